@@ -1,0 +1,195 @@
+"""Check a launch against itself: its stamps, its completeness, and its graph."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from swimlane.analysis.coverage import in_graph
+from swimlane.analysis.schedule import Links, Schedule
+from swimlane.analysis.threads import core_threads
+from swimlane.model.columns import MISSING, Ints, Mask, count, distinct, lookup, marked, max_by, pick
+from swimlane.model.findings import Finding, Severity, found
+from swimlane.model.ids import NO_TASK
+from swimlane.model.launch import Launch, core_name
+from swimlane.model.tables import AIC, Rows, TaskKind
+
+_BUFFER_SWITCH_SHARE = 0.01
+_SHORTER = "Buffers may have overflowed: capture a shorter run, or at a lower level."
+_OTHER_RUN = "The graph may belong to another run: capture it again from the same program and inputs."
+
+
+def check(schedule: Schedule) -> list[Finding]:
+    launch = schedule.launch
+    checks = (_stamps(schedule), _lost_records(schedule), _graph_shape(schedule), _graph_fit(schedule), _names(launch))
+    return [finding for findings in checks for group in findings for finding in group]
+
+
+def _of_rows(launch: Launch, rows: Rows, mask: Mask, code: str, severity: Severity, message: str) -> list[Finding]:
+    examples = (
+        f"{launch.label(rows.task[at]) if rows.task[at] >= 0 else 'a row'} on {core_name(rows.core_type[at], rows.core_id[at])}"
+        for at in np.flatnonzero(mask)
+    )
+    return found(code, severity, message, count(mask), examples)
+
+
+def _of_tasks(launch: Launch, mask: Mask, code: str, severity: Severity, message: str) -> list[Finding]:
+    return found(code, severity, message, count(mask), map(launch.label, np.flatnonzero(mask)))
+
+
+def _of_links(launch: Launch, links: Links, code: str, message: str) -> list[Finding]:
+    examples = (
+        f"{launch.label(pred)} -> {launch.label(succ)}" for pred, succ in zip(links.pred, links.succ, strict=True)
+    )
+    return found(code, "error", message, len(links.pred), examples)
+
+
+def _stamps(schedule: Schedule) -> Iterator[list[Finding]]:
+    launch, rows, damaged = schedule.launch, schedule.launch.rows, schedule.launch.damaged_rows
+    has_task, written = damaged.task_id != NO_TASK, (damaged.start >= 0) & (damaged.end >= 0)
+    kept = "They stay out of the figures; what is left of them is drawn."
+    message = f"Rows have a start or an end that was never written. {kept}"
+    yield _of_rows(launch, damaged, has_task & ~written, "unwritten_stamps", "warning", message)
+    yield _of_rows(
+        launch, damaged, has_task & written, "end_before_start", "error", f"Rows end before they start. {kept}"
+    )
+    nameless = ~has_task & ((damaged.start >= 0) | (damaged.end >= 0) | (launch.setting.clock_hz is None))
+    yield _of_rows(launch, damaged, nameless, "rows_without_task", "warning", f"Rows have no task id. {kept}")
+
+    late = launch.setting.stamps_dispatch_late
+    message = "Rows start before their dispatch stamp" + (
+        ", as happens in sound files of this runtime." if late else "."
+    )
+    yield _of_rows(
+        launch, rows, rows.dispatch > rows.start, "dispatch_after_start", "info" if late else "error", message
+    )
+    early = (rows.finish >= 0) & (rows.finish < rows.end)
+    yield _of_rows(
+        launch, rows, early, "finish_before_end", "error", "The scheduler saw rows finish before they ended."
+    )
+    message = "Kernels overlap on one core, which cannot happen. They are drawn on further lanes."
+    yield _of_rows(launch, rows, schedule.core_free > rows.start, "overlapping_kernels", "error", message)
+
+
+def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
+    launch, rows, tasks = schedule.launch, schedule.launch.rows, schedule.launch.tasks
+    level = launch.setting.level
+    untimed = ((rows.dispatch < 0) | (rows.finish < 0)) & (level >= 2)
+    if len(rows) and untimed.all():
+        message = f"Level {level} promises dispatch and finish stamps, and no row has them. Capture the run again."
+        yield found("missing_scheduler_stamps", "warning", message, len(rows))
+    else:
+        message = f"Rows lack a dispatch or finish stamp. They are drawn and counted, but have no latency. {_SHORTER}"
+        yield _of_rows(launch, rows, untimed, "rows_without_scheduler_stamps", "warning", message)
+    message = "There is no usable task row, so only other records are drawn."
+    yield found("no_rows", "warning", message, not len(rows))
+
+    damaged = launch.damaged_rows.task
+    recorded = schedule.row_count + np.bincount(damaged[damaged >= 0], minlength=len(tasks))
+    expected = np.maximum(tasks.block_num, 1) * (tasks.kernel_ids >= 0).sum(axis=1)
+    message = f"Tasks have fewer rows than their kernels and block_num imply. {_SHORTER}"
+    yield _of_tasks(launch, (recorded > 0) & (recorded < expected), "missing_rows", "warning", message)
+    message = f"Tasks have more rows than their kernels and block_num imply. {_OTHER_RUN}"
+    yield _of_tasks(
+        launch, (tasks.block_num > 0) & tasks.has_kernel_ids & (recorded > expected), "extra_rows", "warning", message
+    )
+    or_skipped = "" if len(launch.phases) else ", or they were predicated off, which level 3 would show"
+    message = f"Tasks of the graph have kernels but no row: their records are lost, or the graph is another run's{or_skipped}."
+    yield _of_tasks(launch, (tasks.kind == TaskKind.UNTIMED) & (expected > 0), "tasks_without_rows", "warning", message)
+
+    if len(launch.steps) and (launch.steps.task >= 0).any():
+        unsubmitted = launch.timed & (tasks.parent < 0) & ~marked(len(tasks), launch.steps.task)
+        if count(unsubmitted) < _BUFFER_SWITCH_SHARE * count(launch.timed):
+            message = "A few tasks have no orchestrator record, as happens in long runs when its buffer is changed."
+            yield _of_tasks(launch, unsubmitted, "missing_submissions", "info", message)
+        else:
+            yield _of_tasks(
+                launch, unsubmitted, "missing_submissions", "warning", f"Tasks have no orchestrator record. {_SHORTER}"
+            )
+    if len(launch.phases):
+        threads, thread = distinct(launch.phases.thread), core_threads(launch)[launch.cores.of_row]
+        last = max_by(lookup(threads, launch.phases.thread), launch.phases.end, len(threads))
+        beyond = (thread >= 0) & (rows.dispatch > pick(last, lookup(threads, thread)))
+        message = f"Rows were dispatched after their scheduler thread's last recorded phase. {_SHORTER}"
+        yield _of_rows(launch, rows, beyond, "phases_stop_early", "warning", message)
+
+
+def _graph_shape(schedule: Schedule) -> Iterator[list[Finding]]:
+    launch, edges = schedule.launch, schedule.launch.edges
+    links = Links(edges.pred, edges.succ)
+    yield _of_links(
+        launch,
+        links.where(edges.pred == edges.succ),
+        "self_edges",
+        "Tasks depend on themselves; such edges are ignored.",
+    )
+    closing = edges.orders & (schedule.rank[edges.pred] > schedule.rank[edges.succ])
+    yield _of_links(
+        launch,
+        links.where(closing),
+        "cycles",
+        "The graph has cycles; the edges that close them are left out of the analysis.",
+    )
+    message = (
+        f"Order violations: consumers start before their producer ends. They are marked in the trace. {_OTHER_RUN}"
+    )
+    yield _of_links(launch, schedule.violations, "order_violations", message)
+
+
+def _graph_fit(schedule: Schedule) -> Iterator[list[Finding]]:
+    launch, rows, tasks = schedule.launch, schedule.launch.rows, schedule.launch.tasks
+    if launch.graph_source in ("none", "fanout"):
+        return
+    known, nodes = in_graph(launch), launch.timed & (tasks.parent >= 0)
+    message = "Tasks are nodes of recorded sub-graphs, for which the runtime writes no edges and no kernel ids."
+    yield _of_tasks(launch, nodes & ~known, "sub_graph_nodes", "info", message)
+
+    # Without a task list, a task that no edge touches may just be independent.
+    outside = launch.timed & ~known & ~nodes
+    if (tasks.listed_at >= 0).any() or 2 * count(outside) > count(launch.timed) > 2 * count(known):
+        has_list = bool((tasks.listed_at >= 0).any())
+        share = 1 - count(outside) / max(1, count(launch.timed))
+        message = (
+            f"The graph covers only {int(share * 100)}% of the timed tasks; the others have no arrows. {_OTHER_RUN}"
+        )
+        yield _of_tasks(launch, outside, "poor_graph_coverage", "warning" if has_list else "info", message)
+    seen = launch.timed | marked(len(tasks), launch.steps.task, launch.damaged_rows.task)
+    strangers = known & ~seen & ~tasks.has_kernel_ids & (tasks.kind == TaskKind.UNTIMED)
+    if count(strangers) > count(known & seen) * (0 if len(launch.steps) else 1):
+        yield _of_tasks(
+            launch, strangers, "foreign_tasks", "warning", f"Tasks of the graph left no trace in the run. {_OTHER_RUN}"
+        )
+
+    slots = tasks.kernel_ids[rows.task]
+    fits = np.where(
+        rows.core_type == AIC, slots[:, 0] == rows.func_id, (slots[:, 1:] == rows.func_id[:, None]).any(axis=1)
+    )
+    differs = tasks.has_kernel_ids[rows.task] & ~(fits & (rows.func_id >= 0))
+    message = f"Rows ran a kernel, or on a type of core, that the graph does not give their task. {_OTHER_RUN}"
+    yield _of_rows(launch, rows, differs, "kernel_mismatch", "warning", message)
+
+
+def _names(launch: Launch) -> Iterator[list[Finding]]:
+    rows = launch.rows
+    message = "Rows carry no kernel id, and no deps.json supplies one, so their kernel is shown as unknown."
+    yield _of_rows(
+        launch, rows, (rows.func_id < 0) & (launch.tasks.parent[rows.task] < 0), "unknown_kernels", "info", message
+    )
+    message = (
+        "Tasks have two different AIV kernels, which their rows cannot tell apart. Both rows take the first's name."
+    )
+    yield _of_tasks(
+        launch,
+        marked(len(launch.tasks), rows.task[other_aiv_kernel(launch) >= 0]),
+        "ambiguous_aiv_kernels",
+        "info",
+        message,
+    )
+
+
+def other_aiv_kernel(launch: Launch) -> Ints:
+    """For an AIV row that may have run either of its task's two AIV kernels, the one that it is not named for."""
+    rows = launch.rows
+    _, first, second = launch.tasks.kernel_ids.T
+    told_apart = marked(len(first), rows.task[(rows.core_type != AIC) & (rows.func_id == second[rows.task])])
+    other = np.where((first >= 0) & (first != second) & ~told_apart, second, MISSING)
+    return np.where(rows.core_type == AIC, MISSING, other[rows.task])

@@ -1,0 +1,58 @@
+"""One run in a few figures, for setting it beside other runs or other ranks. Its launches are added up."""
+
+from collections.abc import Sequence
+from operator import add
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.critical_path import observed_path
+from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.units import us
+from swimlane.analysis.utilization import Utilization, utilization
+from swimlane.model.columns import max_by, min_by, sum_by
+
+
+class KernelProfile(Struct, frozen=True):
+    rows: int = 0
+    busy_us: float = 0.0
+    wall_us: float = 0.0
+    critical_us: float | None = None
+
+
+class Profile(Struct, frozen=True):
+    rows: int
+    makespan_us: float
+    utilization: Utilization
+    critical_compute_us: float | None
+    critical_wait_us: float | None
+    kernels: dict[str, KernelProfile]
+
+
+def profile(schedules: Sequence[Schedule]) -> Profile:
+    has_graph = all(schedule.launch.has_graph for schedule in schedules)
+    sums: dict[str, list[int]] = {}
+    for schedule in schedules:
+        rows, kernels = schedule.launch.rows, schedule.launch.kernels
+        kernel, size = kernels.of_row, len(kernels.names)
+        path = observed_path(schedule)
+        columns = (
+            np.bincount(kernel, minlength=size),
+            sum_by(kernel, rows.end - rows.start, size),
+            max_by(kernel, rows.end, size) - min_by(kernel, rows.start, size),
+            sum_by(schedule.kernel[path.task], path.compute, size),
+        )
+        for name, line in zip(kernels.names, np.stack(columns, axis=1).tolist(), strict=True):
+            sums[name] = list(map(add, line, sums.get(name, [0] * len(line))))
+    makespan, compute = sum(schedule.makespan for schedule in schedules), sum(line[3] for line in sums.values())
+    return Profile(
+        rows=sum(line[0] for line in sums.values()),
+        makespan_us=us(makespan),
+        utilization=utilization(*schedules),
+        critical_compute_us=us(compute) if has_graph else None,
+        critical_wait_us=us(makespan - compute) if has_graph else None,
+        kernels={
+            name: KernelProfile(rows_, us(busy), us(wall), us(critical) if has_graph else None)
+            for name, (rows_, busy, wall, critical) in sums.items()
+        },
+    )

@@ -1,0 +1,80 @@
+"""Arguments as users give them, checked and turned into what the inner layers take."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias, TypedDict, get_args
+
+from swimlane.model.errors import UsageError
+from swimlane.timeline.options import ArrowMode, View
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | Iterable[str]
+
+_TIME = re.compile(r"(\d+\.?\d*(?:e[+-]?\d{1,2})?|\.\d+)\s*(ns|us|\u00b5s|\u03bcs|ms|s)", re.IGNORECASE)
+_UNIT_NS = {"ns": 1, "ms": 10**6, "s": 10**9}
+_LATEST_NS = 2**55
+
+
+class InputOptions(TypedDict, total=False):
+    """See `swimlane.load`."""
+
+    deps_json: PathLike | None
+    func_names: PathLike | None
+    kernel_config: PathLike | None
+    launch: int | None
+
+
+class TraceOptions(TypedDict, total=False):
+    """See `swimlane.convert`."""
+
+    arrows: ArrowMode
+    overhead: bool
+    from_time: str | float | None
+    to_time: str | float | None
+    kernels: Names
+    cores: int | Names | Iterable[int]
+    views: Names
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+
+
+def optional_path(path: PathLike | None) -> Path | None:
+    return None if path is None else as_path(path)
+
+
+def parse_time(time: str | float | None) -> int | None:
+    """Nanoseconds from text with a unit, or from a number of microseconds."""
+    if time is None:
+        return None
+    match = _TIME.fullmatch(time.strip() + "s" * (time.strip() == "0") if isinstance(time, str) else f"{time:f}us")
+    if not match:
+        raise UsageError(
+            f"'{time}' is not a time. Give a number from 0 up with a unit (ns, us, ms or s), such as 250us."
+        )
+    return round(min(float(match[1]) * _UNIT_NS.get(match[2].lower(), 1000), _LATEST_NS))
+
+
+def parse_arrows(arrows: ArrowMode) -> ArrowMode:
+    if arrows not in get_args(ArrowMode):
+        raise UsageError(f"'{arrows}' is no choice of arrows. Choose from: {', '.join(get_args(ArrowMode))}.")
+    return arrows
+
+
+def parse_views(views: Names) -> frozenset[View]:
+    by_name = {view.option: view for view in View}
+    for name in (names := [name.lower() for name in comma_separated(views)]):
+        if name not in by_name:
+            raise UsageError(f"'{name}' is not a view. Choose from: {', '.join(by_name)}.")
+    return frozenset(by_name[name] for name in names) or frozenset(View)
+
+
+def as_list(values: int | Names | Iterable[int]) -> list[str]:
+    return [str(values)] if isinstance(values, str | int) else list(map(str, values))
+
+
+def comma_separated(values: int | Names | Iterable[int]) -> list[str]:
+    return [part.strip() for value in as_list(values) for part in value.split(",") if part.strip()]

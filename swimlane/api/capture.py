@@ -1,0 +1,235 @@
+"""The loaded capture."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from swimlane.analysis.integrity import check
+from swimlane.analysis.schedule import Schedule
+from swimlane.api.arguments import InputOptions, PathLike, as_path, optional_path
+from swimlane.loaders.capture import load_recordings
+from swimlane.loaders.companions import Companions, nearby_files
+from swimlane.loaders.discovery import newest_capture
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, merge_findings
+from swimlane.model.launch import Recording
+from swimlane.timeline.builder import Part
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from swimlane.analysis.inventory import Inventory
+    from swimlane.api.viewing import PerfettoButton
+
+
+class Run:
+    """What the API's modules share about a capture. Users hold a `Capture`, which keeps this private."""
+
+    def __init__(self, path: Path, recordings: list[Recording], findings: list[Finding]) -> None:
+        self.path = path
+        self.recordings = recordings
+        self._findings = findings
+        self.placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
+        self.schedules = [schedule for _, schedule in self.placed]
+        self.parts = [Part(recording.label, schedule, recording.offset_ns) for recording, schedule in self.placed]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        findings = list(self._findings)
+        for recording in self.recordings:
+            findings += [_placed(finding, recording.label) for finding in recording.findings]
+        for recording, schedule in self.placed:
+            place = recording.label or (f"launch {schedule.launch.number}" if len(self.placed) > 1 else "")
+            findings += [_placed(finding, place) for finding in check(schedule)]
+        return merge_findings(findings)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        from swimlane.analysis.inventory import inventory
+
+        return inventory(self.recordings, self.findings)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that were read, and those nearby that could have been."""
+        return [path for each in self.recordings for path in (*each.files.all, *nearby_files(each.files.records))]
+
+    @property
+    def folder(self) -> Path:
+        """Where outputs go by default."""
+        return self.recordings[0].files.records.parent if not self.recordings[0].label else self.path
+
+
+class Capture:
+    """One run, as `swimlane.load` returns it. Times are microseconds, and task ids are exact `uint64`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def path(self) -> Path:
+        """The records file; for several ranks, their folder."""
+        recording = self._run.recordings[0]
+        return self._run.path if recording.label else recording.files.records
+
+    @property
+    def generation(self) -> str:
+        """`R1` to `R6`."""
+        return self._run.recordings[0].setting.generation
+
+    @property
+    def level(self) -> int:
+        """The profiling level, 1 to 4."""
+        return self._run.recordings[0].setting.level
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What is wrong with the capture or limits it, worst first."""
+        return list(self._run.findings)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A line for each dispatch to a core."""
+        return self._frame("rows")
+
+    @cached_property
+    def damaged_rows(self) -> pd.DataFrame:
+        """The rows that have no usable kernel time or no task, and so are not in `rows`."""
+        return self._frame("damaged_rows")
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        """A line for each task, with or without rows."""
+        return self._frame("tasks")
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """A line for each distinct dependency."""
+        return self._frame("edges")
+
+    @cached_property
+    def phases(self) -> pd.DataFrame:
+        """A line for each record of the scheduler, the orchestrator and the host."""
+        return self._frame("phases")
+
+    def info(self) -> dict[str, Any]:
+        """What `swimlane info --json` prints."""
+        return as_json_value(self._run.inventory)
+
+    def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
+        """Write the tables as `rows.csv` and so on; `format` is `csv` or `parquet`."""
+        from swimlane.api.export import export_tables
+
+        names = ["rows", "tasks", "edges", "phases"] + ["damaged_rows"] * bool(len(self.damaged_rows))
+        return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a lane for each core. Needs the `plot` extra."""
+        from swimlane.reports.plots import plot_lanes
+
+        return plot_lanes(self._run.parts, ax)
+
+    def plot_utilization(self, ax: Axes | None = None) -> Axes:
+        """Draw the share of busy cores over time. Needs the `plot` extra."""
+        from swimlane.reports.plots import plot_utilization
+
+        return plot_utilization(self._run.parts, ax)
+
+    def plot_kernels(self, ax: Axes | None = None, *, top: int = 15) -> Axes:
+        """Draw the kernels with the most busy time. Needs the `plot` extra."""
+        from swimlane.reports.plots import plot_kernels
+
+        return plot_kernels(self._run.schedules, ax, top)
+
+    def open_in_perfetto(self, *, ui_url: str = "https://ui.perfetto.dev", **options: Any) -> PerfettoButton:
+        """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
+        from swimlane.api.viewing import perfetto_button
+
+        return perfetto_button(self._run, ui_url, options)
+
+    def __repr__(self) -> str:
+        rows = sum(len(schedule.launch.rows) for schedule in self._run.schedules)
+        return f"<Capture {str(self.path)!r}: {self.generation}, level {self.level}, {rows:,} rows>"
+
+    def _repr_html_(self) -> str:
+        from swimlane.reports.html import capture_fragment
+
+        return capture_fragment(self._run.inventory)
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        from swimlane.reports.frames import capture_frame
+
+        return capture_frame(name, self._run.placed)
+
+
+def load(
+    path: PathLike | None = None,
+    *,
+    deps_json: PathLike | None = None,
+    func_names: PathLike | None = None,
+    kernel_config: PathLike | None = None,
+    launch: int | None = None,
+) -> Capture:
+    """Read a records file of any generation, or its folder, or a folder of ranks.
+
+    Without a path, take the newest capture under `outputs/` or `build_output/`. The graph and the kernel names are
+    found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0.
+    """
+    source = newest_capture() if path is None else as_path(path)
+    given = Companions(optional_path(deps_json), optional_path(func_names), optional_path(kernel_config))
+    with _collector_paused():
+        try:
+            recordings, findings = load_recordings(source, given)
+        except OSError as error:
+            raise SwimlaneError(
+                f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
+            ) from None
+    return Capture(Run(source, recordings if launch is None else _only(launch, recordings, source), findings))
+
+
+def run_of(capture: Capture | PathLike | None, options: InputOptions | None = None) -> Run:
+    """What lies behind a capture or a path."""
+    if not isinstance(capture, Capture):
+        return load(capture, **(options or {}))._run
+    if given := [name for name, value in (options or {}).items() if value is not None]:
+        raise SwimlaneError(f"The capture is already loaded; give {given[0]} to swimlane.load.")
+    return capture._run
+
+
+def as_json_value(result: msgspec.Struct) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(result), type=dict[str, Any])
+
+
+def _only(number: int, recordings: list[Recording], source: Path) -> list[Recording]:
+    for recording in recordings:
+        if launches := [launch for launch in recording.launches if launch.number == number]:
+            return [replace(recording, launches=launches)]
+    last = recordings[-1].launches[-1].number
+    raise SwimlaneError(f"{source}: there is no launch {number}. Choose from 0 to {last}; `swimlane info` lists them.")
+
+
+def _placed(finding: Finding, place: str) -> Finding:
+    if not place:
+        return finding
+    return replace(finding, examples=tuple(f"{place}: {example}" for example in finding.examples) or (place,))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoding makes millions of lists and no cycle; the collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

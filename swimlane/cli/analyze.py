@@ -1,0 +1,57 @@
+"""`swimlane analyze`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show, show_json, tell_findings
+from swimlane.model.errors import UsageError
+
+
+def command(
+    capture: opt.CaptureArgument = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="Explain this task's start, by label (r2t93) or id.")
+    ] = None,
+    what_if: Annotated[
+        list[str] | None,
+        Option(
+            "--what-if",
+            metavar="KERNEL=FACTOR",
+            help="Estimate the makespan if a kernel took this share of its time. Repeatable.",
+        ),
+    ] = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel, core and task of the path.")] = False,
+    as_json: opt.AsJson = False,
+    deps_json: opt.DepsJson = None,
+    func_names: opt.FuncNames = None,
+    kernel_config: opt.KernelConfig = None,
+    launch: opt.LaunchNumber = None,
+) -> None:
+    """Say why a run is slow: its bounds, critical path, kernels and scheduler.
+
+    Example: swimlane analyze examples/level4 --what-if gate_proj=0.5
+    """
+    from swimlane.api.analysis import summary_of
+    from swimlane.cli.inputs import working_on
+    from swimlane.reports.analysis import analysis_page
+
+    factors = dict(map(_factor, what_if or []))
+    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, report):
+        report("Analysing", 0, None)
+        summary = summary_of(run, factors, task)
+    tell_findings(finding for finding in summary.findings if finding.severity != "info")
+    if as_json:
+        show_json(summary)
+    else:
+        show(analysis_page(summary, verbose=verbose))
+
+
+def _factor(text: str) -> tuple[str, float]:
+    kernel, _, factor = text.rpartition("=")
+    with suppress(ValueError):
+        if kernel:
+            return kernel, float(factor)
+    raise UsageError(f"--what-if '{text}' is not KERNEL=FACTOR, such as gate_proj=0.5.")

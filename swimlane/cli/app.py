@@ -1,0 +1,41 @@
+"""The commands, put together. Each imports the API only when it runs, so that `--help` and start-up stay quick."""
+
+from importlib import import_module
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from swimlane import __version__
+from swimlane.cli.console import show_text
+
+COMMANDS = ("convert", "info", "validate", "analyze")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show_text(f"swimlane {__version__}")
+        raise Exit
+
+
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Perfetto traces and performance analysis for captures of the Ascend NPU task runtime (simpler / PyPTO).
+
+    Example: swimlane convert examples/level4 -o layer.json
+    """
+
+
+def build_app(first_argument: str | None = None) -> Typer:
+    """Building a command takes milliseconds, so only the one that is about to run is built."""
+    app = Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        app.command(name)(import_module(f"swimlane.cli.{name}").command)
+    return app

@@ -1,0 +1,64 @@
+"""Results go to standard output; progress, findings and errors to standard error."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+import typer
+
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding
+from swimlane.model.names import valid_text
+from swimlane.reports.findings import finding_line
+from swimlane.reports.page import Page
+from swimlane.reports.text import WIDTH, as_text, printable
+
+_COLOURS = {"error:": "red", "warning:": "yellow"}
+_CLOSED_PIPE = 141  # as if killed by SIGPIPE
+
+
+def show(page: Page) -> None:
+    if not _is_fancy(sys.stdout.isatty()):
+        return show_text(as_text(page))
+    width = min(WIDTH, shutil.get_terminal_size().columns)
+    return show_text(as_text(page, width=width, emphasis=lambda text: typer.style(text, bold=True)))
+
+
+def show_json(result: object) -> None:
+    show_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+
+
+def show_text(text: str) -> None:
+    show_bytes(text.encode(sys.stdout.encoding or "utf-8", "backslashreplace") + b"\n")
+
+
+def show_bytes(data: bytes) -> None:
+    """For JSON and CSV, which are UTF-8 in any locale."""
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's own last flush fails too
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(_CLOSED_PIPE) from None
+        raise SwimlaneError(f"Standard output cannot be written ({error.strerror}). Send it elsewhere.") from None
+
+
+def tell(line: str) -> None:
+    word, space, rest = printable(valid_text(line)).partition(" ")
+    if word in _COLOURS and _is_fancy(sys.stderr.isatty()):
+        word = typer.style(word, fg=_COLOURS[word], bold=True)
+    with suppress(OSError):
+        print(word + space + rest, file=sys.stderr, flush=True)
+
+
+def tell_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        tell(finding_line(finding))
+
+
+def _is_fancy(is_terminal: bool) -> bool:
+    return is_terminal and not os.environ.get("NO_COLOR")

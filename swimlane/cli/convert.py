@@ -1,0 +1,94 @@
+"""`swimlane convert`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show, show_text, tell, tell_findings
+from swimlane.model.names import valid_text
+from swimlane.reports.page import counted
+from swimlane.reports.text import printable
+
+if TYPE_CHECKING:
+    from swimlane.api.conversion import Trace
+
+_COMFORTABLE_JSON_BYTES = 200 * 10**6
+
+
+def command(
+    capture: opt.CaptureArgument = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="The trace: .json or .pftrace, either with .gz. Default: merged_swimlane.json beside the input.",
+            readable=False,
+        ),
+    ] = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Also dump what the capture holds.")] = False,
+    open_trace: Annotated[bool, Option("--open", help="Then open the trace in Perfetto.")] = False,
+    no_browser: opt.NoBrowser = False,
+    ui_url: opt.UiUrl = opt.PERFETTO_UI,
+    deps_json: opt.DepsJson = None,
+    func_names: opt.FuncNames = None,
+    kernel_config: opt.KernelConfig = None,
+    launch: opt.LaunchNumber = None,
+    arrows: opt.Arrows = opt.ArrowChoice.all,
+    overhead: opt.Overhead = False,
+    from_time: opt.FromTime = None,
+    to_time: opt.ToTime = None,
+    kernel: opt.Kernels = None,
+    core: opt.Cores = None,
+    view: opt.Views = None,
+) -> None:
+    """Write a capture as a Perfetto trace, and print the time of each kernel.
+
+    Example: swimlane convert examples/level4 -o layer.pftrace --arrows gating
+    """
+    from swimlane.analysis.totals import totals
+    from swimlane.api.conversion import DEFAULT_TRACE, output_path, write_trace
+    from swimlane.cli.inputs import trace_options, working_on
+    from swimlane.reports.totals import kernel_table, total_lines
+
+    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
+    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, report):
+        trace = write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs, report)
+    tell_findings(run.findings)
+    if verbose or len(run.parts) > 1:
+        from swimlane.reports.inventory import inventory_page, launches_table
+
+        show(inventory_page(run.inventory) if verbose else launches_table(run.inventory))
+        show_text("")
+    figures = totals([(part.schedule.launch, part.offset_ns) for part in run.parts])
+    show(kernel_table(figures))
+    show_text("\n".join(["", *total_lines(figures), "", *trace_lines(trace)]))
+    advise_on_size(trace)
+    if open_trace:
+        from swimlane.cli.open import serve
+
+        serve(trace.path, ui_url, no_browser)
+
+
+def trace_lines(trace: "Trace") -> list[str]:
+    lines = [
+        f"Wrote {printable(valid_text(trace.path))}: {counted(trace.slices, 'slice')}, {counted(trace.arrows, 'arrow')}."
+    ]
+    if trace.slices_left_out:
+        left_out = f"{counted(trace.slices_left_out, 'slice')} and {counted(trace.arrows_left_out, 'arrow')}"
+        lines.append(f"The selection left out {left_out}; printed figures are those of the whole run.")
+    if trace.backward_arrows:
+        lines.append(f"Not drawn: {counted(trace.backward_arrows, 'arrow')} back in time, which Perfetto cannot show.")
+    return lines
+
+
+def advise_on_size(trace: "Trace") -> None:
+    from swimlane.api.conversion import is_protobuf
+
+    if trace.size_bytes > _COMFORTABLE_JSON_BYTES and not is_protobuf(trace.path):
+        tell(
+            f"info: {trace.size_bytes / 1e6:,.0f} MB of JSON is too large to open comfortably. -o trace.pftrace is about a "
+            "quarter of the size and loads faster; --from, --to and --arrows gating make it smaller still."
+        )

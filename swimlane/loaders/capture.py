@@ -1,0 +1,54 @@
+"""A CAPTURE argument to recordings: one, or one for each rank, on a common clock where the files allow it."""
+
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from swimlane.loaders.companions import Companions
+from swimlane.loaders.discovery import capture_sources
+from swimlane.loaders.recording import load_recording
+from swimlane.loaders.shared_records import LONGEST_RUN_NS
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, found
+from swimlane.model.launch import Recording
+
+
+def load_recordings(path: Path, given: Companions) -> tuple[list[Recording], list[Finding]]:
+    """The recordings, with their launches numbered through, and the findings about them as a whole."""
+    sources = capture_sources(path)
+    if len(sources) == 1:
+        return [load_recording(sources[0].path, given)], []
+    recordings, errors, numbers = [], [], count()
+    for source in sources:
+        try:
+            recording = load_recording(source.path, given)
+        except SwimlaneError as error:
+            errors.append(error)
+            continue
+        launches = [replace(launch, number=next(numbers)) for launch in recording.launches]
+        recordings.append(replace(recording, rank=source.rank, label=source.label, launches=launches))
+    if not recordings:
+        raise errors[0]
+    findings = [
+        f for error in errors for f in found("unreadable_rank", "error", f"{error} Going on without this file.")
+    ]
+    recordings, alignment = _aligned(recordings)
+    return recordings, findings + alignment
+
+
+def _aligned(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:
+    clocks = [clock for recording in recordings if (clock := recording.setting.host_clock)]
+    origins = [clock.origin_ns for clock in clocks]
+    # A file that does not name its host's clock shares it with the other files of its node.
+    hosts = {clock.domain or each.rank.rpartition(" ")[0] for clock, each in zip(clocks, recordings, strict=False)}
+    if len(clocks) < len(recordings) or len(hosts) > 1 or max(origins) - min(origins) > LONGEST_RUN_NS:
+        message = (
+            "The files carry no anchors to one host clock, so each starts at zero. "
+            "Durations can be compared between ranks; instants cannot."
+        )
+        return recordings, found("ranks_not_aligned", "info", message)
+    uncertainty_us = max(clock.uncertainty_ns for clock in clocks) / 1000
+    message = f"Ranks are aligned on the host's clock, each with an uncertainty of at most {uncertainty_us:g} us."
+    moved = [replace(each, offset_ns=origin - min(origins)) for each, origin in zip(recordings, origins, strict=True)]
+    return moved, found("ranks_aligned", "info", message)

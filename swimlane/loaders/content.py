@@ -1,0 +1,64 @@
+"""What the file loaders hand to `assemble`: tables that still refer to tasks by id."""
+
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.model.columns import Ids, Ints, Mask
+from swimlane.model.findings import Finding
+from swimlane.model.ids import IdLayout
+from swimlane.model.launch import GraphSource, Setting
+from swimlane.model.tables import EdgeSource, Intervals, Phases, Rows, Steps, Uploads
+
+_NO_IDS = np.zeros(0, np.uint64)
+
+
+class GraphContent(Struct, frozen=True, eq=False, kw_only=True):
+    """Edges as a file lists them, repeats included, and its task list if it has one."""
+
+    source: GraphSource
+    pred: Ids
+    succ: Ids
+    edge_sources: Ints
+    orders: Mask
+    is_complete: bool = True
+    listed: Ids = _NO_IDS
+    kernel_ids: Ints = np.zeros((0, 3), np.int64)
+    has_kernel_ids: Mask = np.zeros(0, np.bool_)
+    block_num: Ints = np.zeros(0, np.int64)
+    id_layout: IdLayout | None = None
+    path: Path | None = None
+    findings: list[Finding] = []
+
+
+def fanout_graph(pred: Ids, succ: Ids) -> GraphContent:
+    return GraphContent(
+        source="fanout" if len(pred) else "none",
+        pred=pred,
+        succ=succ,
+        edge_sources=np.full(len(pred), EdgeSource.FANOUT, np.int64),
+        orders=np.ones(len(pred), np.bool_),
+        is_complete=False,
+    )
+
+
+NO_GRAPH = fanout_graph(_NO_IDS, _NO_IDS)
+
+
+class RecordsContent(Struct, frozen=True, eq=False, kw_only=True):
+    """A records file on one clock, with all its launches together."""
+
+    setting: Setting
+    rows: Rows = Rows.of(0)
+    phases: Phases = Phases.of(0)
+    steps: Steps = Steps.of(0)
+    uploads: Uploads = Uploads.of(0)
+    lifecycle: Intervals = Intervals.of(0)
+    fanout: GraphContent = NO_GRAPH
+    findings: list[Finding] = []
+
+
+def id_layout_of(runtime: str | None) -> IdLayout | None:
+    layouts = {"tensormap_and_ringbuffer": IdLayout.EXPLICIT_RINGS, "host_build_graph": IdLayout.GRAPHS}
+    return layouts.get(runtime or "")

@@ -1,0 +1,75 @@
+"""Join the records of one launch with the graph: number the tasks, and resolve ids, kernels and kinds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from swimlane.loaders.content import GraphContent, RecordsContent
+from swimlane.loaders.task_kinds import graph_parents, task_kinds, with_marker_tasks
+from swimlane.model.columns import MISSING, Ids, Ints, distinct, either, factorize, lookup, marked, max_by, pick
+from swimlane.model.ids import NO_TASK
+from swimlane.model.launch import Launch
+from swimlane.model.tables import AIC, Edges, Rows, Tasks
+
+
+def link(
+    content: RecordsContent, graph: GraphContent, names: Mapping[int, str], number: int, epoch: int | None
+) -> Launch:
+    rows, phases, steps = content.rows, content.phases, content.steps
+    usable = (rows.start >= 0) & (rows.end >= rows.start) & (rows.task_id != NO_TASK)
+    mentioned = [rows.task_id, phases.task_id, steps.task_id, graph.listed, graph.pred, graph.succ]
+    ids = distinct(np.concatenate([column[column != NO_TASK] for column in mentioned]))
+
+    tasks = _tasks(ids, graph)
+    rows = _with_kernels(replace(rows, task=lookup(ids, rows.task_id)), tasks)
+    steps = replace(steps, task=lookup(ids, steps.task_id))
+    phases = with_marker_tasks(replace(phases, task=lookup(ids, phases.task_id)), tasks, rows)
+    edges = _edges(ids, graph)
+    tasks = replace(tasks, parent=graph_parents(tasks, phases, content.setting.id_layout))
+    return Launch(
+        setting=content.setting,
+        number=number,
+        epoch=epoch,
+        rows=rows if usable.all() else rows.take(usable),
+        damaged_rows=rows.take(~usable),
+        phases=phases,
+        steps=steps,
+        uploads=content.uploads,
+        lifecycle=content.lifecycle,
+        tasks=replace(tasks, kind=task_kinds(tasks, rows, phases, steps, edges)),
+        edges=edges,
+        graph_source=graph.source,
+        graph_is_complete=graph.is_complete,
+        kernel_names=names,
+    )
+
+
+def _tasks(ids: Ids, graph: GraphContent) -> Tasks:
+    known = np.flatnonzero(graph.listed != NO_TASK)
+    listed_at = max_by(lookup(ids, graph.listed[known]), known, len(ids))
+    return Tasks.of(
+        len(ids),
+        id=ids,
+        listed_at=listed_at,
+        kernel_ids=np.stack([pick(slot, listed_at) for slot in graph.kernel_ids.T], axis=1),
+        has_kernel_ids=pick(graph.has_kernel_ids.astype(np.int64), listed_at) > 0,
+        block_num=pick(graph.block_num, listed_at),
+    )
+
+
+def _with_kernels(rows: Rows, tasks: Tasks) -> Rows:
+    """Give a row without a kernel id the one that its task runs on that type of core."""
+    aic, aiv0, aiv1 = tasks.kernel_ids.T
+    from_graph = np.where(rows.core_type == AIC, pick(aic, rows.task), pick(either(aiv0, aiv1), rows.task))
+    return replace(rows, func_id=either(rows.func_id, from_graph))
+
+
+def _edges(ids: Ids, graph: GraphContent) -> Edges:
+    real = (graph.pred != NO_TASK) & (graph.succ != NO_TASK)
+    pred, succ = lookup(ids, graph.pred[real]), lookup(ids, graph.succ[real])
+    sample, pair = factorize(pred, succ)
+    sources: Ints = np.zeros(len(sample), np.int64)
+    np.bitwise_or.at(sources, pair, graph.edge_sources[real])
+    orders = marked(len(sample), np.where(graph.orders[real], pair, MISSING))
+    return Edges(pred=pred[sample], succ=succ[sample], sources=sources, orders=orders)

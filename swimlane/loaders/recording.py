@@ -1,0 +1,77 @@
+"""Load one records file with its companions, and split it into launches."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from swimlane.loaders.cleaning import clean
+from swimlane.loaders.companions import Companions, find_graph, find_names
+from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
+from swimlane.loaders.epochs import epochs_by_time
+from swimlane.loaders.linking import link
+from swimlane.loaders.records import read_records
+from swimlane.model.columns import Ints, count, distinct, factorize, lookup, marked, split_by
+from swimlane.model.findings import Finding, found
+from swimlane.model.ids import IdLayout
+from swimlane.model.launch import Files, Recording
+from swimlane.model.tables import Intervals, Rows
+
+_Timed = TypeVar("_Timed", bound=Rows | Intervals)
+
+
+def load_recording(path: Path, given: Companions) -> Recording:
+    content = clean(read_records(path))
+    setting = content.setting
+    graph = NO_GRAPH if setting.id_layout is IdLayout.CORE_COUNTERS else find_graph(path, given, content.fanout)
+    if graph.id_layout and setting.id_layout is IdLayout.RINGS:
+        setting = replace(setting, id_layout=graph.id_layout)
+    names = find_names(path, given)
+    launches = [
+        link(part, graph, names.by_id, number, epoch)
+        for number, (epoch, part) in enumerate(_by_epoch(replace(content, setting=setting)))
+    ]
+    findings = content.findings + graph.findings + names.findings + _fanout_beyond(graph, content.fanout)
+    return Recording(Files(path, graph.path, names.paths), setting, launches, findings)
+
+
+def _by_epoch(content: RecordsContent) -> list[tuple[int | None, RecordsContent]]:
+    tables: list[Rows | Intervals] = [content.rows, content.phases, content.steps, content.lifecycle]
+    known_epoch = np.concatenate([table.epoch for table in tables])
+    epochs = distinct(known_epoch[known_epoch >= 0])
+    if len(epochs) < 2:
+        return [(int(epochs[0]) if len(epochs) else None, content)]
+    known_time = np.concatenate([np.maximum(table.start, table.end) for table in tables])
+
+    def split(table: _Timed, *, trailing: bool = False) -> list[_Timed]:
+        time: Ints = np.maximum(table.start, table.end) if trailing else table.start
+        epoch = epochs_by_time(table.epoch, time, known_epoch, known_time, trailing=trailing)
+        return [table.take(index) for index in split_by(lookup(epochs, epoch), len(epochs))]  # type: ignore[misc]
+
+    parts = zip(
+        epochs.tolist(),
+        split(content.rows),
+        split(content.phases, trailing=True),
+        split(content.steps),
+        split(content.uploads),
+        split(content.lifecycle),
+        strict=True,
+    )
+    return [
+        (epoch, replace(content, rows=rows, phases=phases, steps=steps, uploads=uploads, lifecycle=lifecycle))
+        for epoch, rows, phases, steps, uploads, lifecycle in parts
+    ]
+
+
+def _fanout_beyond(graph: GraphContent, fanout: GraphContent) -> list[Finding]:
+    """Fanout is a subset of the true edges, so an edge that only it knows speaks against the graph."""
+    if not len(fanout.pred) or not graph.path:
+        return []
+    sample, pair = factorize(np.concatenate([graph.pred, fanout.pred]), np.concatenate([graph.succ, fanout.succ]))
+    unknown = ~marked(len(sample), pair[: len(graph.pred)])
+    message = (
+        f"The rows' fanout has edges that {graph.path.name} lacks; they are not drawn. "
+        "The graph may be incomplete or belong to another run: capture it again."
+    )
+    return found("fanout_beyond_graph", "warning", message, count(unknown))

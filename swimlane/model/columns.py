@@ -1,0 +1,169 @@
+"""Column types, and the grouping and sorting that every layer does on them.
+
+Times, counts and indices are never negative, so one value, `MISSING`, marks a gap in any of them.
+"""
+
+from typing import Any, Final, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Ids: TypeAlias = NDArray[np.uint64]
+Mask: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float64]
+
+MISSING: Final = -1
+_LARGEST: Final = np.iinfo(np.int64).max
+
+_Integer = TypeVar("_Integer", np.int64, np.uint64)
+
+
+def missing(size: int) -> Ints:
+    return np.full(size, MISSING, np.int64)
+
+
+def count(mask: Mask) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def marked(size: int, *indices: Ints) -> Mask:
+    """A mask that is set at the given indices; `MISSING` marks nothing."""
+    mask = np.zeros(size + 1, np.bool_)
+    for index in indices:
+        mask[index] = True
+    return mask[:size]
+
+
+def pick(values: Ints, index: Ints) -> Ints:
+    """`values[index]`, with `MISSING` where the index is."""
+    return np.where(index >= 0, values[index], MISSING) if len(values) else missing(len(index))
+
+
+def either(preferred: Ints, fallback: Ints | int) -> Ints:
+    return np.where(preferred >= 0, preferred, fallback)
+
+
+def elapsed(start: Ints, end: Ints) -> Ints:
+    """`end - start` where both are known and in order."""
+    return np.where((start >= 0) & (end >= start), end - start, MISSING)
+
+
+def run_starts(*keys: NDArray[Any]) -> Mask:
+    """True for each entry that differs from the one before it in any key."""
+    starts = np.zeros(len(keys[0]), np.bool_)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def place_in_run(starts: Mask) -> Ints:
+    """0, 1, 2, ... counted from the start of each run."""
+    index = np.arange(len(starts))
+    place: Ints = index - np.maximum.accumulate(np.where(starts, index, 0))
+    return place
+
+
+def distinct(values: NDArray[_Integer]) -> NDArray[_Integer]:
+    """The sorted distinct values. `np.unique` is slower on integers and imports `numpy.ma`."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def factorize(*keys: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Number the distinct key combinations in sorted order: (an entry with each number, each entry's number)."""
+    order = order_by(*keys)
+    starts = run_starts(*(key[order] for key in keys))
+    codes = np.empty(len(order), np.int64)
+    codes[order] = np.cumsum(starts) - 1
+    return order[starts], codes
+
+
+def lookup(sorted_keys: NDArray[_Integer], values: NDArray[_Integer]) -> Ints:
+    """The index of each value among `sorted_keys`, or `MISSING`."""
+    if not len(sorted_keys):
+        return missing(len(values))
+    index = np.minimum(np.searchsorted(sorted_keys, values), len(sorted_keys) - 1)
+    return np.where(sorted_keys[index] == values, index, MISSING)
+
+
+def order_by(*keys: NDArray[Any]) -> Ints:
+    """A stable sort order, most significant key first. Keys are packed together, as each costs a whole sort."""
+    if not len(keys[0]):
+        return missing(0)
+    packed: list[NDArray[Any]] = []
+    room = 0
+    for key in keys:
+        low = key.min()
+        bits = (int(key.max()) - int(low)).bit_length()
+        if not bits:
+            continue
+        offsets = key.astype(np.uint64) - low.astype(np.uint64)
+        if bits <= room:
+            packed[-1] = packed[-1] << np.uint64(bits) | offsets
+            room -= bits
+        else:
+            packed.append(offsets)
+            room = 64 - bits
+    order: Ints = np.lexsort(packed[::-1]) if packed else np.arange(len(keys[0]))
+    return order
+
+
+def sum_by(group: Ints, values: Ints, size: int) -> Ints:
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, group, values)
+    return sums
+
+
+def max_by(group: Ints, values: Ints, size: int) -> Ints:
+    """Each group's largest known value."""
+    largest = missing(size)
+    np.maximum.at(largest, group, values)
+    return largest
+
+
+def min_by(group: Ints, values: Ints, size: int) -> Ints:
+    """Each group's smallest known value."""
+    smallest = np.full(size, _LARGEST)
+    np.minimum.at(smallest, group, either(values, _LARGEST))
+    return np.where(smallest == _LARGEST, MISSING, smallest)
+
+
+def argmax_by(group: Ints, values: Ints, size: int) -> Ints:
+    """The entry with each group's largest known value; the last of equals."""
+    hits = np.flatnonzero((values >= 0) & (values == max_by(group, values, size)[group]))
+    return max_by(group[hits], hits, size)
+
+
+def argmin_by(group: Ints, values: Ints, size: int) -> Ints:
+    """The entry with each group's smallest known value; the first of equals."""
+    hits = np.flatnonzero((values >= 0) & (values == min_by(group, values, size)[group]))
+    return min_by(group[hits], hits, size)
+
+
+def max_before(starts: Mask, values: Ints) -> Ints:
+    """The largest earlier value in each entry's run; `MISSING` for a run's first entry."""
+    if not len(values):
+        return values
+    run = np.cumsum(starts) - 1
+    stride = int(values.max()) + 1
+    if stride * (int(run[-1]) + 1) > _LARGEST:
+        sample, ranks = factorize(values)
+        return pick(values[sample], max_before(starts, ranks))
+    # Lifting each run above the one before lets a single accumulation restart at every run.
+    running = np.maximum.accumulate(values + run * stride) - run * stride
+    return np.where(starts, MISSING, np.roll(running, 1))
+
+
+def split_by(group: Ints, size: int) -> list[Ints]:
+    """The entries of each group, in their order. Entries of group `MISSING` are left out."""
+    order = order_by(group)
+    return np.split(order, np.searchsorted(group[order], np.arange(size)))[1:]
+
+
+def expand_ranges(first: Ints, lengths: Ints) -> Ints:
+    """The concatenation of `arange(first[i], first[i] + lengths[i])`."""
+    before = np.cumsum(lengths) - lengths
+    indices: Ints = np.repeat(first - before, lengths) + np.arange(int(lengths.sum()))
+    return indices

@@ -1,0 +1,58 @@
+"""Findings: one record for each kind of trouble in a capture."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.model.names import valid_text
+
+Severity = Literal["info", "warning", "error"]
+
+MAX_EXAMPLES = 3
+_WORST_FIRST = ("error", "warning", "info")
+
+
+class Finding(Struct, frozen=True):
+    """One kind of trouble.
+
+    `info` is a limit of the format in a healthy capture, `warning` is lost or suspect data,
+    and `error` is a capture that contradicts itself or the format.
+    """
+
+    code: str
+    severity: Severity
+    count: int
+    message: str
+    examples: tuple[str, ...] = ()
+
+
+class Validation(Struct, frozen=True):
+    """The result of `swimlane validate`."""
+
+    passed: bool
+    findings: list[Finding]
+
+
+def found(code: str, severity: Severity, message: str, count: int = 1, examples: Iterable[str] = ()) -> list[Finding]:
+    """The finding in a list, which is empty when `count` is 0. Only the first few `examples` are consumed."""
+    if not count:
+        return []
+    return [
+        Finding(code, severity, int(count), valid_text(message), tuple(map(valid_text, islice(examples, MAX_EXAMPLES))))
+    ]
+
+
+def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """Add up the findings that say the same, and put the worst first."""
+    merged: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        key = finding.code, finding.message
+        if earlier := merged.get(key):
+            examples = tuple(dict.fromkeys(earlier.examples + finding.examples))[:MAX_EXAMPLES]
+            merged[key] = replace(earlier, count=earlier.count + finding.count, examples=examples)
+        else:
+            merged[key] = finding
+    return sorted(merged.values(), key=lambda finding: _WORST_FIRST.index(finding.severity))

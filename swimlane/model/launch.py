@@ -1,0 +1,169 @@
+"""The launch, which is the unit of every analysis, and the records file that holds one or more."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.model.columns import Ints, Mask, factorize, marked
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding
+from swimlane.model.ids import IdLayout, task_labels
+from swimlane.model.names import kernel_name
+from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
+
+GraphSource = Literal["deps", "submit_trace", "fanout", "none"]
+
+
+class HostClock(Struct, frozen=True):
+    """Where time 0 lies on the host's monotonic clock."""
+
+    origin_ns: int
+    uncertainty_ns: int
+    domain: str | None
+
+
+class OrchestratorSummary(Struct, frozen=True):
+    """The totals that early files hold in place of, or beside, a record for each step."""
+
+    submissions: int
+    step_ns: dict[str, int]
+
+
+class Setting(Struct, frozen=True, kw_only=True):
+    """What the launches of one file share."""
+
+    generation: str
+    level: int
+    id_layout: IdLayout = IdLayout.RINGS
+    core_to_thread: tuple[int, ...] = ()
+    launched_cores: int | None = None
+    clock_hz: int | None = None
+    host_orchestrated: bool = False
+    stamps_dispatch_late: bool = False  # the dispatch stamp is not known to precede the hand-over
+    host_clock: HostClock | None = None
+    orchestrator_summary: OrchestratorSummary | None = None
+    metadata: dict[str, Any] = {}
+
+    @property
+    def one_clock(self) -> bool:
+        """Whether the orchestrator's stamps can be compared with the device's."""
+        return not self.host_orchestrated or self.host_clock is not None
+
+
+class Cores(Struct, frozen=True, eq=False):
+    """The cores that have rows: AIC before AIV, in numeric order."""
+
+    id: Ints
+    type: Ints
+    of_row: Ints
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    @property
+    def names(self) -> list[str]:
+        return [core_name(*core) for core in zip(self.type.tolist(), self.id.tolist(), strict=True)]
+
+
+class Kernels(Struct, frozen=True, eq=False):
+    """The kernels that have rows. Kernel ids that share a name are one kernel."""
+
+    names: list[str]
+    of_row: Ints
+
+
+def core_name(core_type: int, core_id: int) -> str:
+    return f"{CORE_TYPES[core_type].upper()}_{core_id}"
+
+
+class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
+    """One run of a program on one chip, with dense task indices of its own."""
+
+    setting: Setting
+    number: int  # its place among the launches of its file
+    epoch: int | None
+    rows: Rows  # sorted by start; every row has 0 <= start <= end
+    damaged_rows: Rows  # the rows without such an interval
+    phases: Phases
+    steps: Steps
+    uploads: Uploads
+    lifecycle: Intervals
+    tasks: Tasks
+    edges: Edges
+    graph_source: GraphSource
+    graph_is_complete: bool
+    kernel_names: Mapping[int, str]
+
+    @property
+    def has_graph(self) -> bool:
+        return self.graph_source != "none"
+
+    @cached_property
+    def timed(self) -> Mask:
+        """Which tasks have a row."""
+        return marked(len(self.tasks), self.rows.task)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return task_labels(self.tasks.id, self.setting.id_layout)
+
+    @cached_property
+    def cores(self) -> Cores:
+        sample, of_row = factorize(self.rows.core_type, self.rows.core_id)
+        return Cores(self.rows.core_id[sample], self.rows.core_type[sample], of_row)
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return self.kernels_of(self.rows)
+
+    def kernels_of(self, rows: Rows) -> Kernels:
+        sample, codes = factorize(rows.func_id)
+        index: dict[str, int] = {}
+        merged = [index.setdefault(self.kernel_name(func_id), len(index)) for func_id in rows.func_id[sample].tolist()]
+        return Kernels(list(index), np.array(merged, np.int64)[codes])
+
+    def kernel_name(self, func_id: int) -> str:
+        return kernel_name(func_id, self.kernel_names)
+
+    def label(self, task: int) -> str:
+        """One task's label, without making all of them."""
+        return task_labels(self.tasks.id[task : task + 1], self.setting.id_layout)[0]
+
+    def find_task(self, name: str | int) -> int:
+        """The index of the task with this label or decimal id."""
+        text = str(name).strip().lower()
+        for label in (text, text.removeprefix("r0"), f"r0{text}"):
+            if label in self.labels:
+                return self.labels.index(label)
+        if text.isascii() and text.isdecimal() and len(text) <= 20 and int(text) in (ids := self.tasks.id.tolist()):
+            return int(ids.index(int(text)))
+        hint = f"such as {self.labels[-1]} or {self.tasks.id[-1]}" if len(self.tasks) else "but this input has none"
+        raise SwimlaneError(f"There is no task '{name}'. Give a task's label or id, {hint}.")
+
+
+class Files(Struct, frozen=True):
+    """The files that a recording was read from."""
+
+    records: Path
+    graph: Path | None = None
+    names: tuple[Path, ...] = ()
+
+    @property
+    def all(self) -> list[Path]:
+        return [self.records, *([self.graph] if self.graph else []), *self.names]
+
+
+class Recording(Struct, frozen=True, eq=False):
+    """One records file with its companions. `findings` are those that reading them brought up."""
+
+    files: Files
+    setting: Setting
+    launches: list[Launch]
+    findings: list[Finding]
+    rank: str = ""  # in a run on several chips
+    label: str = ""  # what tells it from the other files of that run
+    offset_ns: int = 0  # where its time 0 lies in that run

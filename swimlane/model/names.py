@@ -1,0 +1,47 @@
+"""Names of kernels and files, as they are shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from string import ascii_lowercase
+
+UNKNOWN_KERNEL = "unknown"
+
+_VARIANT_SUFFIX = re.compile(r"(?<=.)(_\d+)?(_ai[cv])?$")
+
+
+def kernel_name(func_id: int, names: Mapping[int, str]) -> str:
+    """The one name of a kernel, in every table and view."""
+    if func_id < 0:
+        return UNKNOWN_KERNEL
+    # Perfetto colours a slice by its name without the digits, so a made-up name spells its number in letters too.
+    return names.get(func_id) or f"func_{func_id}_{_letters(func_id)}"
+
+
+def kernel_family(name: str) -> str:
+    """The name without the suffixes that a compiler adds to copies and halves: `fa_2_aic` is of family `fa`."""
+    return _VARIANT_SUFFIX.sub("", name, count=1)
+
+
+def kernels_named(pattern: str, names: Sequence[str]) -> list[str]:
+    """The kernel of that name; failing that, those of that family or matching that glob."""
+    if pattern in names:
+        return [pattern]
+    return [name for name in names if kernel_family(name) == pattern or fnmatchcase(name, pattern)]
+
+
+def no_such_kernel(pattern: str, names: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    likely = get_close_matches(pattern, names, n=5) or names[:10]
+    return f"There is no kernel '{pattern}' in this capture. It has, for example: {', '.join(likely) or 'none'}."
+
+
+def valid_text(text: object) -> str:
+    """A path, or a message with one, as valid Unicode: its bytes may not be, or the locale may not be UTF-8."""
+    return str(text).encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _letters(number: int) -> str:
+    head, last = divmod(number, 26)
+    return (_letters(head - 1) if head else "") + ascii_lowercase[last]

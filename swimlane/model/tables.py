@@ -1,0 +1,160 @@
+"""The tables of a launch: equally long NumPy columns, with times in integer nanoseconds.
+
+`task_id` and `epoch` are what the file says; `task` is the index into the launch's `Tasks`.
+"""
+
+from enum import IntEnum, IntFlag
+from typing import Any, TypeVar
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked
+from swimlane.model.ids import NO_TASK
+
+CORE_TYPES = ("aic", "aiv")
+AIC, AIV = 0, 1
+QUEUE_TYPES = ("aic", "aiv", "mix")
+
+_T = TypeVar("_T", bound="Table")
+
+
+def _absent(size: int, name: str) -> Any:
+    """A column that takes no memory, for a field that a file does not have."""
+    if name == "kind_names":
+        return ()
+    shape = (size, len(QUEUE_TYPES)) if "_at_" in name else (size,)
+    return np.broadcast_to(NO_TASK if name == "task_id" else np.int64(MISSING), shape)
+
+
+class Table(Struct, frozen=True, eq=False, kw_only=True):
+    def __len__(self) -> int:
+        return len(getattr(self, self.__struct_fields__[0]))
+
+    @classmethod
+    def of(cls: type[_T], size: int, **columns: Any) -> _T:
+        """A table in which the columns that are not given are missing throughout."""
+        return cls(**{name: _absent(size, name) for name in cls.__struct_fields__ if name not in columns}, **columns)
+
+    def take(self: _T, which: Ints | Mask) -> _T:
+        index = np.flatnonzero(which) if which.dtype == np.bool_ else which
+
+        def taken(column: Any) -> Any:
+            if not isinstance(column, np.ndarray):
+                return column
+            if len(column) and not column.strides[0]:
+                return np.broadcast_to(column[0], (len(index), *column.shape[1:]))
+            return column.take(index, axis=0)
+
+        return type(self)(**{name: taken(column) for name, column in asdict(self).items()})
+
+
+class Rows(Table, frozen=True, eq=False, kw_only=True):
+    """One dispatch to one core each."""
+
+    start: Ints
+    end: Ints
+    dispatch: Ints
+    receive: Ints
+    finish: Ints
+    core_id: Ints
+    core_type: Ints
+    func_id: Ints
+    task_id: Ids
+    task: Ints
+    epoch: Ints
+
+    @property
+    def has_scheduler_timing(self) -> Mask:
+        return (self.dispatch >= 0) & (self.finish >= self.dispatch)
+
+
+class Intervals(Table, frozen=True, eq=False, kw_only=True):
+    """Named stretches of a thread's time."""
+
+    start: Ints
+    end: Ints
+    thread: Ints
+    kind: Ints
+    kind_names: tuple[str, ...]
+    task_id: Ids
+    task: Ints
+    epoch: Ints
+
+    def is_kind(self, *names: str) -> Mask:
+        codes = np.array([code for code, name in enumerate(self.kind_names) if name in names], np.int64)
+        return marked(len(self.kind_names), codes)[self.kind]
+
+
+class Phases(Intervals, frozen=True, eq=False, kw_only=True):
+    """What the scheduler threads did. The four queue columns have one entry for each of `QUEUE_TYPES`."""
+
+    loop_iter: Ints
+    tasks_processed: Ints
+    pop_hit: Ints
+    pop_miss: Ints
+    shared_at_start: Ints
+    shared_at_end: Ints
+    local_at_start: Ints
+    local_at_end: Ints
+
+
+class Steps(Intervals, frozen=True, eq=False, kw_only=True):
+    """What the orchestrator did to submit each task."""
+
+    submit_idx: Ints
+
+
+class Uploads(Intervals, frozen=True, eq=False, kw_only=True):
+    """Copies from the host to the device."""
+
+    size_bytes: Ints
+
+
+class TaskKind(IntEnum):
+    PLAIN = 0
+    MIX = 1
+    SPMD = 2
+    SPMD_MIX = 3
+    DUMMY = 4
+    PREDICATED_OFF = 5
+    ALLOC = 6
+    GRAPH = 7
+    UNTIMED = 8  # it has no row, and the capture does not say why
+
+
+TASK_KIND_NAMES = tuple(kind.name.lower() for kind in TaskKind)
+
+
+class Tasks(Table, frozen=True, eq=False, kw_only=True):
+    """Every task that the launch or its graph mentions, sorted by id."""
+
+    id: Ids
+    kind: Ints
+    listed_at: Ints  # its place in the graph's task list, which is in submission order
+    kernel_ids: Ints  # the aic, aiv0 and aiv1 slots
+    has_kernel_ids: Mask
+    block_num: Ints
+    parent: Ints  # the outer task, for a node of a recorded sub-graph
+
+
+class EdgeSource(IntFlag):
+    EXPLICIT = 1
+    CREATOR = 2
+    TENSORMAP = 4
+    FANOUT = 8
+    UNSPECIFIED = 16
+
+
+def edge_source_names(sources: int) -> list[str]:
+    return [name.lower() for name, flag in EdgeSource.__members__.items() if sources & flag]
+
+
+class Edges(Table, frozen=True, eq=False, kw_only=True):
+    """Distinct dependencies between task indices, sorted by producer, then consumer."""
+
+    pred: Ints
+    succ: Ints
+    sources: Ints  # `EdgeSource` bits
+    orders: Mask  # False for an edge that only keeps a buffer alive

@@ -1,0 +1,70 @@
+"""A report as headings, sentences and tables, which is then rendered as text, Markdown or HTML."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+ABSENT = "-"
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Sentences(NamedTuple):
+    """A paragraph each."""
+
+    lines: Sequence[str]
+    bulleted: bool = False
+
+
+class Facts(NamedTuple):
+    """Labelled values."""
+
+    pairs: Sequence[tuple[str, str]]
+
+
+class Table(NamedTuple):
+    """The first `text_columns` columns hold text and are set left; the others hold figures."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1
+
+
+Element: TypeAlias = Heading | Sentences | Facts | Table
+Page: TypeAlias = Iterable[Element]
+
+
+def number(value: float | None, decimals: int = 2, *, signed: bool = False) -> str:
+    return ABSENT if value is None else f"{value:{'+' if signed else ''}.{decimals}f}"
+
+
+def micros(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:.2f} us"
+
+
+def percent(share: float | None) -> str:
+    return ABSENT if share is None else f"{share:.1%}"
+
+
+def whole(value: int | None) -> str:
+    return ABSENT if value is None else str(value)
+
+
+def counted(size: int, noun: str, plural: str = "") -> str:
+    return f"{size:,} {noun if size == 1 else plural or noun + 's'}"
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{total:,} {name}" for name, total in counts.items()) or "none"
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    """Sorted numbers as `0-7, 9`."""
+    runs: list[list[int]] = []
+    for each in numbers:
+        if runs and each == runs[-1][1] + 1:
+            runs[-1][1] = each
+        else:
+            runs.append([each, each])
+    return ", ".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)

@@ -1,0 +1,52 @@
+"""A progress bar on a terminal or in a notebook, and nothing anywhere else."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+# Takes what is being done, how much of it is done, and how much there is, if that is known.
+Report: TypeAlias = Callable[[str, int, int | None], None]
+
+
+def silent(stage: str, done: int, total: int | None) -> None:
+    """The report for nobody."""
+
+
+@contextmanager
+def progress_bar(enabled: bool) -> Iterator[Report]:
+    if enabled and in_notebook():
+        yield _notebook_bar()
+    elif enabled and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("", total=None)
+            yield lambda stage, done, total: bar.update(
+                task, description=stage, completed=done, total=total, refresh=not done
+            )
+    else:
+        yield silent
+
+
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _notebook_bar() -> Report:
+    """Plain HTML that is updated in place, which needs no widget extension."""
+    display = sys.modules["IPython.display"]
+    handle = display.display(display.HTML(""), display_id=True)
+    shown = None
+
+    def report(stage: str, done: int, total: int | None) -> None:
+        nonlocal shown
+        if shown != (shown := (stage, 100 * done // (total or 1))):
+            amount = f'value="{done}" max="{total}"' if total else ""
+            handle.update(
+                display.HTML(f"<progress {amount}></progress> {stage}" + (f" {done:,}/{total:,}" if total else ""))
+            )
+
+    return report

@@ -1,0 +1,66 @@
+"""The scheduler's part of the analysis."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from swimlane.analysis.scheduler import KindTime, SchedulerFigures, ThreadBudget
+from swimlane.analysis.summary import Summary
+from swimlane.analysis.units import ratio
+from swimlane.reports.page import Element, Facts, Heading, Table, counted, micros, number, percent
+
+
+def scheduler_page(summary: Summary) -> Iterator[Element]:
+    figures = summary.scheduler
+    facts = list(_facts(figures))
+    if summary.overhead.has is not None:
+        shares = ", ".join(
+            f"{name.upper() if name[:2] == 'ai' else name} {percent(share)}"
+            for name, share in asdict(summary.overhead).items()
+        )
+        facts.insert(0, ("Overhead", f"{shares} (time with a core idle and its work ready; no saving)"))
+    spreads = {"Head, without queueing": figures.head, "Queueing on the core": figures.queueing, "Tail": figures.tail}
+    rows = [
+        [name, *map(number, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]
+        for name, each in spreads.items()
+        if each
+    ]
+    if facts or rows:
+        yield Heading("Scheduler")
+        yield Facts(facts)
+        yield Table(["Per row, in us", "Mean", "p50", "p90", "p99", "Max"], rows)
+
+
+def _facts(figures: SchedulerFigures) -> Iterator[tuple[str, str]]:
+    for gaps in figures.switches:
+        if gaps.count:
+            each_core = f"{number(gaps.min_core_us)} to {micros(gaps.max_core_us)} a core"
+            yield (
+                f"{gaps.core_type.upper()} switches",
+                f"{counted(gaps.count, 'gap')} of {micros(gaps.mean_us)} on average; {each_core}",
+            )
+    for thread in figures.threads:
+        yield f"Thread {thread.thread}", _budget(thread)
+    if figures.pop_hit_rate is not None:
+        yield (
+            "Pop hit rate",
+            f"{percent(figures.pop_hit_rate)} ({figures.pop_hits:,} hits, {figures.pop_misses:,} misses)",
+        )
+    for label, degree in (("Fan-in", figures.fan_in), ("Fan-out", figures.fan_out)):
+        if degree:
+            yield label, f"mean {number(degree.mean)}, largest {degree.max:,} ({degree.max_task})"
+    if cost := figures.orchestrator:
+        yield (
+            "Orchestrator",
+            f"{counted(cost.submissions or 0, 'submission')} in {micros(cost.total_us)}: {_shares(cost.steps)}",
+        )
+
+
+def _budget(thread: ThreadBudget) -> str:
+    loops = f", {counted(thread.loops, 'loop')}" if thread.loops else ""
+    between = percent(ratio(thread.between_phases_us, thread.span_us))
+    return f"{counted(thread.tasks, 'task')}{loops}: {_shares(thread.phases)}, between phases {between}"
+
+
+def _shares(kinds: list[KindTime]) -> str:
+    return ", ".join(f"{each.kind} {percent(each.share)}" for each in kinds)

@@ -1,0 +1,94 @@
+"""Pages as plain text and as Markdown. Importing rich's tables would take longer than converting a usual capture."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from textwrap import wrap
+
+from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
+
+WIDTH = 110
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that a name can neither move the cursor nor forge a line."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def as_text(page: Page, *, width: int = WIDTH, emphasis: Callable[[str], str] = str) -> str:
+    """Sentences and facts are wrapped to `width`; tables never are."""
+    parts = []
+    for element in page:
+        lines = "\n".join(_text_lines(element, width, emphasis))
+        parts.append(lines + ("\n" if isinstance(element, Heading) else "\n\n") if lines else "")
+    return "".join(parts).rstrip("\n")
+
+
+def as_markdown(page: Page) -> str:
+    return "\n\n".join(filter(None, ("\n".join(_markdown_lines(element)) for element in page)))
+
+
+def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) -> Iterator[str]:
+    def wrapped(first: str, text: str) -> list[str]:
+        indent = " " * len(first)
+        return wrap(
+            printable(text),
+            max(width, len(first) + 30),
+            initial_indent=first,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    match element:
+        case Heading(text):
+            yield emphasis(printable(text))
+        case Sentences(lines, bulleted):
+            for line in lines:
+                yield from wrapped("  - " if bulleted else "  ", line)
+        case Facts(pairs):
+            indent = max((len(label) for label, _ in pairs), default=0)
+            for label, value in pairs:
+                yield from wrapped(f"  {printable(label):<{indent}}  ", value)
+        case Table(header, rows, text_columns) if rows:
+            cells = [list(map(printable, row)) for row in (header, *rows)]
+            widths = [max(map(_cell_width, column)) for column in zip(*cells, strict=True)]
+            for row in cells:
+                padding = [" " * (room - _cell_width(cell)) for cell, room in zip(row, widths, strict=True)]
+                padded = (
+                    cell + pad if at < text_columns else pad + cell
+                    for at, (cell, pad) in enumerate(zip(row, padding, strict=True))
+                )
+                yield ("  " + "  ".join(padded)).rstrip()
+
+
+def _cell_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _markdown_lines(element: Element) -> Iterator[str]:
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(_markdown, cells))} |"
+
+    match element:
+        case Heading(text):
+            yield f"### {_markdown(text)}"
+        case Sentences(lines, bulleted):
+            yield from (("- " if bulleted else "") + _markdown(each) for each in lines)
+        case Facts(pairs):
+            yield from (f"- **{_markdown(label)}**: {_markdown(value)}" for label, value in pairs)
+        case Table(header, rows, text_columns) if rows:
+            yield line(header)
+            yield "|" + "|".join("---" if at < text_columns else "--:" for at in range(len(header))) + "|"
+            yield from map(line, rows)
+
+
+def _markdown(text: str) -> str:
+    escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,0 +1,1 @@
+"""Launches to lanes, slices, arrows and counters. Nothing here knows a file format."""

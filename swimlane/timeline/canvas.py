@@ -1,0 +1,195 @@
+"""The one place where slices, arrows and counters enter a timeline, and so where its rules are kept.
+
+It cuts by window and view, lets no arrow dangle or point back in time, and keeps every lane flat.
+"""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from swimlane.analysis.dag import positions, topological_rank
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    count,
+    distinct,
+    factorize,
+    lookup,
+    missing,
+    order_by,
+    run_starts,
+)
+from swimlane.timeline.model import (
+    Argument,
+    Arrows,
+    Block,
+    Counter,
+    Group,
+    Lane,
+    LeftOut,
+    Number,
+    Text,
+    Timeline,
+    entries,
+)
+from swimlane.timeline.options import Options, View
+from swimlane.timeline.packing import depths
+
+PID_STRIDE = 10
+
+_GroupKey: TypeAlias = tuple[int, int]  # (the part's place, the view's place)
+_TrackKey: TypeAlias = tuple[_GroupKey, int, int, str]  # (group, section, number, name)
+_VIEW_PLACE = {view: place for place, view in enumerate(View)}
+
+
+class Canvas:
+    """Launches that are drawn under one label share their groups and lanes."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._labels: dict[str, int] = {}
+        self._label, self._offset, self._launch = "", 0, MISSING
+        self._groups: dict[_GroupKey, Group] = {}
+        self._tracks: dict[_TrackKey, int] = {}
+        self._blocks: list[Block] = []
+        self._placements: list[tuple[Ints, Ints, Ints]] = []
+        self._arrows: list[tuple[Ints, Ints, Ints]] = []
+        self._arrow_names: dict[str, int] = {}
+        self._counters: dict[tuple[_GroupKey, str, str], list[tuple[Ints, Ints]]] = {}
+        self._size = 0
+        self._left_out = LeftOut()
+
+    def begin(self, label: str, offset_ns: int, launch: int | None) -> None:
+        """What follows is drawn under this label and shifted by this offset; `launch` becomes an argument."""
+        self._labels.setdefault(label, len(self._labels))
+        self._label, self._offset, self._launch = label, offset_ns, MISSING if launch is None else launch
+
+    def numbered_tracks(self, view: View, prefix: str, number: Ints, *, section: int = 0, title: str = "") -> Ints:
+        """For each number, the track `<prefix><number>`. Tracks are shown by section, then by number."""
+        numbers = distinct(number)
+        tracks = self._track_ids(view, title, ((section, each, f"{prefix}{each}") for each in numbers.tolist()))
+        return tracks[lookup(numbers, number)]
+
+    def named_track(self, view: View, name: str, size: int, *, section: int = 0, title: str = "") -> Ints:
+        """One track, `size` times."""
+        return np.repeat(self._track_ids(view, title, [(section, 0, name)] if size else []), size)
+
+    def slices(
+        self,
+        track: Ints,
+        start: Ints,
+        end: Ints,
+        *,
+        name: Text,
+        colour: Text,
+        arguments: dict[str, Argument],
+        selected: Mask | bool = True,
+    ) -> Ints:
+        """Draw slices, and return a handle for each, which is `MISSING` if it was cut away."""
+        start, end = start + self._offset, end + self._offset
+        kept = (track >= 0) & self.options.in_window(start, end) & selected
+        size = count(kept)
+        self._left_out.slices += len(kept) - size
+        handles = missing(len(kept))
+        if not size:
+            return handles
+        index = slice(None) if size == len(kept) else np.flatnonzero(kept)
+        handles[index] = self._size + np.arange(size)
+        arguments = arguments | {"launch": Number(np.broadcast_to(np.int64(self._launch), len(kept)))}
+        cut = {
+            key: replace(value, **{value.__struct_fields__[0]: entries(value)[index]})
+            for key, value in arguments.items()
+        }
+        present = {key: value for key, value in cut.items() if entries(value).max() >= 0}
+        name, colour = (Text(text.codes[index], text.table) for text in (name, colour))
+        self._blocks.append(Block(self._size, name, colour, present))
+        self._placements.append((track[index], start[index], end[index]))
+        self._size += size
+        return handles
+
+    def arrows(self, name: str, source: Ints, target: Ints) -> None:
+        whole = (source >= 0) & (target >= 0)
+        self._left_out.arrows += len(whole) - count(whole)
+        code = self._arrow_names.setdefault(name, len(self._arrow_names))
+        self._arrows.append((source[whole], target[whole], np.full(count(whole), code)))
+
+    def counter(self, view: View, name: str, series: str, time: Ints, value: Ints) -> None:
+        """A step function, which is closed with 0 if it does not end there: a value holds until the next sample."""
+        if view not in self.options.views or not len(time):
+            return
+        time = time + self._offset
+        if value[-1]:
+            time, value = np.append(time, time[-1] + 1), np.append(value, 0)
+        if (since := self.options.from_ns) is not None:
+            if since >= time[-1]:
+                return
+            first = max(0, int(np.searchsorted(time, since, "right")) - 1)
+            time, value = np.maximum(time[first:], since), value[first:]
+        if (until := self.options.to_ns) is not None and until <= time[-1]:
+            if until <= time[0]:
+                return
+            time, value = np.append(time[time < until], until), np.append(value[time < until], 0)
+        changed = run_starts(value)
+        self._counters.setdefault((self._group(view, ""), name, series), []).append((time[changed], value[changed]))
+
+    def finish(self) -> Timeline:
+        track, start, end = _joined(self._placements, 3)
+        track_keys = sorted(self._tracks)
+        track = positions(np.array([self._tracks[key] for key in track_keys], np.int64))[track]
+        sample, lane = factorize(track, depths(track, start, end))
+        lane_keys = [track_keys[at] for at in track[sample].tolist()]
+        group_keys = sorted({key[0] for key in lane_keys} | {key[0] for key in self._counters})
+        group = {key: place for place, key in enumerate(group_keys)}
+
+        source, target, name = _joined(self._arrows, 3)
+        order = _start_order(start, source, target)
+        place = positions(order)
+        forward = place[source] < place[target]
+        self._left_out.backward_arrows = count(~forward)
+        return Timeline(
+            groups=[self._groups[key] for key in group_keys],
+            lanes=[Lane(group[key[0]], key[3]) for key in lane_keys],
+            lane=lane,
+            start=start,
+            end=end,
+            order=order,
+            blocks=self._blocks,
+            arrows=Arrows(source[forward], target[forward], Text(name[forward], list(self._arrow_names))),
+            counters=[
+                Counter(group[key], name, series, *_joined(parts, 2))
+                for (key, name, series), parts in self._counters.items()
+            ],
+            left_out=self._left_out,
+        )
+
+    def _group(self, view: View, title: str) -> _GroupKey:
+        part = self._labels[self._label]
+        key = part, _VIEW_PLACE[view]
+        self._groups.setdefault(
+            key, Group(view.pid + PID_STRIDE * part, f"{self._label} {title or view.title}".lstrip())
+        )
+        return key
+
+    def _track_ids(self, view: View, title: str, tracks: Iterable[tuple[int, int, str]]) -> Ints:
+        if view not in self.options.views:
+            return missing(len(list(tracks)))
+        group = self._group(view, title)
+        return np.array([self._tracks.setdefault((group, *track), len(self._tracks)) for track in tracks], np.int64)
+
+
+def _joined(parts: Iterable[tuple[Ints, ...]], columns: int) -> list[Ints]:
+    return [np.concatenate(column) for column in zip((missing(0),) * columns, *parts, strict=True)]
+
+
+def _start_order(start: Ints, source: Ints, target: Ints) -> Ints:
+    """The slices by start; of two that start together, an arrow's source comes first."""
+    tied = start[source] == start[target]
+    members = distinct(np.concatenate([source[tied], target[tied]]))
+    turn = np.zeros(len(start), np.int64)
+    turn[members] = topological_rank(
+        lookup(members, source[tied]), lookup(members, target[tied]), np.arange(len(members))
+    )
+    return order_by(start, turn)

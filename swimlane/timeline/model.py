@@ -1,0 +1,101 @@
+"""The timeline: all that a writer needs, with nothing in it about NPUs. Times are nanoseconds."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from swimlane.model.columns import Ints
+
+
+class Text(Struct, frozen=True, eq=False):
+    """`table[codes[i]]` for each slice. Columns may share one table, which writers then encode once."""
+
+    codes: Ints
+    table: list[str]
+
+
+class Time(Struct, frozen=True, eq=False):
+    """A time or a duration, shown in microseconds."""
+
+    ns: Ints
+
+
+class Number(Struct, frozen=True, eq=False):
+    values: Ints
+
+
+# A slice has no such argument where its entry is `MISSING`.
+Argument: TypeAlias = Text | Time | Number
+
+
+def entries(argument: Argument) -> Ints:
+    return (
+        argument.codes if isinstance(argument, Text) else argument.ns if isinstance(argument, Time) else argument.values
+    )
+
+
+class Group(Struct, frozen=True):
+    pid: int
+    name: str
+
+
+class Lane(Struct, frozen=True):
+    """No two slices of a lane overlap or start together. Lanes that take the overflow repeat the name."""
+
+    group: int
+    name: str
+
+
+class Block(Struct, frozen=True, eq=False):
+    """Slices `first` to `first + len(block)` of the timeline, which have the same arguments."""
+
+    first: int
+    name: Text
+    colour: Text  # slices with the same text should have the same colour
+    arguments: dict[str, Argument]
+
+    def __len__(self) -> int:
+        return len(self.name.codes)
+
+
+class Arrows(Struct, frozen=True, eq=False):
+    """Arrows between slices. A source always comes before its target in `Timeline.order`."""
+
+    source: Ints
+    target: Ints
+    name: Text
+
+
+class Counter(Struct, frozen=True, eq=False):
+    group: int
+    name: str
+    series: str
+    time: Ints
+    value: Ints
+
+
+class LeftOut(Struct):
+    """What a selection cut away, and the arrows that would point back in time, which Perfetto cannot draw."""
+
+    slices: int = 0
+    arrows: int = 0
+    backward_arrows: int = 0
+
+
+class Timeline(Struct, frozen=True, eq=False, kw_only=True):
+    """Groups and lanes are in display order. `lane`, `start` and `end` have an entry for each slice."""
+
+    groups: list[Group]
+    lanes: list[Lane]
+    lane: Ints
+    start: Ints
+    end: Ints
+    order: Ints  # by start
+    blocks: list[Block]
+    arrows: Arrows
+    counters: list[Counter]
+    left_out: LeftOut
+
+    @property
+    def event_count(self) -> int:
+        return len(self.start) + len(self.arrows.source) + sum(len(counter.time) for counter in self.counters)

@@ -1,0 +1,71 @@
+"""What to draw."""
+
+from enum import Enum
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.model.columns import Ints, Mask, factorize
+from swimlane.model.launch import Launch, core_name
+from swimlane.model.tables import CORE_TYPES, Rows
+
+ArrowMode: TypeAlias = Literal["all", "gating", "critical", "none"]
+
+
+class View(Enum):
+    """The groups of a trace, top to bottom: their name on the command line, pid and title."""
+
+    CRITICAL = "critical", 6, "Critical Path"
+    VIOLATIONS = "violations", 7, "Order Violations"
+    ORCHESTRATOR = "orchestrator", 1, "Orchestrator"
+    PHASES = "phases", 2, "AICPU Scheduler"
+    GRAPHS = "graphs", 5, "Graph Execution"
+    WORKER = "worker", 4, "Worker View"
+    SCHEDULER = "scheduler", 3, "Scheduler View"
+
+    def __init__(self, option: str, pid: int, title: str) -> None:
+        self.option, self.pid, self.title = option, pid, title
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """An empty `kernels` or `cores` selects all. The window keeps the slices that reach into it, whole."""
+
+    arrows: ArrowMode = "all"
+    overhead: bool = False
+    from_ns: int | None = None
+    to_ns: int | None = None
+    kernels: frozenset[str] = frozenset()
+    cores: tuple[str, ...] = ()
+    views: frozenset[View] = frozenset(View)
+
+    @property
+    def selects_rows(self) -> bool:
+        return bool(self.kernels or self.cores)
+
+    def in_window(self, start: Ints, end: Ints) -> Mask:
+        inside = np.ones(len(start), np.bool_)
+        if self.from_ns is not None:
+            inside &= (end > self.from_ns) | (start == self.from_ns)
+        if self.to_ns is not None:
+            inside &= start < self.to_ns
+        return inside
+
+    def selected(self, launch: Launch, rows: Rows) -> Mask:
+        chosen = np.ones(len(rows), np.bool_)
+        if self.kernels:
+            kernels = launch.kernels_of(rows)
+            chosen &= np.array([name in self.kernels for name in kernels.names], np.bool_)[kernels.of_row]
+        if self.cores:
+            sample, core = factorize(rows.core_type, rows.core_id)
+            cores = zip(rows.core_type[sample].tolist(), rows.core_id[sample].tolist(), strict=True)
+            chosen &= np.array([any(names_core(p, *one) for p in self.cores) for one in cores], np.bool_)[core]
+        return chosen
+
+
+def names_core(pattern: str, core_type: int, core_id: int) -> bool:
+    """`aic`, `AIV_24`, `24` or `0-7`."""
+    low, _, high = pattern.partition("-")
+    if low.isdecimal() and (high or low).isdecimal():
+        return int(low) <= core_id <= int(high or low)
+    return pattern.lower() in (CORE_TYPES[core_type], core_name(core_type, core_id).lower())

@@ -1,0 +1,40 @@
+"""Spread the slices of each track over as few flat lanes as possible.
+
+Perfetto drops a slice that partly overlaps another on its lane, and binds an arrow to the wrong slice
+when two nest or start together. So no lane has either.
+"""
+
+from heapq import heappop, heappush
+
+import numpy as np
+
+from swimlane.model.columns import Ints, max_before, order_by, run_starts
+
+
+def depths(track: Ints, start: Ints, end: Ints) -> Ints:
+    """Each slice's lane within its track: the lowest that is free at its start. The longer of two goes first."""
+    end = np.maximum(end, start + 1)
+    order = order_by(track, start)
+    if not run_starts(track[order], start[order]).all():
+        order = order_by(track, start, start - end)
+    start, end = start[order], end[order]
+    begins_cluster = max_before(run_starts(track[order]), end) <= start
+    crowded = ~(begins_cluster & np.roll(begins_cluster, -1))
+    depth = np.zeros(len(order), np.int64)
+    depth[order[crowded]] = _first_fit(begins_cluster[crowded].tolist(), start[crowded].tolist(), end[crowded].tolist())
+    return depth
+
+
+def _first_fit(begins_cluster: list[bool], starts: list[int], ends: list[int]) -> list[int]:
+    taken: list[tuple[int, int]] = []
+    free: list[int] = []
+    result = []
+    for begins, start, end in zip(begins_cluster, starts, ends, strict=True):
+        if begins:
+            taken, free = [], []
+        while taken and taken[0][0] <= start:
+            heappush(free, heappop(taken)[1])
+        depth = heappop(free) if free else len(taken)
+        heappush(taken, (end, depth))
+        result.append(depth)
+    return result
