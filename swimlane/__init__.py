@@ -6,7 +6,7 @@ The names in `__all__` and in `swimlane.compat` are public. Every other module i
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__version__ = "0.1.0"
+from swimlane.model.version import __version__ as __version__
 
 __all__ = [
     "Analysis",

@@ -63,7 +63,7 @@ def _last_maximum(values: Ints) -> int:
 
 
 def _chain_to(last: int, previous: Ints) -> Ints:
-    chain, before = [], memoryview(previous)
+    chain, before = [], previous.data
     while last >= 0:
         chain.append(last)
         last = before[last]

@@ -49,9 +49,7 @@ def longest_paths(source: Ints, target: Ints, weight: Ints, initial: Ints) -> In
     The edges must come in an order in which all edges into a node precede those out of it.
     """
     value, cost = initial.tolist(), weight.tolist()
-    for tail, head in zip(
-        memoryview(np.ascontiguousarray(source)), memoryview(np.ascontiguousarray(target)), strict=True
-    ):
+    for tail, head in zip(source.data, target.data, strict=True):
         reached = value[tail] + cost[tail]
         if reached > value[head]:
             value[head] = reached

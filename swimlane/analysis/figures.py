@@ -51,7 +51,7 @@ class FamilyTime(Struct, frozen=True):
 
 
 class CriticalPath(Struct, frozen=True, kw_only=True):
-    """`compute_us` and `wait_us` add up to the makespan. The waits are split twice: by what went before, and by cause."""
+    """`compute_us` and `wait_us` add up to the makespan. Waits are split by what went before, and by cause."""
 
     tasks: int | None = None
     compute_us: float | None = None

@@ -24,16 +24,22 @@ def check(schedule: Schedule) -> list[Finding]:
     return [finding for findings in checks for group in findings for finding in group]
 
 
+def check_graph(schedule: Schedule) -> list[Finding]:
+    """The checks that need no records."""
+    return [finding for group in _graph_shape(schedule) for finding in group]
+
+
 def _of_rows(launch: Launch, rows: Rows, mask: Mask, code: str, severity: Severity, message: str) -> list[Finding]:
-    examples = (
-        f"{launch.label(rows.task[at]) if rows.task[at] >= 0 else 'a row'} on {core_name(rows.core_type[at], rows.core_id[at])}"
-        for at in np.flatnonzero(mask)
-    )
+    def example(at: int) -> str:
+        task = launch.label(rows.task[at]) if rows.task[at] >= 0 else "a row"
+        return f"{task} on {core_name(rows.core_type[at], rows.core_id[at])}"
+
+    examples = map(example, np.flatnonzero(mask).tolist())
     return found(code, severity, message, count(mask), examples)
 
 
 def _of_tasks(launch: Launch, mask: Mask, code: str, severity: Severity, message: str) -> list[Finding]:
-    return found(code, severity, message, count(mask), map(launch.label, np.flatnonzero(mask)))
+    return found(code, severity, message, count(mask), map(launch.label, np.flatnonzero(mask).tolist()))
 
 
 def _of_links(launch: Launch, links: Links, code: str, message: str) -> list[Finding]:
@@ -93,7 +99,10 @@ def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
         launch, (tasks.block_num > 0) & tasks.has_kernel_ids & (recorded > expected), "extra_rows", "warning", message
     )
     or_skipped = "" if len(launch.phases) else ", or they were predicated off, which level 3 would show"
-    message = f"Tasks of the graph have kernels but no row: their records are lost, or the graph is another run's{or_skipped}."
+    message = (
+        "Tasks of the graph have kernels but no row: their records are lost, "
+        f"or the graph is another run's{or_skipped}."
+    )
     yield _of_tasks(launch, (tasks.kind == TaskKind.UNTIMED) & (expected > 0), "tasks_without_rows", "warning", message)
 
     if len(launch.steps) and (launch.steps.task >= 0).any():

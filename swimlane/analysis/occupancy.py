@@ -40,7 +40,7 @@ class Occupancy(Struct, frozen=True, eq=False):
     ready: dict[str, Ints]
 
     def overhead(self) -> dict[str, Mask]:
-        """By type: a core idles while a task for it is ready. `all`: every type does. `has`: every type with work does."""
+        """When a core idles while a task for it is ready: by type, for `all` types, and for each that `has` work."""
         by_type = {name: (self.idle[name] > 0) & (self.ready[name] > 0) for name in self.idle}
         has_work = np.array([ready > 0 for ready in self.ready.values()])
         wasted = np.array(list(by_type.values()))

@@ -86,7 +86,7 @@ class Schedule:
 
     @cached_property
     def _ordering_edges(self) -> tuple[Ints, Ints]:
-        """The edges that order tasks. A sub-graph starts after its outer task's producers and ends with its last node."""
+        """A sub-graph starts after its outer task's producers, and ends with its last node."""
         edges, parent = self.launch.edges, self.launch.tasks.parent
         pred, succ = edges.pred[edges.orders], edges.succ[edges.orders]
         nodes = np.flatnonzero((parent >= 0) & self.launch.timed)

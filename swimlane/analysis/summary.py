@@ -38,16 +38,13 @@ class Summary(Figures, frozen=True, kw_only=True):
 
 
 def summarize(
-    ranked: Sequence[tuple[str, Schedule]],
+    by_rank: Mapping[str, Sequence[Schedule]],
     findings: list[Finding],
     *,
     factors: Mapping[str, float] | None = None,
     task: str | int | None = None,
 ) -> Summary:
-    """`ranked` pairs each launch with the name of its rank, which is empty for a single chip."""
-    by_rank: dict[str, list[Schedule]] = {}
-    for rank, schedule in ranked:
-        by_rank.setdefault(rank, []).append(schedule)
+    ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
     ranks = compare_ranks({rank: profile(own) for rank, own in by_rank.items()}) if len(by_rank) > 1 else None
     chosen = max(by_rank[ranks.slowest if ranks else ranked[0][0]], key=lambda schedule: schedule.makespan)
     in_depth = figures(chosen, factors=factors, task=task)

@@ -25,13 +25,15 @@ def limitations(figures: Figures, launch: Launch) -> list[str]:
         )
     if scheduler.head is None:
         notes.append(
-            "No dispatch and finish stamps, so waits are unattributed and there is no overhead. Capture at level 2 or higher."
+            "No dispatch and finish stamps, so waits are unattributed and there is no overhead. "
+            "Capture at level 2 or higher."
         )
     if not scheduler.threads:
         notes.append("No scheduler phases, so no loop budget or pop hit rate. Capture at level 3 or higher.")
     if not len(launch.steps):
         notes.append(
-            "No orchestrator records, so a task that was submitted late counts as ready, not dispatched. Capture at level 4."
+            "No orchestrator records, so a task that was submitted late counts as ready, "
+            "not dispatched. Capture at level 4."
         )
     elif not launch.setting.one_clock:
         notes.append(
@@ -39,7 +41,8 @@ def limitations(figures: Figures, launch: Launch) -> list[str]:
         )
     if (launched := launch.setting.launched_cores or 0) > len(launch.cores) > 0:
         notes.append(
-            f"{launched - len(launch.cores)} of {launched} launched cores ran nothing; utilisation and bounds leave them out."
+            f"{launched - len(launch.cores)} of {launched} launched cores ran nothing; "
+            "utilisation and bounds leave them out."
         )
     return notes
 
@@ -52,7 +55,10 @@ def _doubts(figures: Figures, launch: Launch) -> Iterator[str]:
             "are unreliable. Capture deps.json from the same program and inputs; sub-graph nodes never have edges."
         )
     elif launch.has_graph and not launch.graph_is_complete:
-        yield "The graph is incomplete, so the dependency bound may be too low and the path may be wrong. Capture a deps.json."
+        yield (
+            "The graph is incomplete, so the dependency bound may be too low "
+            "and the path may be wrong. Capture a deps.json."
+        )
 
 
 def _limit(figures: Figures) -> Iterator[str]:
@@ -63,11 +69,11 @@ def _limit(figures: Figures) -> Iterator[str]:
     cores = f"the {str(bounds.work_core_type).upper()} cores"
     by_work = bounds.work_us >= (bounds.dependency_us or 0)
     if by_work:
-        reason = f"{cores} are {bounds.work_us / makespan:.1%} busy, and need {bounds.work_us:.2f} us for their work"
+        reason = f"{cores} are {bounds.work_us / makespan:.1%} busy and need {bounds.work_us:.2f} us"
     else:
         reason = f"its longest chain of dependencies needs {bounds.dependency_us:.2f} us"
     if bounds.max_saving_us <= makespan / 2:
-        limit = f"the work of {cores}" if by_work else "its dependencies"
+        limit = "the amount of work" if by_work else "its dependencies"
         yield f"The run takes {makespan:.2f} us and is limited by {limit}: {reason} whatever the scheduler does."
     elif bounds.dependency_us is None:
         yield f"The run takes {makespan:.2f} us, and the cores are mostly idle: {reason}. Only a graph can tell why."
@@ -90,7 +96,10 @@ def _kernel(figures: Figures) -> Iterator[str]:
         return
     top = max(figures.kernels, key=lambda kernel: (kernel.critical_us or 0, kernel.busy_us))
     if top.critical_us:
-        yield f"{top.kernel} holds the path longest, {top.critical_us:.2f} us ({top.critical_share:.1%}): the first kernel to try in a what-if."
+        yield (
+            f"{top.kernel} holds the path longest, {top.critical_us:.2f} us ({top.critical_share:.1%}): "
+            "the first kernel to try in a what-if."
+        )
     elif top.busy_share:
         yield f"{top.kernel} is the busiest kernel, with {top.busy_share:.1%} of all kernel time."
     for kernel in figures.kernels:

@@ -155,6 +155,4 @@ def analyze(
 
 
 def summary_of(run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None) -> Summary:
-    return summarize(
-        [(recording.rank, schedule) for recording, schedule in run.placed], run.findings, factors=what_if, task=task
-    )
+    return summarize(run.by_rank, run.findings, factors=what_if, task=task)

@@ -42,8 +42,14 @@ def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
 
 
-def optional_path(path: PathLike | None) -> Path | None:
-    return None if path is None else as_path(path)
+def ui_origin(ui_url: str) -> str:
+    """The origin that a browser reports for a page at this address."""
+    if not (match := re.fullmatch(r"(https?)://([\w.\[\]:-]+?)(?::(\d+))?(/[!-~]*)?", ui_url, re.ASCII)):
+        raise UsageError(f"'{ui_url}' is not the address of a Perfetto UI, such as https://ui.perfetto.dev.")
+    scheme, host, port, _ = match.groups()
+    return f"{scheme}://{host.lower()}" + (
+        f":{port}" if port not in (None, "443" if scheme == "https" else "80") else ""
+    )
 
 
 def parse_time(time: str | float | None) -> int | None:

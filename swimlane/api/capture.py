@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.integrity import check
 from swimlane.analysis.schedule import Schedule
-from swimlane.api.arguments import InputOptions, PathLike, as_path, optional_path
+from swimlane.api.arguments import InputOptions, PathLike, TraceOptions, as_path
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.companions import Companions, nearby_files
 from swimlane.loaders.discovery import newest_capture
@@ -26,6 +26,7 @@ from swimlane.timeline.builder import Part
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+    from typing_extensions import Unpack
 
     from swimlane.analysis.inventory import Inventory
     from swimlane.api.viewing import PerfettoButton
@@ -57,6 +58,14 @@ class Run:
         from swimlane.analysis.inventory import inventory
 
         return inventory(self.recordings, self.findings)
+
+    @property
+    def by_rank(self) -> dict[str, list[Schedule]]:
+        """The launches of each chip; a single chip's name is empty."""
+        launches: dict[str, list[Schedule]] = {}
+        for recording, schedule in self.placed:
+            launches.setdefault(recording.rank, []).append(schedule)
+        return launches
 
     @property
     def inputs(self) -> list[Path]:
@@ -150,7 +159,9 @@ class Capture:
 
         return plot_kernels(self._run.schedules, ax, top)
 
-    def open_in_perfetto(self, *, ui_url: str = "https://ui.perfetto.dev", **options: Any) -> PerfettoButton:
+    def open_in_perfetto(
+        self, *, ui_url: str = "https://ui.perfetto.dev", **options: Unpack[TraceOptions]
+    ) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
         from swimlane.api.viewing import perfetto_button
 
@@ -185,7 +196,7 @@ def load(
     found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0.
     """
     source = newest_capture() if path is None else as_path(path)
-    given = Companions(optional_path(deps_json), optional_path(func_names), optional_path(kernel_config))
+    given = companions_of({"deps_json": deps_json, "func_names": func_names, "kernel_config": kernel_config})
     with _collector_paused():
         try:
             recordings, findings = load_recordings(source, given)
@@ -203,6 +214,11 @@ def run_of(capture: Capture | PathLike | None, options: InputOptions | None = No
     if given := [name for name, value in (options or {}).items() if value is not None]:
         raise SwimlaneError(f"The capture is already loaded; give {given[0]} to swimlane.load.")
     return capture._run
+
+
+def companions_of(options: InputOptions) -> Companions:
+    paths = options.get("deps_json"), options.get("func_names"), options.get("kernel_config")
+    return Companions(*(None if path is None else as_path(path) for path in paths))
 
 
 def as_json_value(result: msgspec.Struct) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from swimlane.api.arguments import InputOptions, PathLike, TraceOptions
 from swimlane.api.capture import Capture, run_of
 from swimlane.loaders.discovery import has_input_name
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.names import is_protobuf_name, kernels_named, no_such_kernel
 from swimlane.reports.progress import Report, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.model import Timeline
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 DEFAULT_TRACE = "merged_swimlane.json"
-_PROTOBUF_SUFFIXES = (".pftrace", ".perfetto-trace")
 
 
 class ConvertOptions(InputOptions, TraceOptions, total=False):
@@ -61,17 +60,14 @@ def convert(
     - `kernels`, `cores`, `views`: keep only these.
     """
     inputs, drawing = split_options(options)
+    checked(drawing)
     run = run_of(capture, inputs)
     return write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs)
 
 
 def split_options(options: ConvertOptions) -> tuple[InputOptions, TraceOptions]:
-    if unknown := options.keys() - ConvertOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
-    inputs, drawing = (
-        {key: value for key, value in options.items() if key in kind.__annotations__}
-        for kind in (InputOptions, TraceOptions)
-    )
+    inputs = {key: value for key, value in options.items() if key in InputOptions.__annotations__}
+    drawing = {key: value for key, value in options.items() if key not in inputs}
     return cast(InputOptions, inputs), cast(TraceOptions, drawing)
 
 
@@ -95,17 +91,13 @@ def write_trace(
     timeline = timeline_of(parts, options)
     return Trace(
         path=path,
-        size_bytes=write_file(path, encode(timeline, is_protobuf(path), report)),
+        size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), report)),
         slices=len(timeline.start),
         arrows=len(timeline.arrows.source),
         slices_left_out=timeline.left_out.slices,
         arrows_left_out=timeline.left_out.arrows,
         backward_arrows=timeline.left_out.backward_arrows,
     )
-
-
-def is_protobuf(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(_PROTOBUF_SUFFIXES)
 
 
 def timeline_of(parts: Sequence[Part], options: TraceOptions) -> Timeline:
@@ -132,6 +124,8 @@ def encode(timeline: Timeline, as_protobuf: bool, report: Report = silent) -> It
 
 def checked(options: TraceOptions) -> Options:
     """The options that can be judged without a capture, so that a slip shows before a long load."""
+    if unknown := options.keys() - TraceOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     since, until = arguments.parse_time(options.get("from_time")), arguments.parse_time(options.get("to_time"))
     if until is not None and until <= (since or 0):
         raise UsageError("The window is empty: --to must be later than --from.")

@@ -1,5 +1,6 @@
 """The command line: one thin module for each command."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,11 +13,14 @@ from swimlane.model.errors import SwimlaneError, UsageError
 def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, so that no partial file stays
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # spares the interpreter a last walk through everything
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

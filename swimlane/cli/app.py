@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from swimlane import __version__
 from swimlane.cli.console import show_text
+from swimlane.model.version import __version__
 
-COMMANDS = ("convert", "info", "validate", "analyze")
+COMMANDS = ("convert", "open", "info", "validate", "analyze", "graph", "compare", "report", "batch", "query")
 
 
 def _show_version(asked: bool) -> None:

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import typer
@@ -29,6 +30,14 @@ def show(page: Page) -> None:
 
 def show_json(result: object) -> None:
     show_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+
+
+def show_wrote(path: Path, content: str) -> None:
+    show_text(wrote_line(path, content))
+
+
+def wrote_line(path: Path, content: str) -> str:
+    return f"Wrote {printable(valid_text(path))}: {content}."
 
 
 def show_text(text: str) -> None:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_text, tell, tell_findings
-from swimlane.model.names import valid_text
+from swimlane.cli.console import show, show_text, tell, tell_findings, wrote_line
+from swimlane.model.names import is_protobuf_name
 from swimlane.reports.page import counted
-from swimlane.reports.text import printable
 
 if TYPE_CHECKING:
     from swimlane.api.conversion import Trace
@@ -73,9 +72,7 @@ def command(
 
 
 def trace_lines(trace: "Trace") -> list[str]:
-    lines = [
-        f"Wrote {printable(valid_text(trace.path))}: {counted(trace.slices, 'slice')}, {counted(trace.arrows, 'arrow')}."
-    ]
+    lines = [wrote_line(trace.path, f"{counted(trace.slices, 'slice')}, {counted(trace.arrows, 'arrow')}")]
     if trace.slices_left_out:
         left_out = f"{counted(trace.slices_left_out, 'slice')} and {counted(trace.arrows_left_out, 'arrow')}"
         lines.append(f"The selection left out {left_out}; printed figures are those of the whole run.")
@@ -85,10 +82,9 @@ def trace_lines(trace: "Trace") -> list[str]:
 
 
 def advise_on_size(trace: "Trace") -> None:
-    from swimlane.api.conversion import is_protobuf
-
-    if trace.size_bytes > _COMFORTABLE_JSON_BYTES and not is_protobuf(trace.path):
+    if trace.size_bytes > _COMFORTABLE_JSON_BYTES and not is_protobuf_name(trace.path.name):
         tell(
-            f"info: {trace.size_bytes / 1e6:,.0f} MB of JSON is too large to open comfortably. -o trace.pftrace is about a "
+            f"info: {trace.size_bytes / 1e6:,.0f} MB of JSON is too large to open comfortably. "
+            "-o trace.pftrace is about a "
             "quarter of the size and loads faster; --from, --to and --arrows gating make it smaller still."
         )

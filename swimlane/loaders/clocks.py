@@ -119,7 +119,7 @@ def align_with_host(
     if alignment and host.last >= 0 and abs(alignment.host_ns - host.first) > LONGEST_RUN_NS:
         alignment = None
     if alignment is None:
-        return _kept_apart(clock, host, bounded and bounded.reason, report=host_tables is not None)
+        return _kept_apart(clock, host, bounded.reason if bounded else None, report=host_tables is not None)
 
     uncertainty = alignment.uncertainty_ns + quantization_ns
     device_begins = int(alignment.host_time(clock, np.array([clock.first]))[0])

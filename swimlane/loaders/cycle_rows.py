@@ -29,7 +29,6 @@ from swimlane.model.findings import found
 from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import Rows, Table
 
-
 _COMMON_JUMPS = 20
 
 

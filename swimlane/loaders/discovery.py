@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from swimlane.loaders.files import read_head
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.names import is_protobuf_name
 
 _RECORDS_NAME = re.compile(
     r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"
@@ -22,6 +23,10 @@ _PART = re.compile(
     re.DOTALL,
 )
 _DEFAULT_ROOTS = ("outputs", "build_output")
+
+
+class _SeveralCapturesError(SwimlaneError):
+    pass
 
 
 class Source(NamedTuple):
@@ -54,11 +59,23 @@ def records_in(folder: Path) -> list[Path]:
 
 def is_records_file(path: Path) -> bool:
     if has_records_name(path):
-        return True
+        return not is_trace(path)
     if _OTHER_NAME.fullmatch(path.name) or not path.name.lower().endswith((".json", ".json.gz")):
         return False
-    head = read_head(path)
-    return '"traceEvents"' not in head and bool(_RECORDS_TEXT.search(head))
+    return bool(_RECORDS_TEXT.search(read_head(path))) and not is_trace(path)
+
+
+def is_trace(path: Path) -> bool:
+    return os.path.isfile(path) and (is_protobuf_name(path.name) or '"traceEvents"' in read_head(path))  # noqa: PTH113
+
+
+def runs_at(path: Path) -> list[Path]:
+    """The runs that a capture or a folder of repeats stands for. The ranks of a run stay together, as their folder."""
+    try:
+        capture_sources(path)
+    except _SeveralCapturesError:
+        return list(dict.fromkeys(map(_run_of, records_below(path))))
+    return [path]
 
 
 def records_below(root: Path) -> list[Path]:
@@ -91,7 +108,7 @@ def capture_sources(path: Path) -> list[Source]:
         return [Source(files[0])]
     if ranks := _as_ranks(files):
         return ranks
-    raise SwimlaneError(
+    raise _SeveralCapturesError(
         f"{path}: holds {len(files)} unrelated captures, such as {files[0].relative_to(path)} and "
         f"{files[1].relative_to(path)}. Name one of them, or convert them all with `swimlane batch`."
     )
@@ -100,6 +117,11 @@ def capture_sources(path: Path) -> list[Source]:
 def natural_order(path: Path) -> list[str | int]:
     """A sort key that puts rank2 before rank10."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", str(path)))]
+
+
+def _run_of(file: Path) -> Path:
+    place = _PART.fullmatch(file.as_posix())
+    return Path(place["base"]) if place and (place["rank"] or place["epoch"]) else file
 
 
 def _as_ranks(files: list[Path]) -> list[Source] | None:

@@ -30,8 +30,8 @@ class Document:
     def __contains__(self, key: str) -> bool:
         return key in self._blocks
 
-    def keys(self) -> list[str]:
-        return list(self._blocks)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._blocks)
 
     def get(self, key: str, shape: Any, default: Any = None) -> Any:
         """The block decoded as `shape`, or `default` if it is absent or null.

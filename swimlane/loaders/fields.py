@@ -100,7 +100,7 @@ def _unsigned(document: Document, place: str, number: int | float | None) -> int
     if number is None or (2**64 <= number <= 2**64 + 2048):
         return 2**64 - 1
     if not -(2**63) <= number < 2**64 or number != int(number):
-        raise document.error(place, f"{str(number):.40} is not a 64-bit integer")
+        raise document.error(place, f"{number!s:.40} is not a 64-bit integer")
     return int(number) % 2**64
 
 

@@ -30,9 +30,9 @@ def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
         values = _entry(_resolved(entry, constants))
         if values is not None and not {"func_id", "name"} <= values.keys():
             continue
-        func_id, name = (_constant((values or {}).get(key), constants) for key in ("func_id", "name"))
-        if isinstance(func_id, int) and isinstance(name, str):
-            names[func_id] = name.encode(errors="replace").decode()
+        func_id, kernel = (_constant((values or {}).get(key), constants) for key in ("func_id", "name"))
+        if isinstance(func_id, int) and isinstance(kernel, str):
+            names[func_id] = kernel.encode(errors="replace").decode()
         else:
             unread.append(entry.lineno)
     if unread and not names:

@@ -1,6 +1,7 @@
 """Generations R1 to R3: joined rows, with times in microseconds."""
 
 import math
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,7 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
         generation=generation,
         level=level,
         core_to_thread=core_to_thread,
+        rows_have_fanout=fanout is not NO_GRAPH,
         stamps_dispatch_late=is_host_built,
         orchestrator_summary=_summary(document),
     )
@@ -112,7 +114,7 @@ def _rows(document: Document, generation: str) -> tuple[Rows, GraphContent, bool
         finish=np.where(finish == 0, MISSING, finish),
     )
     fanout = NO_GRAPH
-    if any(fanouts := fields.values(records, "fanout")):
+    if set(map(type, fanouts := fields.values(records, "fanout"))) - {NoneType}:
         consumers, producer = fields.flatten([consumers or () for consumers in fanouts])
         fanout = fanout_graph(ids[producer], fields.task_ids(document, "tasks[].fanout", consumers))
     has_counter_ids = generation == "R1" and not high_bits(ids).any() and any(fields.values(records, "ring_id"))

@@ -14,7 +14,7 @@ class NamesProgramsError(SwimlaneError):
 
 def read_name_map(path: Path) -> dict[int, str]:
     document = Document(path)
-    keys = document.keys()
+    keys = list(document)
     if keys and all(key.isdecimal() for key in keys):
         names = document.convert("the top level", {key: document.get(key, str) for key in keys}, dict[int, str | None])
     elif "callable_id_to_name" in document or set(keys) <= {"level", "orchestrator_name"}:

@@ -10,6 +10,7 @@ from swimlane.loaders.cycles import read_cycle_form
 from swimlane.loaders.document import Document
 from swimlane.loaders.microseconds import read_microsecond_form
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.names import is_protobuf_name
 
 LEVEL_KEYS = ("chip_swimlane_level", "l2_swimlane_level", "l2_perf_level")
 LEVELS = (1, 2, 3, 4)
@@ -18,7 +19,7 @@ _GIVE_RECORDS = "Give the records file (such as l2_perf_records.json) or its fol
 
 
 def read_records(path: Path) -> RecordsContent:
-    if path.name.endswith((".pftrace", ".pftrace.gz")):
+    if is_protobuf_name(path.name):
         raise _finished_trace(path)
     if path.name.removesuffix(".gz") == "submit_trace.bin":
         raise SwimlaneError(f"{path}: this is a submission log, which has no timing. {_GIVE_RECORDS}.")
@@ -73,4 +74,4 @@ def _finished_trace(path: Path) -> SwimlaneError:
 
 
 def _some_keys(document: Document) -> str:
-    return ", ".join(f"`{key:.40}`" for key in document.keys()[:10]) or "none"
+    return ", ".join(f"`{key:.40}`" for key in list(document)[:10]) or "none"

@@ -61,6 +61,7 @@ class Replay(Struct, frozen=True, eq=False):
     """One entry for each reason for an edge: the consumer's record, and its argument unless the edge is explicit."""
 
     records: _Records
+    types: Ints  # of each record's arguments
     pred: Ids
     record: Ints
     argument: Ints
@@ -104,6 +105,7 @@ def replay(path: Path) -> Replay:
     sources = (EdgeSource.EXPLICIT, EdgeSource.CREATOR, EdgeSource.TENSORMAP)
     return Replay(
         records=records,
+        types=types,
         pred=np.concatenate([records["explicit"][explicit], tensors["owner"][owned], records["task_id"][writer]]),
         record=np.concatenate([explicit[0], owned[0], reader]),
         argument=np.concatenate([missing(len(explicit[0])), owned[1], argument]),

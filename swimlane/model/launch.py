@@ -43,6 +43,7 @@ class Setting(Struct, frozen=True, kw_only=True):
     launched_cores: int | None = None
     clock_hz: int | None = None
     host_orchestrated: bool = False
+    rows_have_fanout: bool = False
     stamps_dispatch_late: bool = False  # the dispatch stamp is not known to precede the hand-over
     host_clock: HostClock | None = None
     orchestrator_summary: OrchestratorSummary | None = None

@@ -37,6 +37,10 @@ def no_such_kernel(pattern: str, names: Sequence[str]) -> str:
     return f"There is no kernel '{pattern}' in this capture. It has, for example: {', '.join(likely) or 'none'}."
 
 
+def is_protobuf_name(file_name: str) -> bool:
+    return file_name.lower().removesuffix(".gz").endswith((".pftrace", ".perfetto-trace"))
+
+
 def valid_text(text: object) -> str:
     """A path, or a message with one, as valid Unicode: its bytes may not be, or the locale may not be UTF-8."""
     return str(text).encode(errors="surrogateescape").decode(errors="replace")

@@ -196,7 +196,8 @@ def _what_if(summary: Summary) -> Iterator[Element]:
         change = number(estimate.change_pct, 1, signed=True)
         yield Sentences(
             [
-                f"Estimated makespan {micros(estimate.makespan_us)}, against {micros(summary.makespan_us)} ({change}%).",
+                f"Estimated makespan {micros(estimate.makespan_us)}, "
+                f"against {micros(summary.makespan_us)} ({change}%).",
                 estimate.assumptions,
             ]
         )
@@ -218,7 +219,8 @@ def _task(story: TaskStory) -> Iterator[Element]:
         sentences = [f"It started on {story.core} at {micros(story.start_us)}, {waited}."]
     if story.on_critical_path is not None and story.slack_us is not None:
         sentences.append(
-            f"It is {'on' if story.on_critical_path else 'not on'} the critical path, and has {micros(story.slack_us)} of slack."
+            f"It is {'on' if story.on_critical_path else 'not on'} the critical path, "
+            f"and has {micros(story.slack_us)} of slack."
         )
     yield Sentences(sentences)
     stamps = {
@@ -267,7 +269,8 @@ def _ranks(ranks: RankComparison) -> Iterator[Element]:
     yield Heading("Ranks (times in us)")
     yield Sentences(
         [
-            f"The slowest is {ranks.slowest}: {number(ranks.slower_than_others_pct, 1, signed=True)}% against the median of the others."
+            f"The slowest is {ranks.slowest}: "
+            f"{number(ranks.slower_than_others_pct, 1, signed=True)}% against the median of the others."
         ]
     )
     rows = [
@@ -277,8 +280,9 @@ def _ranks(ranks: RankComparison) -> Iterator[Element]:
             number(line.makespan_us),
             percent(line.utilization.aic),
             percent(line.utilization.aiv),
+            number(line.critical_compute_us),
+            number(line.critical_wait_us),
         ]
-        + [number(line.critical_compute_us), number(line.critical_wait_us)]
         for line in ranks.lines
     ]
     yield Table(["Rank", "Rows", "Makespan", "AIC", "AIV", "Path kernels", "Path waits"], rows)

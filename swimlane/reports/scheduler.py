@@ -18,7 +18,7 @@ def scheduler_page(summary: Summary) -> Iterator[Element]:
             f"{name.upper() if name[:2] == 'ai' else name} {percent(share)}"
             for name, share in asdict(summary.overhead).items()
         )
-        facts.insert(0, ("Overhead", f"{shares} (time with a core idle and its work ready; no saving)"))
+        facts.insert(0, ("Overhead", f"{shares} (a core idle while its work is ready)"))
     spreads = {"Head, without queueing": figures.head, "Queueing on the core": figures.queueing, "Tail": figures.tail}
     rows = [
         [name, *map(number, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]

@@ -84,8 +84,8 @@ class Canvas:
         end: Ints,
         *,
         name: Text,
-        colour: Text,
         arguments: dict[str, Argument],
+        colour: Text | None = None,
         selected: Mask | bool = True,
     ) -> Ints:
         """Draw slices, and return a handle for each, which is `MISSING` if it was cut away."""
@@ -104,7 +104,7 @@ class Canvas:
             for key, value in arguments.items()
         }
         present = {key: value for key, value in cut.items() if entries(value).max() >= 0}
-        name, colour = (Text(text.codes[index], text.table) for text in (name, colour))
+        name, colour = Text(name.codes[index], name.table), colour and Text(colour.codes[index], colour.table)
         self._blocks.append(Block(self._size, name, colour, present))
         self._placements.append((track[index], start[index], end[index]))
         self._size += size

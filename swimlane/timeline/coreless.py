@@ -48,7 +48,6 @@ def draw_rowless(canvas: Canvas, texts: TaskTexts, track: Ints, task: Ints, kind
         start,
         end,
         name=texts.titled(kind, task),
-        colour=kind,
         arguments={
             "taskId": texts.task_id(task),
             "task": texts.label(task),
@@ -78,7 +77,6 @@ def draw_graph_executions(canvas: Canvas, texts: TaskTexts) -> None:
         start[outer],
         np.maximum(start, end)[outer],
         name=texts.titled(kind, outer),
-        colour=kind,
         arguments={
             "taskId": texts.task_id(outer),
             "nodes": Number(np.bincount(parent[nodes], minlength=size)[outer]),

@@ -4,7 +4,7 @@ import numpy as np
 
 from swimlane.analysis.occupancy import busy_cores, occupancy
 from swimlane.analysis.schedule import Schedule
-from swimlane.model.columns import Ints, distinct, order_by, run_starts
+from swimlane.model.columns import Ints, order_by, run_starts
 from swimlane.model.tables import QUEUE_TYPES, Phases
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.options import View
@@ -20,11 +20,18 @@ def draw_queue_depths(canvas: Canvas, phases: Phases) -> None:
     # Other kinds of phase hold filler zeros.
     reliable = np.flatnonzero(phases.is_kind("complete", "dispatch"))
     shared = reliable[phases.shared_at_end[reliable, 0] >= 0]
-    _draw_queues(canvas, "shared_ready_queue", phases.end[shared], phases.shared_at_end[shared])
+    shared = shared[order_by(phases.end[shared])]
+    for queue, series in enumerate(QUEUE_TYPES):
+        _draw_queue(canvas, "shared_ready_queue", series, phases.end[shared], phases.shared_at_end[shared, queue])
+
+    # The threads' private queues are shown as one sum, and only where they were used.
     local = reliable[phases.local_at_end[reliable, 0] >= 0]
-    for thread in distinct(phases.thread[local]).tolist():
-        own = local[phases.thread[local] == thread]
-        _draw_queues(canvas, f"local_ready_queue_{thread}", phases.end[own], phases.local_at_end[own])
+    local = local[order_by(phases.thread[local], phases.end[local])]
+    depths, in_time = phases.local_at_end[local], order_by(phases.end[local])
+    changes = depths - np.where(run_starts(phases.thread[local])[:, None], 0, np.roll(depths, 1, axis=0))
+    for series, total in zip(QUEUE_TYPES, np.cumsum(changes[in_time], axis=0).T, strict=True):
+        if total.any():
+            _draw_queue(canvas, "local_ready_queues", series, phases.end[local[in_time]], total)
 
 
 def draw_overhead(canvas: Canvas, schedule: Schedule) -> None:
@@ -37,10 +44,6 @@ def draw_overhead(canvas: Canvas, schedule: Schedule) -> None:
         canvas.counter(View.WORKER, name, unit, state.time, np.append(value[:-1], 0))
 
 
-def _draw_queues(canvas: Canvas, name: str, time: Ints, depths: Ints) -> None:
-    order = order_by(time)
-    last_of_instant = order[np.roll(run_starts(time[order]), -1)]
-    for queue, series in enumerate(QUEUE_TYPES):
-        canvas.counter(
-            View.PHASES, name, series.upper(), time[last_of_instant], np.maximum(depths[last_of_instant, queue], 0)
-        )
+def _draw_queue(canvas: Canvas, name: str, series: str, time: Ints, depth: Ints) -> None:
+    last_of_instant = np.roll(run_starts(time), -1)
+    canvas.counter(View.PHASES, name, series.upper(), time[last_of_instant], np.maximum(depth[last_of_instant], 0))

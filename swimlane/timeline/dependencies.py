@@ -16,7 +16,7 @@ from swimlane.timeline.texts import TaskTexts, constant
 
 
 class Bars(Struct, frozen=True, eq=False):
-    """The slices of a view that arrows can join: one for each row, then the markers. `start` is missing if not drawn."""
+    """What arrows can join in a view: each row's slice, then the markers. `start` is missing if not drawn."""
 
     view: View
     start: Ints
@@ -76,7 +76,6 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars, path: Observ
 def draw_violations(canvas: Canvas, texts: TaskTexts) -> None:
     """A bar from the consumer's start to its producer's end, since an arrow cannot point back in time."""
     schedule, links, labels = texts.schedule, texts.schedule.violations, texts.launch.labels
-    name = constant("order violation", len(links.pred))
     pairs = zip(links.pred.tolist(), links.succ.tolist(), strict=True)
     canvas.slices(
         canvas.named_track(View.VIOLATIONS, "Violations", len(links.pred)),
@@ -85,7 +84,6 @@ def draw_violations(canvas: Canvas, texts: TaskTexts) -> None:
         name=Text(
             np.arange(len(links.pred)), [f"order violation({labels[pred]} -> {labels[succ]})" for pred, succ in pairs]
         ),
-        colour=name,
         arguments={"producer": texts.label(links.pred), "consumer": texts.label(links.succ)},
     )
 
@@ -127,4 +125,5 @@ def _draw_hubs(canvas: Canvas, texts: TaskTexts, bars: Bars, anchors: _Anchors, 
 def _violated(schedule: Schedule, links: Links) -> Mask:
     edges, size = schedule.launch.edges, len(schedule.start)
     only_retains = lookup((edges.pred * size + edges.succ)[~edges.orders], links.pred * size + links.succ) != MISSING
-    return schedule.launch.timed[links.succ] & (schedule.end[links.pred] > schedule.start[links.succ]) & ~only_retains
+    violated: Mask = schedule.launch.timed[links.succ] & (schedule.end[links.pred] > schedule.start[links.succ]) & ~only_retains
+    return violated

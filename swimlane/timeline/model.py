@@ -51,7 +51,7 @@ class Block(Struct, frozen=True, eq=False):
 
     first: int
     name: Text
-    colour: Text  # slices with the same text should have the same colour
+    colour: Text | None  # slices with the same text get the same colour; by default it follows the name
     arguments: dict[str, Argument]
 
     def __len__(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from swimlane.analysis.replay import Replay
 from swimlane.analysis.schedule import Schedule
-from swimlane.model.columns import MISSING, Ints, factorize, missing, order_by, pick, place_in_run, run_starts
+from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
 from swimlane.model.launch import Kernels
 from swimlane.timeline.model import Argument, Text, Time
 
@@ -75,9 +75,12 @@ class TaskTexts:
         pieces[:, 1] = np.array([", ", "\n"], object)[(place == total - 1) * 1]
         cut = np.flatnonzero((place == MAX_LISTED_NEIGHBOURS - 1) & (total > MAX_LISTED_NEIGHBOURS))
         pieces[cut, 1] = [f" and {more} more\n" for more in (total[cut] - MAX_LISTED_NEIGHBOURS).tolist()]
-        codes = np.full(len(self.launch.tasks), MISSING)
-        codes[owner[starts]] = np.arange(int(starts.sum()))
-        return Text(codes, "".join(pieces.ravel().tolist()).splitlines())
+        table: dict[str, int] = {}  # siblings often have the same list
+        codes = missing(len(self.launch.tasks))
+        codes[owner[starts]] = [
+            table.setdefault(text, len(table)) for text in "".join(pieces.ravel().tolist()).splitlines()
+        ]
+        return Text(codes, list(table))
 
 
 def kernel_text(kernels: Kernels) -> Text:

@@ -14,7 +14,7 @@ def draw_phases(canvas: Canvas, texts: TaskTexts) -> Ints:
     """Every scheduler phase, known or not, and the threads' set-up and exit. Returns each phase's slice."""
     phases, lifecycle = texts.launch.phases, texts.launch.lifecycle
     track = canvas.numbered_tracks(View.PHASES, "Lifecycle_", lifecycle.thread, section=1)
-    canvas.slices(track, lifecycle.start, lifecycle.end, name=_kind(lifecycle), colour=_kind(lifecycle), arguments={})
+    canvas.slices(track, lifecycle.start, lifecycle.end, name=_kind(lifecycle), arguments={})
 
     processed = np.maximum(phases.tasks_processed, 0)
     sample, codes = factorize(phases.kind, processed)
@@ -24,7 +24,6 @@ def draw_phases(canvas: Canvas, texts: TaskTexts) -> Ints:
         phases.start,
         phases.end,
         name=Text(codes, [f"{phases.kind_names[kind]}({tasks})" for kind, tasks in pairs]),
-        colour=_kind(phases),
         arguments={
             "loop_iter": Number(phases.loop_iter),
             "pop_hit": Number(phases.pop_hit),
@@ -43,7 +42,6 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         uploads.start,
         uploads.end,
         name=_kind(uploads),
-        colour=_kind(uploads),
         arguments={"bytes": Number(uploads.size_bytes)},
     )
     step = Text(steps.kind, [name.removeprefix("orch_") for name in steps.kind_names])
@@ -52,7 +50,6 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         steps.start,
         steps.end,
         name=texts.titled(step, steps.task),
-        colour=step,
         arguments={"taskId": texts.task_id(steps.task), "submit_idx": Number(steps.submit_idx)},
     )
 

@@ -1,15 +1,20 @@
 """Files that appear whole or not at all."""
 
+import errno
 import gzip
 import os
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
 from swimlane.model.errors import SwimlaneError
 
-_GZIP_LEVEL = 3  # within 15% of the default level's size on traces, in a third of its time
+_GZIP_LEVEL = 3  # higher levels take several times as long, for a little less size
+_CHUNKS_IN_FLIGHT = 3
 
 
 def write_file(path: Path, chunks: Iterable[bytes | memoryview], *, inputs: Iterable[Path] = ()) -> int:
@@ -18,14 +23,31 @@ def write_file(path: Path, chunks: Iterable[bytes | memoryview], *, inputs: Iter
     try:
         with _replacing(path) as file:
             if path.suffix.lower() != ".gz":
-                return sum(map(file.write, chunks))
+                return _write_behind(file.write, chunks)
             # No name and no time in the header: the same input gives the same bytes.
             with gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed:
-                return sum(map(packed.write, chunks))
+                return _write_behind(packed.write, chunks)
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SwimlaneError(f"{path}: cannot be written ({error.strerror}). Choose another place with -o.") from None
+        raise _unwritable(path, error) from None
+
+
+def prepare_folder(folder: Path) -> Path:
+    """Make the folder, and fail now if nothing can be written in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    return folder
+
+
+def remove_partials(path: Path) -> None:
+    """Clean up after a process that was killed while it wrote this file."""
+    for partial in path.parent.glob(f"{_partial_prefix(path)}*"):
+        partial.unlink(missing_ok=True)
 
 
 def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
@@ -33,6 +55,27 @@ def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
         with suppress(OSError):
             if path.samefile(source):
                 raise SwimlaneError(f"{path}: this is an input, and is never overwritten. Choose another name with -o.")
+
+
+def _unwritable(path: Path, error: OSError) -> SwimlaneError:
+    reason = "a part of the path is a file" if isinstance(error, FileExistsError) else error.strerror
+    return SwimlaneError(f"{path}: cannot be written ({reason}). Choose another place with -o.")
+
+
+def _partial_prefix(path: Path) -> str:
+    return f".swimlane-{crc32(os.fsencode(path.name)):08x}-"
+
+
+def _write_behind(write: Callable[[bytes | memoryview], int], chunks: Iterable[bytes | memoryview]) -> int:
+    """Compress and write each chunk on a second core while the next ones are made."""
+    pending: deque[Future[int]] = deque()
+    size = 0
+    with ThreadPoolExecutor(1) as writer:
+        for chunk in chunks:
+            pending.append(writer.submit(write, chunk))
+            if len(pending) > _CHUNKS_IN_FLIGHT:
+                size += pending.popleft().result()
+        return size + sum(future.result() for future in pending)
 
 
 @contextmanager
@@ -43,7 +86,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         return
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".swimlane-{os.urandom(6).hex()}.partial")
+    partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(6).hex()}.partial")
     try:
         with partial.open("xb") as file:
             yield file

@@ -63,9 +63,15 @@ class _Interned:
         for span in spans(len(self._texts), _EVENTS_PER_CHUNK):
             ids = pb.varint(entry.IID_FIELD_NUMBER, np.arange(span.start, span.stop) + 1)
             column = pb.message(self._field, ids, pb.strings(entry.STR_FIELD_NUMBER, self._texts[span]))
-            packet = _Packet(trusted_packet_sequence_id=_SEQUENCE, sequence_flags=_NEEDS_INTERNED)
-            packet.interned_data.MergeFromString(bytes(pb.encode(span.stop - span.start, (slice(None), column))))
-            yield schema.Trace(packet=[packet]).SerializeToString(), 0
+            interned = pb.message(
+                _Packet.INTERNED_DATA_FIELD_NUMBER, pb.encoded(pb.encode(span.stop - span.start, (slice(None), column)))
+            )
+            yield (
+                pb.encode(
+                    1, (slice(None), _packet(pb.varint(_Packet.SEQUENCE_FLAGS_FIELD_NUMBER, _NEEDS_INTERNED), interned))
+                ),
+                0,
+            )
 
 
 class _ArrowEnds:
@@ -79,7 +85,7 @@ class _ArrowEnds:
 
     def column(self, at: Ints) -> pb.Column:
         count = self._count[at]
-        return pb.packed_fixed64(self._field, count, self._ids[expand_ranges(self._first[at], count)])
+        return pb.repeated_fixed64(self._field, count, self._ids[expand_ranges(self._first[at], count)])
 
 
 class _Writer:
@@ -99,7 +105,7 @@ class _Writer:
         }
         self._colours = {
             id(table): np.array([crc32(text.encode()) >> 32 - _COLOUR_BITS for text in table], np.int64)
-            for table in (block.colour.table for block in blocks)
+            for table in (block.colour.table for block in blocks if block.colour)
         }
         self._leaving = _ArrowEnds(_Event.FLOW_IDS_FIELD_NUMBER, arrows.source, len(timeline.start))
         self._arriving = _ArrowEnds(_Event.TERMINATING_FLOW_IDS_FIELD_NUMBER, arrows.target, len(timeline.start))
@@ -163,15 +169,17 @@ class _Writer:
             _Event.TYPE_SLICE_BEGIN,
             track,
             pb.varint(_Event.NAME_IID_FIELD_NUMBER, self._names.ids(block.name, block.name.codes[own])),
-            pb.varint(
-                _Event.CORRELATION_ID_FIELD_NUMBER, self._colours[id(block.colour.table)][block.colour.codes[own]]
-            ),
+            self._colour(block.colour, own) if block.colour else [],
             *(self._annotation(key, argument, entries(argument)[own]) for key, argument in block.arguments.items()),
             self._leaving.column(at),
             self._arriving.column(at),
             interned=True,
         )
         return begin + _event(timeline.end[at], _Event.TYPE_SLICE_END, track)
+
+    def _colour(self, colour: Text, own: Ints) -> pb.Column:
+        """Perfetto colours by this id in place of the name, from which it would drop the digits."""
+        return pb.varint(_Event.CORRELATION_ID_FIELD_NUMBER, self._colours[id(colour.table)][colour.codes[own]])
 
     def _annotation(self, key: str, argument: Argument, values: Ints) -> pb.Column:
         present = values >= 0

@@ -51,9 +51,13 @@ class Custom(Struct, frozen=True, eq=False):
 Column: TypeAlias = list[Word | Custom]
 
 
-def constant(data: bytes) -> Column:
-    words = (data[at : at + _WORD] for at in range(0, len(data), _WORD))
-    return [Word(np.uint64(int.from_bytes(word, "little")), len(word), len(word)) for word in words]
+def encoded(data: memoryview) -> Column:
+    """Bytes that are ready, for a single message."""
+
+    def write(buffer: Buffer, at: Ints) -> None:
+        buffer.bytes[at[0] : at[0] + len(data)] = data
+
+    return [Custom(len(data), write)]
 
 
 def varint(field: int, values: Size) -> Column:
@@ -80,14 +84,16 @@ def strings(field: int, texts: list[str]) -> Column:
     return message(field, [Custom(lengths, write)])
 
 
-def packed_fixed64(field: int, counts: Ints, values: Ints) -> Column:
-    """A repeated field: each message takes the next `counts[i]` values, and has no field if that is none."""
-    used = counts[counts > 0]
+def repeated_fixed64(field: int, counts: Ints, values: Ints) -> Column:
+    """Each message takes the next `counts[i]` values. They are not packed: Perfetto would ignore them in silence."""
+    tag = _tag(field, _FIXED64)
+    step = int(size_of(tag)) + _WORD
 
     def write(buffer: Buffer, at: Ints) -> None:
-        buffer.words[np.repeat(at - _WORD * (np.cumsum(used) - used), used) + _WORD * np.arange(len(values))] = values
+        places = np.repeat(at - step * (np.cumsum(counts) - counts), counts) + step * np.arange(len(values))
+        _write([*tag, Word(values.view(np.uint64), _WORD, _WORD)], buffer, places)
 
-    return only_where(counts > 0, message(field, [Custom(used * _WORD, write)]))
+    return [Custom(counts * step, write)]
 
 
 def only_where(present: Mask, column: Column) -> Column:
@@ -159,7 +165,9 @@ def _varint(values: Size) -> Word:
         return Word(np.uint64(int.from_bytes(groups, "little")), widest, widest)
     narrowest = max(1, (low.bit_length() + 6) // 7)
     number = np.asarray(values, np.int64)
-    size: Size = sum((number >> 7 * at > 0 for at in range(narrowest, widest)), narrowest)
+    size: Size = narrowest
+    for at in range(narrowest, widest):
+        size = size + (number >> 7 * at > 0)
     spread = number
     for at in range(1, widest):  # each step opens a one-bit gap above the next group of seven
         spread = spread + (spread & -(1 << 8 * at - 1))

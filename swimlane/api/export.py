@@ -1,0 +1,33 @@
+"""DataFrames to CSV and Parquet, with exact ids."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.reports.csv import inert
+from swimlane.writers.output import write_file
+
+
+def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str) -> list[Path]:
+    if format not in ("csv", "parquet"):
+        raise UsageError(f"'{format}' is not a table format. Choose csv or parquet.")
+    paths = [folder / f"{name}.{format}" for name in tables]
+    for path, frame in zip(paths, tables.values(), strict=True):
+        write_file(path, [_csv(frame) if format == "csv" else _parquet(frame)])
+    return paths
+
+
+def _csv(frame: pd.DataFrame) -> bytes:
+    text = {name: frame[name].map(inert) for name in frame if frame[name].dtype.kind == "O"}
+    return frame.assign(**text).to_csv(index=False, lineterminator="\r\n").encode()  # type: ignore[arg-type]
+
+
+def _parquet(frame: pd.DataFrame) -> bytes:
+    try:
+        return frame.to_parquet(index=False)
+    except ImportError:
+        raise SwimlaneError(
+            'Parquet needs pyarrow. Install the parquet extra: pip install ".[parquet]" in the clone.'
+        ) from None

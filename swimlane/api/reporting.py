@@ -1,0 +1,61 @@
+"""The HTML report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from swimlane.api.analysis import summary_of
+from swimlane.api.arguments import InputOptions, PathLike
+from swimlane.api.capture import Capture, Run, run_of
+from swimlane.api.comparison import Repeats, Runs, change_between
+from swimlane.api.conversion import output_path
+from swimlane.model.errors import UsageError
+from swimlane.model.names import valid_text
+from swimlane.reports.comparison import comparison_page
+from swimlane.reports.findings import findings_page
+from swimlane.reports.html import report_html
+from swimlane.reports.page import Element, Heading, Sentences
+from swimlane.reports.picture import picture_of
+from swimlane.writers.output import write_file
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+DEFAULT_REPORT = "swimlane_report.html"
+
+
+def report(
+    capture: Capture | PathLike,
+    output: PathLike | None = None,
+    *,
+    base: Runs | None = None,
+    **options: Unpack[InputOptions],
+) -> Path:
+    """Write one self-contained HTML file, by default `swimlane_report.html` beside the capture.
+
+    With `base`, the report opens with the comparison against it, and `capture` may be a folder of repeats.
+    The other options are `load`'s.
+    """
+    if base is None:
+        return write_report(run_of(capture, options), output)
+    if any(value is not None for value in options.values()):
+        raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
+    before, after = Repeats("base", base), Repeats("new", capture)
+    change, run = change_between(before, after), after.typical()
+    opening = [*comparison_page(change, None), *(findings_page(change.findings) if change.findings else ())]
+    opening += [Heading("The new run"), Sentences([f"All that follows describes {valid_text(run.path)}."])]
+    return write_report(run, output, opening, before.inputs + after.inputs)
+
+
+def write_report(
+    run: Run, output: PathLike | None, opening: Sequence[Element] = (), other_inputs: Sequence[Path] = ()
+) -> Path:
+    path, summary = output_path(output, run.folder, DEFAULT_REPORT), summary_of(run)
+    schedule = next(each for each in run.schedules if each.launch.number == summary.launch)
+    folder = run.folder.resolve()
+    title = valid_text(folder.parent.name if folder.name in ("dfx_outputs", "swimlane_data") else folder.name)
+    html = report_html(title, run.inventory, summary, picture_of(schedule), opening)
+    write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])
+    return path

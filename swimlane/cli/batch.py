@@ -1,0 +1,48 @@
+"""`swimlane batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show, show_text, show_wrote, tell
+from swimlane.reports.page import counted
+
+
+def command(
+    roots: Annotated[list[str], Argument(metavar="ROOT...", help="Folders to search, records files, or globs.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="For the traces, summary.csv and kernels.csv.")
+    ] = Path("swimlane_batch"),
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, help="Processes to use. Default: one for each core.")
+    ] = None,
+    format: Annotated[str, Option("--format", metavar="FORMAT", help="json, json.gz, pftrace or pftrace.gz.")] = "json",
+    force: Annotated[bool, Option("--force", help="Convert what is up to date, too.")] = False,
+    arrows: opt.Arrows = opt.ArrowChoice.all,
+    overhead: opt.Overhead = False,
+    from_time: opt.FromTime = None,
+    to_time: opt.ToTime = None,
+    kernel: opt.Kernels = None,
+    core: opt.Cores = None,
+    view: opt.Views = None,
+) -> None:
+    """Convert every capture under the given roots, in parallel, with a line for each in summary.csv.
+
+    Example: swimlane batch examples -o traces
+    """
+    from swimlane.api.batching import run_batch
+    from swimlane.cli.inputs import trace_options
+    from swimlane.reports.batch import batch_page
+
+    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
+    lines = run_batch(roots, output, drawing, jobs=jobs, format=format, force=force, progress=True)
+    errors, skipped = [line.error for line in lines if line.error], sum(line.skipped for line in lines)
+    for error in errors:
+        tell(f"error: {error}")
+    show(batch_page(lines))
+    show_text("")
+    outcome = f"{len(lines) - len(errors) - skipped:,} converted, {skipped:,} up to date, {len(errors):,} failed"
+    show_wrote(output / "summary.csv", f"{counted(len(lines), 'capture')}; {outcome}")
+    raise Exit(1 if errors else 0)

@@ -1,0 +1,66 @@
+"""`swimlane compare`."""
+
+from math import isnan
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show, show_bytes, show_json, tell, tell_findings
+from swimlane.model.errors import UsageError
+
+
+def command(
+    base: Annotated[Path, Argument(metavar="BASE", help="A capture, or a folder of repeats.", readable=False)],
+    new: Annotated[Path, Argument(metavar="NEW", help="The same, after the change.", readable=False)],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Also write both runs into one trace.", readable=False)
+    ] = None,
+    fail_above: Annotated[
+        float | None,
+        Option(
+            "--fail-above", metavar="PCT", help="Exit with 1 if the makespan grew by more than this, beyond jitter."
+        ),
+    ] = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel that changed.")] = False,
+    as_json: opt.AsJson = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
+    arrows: opt.Arrows = opt.ArrowChoice.all,
+    overhead: opt.Overhead = False,
+) -> None:
+    """Show what changed between two runs, or two folders of repeats.
+
+    Example: swimlane compare examples/level4 examples/tuned --fail-above 5
+    """
+    from swimlane.api.comparison import Repeats, change_between, write_pair
+    from swimlane.cli.convert import advise_on_size, trace_lines
+    from swimlane.cli.inputs import trace_options
+    from swimlane.reports.comparison import TOP_KERNELS, comparison_page
+    from swimlane.reports.text import as_markdown
+
+    if as_json and markdown:
+        raise UsageError("Choose one of --json and --markdown.")
+    if fail_above is not None and isnan(fail_above):
+        raise UsageError("--fail-above needs a number, such as 5.")
+    before, after = Repeats("base", base), Repeats("new", new)
+    change = change_between(before, after)
+    tell_findings(change.findings)
+    if output:
+        trace = write_pair(before, after, output, trace_options(arrows, overhead))
+        for line in trace_lines(trace):
+            tell(line)
+        advise_on_size(trace)
+    page = comparison_page(change, None if verbose else TOP_KERNELS)
+    if as_json:
+        show_json(change)
+    elif markdown:
+        show_bytes(as_markdown(page).encode() + b"\n")
+    else:
+        show(page)
+    if fail_above is not None and change.exceeds(fail_above):
+        tell(
+            f"error: The makespan changed by {change.makespan_change_pct:+.1f}%, "
+            f"which is above the limit of {fail_above:g}%."
+        )
+        raise Exit(1)

@@ -1,0 +1,44 @@
+"""`swimlane graph`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show, show_wrote, tell_findings
+
+
+def command(
+    capture: opt.CaptureArgument = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write .dot, .svg or .html, or the whole graph as a deps .json.", readable=False),
+    ] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="Only the tasks around this one, by label (r2t93) or id.")
+    ] = None,
+    depth: Annotated[int, Option("--depth", min=0, help="How many edges upstream and downstream of --task.")] = 1,
+    fold: Annotated[bool, Option("--fold", help="One node for each kernel.")] = False,
+    reduce: Annotated[bool, Option("--reduce", help="Hide the edges that a longer path implies.")] = False,
+    tensors: Annotated[bool, Option("--tensors", help="Show each edge's source and tensor.")] = False,
+    deps_json: opt.DepsJson = None,
+    func_names: opt.FuncNames = None,
+    kernel_config: opt.KernelConfig = None,
+) -> None:
+    """Show the dependency graph of a capture, or of a lone deps.json or submit_trace.bin.
+
+    Example: swimlane graph examples/level4 --fold --reduce -o layer.dot
+    """
+    from swimlane.api.graphing import Graph, ViewOptions, graph_format
+    from swimlane.cli.inputs import chosen
+
+    view = ViewOptions(task, depth, fold, reduce, tensors)
+    if output:
+        graph_format(output, view)
+    graph = Graph(chosen(capture), {"deps_json": deps_json, "func_names": func_names, "kernel_config": kernel_config})
+    if output:
+        show_wrote(output, graph.write(output, view))
+    else:
+        show(graph.page(view))
+    tell_findings(graph.findings)

@@ -1,0 +1,109 @@
+"""`swimlane open`."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show_text, tell, tell_findings
+from swimlane.model.errors import SwimlaneError, UsageError
+
+PORT = 9001  # the only one that the content policy of ui.perfetto.dev allows
+TIMEOUT_S = 300
+
+
+def command(
+    source: Annotated[
+        Path | None,
+        Argument(
+            metavar="[CAPTURE_OR_TRACE]",
+            help="Default: the newest capture under outputs/ or build_output/.",
+            readable=False,
+        ),
+    ] = None,
+    no_browser: opt.NoBrowser = False,
+    ui_url: opt.UiUrl = opt.PERFETTO_UI,
+    port: Annotated[int, Option("--port", min=0, max=65535, help="ui.perfetto.dev accepts only 9001.")] = PORT,
+    timeout: Annotated[
+        float, Option("--timeout", min=0, metavar="SECONDS", help="How long to wait for the browser.")
+    ] = TIMEOUT_S,
+    deps_json: opt.DepsJson = None,
+    func_names: opt.FuncNames = None,
+    kernel_config: opt.KernelConfig = None,
+    launch: opt.LaunchNumber = None,
+    arrows: opt.Arrows = opt.ArrowChoice.all,
+    overhead: opt.Overhead = False,
+    from_time: opt.FromTime = None,
+    to_time: opt.ToTime = None,
+    kernel: opt.Kernels = None,
+    core: opt.Cores = None,
+    view: opt.Views = None,
+) -> None:
+    """Open a capture or a trace in ui.perfetto.dev. Nothing is uploaded.
+
+    Example: swimlane open examples/level4 --arrows gating
+    """
+    from swimlane.api.arguments import ui_origin
+    from swimlane.api.viewing import temporary_trace
+    from swimlane.cli.inputs import trace_options, working_on
+    from swimlane.loaders.discovery import is_trace
+
+    ui_origin(ui_url)
+    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
+    with ExitStack() as stack:
+        if source and is_trace(source):
+            if (
+                drawing != trace_options(opt.ArrowChoice.all, False)
+                or deps_json
+                or func_names
+                or kernel_config
+                or launch is not None
+            ):
+                raise UsageError(
+                    f"{source}: a finished trace is opened as it is. To choose what is drawn, give its capture."
+                )
+            trace = source
+        else:
+            with working_on(source, deps_json, func_names, kernel_config, launch) as (run, report):
+                trace = stack.enter_context(temporary_trace(run, ".pftrace", drawing, report))
+            tell_findings(run.findings)
+        serve(trace, ui_url, no_browser, port, timeout)
+
+
+def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout: float = TIMEOUT_S) -> None:
+    import getpass
+    import socket
+
+    from swimlane.api.serving import HOST, TraceServer
+
+    with TraceServer(trace, ui_url, port) as server:
+        try:
+            login = f"{getpass.getuser()}@{socket.gethostname()}"
+        except (KeyError, OSError):  # a container's user may have no name
+            login = socket.gethostname()
+        show_text(
+            f"Open this link:\n  {server.link}\n"
+            "If your browser is on another machine, first run this there:\n"
+            f"  ssh -L {server.server_port}:{HOST}:{server.server_port} {login}"
+        )
+        if not no_browser:
+            _start_browser(server.link)
+        tell(f"Waiting up to {timeout:g} s for the browser; Ctrl-C stops.")
+        if not server.serve_once(timeout):
+            raise SwimlaneError(
+                f"No browser fetched the trace within {timeout:g} s. Run the command again, then open the link."
+            )
+    tell("Perfetto has the trace.")
+
+
+def _start_browser(link: str) -> None:
+    import threading
+    import webbrowser
+
+    # Without a screen, webbrowser would start a text browser in this terminal.
+    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

@@ -1,0 +1,49 @@
+"""`swimlane report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from swimlane.cli import options as opt
+from swimlane.cli.console import show_wrote, tell_findings
+
+
+def command(
+    capture: opt.CaptureArgument = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="The HTML file. Default: swimlane_report.html beside the input.", readable=False),
+    ] = None,
+    base: Annotated[
+        Path | None,
+        Option("--base", help="Open with a comparison against this capture or folder of repeats.", readable=False),
+    ] = None,
+    deps_json: opt.DepsJson = None,
+    func_names: opt.FuncNames = None,
+    kernel_config: opt.KernelConfig = None,
+    launch: opt.LaunchNumber = None,
+) -> None:
+    """Write one self-contained HTML page with the verdict, a picture of the run and its tables.
+
+    Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
+    """
+    from swimlane.api.reporting import report, write_report
+    from swimlane.cli.inputs import chosen, working_on
+
+    if base:
+        path = report(
+            chosen(capture),
+            output,
+            base=base,
+            deps_json=deps_json,
+            func_names=func_names,
+            kernel_config=kernel_config,
+            launch=launch,
+        )
+    else:
+        with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, progress):
+            progress("Analysing", 0, None)
+            path = write_report(run, output)
+        tell_findings(finding for finding in run.findings if finding.severity != "info")
+    show_wrote(path, "open it in a browser")

@@ -1,0 +1,24 @@
+"""The two functions of the runtime's `swimlane_converter` that other programs import, for every generation."""
+
+import warnings
+from typing import Any
+
+from swimlane.api.arguments import PathLike, as_path
+from swimlane.api.capture import run_of
+from swimlane.loaders.kernel_config import read_kernel_config
+from swimlane.reports.runtime_form import runtime_form
+
+__all__ = ["load_kernel_config", "read_perf_data"]
+
+
+def read_perf_data(filepath: PathLike) -> dict[str, Any]:
+    """A records file as joined rows in microseconds, with kernel ids resolved. Bad input raises a `ValueError`."""
+    return runtime_form(run_of(filepath).recordings)
+
+
+def load_kernel_config(config_path: PathLike) -> dict[str, str]:
+    """`{"<func_id>": name}` from a `kernel_config.py`, which is never executed. Bad input raises a `ValueError`."""
+    names, unread = read_kernel_config(as_path(config_path))
+    if unread:
+        warnings.warn(f"{config_path}: line {unread[0]}: computed entries of KERNELS are left out.", stacklevel=2)
+    return {str(func_id): name for func_id, name in names.items()}

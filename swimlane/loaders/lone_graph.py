@@ -1,0 +1,35 @@
+"""A `deps.json` or `submit_trace.bin` without records, as a launch that has no rows."""
+
+import re
+from pathlib import Path
+
+from swimlane.loaders.companions import GRAPH_NAMES, Companions, find_names, is_submit_trace, read_graph_file
+from swimlane.loaders.content import RecordsContent
+from swimlane.loaders.discovery import is_records_file, records_in
+from swimlane.loaders.files import read_head
+from swimlane.loaders.linking import link
+from swimlane.model.ids import IdLayout
+from swimlane.model.launch import Files, Recording, Setting
+
+_GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\s*"')
+
+
+def lone_graph_file(path: Path) -> Path | None:
+    """The graph file that `path` is, or that it holds without any records."""
+    if path.is_dir():
+        return (
+            None if records_in(path) else next((path / name for name in GRAPH_NAMES if (path / name).is_file()), None)
+        )
+    is_graph = (
+        is_submit_trace(path)
+        or path.name in GRAPH_NAMES
+        or (not is_records_file(path) and _GRAPH_TEXT.search(read_head(path)))
+    )
+    return path if is_graph else None
+
+
+def load_lone_graph(path: Path, given: Companions) -> Recording:
+    graph, names = read_graph_file(path), find_names(path, given)
+    setting = Setting(generation="none", level=0, id_layout=graph.id_layout or IdLayout.RINGS)
+    launch = link(RecordsContent(setting=setting), graph, names.by_id, 0, None)
+    return Recording(Files(path, path, names.paths), setting, [launch], graph.findings + names.findings)

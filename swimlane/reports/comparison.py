@@ -1,0 +1,90 @@
+"""The report of `swimlane compare`."""
+
+from collections.abc import Iterator
+
+from swimlane.analysis.comparison import Change, KernelChange
+from swimlane.reports.page import ABSENT, Element, Heading, Sentences, Table, counted, micros, number, percent
+
+TOP_KERNELS = 15
+_HEADLINES = {"faster": "faster", "slower": "slower", "no_change": "no change", "unknown": "unknown"}
+
+
+def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator[Element]:
+    base, new = change.base, change.new
+    yield Heading(f"Comparison: {_HEADLINES[change.verdict]}")
+    sentences = [
+        f"The makespan went from {micros(base.makespan_us)} to {micros(new.makespan_us)}: "
+        f"{_signed(change.makespan_change_pct)}."
+    ]
+    if change.interval_pct:
+        low, high = map(_signed, change.interval_pct)
+        runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
+        reading = "includes zero, so the change may be jitter" if change.verdict == "no_change" else "excludes zero"
+        sentences.append(f"Over {runs}, the {change.confidence:.0%} interval is {low} to {high}, which {reading}.")
+    else:
+        sentences.append(
+            "A single run cannot tell a change from jitter. Give a folder of repeats on each side for a verdict."
+        )
+    yield Sentences(sentences)
+
+    times = {
+        "Makespan us": (base.makespan_us, new.makespan_us),
+        "Critical path: kernels us": (base.critical_compute_us, new.critical_compute_us),
+        "Critical path: waits us": (base.critical_wait_us, new.critical_wait_us),
+    }
+    shares = {
+        f"{name.upper()} utilisation": (getattr(base.utilization, name), getattr(new.utilization, name))
+        for name in ("aic", "aiv")
+    }
+    rows = [
+        [name, number(old), number(now), number(_minus(now, old), signed=True)] for name, (old, now) in times.items()
+    ]
+    for name, (old, now) in shares.items():
+        points = _minus(now, old)
+        rows.append([name, percent(old), percent(now), ABSENT if points is None else f"{100 * points:+.1f} points"])
+    yield Table(["Mean", "Base", "New", "Change"], rows)
+
+    changed = [kernel for kernel in change.kernels if _differs(kernel)]
+    shown = [kernel for at, kernel in enumerate(changed) if limit is None or at < limit or kernel.status != "both"]
+    yield Heading(f"Kernels by change in busy time, {len(shown)} of {len(change.kernels)} (times in us)")
+    header = [
+        "Kernel",
+        "Status",
+        "Base rows",
+        "New rows",
+        "Base busy",
+        "New busy",
+        "Change",
+        "%",
+        "Base wall",
+        "New wall",
+    ]
+    yield Table(header, list(map(_kernel_cells, shown)), text_columns=2) if shown else Sentences(["No kernel changed."])
+
+
+def _differs(kernel: KernelChange) -> bool:
+    return bool(kernel.busy_change_us) or (kernel.base_rows, kernel.base_wall_us) != (
+        kernel.new_rows,
+        kernel.new_wall_us,
+    )
+
+
+def _kernel_cells(kernel: KernelChange) -> list[str]:
+    rows = (ABSENT if mean is None else f"{round(mean, 1):.10g}" for mean in (kernel.base_rows, kernel.new_rows))
+    return [
+        kernel.kernel,
+        "" if kernel.status == "both" else kernel.status,
+        *rows,
+        *map(number, (kernel.base_busy_us, kernel.new_busy_us)),
+        number(kernel.busy_change_us, signed=True),
+        _signed(kernel.busy_change_pct),
+        *map(number, (kernel.base_wall_us, kernel.new_wall_us)),
+    ]
+
+
+def _minus(left: float | None, right: float | None) -> float | None:
+    return None if left is None or right is None else left - right
+
+
+def _signed(pct: float | None) -> str:
+    return ABSENT if pct is None else f"{pct:+.1f}%"

@@ -1,0 +1,6 @@
+"""The colours of plots and reports."""
+
+# The busiest kernels take these in order; all others are grey.
+KERNELS = ("#4269d0", "#efb118", "#3ca951", "#a463f2", "#6cc5b0", "#ff8ab7", "#9c6b4e", "#97bbf5", "#1b7f79", "#f28e2b")
+OTHER = "#8a9099"
+WAIT = "#e5383b"

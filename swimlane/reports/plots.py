@@ -1,0 +1,106 @@
+"""Pictures for notebooks. Lanes are drawn as one image, so 200,000 rows cost no more than 200."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+
+from swimlane.analysis.overview import Overview, kernel_busy_ns, overview
+from swimlane.analysis.schedule import Schedule
+from swimlane.model.columns import Floats
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.tables import CORE_TYPES
+from swimlane.reports import palette
+from swimlane.reports.text import printable
+from swimlane.timeline.builder import Part
+
+try:
+    from matplotlib import pyplot as plt
+    from matplotlib.axes import Axes
+    from matplotlib.colors import to_rgba_array
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import PercentFormatter
+except ImportError:
+    raise SwimlaneError('Plots need matplotlib. Install the plot extra: pip install ".[plot]" in the clone.') from None
+
+_LANE_BINS, _CURVE_BINS = 1500, 400
+_LANE_LABELS = 25
+
+
+def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
+    picture = _overview(parts, _LANE_BINS)
+    ax = ax or plt.subplots(figsize=(12, min(10, 2 + 0.08 * len(picture.lanes))), layout="constrained")[1]
+    colours = to_rgba_array([*palette.KERNELS, palette.OTHER])
+    # The path is drawn thicker, with its waits in their own colour.
+    path_rows = max(1, len(picture.lanes) // 25)
+    core_number, label_every = count(), 1 + len(picture.lanes) // _LANE_LABELS
+    image: list[Floats] = []
+    labels: dict[float, str] = {}
+    for lane in picture.lanes:
+        row = colours[np.minimum(lane.kernel, len(palette.KERNELS))]
+        if lane.core_type < 0:
+            row[lane.busy < 0.5] = to_rgba_array(palette.WAIT)
+            labels[len(image) + (path_rows - 1) / 2] = lane.name
+            image += [row] * path_rows + [np.zeros_like(row)]
+            continue
+        row[:, 3] = lane.busy
+        if next(core_number) % label_every == 0:
+            labels[len(image)] = lane.name
+        image.append(row)
+    extent = (picture.edges[0] / 1000, picture.edges[-1] / 1000, len(image) - 0.5, -0.5)
+    ax.imshow(np.array(image), aspect="auto", interpolation="nearest", extent=extent)
+    ax.set_yticks(list(labels), list(map(_literal, labels.values())), fontsize=8)
+    ax.set_xlabel("Time (us)")
+    entries = list(zip(picture.kernels, palette.KERNELS, strict=False))
+    entries += [("other kernels", palette.OTHER)] * (len(picture.kernels) > len(entries))
+    entries += [("wait on the path", palette.WAIT)] * any(lane.core_type < 0 for lane in picture.lanes)
+    handles = [Patch(color=colour) for _, colour in entries]
+    ax.legend(
+        handles,
+        [" " + _literal(name) for name, _ in entries],
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=8,
+    )
+    return ax
+
+
+def plot_utilization(parts: Sequence[Part], ax: Axes | None) -> Axes:
+    picture = _overview(parts, _CURVE_BINS)
+    ax = ax or plt.subplots(figsize=(12, 3), layout="constrained")[1]
+    for code, name in enumerate(CORE_TYPES):
+        if lanes := [lane.busy for lane in picture.lanes if lane.core_type == code]:
+            ax.stairs(
+                np.mean(lanes, axis=0),
+                picture.edges / 1000,
+                label=f"{name.upper()} ({len(lanes)} cores)",
+                color=palette.KERNELS[code],
+            )
+    ax.set(xlabel="Time (us)", ylabel="Busy cores", ylim=(0, 1.05))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Axes:
+    busy = list(kernel_busy_ns(schedules).items())[:top]
+    ax = ax or plt.subplots(figsize=(8, 1 + 0.3 * len(busy)), layout="constrained")[1]
+    colours = [*palette.KERNELS, *[palette.OTHER] * len(busy)][: len(busy)]
+    ax.barh(range(len(busy)), [ns / 1000 for _, ns in busy], color=colours)
+    ax.set_yticks(range(len(busy)), [_literal(name) for name, _ in busy])
+    ax.invert_yaxis()
+    ax.set_xlabel("Busy time over all cores (us)")
+    return ax
+
+
+def _overview(parts: Sequence[Part], bins: int) -> Overview:
+    picture = overview([(part.label, part.schedule, part.offset_ns) for part in parts], bins)
+    if not picture.lanes:
+        raise SwimlaneError("The capture has no task rows, so there is nothing to plot.")
+    return picture
+
+
+def _literal(name: str) -> str:
+    """Matplotlib reads text between dollar signs as mathematics."""
+    return printable(name)[:60].replace("$", r"\$")
