@@ -125,5 +125,7 @@ def _draw_hubs(canvas: Canvas, texts: TaskTexts, bars: Bars, anchors: _Anchors, 
 def _violated(schedule: Schedule, links: Links) -> Mask:
     edges, size = schedule.launch.edges, len(schedule.start)
     only_retains = lookup((edges.pred * size + edges.succ)[~edges.orders], links.pred * size + links.succ) != MISSING
-    violated: Mask = schedule.launch.timed[links.succ] & (schedule.end[links.pred] > schedule.start[links.succ]) & ~only_retains
+    violated: Mask = (
+        schedule.launch.timed[links.succ] & (schedule.end[links.pred] > schedule.start[links.succ]) & ~only_retains
+    )
     return violated

@@ -1,0 +1,17 @@
+"""Write the synthetic example captures. From the repository's root: python -m examples.make_examples"""
+
+from pathlib import Path
+
+from examples.synthetic.files import write_capture
+from examples.synthetic.scheduler import simulate
+
+
+def make_examples(folder: Path) -> None:
+    run = simulate(seed=1)
+    for level in (1, 2, 3, 4):
+        write_capture(run, folder / f"level{level}", level=level)
+    write_capture(simulate(seed=2, factors={"gate_proj": 0.5}), folder / "tuned", form="r6")
+
+
+if __name__ == "__main__":
+    make_examples(Path(__file__).parent)

@@ -1,0 +1,50 @@
+import random
+
+import pytest
+
+from swimlane.analysis.comparison import CONFIDENCE, judge
+
+TRIALS = 2000
+
+
+def share_called(verdicts, sizes, draw, slowdown=1.0):
+    source = random.Random(20261225)
+
+    def runs(size, scale):
+        return [scale * draw(source) for _ in range(size)]
+
+    return sum(judge(runs(sizes[0], 1), runs(sizes[1], slowdown))[0] in verdicts for _ in range(TRIALS)) / TRIALS
+
+
+def normal(source):
+    return source.gauss(1000, 80)
+
+
+def skewed(source):
+    return 920 + source.expovariate(1 / 80)
+
+
+@pytest.mark.parametrize("draw", [normal, skewed])
+@pytest.mark.parametrize("sizes", [(2, 2), (3, 3), (5, 5), (2, 10), (10, 10)])
+def test_identical_populations_are_called_different_no_more_often_than_stated(sizes, draw):
+    rate = 1 - CONFIDENCE
+    sampling_error = (rate * (1 - rate) / TRIALS) ** 0.5
+    assert share_called(("faster", "slower"), sizes, draw) <= rate + 2 * sampling_error
+
+
+def test_a_real_change_is_found():
+    assert share_called(("slower",), (10, 10), normal, slowdown=1.15) > 0.9
+    assert share_called(("faster",), (5, 5), normal, slowdown=0.75) > 0.95
+
+
+def test_the_interval_is_students():
+    verdict, interval = judge([99, 100, 101], [109, 110, 111])
+    assert (verdict, interval) == ("slower", pytest.approx((7.733, 12.267), abs=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "verdict"),
+    [([1], [9], "unknown"), ([1, 1, 1], [9], "unknown"), ([5, 5], [5, 5], "no_change"), ([5, 5], [4, 4], "faster")],
+)
+def test_edge_cases(base, new, verdict):
+    assert judge(base, new)[0] == verdict

@@ -1,0 +1,75 @@
+"""What must hold for any schedule."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import swimlane
+from tests.support.captures import every_capture, make
+from tests.support.schedules import sound_schedules, wild_schedules
+
+
+def assert_identities(capture):
+    result = swimlane.analyze(capture, what_if={"*": 1}).to_dict()
+    makespan, path, bounds = result["makespan_us"], result["critical_path"], result["bounds"]
+    larger = max(bounds["work_us"], bounds["dependency_us"] or 0)
+    assert larger <= makespan
+    assert bounds["max_saving_us"] == approx(makespan - larger, abs=1e-9)
+    assert all(
+        0 <= share <= 1
+        for share in [*result["utilization"].values(), *result["overhead"].values()]
+        if share is not None
+    )
+    for gap in result["idle_gaps"]:
+        assert gap["producer_running_us"] + sum(gap["waits_us"].values()) == approx(gap["duration_us"])
+    for thread in result["scheduler"]["threads"]:
+        assert thread["between_phases_us"] + sum(each["time_us"] for each in thread["phases"]) == approx(
+            thread["span_us"]
+        )
+    if path["tasks"]:
+        assert round(1000 * path["compute_us"]) + round(1000 * path["wait_us"]) == round(1000 * makespan)
+        assert sum(path["waits_us"].values()) == approx(path["wait_us"])
+        assert sum(path[f"{kind}_wait_us"] for kind in ("data", "core", "front")) == approx(path["wait_us"])
+        assert sum(kernel["critical_us"] for kernel in result["kernels"]) == approx(path["compute_us"])
+        assert larger <= bounds["no_delay_makespan_us"] <= makespan == result["what_if"]["makespan_us"]
+        assert swimlane.analyze(capture).tasks["slack_us"].pipe(lambda slack: slack.min() == 0 and slack.notna().all())
+
+
+@every_capture
+def test_captures(capture):
+    assert_identities(swimlane.load(capture))
+
+
+@settings(max_examples=150)
+@given(schedule=sound_schedules() | wild_schedules(), factors=st.lists(st.floats(0, 2), min_size=2, max_size=2))
+def test_any_schedule(schedule, factors, tmp_path_factory):
+    capture = swimlane.load(make(tmp_path_factory.mktemp("schedule"), *schedule))
+    assert_identities(capture)
+    kernel = capture.rows["kernel"][0]
+    estimates = [
+        swimlane.analyze(capture, what_if={kernel: factor}).what_if["makespan_us"] for factor in sorted([*factors, 1])
+    ]
+    assert estimates == sorted(estimates)
+
+
+@settings(max_examples=60)
+@given(schedule=sound_schedules())
+def test_slack_is_how_much_longer_a_task_may_take(schedule, tmp_path_factory):
+    rows, edges = schedule
+    single = [
+        each
+        for each in rows
+        if sum(other["task_id"] == each["task_id"] for other in rows) == 1
+        and each["end_time_us"] - each["start_time_us"] > 0.1
+    ]
+    for at, each in enumerate(single, 10):
+        each["func_id"] = at
+    capture = swimlane.load(make(tmp_path_factory.mktemp("slack"), rows, edges))
+    analysis = swimlane.analyze(capture)
+    for task in analysis.tasks.itertuples():
+        if task.task_id in [each["task_id"] for each in single]:
+            factors = [1 + (task.slack_us + extra) / (task.end_us - task.start_us) for extra in (0, 0.001)]
+            estimates = [
+                swimlane.analyze(capture, what_if={task.kernel: factor}).what_if["makespan_us"] for factor in factors
+            ]
+            assert estimates == approx([analysis.makespan_us, analysis.makespan_us + 0.001])

@@ -1,0 +1,71 @@
+import pytest
+
+import swimlane
+from tests.support.captures import EXAMPLES, make, row
+from tests.support.traces import read_trace
+
+
+def repeats(folder, *makespans):
+    for at, makespan in enumerate(makespans):
+        make(folder / f"run{at}", [row(0, 0, 0, makespan)], names=["k"])
+    return folder
+
+
+def test_kernels_are_matched_by_name_and_may_come_or_go(tmp_path):
+    base = make(tmp_path / "base", [row(0, 0, 0, 4), row(1, 0, 4, 5, kernel=1)], [(0, 1)], names=["mm", "gone|x"])
+    new = make(
+        tmp_path / "new",
+        [row(7, 0, 0, 1, kernel=1), row(8, 0, 2, 3, kernel=1), row(9, 0, 3, 4)],
+        [],
+        names=["came", "mm"],
+    )
+    comparison = swimlane.compare(base, swimlane.load(new))
+    assert (comparison.verdict, comparison.makespan_change_pct, comparison.interval_pct) == ("unknown", -20, None)
+    assert comparison.kernels[["kernel", "status", "busy_change_us"]].values.tolist() == [
+        ["mm", "both", -2],
+        ["came", "added", 1],
+        ["gone|x", "removed", -1],
+    ]
+    assert comparison.kernels.loc[0, ["base_rows", "new_rows", "base_wall_us", "new_wall_us"]].tolist() == [1, 2, 4, 3]
+    assert "| gone\\|x | removed |" in comparison.to_markdown()
+    assert (comparison.to_dict()["base"]["critical_wait_us"], comparison.to_dict()["new"]["critical_wait_us"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict", "code"),
+    [
+        ((119, 120, 121), "slower", 1),
+        ((103.9, 104, 104.1), "slower", 0),
+        ((80, 110, 140), "no_change", 0),
+        ((79, 80, 81), "faster", 0),
+        ((110,), "unknown", 1),
+    ],
+)
+def test_the_gate_respects_jitter(cli, tmp_path, new, verdict, code):
+    result = cli(
+        "compare",
+        repeats(tmp_path / "base", 99, 100, 101),
+        repeats(tmp_path / "new", *new),
+        "--fail-above",
+        5,
+        "--json",
+    )
+    assert (result.json["verdict"], result.code) == (verdict, code)
+
+
+def test_repeats_of_several_ranks_count_once_each_by_their_slowest(tmp_path):
+    for repeat in (0, 1):
+        for rank in (0, 1):
+            make(tmp_path / f"run{repeat}/rank{rank}/d0", [row(0, 0, 0, 10 + repeat + 5 * rank)])
+    assert swimlane.compare(tmp_path, tmp_path).to_dict()["base"]["makespans_us"] == [15, 16]
+
+
+def test_both_runs_go_into_one_trace(cli, tmp_path, suffix):
+    assert (
+        "Comparison: unknown"
+        in cli("compare", EXAMPLES / "level4", EXAMPLES / "tuned", "-o", tmp_path / f"pair.{suffix}").out
+    )
+    trace = read_trace(tmp_path / f"pair.{suffix}")
+    for side, example in (("base", "level4"), ("new", "tuned")):
+        expected = sorted(swimlane.load(EXAMPLES / example).rows["start_us"])
+        assert sorted(each.start / 1000 for each in trace.on_cores(f"{side} Worker View")) == expected

@@ -1,0 +1,87 @@
+import http.client
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing
+
+import pytest
+
+import swimlane
+from swimlane.api.serving import TraceServer
+from tests.support.browser import browser_page, served, slices_in_ui
+from tests.support.captures import EXAMPLES, ROOT
+from tests.support.programs import perfetto_ui
+
+UI = "https://ui.perfetto.dev"
+
+
+def ask(port, method, path, **headers):
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+        response = connection.getresponse()
+        return response.status, response.getheader("Access-Control-Allow-Origin"), response.read()
+
+
+def test_one_file_is_served_once_to_the_ui_and_all_else_is_404(tmp_path):
+    (tmp_path / "my trace.json").write_bytes(b"trace")
+    (tmp_path / "secret").write_bytes(b"secret")
+    with TraceServer(tmp_path / "my trace.json", UI, 0) as server:
+        port, fetched = server.server_port, []
+        assert server.server_address[0] == "127.0.0.1"
+        assert server.link == f"{UI}/#!/?url=http://127.0.0.1:{port}/my_trace.json"
+        thread = threading.Thread(target=lambda: fetched.append(server.serve_once(60)))
+        thread.start()
+        refused = [
+            *(ask(port, "GET", path, Origin=UI) for path in ("/", "/secret", "/my_trace.json/../secret")),
+            *(ask(port, method, "/my_trace.json", Origin=UI) for method in ("POST", "HEAD", "OPTIONS")),
+            ask(port, "GET", "/my_trace.json", Origin="https://other.example"),
+            ask(port, "GET", "/my_trace.json", Origin=UI, Host=f"other.example:{port}"),
+            ask(port, "GET", "/my_trace.json", Sec_Fetch_Site="cross-site"),
+        ]
+        assert {answer[:2] for answer in refused} == {(404, None)}
+        assert not fetched
+        assert ask(port, "GET", "/my_trace.json", Origin=UI) == (200, UI, b"trace")
+        thread.join()
+        assert fetched == [True]
+
+
+def test_without_a_browser_it_prints_the_link_and_the_tunnel_then_gives_up(cli):
+    result = cli("open", EXAMPLES / "level1", "--no-browser", "--port", 0, "--timeout", 0)
+    assert f"{UI}/#!/?url=http://127.0.0.1:" in result.out and "ssh -L " in result.out
+    assert (result.code, "No browser fetched" in result.err) == (1, True)
+    assert not list((EXAMPLES / "level1").glob("*.pftrace"))
+
+
+def test_a_busy_port_gets_a_clear_message(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("open", EXAMPLES / "level1", "--no-browser", "--port", port := taken.getsockname()[1])
+    assert (result.code, f"Port {port} on 127.0.0.1 is busy" in result.err) == (1, True)
+
+
+def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_button(tmp_path):
+    """One test, since the UI takes only port 9001."""
+    capture, slices = EXAMPLES / "level4", swimlane.convert(EXAMPLES / "level4", tmp_path / "t.json").slices
+    with served(perfetto_ui()) as ui, served(tmp_path) as notebook, browser_page() as page:
+        for arguments in (["open", capture], ["convert", capture, "--open", "-o", tmp_path / "t.json.gz"]):
+            command = [sys.executable, "-m", "swimlane", *arguments, "--no-browser", "--ui-url", ui]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as child:
+                try:
+                    tab = page.context.new_page()
+                    tab.goto(next(line.strip() for line in child.stdout if "/#!/?url=" in line))
+                    assert slices_in_ui(tab) == slices
+                    assert child.wait(60) == 0
+                    tab.close()
+                finally:
+                    child.terminate()
+
+        (tmp_path / "index.html").write_text(swimlane.load(capture).open_in_perfetto(ui_url=ui)._repr_html_())
+        page.goto(notebook)
+        with page.expect_popup() as popup:
+            page.get_by_text("Open in Perfetto").click()
+        assert slices_in_ui(popup.value) == slices
+
+
+@pytest.mark.parametrize("url", ["ui.perfetto.dev", "javascript:alert(1)", "https://a\r\nb"])
+def test_a_ui_url_must_be_a_web_address(cli, url):
+    assert cli("open", EXAMPLES / "level1", "--ui-url", url).code == 2

@@ -1,0 +1,112 @@
+"""The command as a process: its start-up, its terminal, and how it ends."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import swimlane
+from swimlane.cli.app import COMMANDS
+from tests.support.captures import EXAMPLES, ROOT, make, row
+
+COMMAND = [sys.executable, "-m", "swimlane"]
+
+
+def process(*arguments, prelude="", **environment):
+    script = f"import sys\n{prelude}\nfrom swimlane.cli import main\nmain()"
+    return {"args": [sys.executable, "-c", script, *map(str, arguments)], "env": os.environ | environment, "cwd": ROOT}
+
+
+def test_the_module_runs_and_tells_its_version():
+    assert subprocess.check_output([*COMMAND, "--version"], text=True, cwd=ROOT) == f"swimlane {swimlane.__version__}\n"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_has_an_example(cli, command):
+    assert f"Example: swimlane {command}" in cli(command, "--help").out
+
+
+def test_bad_usage_exits_with_2(cli):
+    assert [
+        cli(*arguments).code for arguments in (["convert", "--arrows", "some"], ["frobnicate"], ["compare", "x"])
+    ] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("words", "completed"), [("swimlane an", "analyze"), ("swimlane convert --arrows g", "gating")]
+)
+def test_the_shell_completes(words, completed):
+    shell = {"_SWIMLANE_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+    assert subprocess.run(**process(**shell), capture_output=True, text=True).stdout.split() == [completed]
+
+
+@pytest.mark.parametrize("command", ["convert", "info"])
+def test_start_up_imports_nothing_heavy(tmp_path, command):
+    prelude = "import atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    done = subprocess.run(
+        **process(command, make(tmp_path, [row(0, 0, 0, 1)], []), prelude=prelude),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert {"pandas", "matplotlib", "google.protobuf", "scipy", "jinja2", "pydantic", "rich.console", "numpy"} & set(
+        done.stderr.split()
+    ) == {"numpy"}
+
+
+def test_a_locale_that_is_not_utf8_changes_no_file(tmp_path):
+    folder = make(tmp_path / "\u8fd0\u884c 1", [row(0, 0, 0, 1)], names=["\u77e9\u9635"])
+    clean = swimlane.convert(folder, tmp_path / "clean.json").path.read_bytes()
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = [
+        subprocess.run(**process(*command, folder, **locale), capture_output=True, check=True).stdout
+        for command in (["convert", "-v"], ["info", "--json"], ["batch", "-o", tmp_path / "all"])
+    ]
+    assert (folder / "merged_swimlane.json").read_bytes() == clean
+    assert b"\\u77e9\\u9635" in printed[0] and "\u8fd0\u884c".encode() in printed[1]
+
+
+def test_a_closed_pipe_leaves_a_whole_trace_and_no_traceback(tmp_path):
+    with subprocess.Popen(
+        **process("convert", EXAMPLES / "level4", "-o", tmp_path / "t.json"),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as child:
+        child.stdout.close()
+        assert child.stderr.read() == b""
+    assert (tmp_path / "t.json").read_bytes().endswith(b"]}\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_write_leaves_no_file_and_no_traceback(tmp_path, number):
+    prelude = (
+        "import os, signal, swimlane.writers.chrome as chrome\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"chrome._Writer._arrows = lambda _: os.kill(os.getpid(), {int(number)}) or iter(signal.pause, 1)"
+    )
+    done = subprocess.run(
+        **process("convert", EXAMPLES / "level4", "-o", tmp_path / "t.json", prelude=prelude), capture_output=True
+    )
+    assert (done.returncode, done.stderr.strip(), list(tmp_path.iterdir())) == (128 + number, b"", [])
+
+
+def test_a_narrow_terminal_gets_progress_and_whole_scraped_lines_and_a_pipe_no_progress(tmp_path):
+    prelude = "import swimlane.cli.inputs as inputs; inputs._LONG_WORK_BYTES = 0"
+    command = process(
+        "convert", EXAMPLES / "level4", "-o", tmp_path / "t.json", prelude=prelude, COLUMNS="20", TERM="xterm"
+    )
+    piped = subprocess.run(**command, capture_output=True, check=True)
+    assert (piped.stderr, b"\x1b" in piped.stdout) == (b"", False)
+    screen, terminal = pty.openpty()
+    shown = b""
+    with subprocess.Popen(**command, stdout=terminal, stderr=terminal):
+        while b"Wrote" not in shown:
+            shown += os.read(screen, 4096)
+    for descriptor in (screen, terminal):
+        os.close(descriptor)
+    assert b"Read" in shown
+    scraped = [line for line in piped.stdout.splitlines() if line.startswith((b"TOTAL", b"Total"))]
+    assert len(scraped) == 2 and set(scraped) <= set(shown.splitlines())

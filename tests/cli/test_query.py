@@ -1,0 +1,45 @@
+import pytest
+from perfetto.trace_processor.platform import PlatformDelegate
+
+import swimlane
+from tests.support.captures import EXAMPLES, make, row
+from tests.support.programs import trace_processor
+
+SQL = "select name, dur from slice order by ts"
+
+
+@pytest.fixture
+def capture(tmp_path, monkeypatch):
+    monkeypatch.setenv("PERFETTO_SHELL", trace_processor())
+    return make(tmp_path / "run:1", [row(0, 0, 0, 1.5)], names=["=cmd"])
+
+
+def test_a_capture_is_queried_as_a_table_csv_or_json(cli, capture):
+    assert cli("query", capture, SQL).out.split() == ["name", "dur", "=cmd(t0)", "1500"]
+    assert cli("query", capture, SQL, "--csv").out.splitlines() == ["name,dur", "'=cmd(t0),1500"]
+    assert cli("query", capture, SQL, "--json").json == [{"name": "=cmd(t0)", "dur": 1500}]
+
+
+def test_a_trace_is_queried_into_a_frame_with_exact_integers(capture, monkeypatch):
+    trace = swimlane.convert(capture, capture / "t.pftrace.gz")
+    monkeypatch.setenv("PERFETTO_SHELL", "/no/such/program")
+    frame = swimlane.query(
+        trace, f"select dur + {2**62} + 1 as n from slice union all select null", perfetto_shell=trace_processor()
+    )
+    assert (frame["n"][0], frame["n"].isna().tolist()) == (2**62 + 1501, [False, True])
+
+
+def test_bad_sql_is_one_line(cli, capture):
+    result = cli("query", capture, "select nothing_here from slice")
+    assert (result.code, len(result.err.splitlines()), "nothing_here" in result.err) == (1, 1, True)
+
+
+def test_an_unreachable_download_or_a_wrong_program_explains_itself(cli, monkeypatch):
+    def unreachable(*_):
+        raise OSError("no route")
+
+    monkeypatch.delenv("PERFETTO_SHELL", raising=False)
+    monkeypatch.setattr(PlatformDelegate, "get_shell_path", unreachable)
+    for options, words in (([], "download is unreachable"), (["--perfetto-shell", "nowhere"], "no such program")):
+        result = cli("query", EXAMPLES / "level1", SQL, *options)
+        assert (result.code, words in result.err, "PERFETTO_SHELL" in result.err) == (1, True, True)

@@ -1,0 +1,116 @@
+"""What the real trace processor reads from a trace, in one shape for both formats."""
+
+import socket
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from perfetto.trace_processor import TraceProcessor
+
+from tests.support.programs import trace_processor
+
+LOSSES = """select name, value from stats where value > 0 and (severity != 'info'
+    or name glob 'flow_*' or name glob 'track_*' or name glob '*skipped*' or name glob 'interned_*')"""
+_PLACES = """select track.id, coalesce(process.name, parent.name) as parent, coalesce(thread.name, track.name) as name,
+        process.pid
+    from track left join track parent on parent.id = track.parent_id
+    left join thread_track on thread_track.id = track.id left join thread using (utid)
+    left join process_counter_track counter on counter.id = track.id
+    left join process on process.upid = coalesce(thread.upid, counter.upid)"""
+
+
+@dataclass(frozen=True, order=True)
+class Slice:
+    group: str
+    lane: str
+    name: str
+    start: int
+    end: int
+    args: dict = field(compare=False)
+    colour: object = field(compare=False)
+
+    @property
+    def task_id(self):
+        return int(self.args["taskId"])
+
+
+@dataclass
+class Loaded:
+    slices: list
+    arrows: list  # of (source, target)
+    counters: dict  # (group, name) to [(time, value)]
+    pids: dict
+
+    def group(self, name):
+        return [each for each in self.slices if each.group == name]
+
+    def on_cores(self, group="Worker View"):
+        return [each for each in self.group(group) if each.lane.startswith(("AIC_", "AIV_"))]
+
+    def between(self, source_group, target_group=None):
+        return [
+            arrow
+            for arrow in self.arrows
+            if (arrow[0].group, arrow[1].group) == (source_group, target_group or source_group)
+        ]
+
+    def dependencies(self, group="Worker View"):
+        return sorted((source.task_id, target.task_id) for source, target in self.between(group))
+
+
+@contextmanager
+def processor_on(path):
+    """The package's own launcher sleeps a second for each trace, so the server is started here."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [trace_processor(), "server", "http", "--ip-address=127.0.0.1", f"--port={port}", str(path)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while not _accepts(port):
+                assert server.poll() is None, f"the trace processor refuses {path}"
+                time.sleep(0.005)
+            with TraceProcessor(addr=f"127.0.0.1:{port}") as processor:
+                yield lambda sql: [tuple(vars(row).values()) for row in processor.query(sql)]
+        finally:
+            server.kill()
+
+
+def read_trace(path):
+    """Fails if Perfetto reports any loss."""
+    with processor_on(path) as query:
+        assert query(LOSSES) == []
+        places = {track: place for track, *place in query(_PLACES)}
+        args = defaultdict(dict)
+        for arg_set, key, value in query(
+            "select arg_set_id, key, coalesce(string_value, int_value, real_value) from args"
+        ):
+            args[arg_set][key] = round(value, 6) if isinstance(value, float) else value  # its JSON parser is an ulp off
+        slices = {}
+        for slice_id, track, name, start, length, arg_set in query(
+            "select id, track_id, name, ts, dur, arg_set_id from slice"
+        ):
+            own = {
+                key.partition(".")[2]: value
+                for key, value in args[arg_set].items()
+                if key.startswith(("args.", "debug."))
+            }
+            slices[slice_id] = Slice(
+                *places[track][:2], name, start, start + length, own, args[arg_set].get("correlation_id")
+            )
+        counters = defaultdict(list)
+        for track, at, value in query("select track_id, ts, value from counter order by ts, id"):
+            counters[tuple(places[track][:2])].append((at, value))
+        arrows = [(slices[source], slices[target]) for source, target in query("select slice_out, slice_in from flow")]
+    return Loaded(
+        sorted(slices.values()),
+        sorted(arrows),
+        dict(counters),
+        {group: pid for group, _, pid in places.values() if pid},
+    )
+
+
+def _accepts(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,86 @@
+import gzip
+
+import pytest
+from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
+
+import swimlane
+from swimlane.writers import chrome, perfetto
+from tests.support.captures import EXAMPLES, make, row
+from tests.support.traces import read_trace
+
+
+def test_the_same_input_gives_the_same_bytes_also_gzipped(tmp_path, suffix):
+    first, second, plain = (
+        swimlane.convert(EXAMPLES / "tuned", tmp_path / name).path.read_bytes()
+        for name in (f"a.{suffix}.gz", f"b.{suffix}.gz", f"c.{suffix}")
+    )
+    assert first == second
+    assert first[4:8] == bytes(4)  # no time stamp
+    assert gzip.decompress(first) == plain
+
+
+def test_the_size_of_a_chunk_changes_nothing(drawn, monkeypatch):
+    whole = drawn(EXAMPLES / "tuned")
+    for writer in (chrome, perfetto):
+        monkeypatch.setattr(writer, "_EVENTS_PER_CHUNK", 37)
+    chunked = drawn(EXAMPLES / "tuned")
+    assert chunked == whole
+    assert [each.args for each in chunked.slices] == [each.args for each in whole.slices]
+
+
+@pytest.fixture
+def packets(tmp_path):
+    return schema.Trace.FromString(
+        swimlane.convert(EXAMPLES / "level4", tmp_path / "t.pftrace").path.read_bytes()
+    ).packet
+
+
+def test_protobuf_tracks_have_one_root_and_an_explicit_order(packets):
+    tracks = [packet.track_descriptor for packet in packets if packet.HasField("track_descriptor")]
+
+    def children(parent):
+        assert parent.child_ordering == schema.TrackDescriptor.EXPLICIT
+        return sorted(
+            (track for track in tracks if track.parent_uuid == parent.uuid), key=lambda track: track.sibling_order_rank
+        )
+
+    [root] = [track for track in tracks if not track.parent_uuid]
+    groups = children(root)
+    assert [group.name for group in groups] == [
+        "Critical Path",
+        "AICPU Orchestrator",
+        "AICPU Scheduler",
+        "Worker View",
+        "Scheduler View",
+    ]
+    assert [lane.name for lane in children(groups[3]) if lane.name.startswith("AIV")] == [
+        f"AIV_{core}" for core in range(6, 18)
+    ]
+
+
+def test_protobuf_names_are_interned_on_one_sequence(packets):
+    names = {entry.iid for packet in packets for entry in packet.interned_data.event_names}
+    begins = [packet.track_event for packet in packets if packet.track_event.type == schema.TrackEvent.TYPE_SLICE_BEGIN]
+    assert {event.name_iid for event in begins} == names
+    assert not any(event.name for event in begins)
+    assert {packet.trusted_packet_sequence_id for packet in packets} == {1}
+
+
+def test_kernels_that_differ_only_in_digits_get_distinct_stable_colours(tmp_path):
+    def colours(names):
+        folder = make(
+            tmp_path / names[0], [row(task, 0, task, task + 1, kernel=task % 2) for task in range(4)], names=names
+        )
+        return {
+            (each.args["kernel"], each.colour)
+            for each in read_trace(swimlane.convert(folder, folder / "t.pftrace").path).slices
+        }
+
+    first = colours(["norm_1", "norm_2"])
+    assert len(first) == len({colour for _, colour in first}) == 2
+    assert colours(["norm_2", "norm_1"]) == first
+
+
+def test_unnamed_kernels_differ_in_more_than_digits(tmp_path):
+    rows = [row(task, 0, task, task + 1, kernel=kernel) for task, kernel in enumerate((1, 2, 26))]
+    assert swimlane.load(make(tmp_path, rows)).rows["kernel"].tolist() == ["func_1_b", "func_2_c", "func_26_aa"]

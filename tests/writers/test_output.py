@@ -1,0 +1,56 @@
+import errno
+from pathlib import Path
+
+import pytest
+
+import swimlane
+from swimlane.writers.output import write_file
+from tests.support.captures import copy_example
+
+
+@pytest.mark.parametrize(
+    ("raised", "seen"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), swimlane.SwimlaneError)],
+)
+@pytest.mark.parametrize("name", ["trace.json", "trace.json.gz"])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, raised, seen, name):
+    def chunks():
+        yield b"half"
+        raise raised
+
+    (tmp_path / name).write_bytes(b"old")
+    with pytest.raises(seen):
+        write_file(tmp_path / name, chunks())
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(name, b"old")]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_suggests_another_output_and_a_device_is_not_replaced():
+    with pytest.raises(swimlane.SwimlaneError, match=r"No space left.*-o"):
+        write_file(Path("/dev/full"), [bytes(100_000)])
+    assert Path("/dev/full").is_char_device()
+
+
+def test_a_read_only_folder_suggests_another_output(tmp_path, cli, monkeypatch):
+    folder, real_open = copy_example("level1", tmp_path / "run"), Path.open
+
+    def read_only(path, mode="r", *rest, **options):  # permissions do not stop root
+        if "r" not in mode:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real_open(path, mode, *rest, **options)
+
+    monkeypatch.setattr(Path, "open", read_only)
+    result = cli("convert", folder)
+    assert result.code == 1
+    assert "merged_swimlane.json: cannot be written (Permission denied). Choose another place with -o." in result.err
+
+
+@pytest.mark.parametrize("name", ["l2_perf_records.json", "deps.json", "name_map.json"])
+@pytest.mark.parametrize("through_link", [False, True])
+def test_an_input_is_never_overwritten(tmp_path, name, through_link):
+    folder = copy_example("level1", tmp_path / "run")
+    before = (folder / name).read_bytes()
+    (tmp_path / "link.json").symlink_to(folder / name)
+    with pytest.raises(swimlane.SwimlaneError, match="never overwritten"):
+        swimlane.convert(folder, tmp_path / "link.json" if through_link else folder / name)
+    assert (folder / name).read_bytes() == before
