@@ -18,8 +18,11 @@ def positions(order: Ints) -> Ints:
     return place
 
 
-def topological_rank(pred: Ints, succ: Ints, likely_order: Ints) -> Ints:
-    """A rank for each node such that every edge goes up, except one edge of each cycle."""
+def topological_rank(pred: Ints, succ: Ints, likely_order: Ints, roots: Ints | None = None) -> Ints:
+    """A rank for each node such that every edge goes up, except one edge of each cycle.
+
+    `likely_order` is tried first. Otherwise a cycle is cut where it returns to the first of `roots` that reaches it.
+    """
     rank = positions(likely_order)
     if (rank[pred] < rank[succ]).all():
         return rank
@@ -27,7 +30,7 @@ def topological_rank(pred: Ints, succ: Ints, likely_order: Ints) -> Ints:
     cursor = bounds[:-1]
     seen = bytearray(len(rank))
     finished: list[int] = []
-    for root in likely_order.tolist():
+    for root in (likely_order if roots is None else roots).tolist():
         stack = [] if seen[root] else [root]
         seen[root] = True
         while stack:

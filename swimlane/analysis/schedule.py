@@ -100,7 +100,7 @@ class Schedule:
         """A topological order of the tasks. Only an edge that closes a cycle goes down."""
         tasks = self.launch.tasks
         likely = order_by(tasks.parent >= 0, tasks.listed_at, self.start)
-        return topological_rank(*self._ordering_edges, likely)
+        return topological_rank(*self._ordering_edges, likely, roots=order_by(~self.launch.timed, self.start))
 
     @cached_property
     def acyclic(self) -> Links:

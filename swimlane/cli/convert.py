@@ -1,6 +1,5 @@
 """`swimlane convert`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -19,12 +18,12 @@ _COMFORTABLE_JSON_BYTES = 200 * 10**6
 def command(
     capture: opt.CaptureArgument = None,
     output: Annotated[
-        Path | None,
+        str | None,  # a Path would lose the slash that marks a folder
         Option(
             "--output",
             "-o",
+            metavar="PATH",
             help="The trace: .json or .pftrace, either with .gz. Default: merged_swimlane.json beside the input.",
-            readable=False,
         ),
     ] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Also dump what the capture holds.")] = False,

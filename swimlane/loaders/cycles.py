@@ -55,6 +55,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
     metadata: Metadata | None = document.get("metadata", Metadata)
     if metadata is None:
         raise document.error("metadata", "it is absent, and ticks mean nothing without its clock_freq_hz")
+    document.ignore("aicpu_tasks", "aicpu_scheduler_phases")  # not read where their R6 successors are
     core_rows, scheduler_rows = read_raw_rows(document)
     phases, steps, lifecycle = read_phases(document), read_steps(document), read_lifecycle(document)
     host_steps, uploads = read_host_records(document)

@@ -111,4 +111,4 @@ def test_the_work_grows_with_the_hits_not_with_the_writers(tmp_path, monkeypatch
 @needs_real_captures
 @pytest.mark.parametrize("capture", sorted(SHARED.glob("captures/r1-submit-*")), ids=lambda path: path.name)
 def test_real_logs_give_the_true_edges(capture):
-    assert pairs(capture) == sorted(map(tuple, read(capture / "true-edges.json")["edges"]))
+    assert pairs(capture) == sorted(set(map(tuple, read(capture / "true-edges.json")["edges"])))

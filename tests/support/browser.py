@@ -25,7 +25,7 @@ def browser_page():
     program = required("chromium", "CHROMIUM")
     with sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=program, args=_FLAGS).new_context(service_workers="block")
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(60_000)
         yield context.new_page()
 
 
