@@ -89,7 +89,7 @@ def run_job(job: Job) -> Outcome:
 
 def _convert(job: Job) -> Outcome:
     run, path = run_of(job.records), valid_text(job.records)
-    write_trace(run.parts, job.trace, job.options, run.inputs)
+    write_trace(run.parts, job.trace, job.options, ())
     figures, setting = profile(run.schedules), run.recordings[0].setting
     troubles = [finding.code for finding in run.findings if finding.severity != "info"]
     line = RunLine(

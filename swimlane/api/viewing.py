@@ -41,7 +41,9 @@ def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoBut
             "Cut it with from_time and to_time, or use `swimlane open`."
         )
     title = valid_text(run.folder.resolve().name)
-    return PerfettoButton(render("button.html", ui_url=ui_url, title=title, trace_base64=b64encode(trace).decode()))
+    return PerfettoButton(
+        render("button.html", ui_url=ui_url.rstrip("/"), title=title, trace_base64=b64encode(trace).decode())
+    )
 
 
 @contextmanager

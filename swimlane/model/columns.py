@@ -16,6 +16,8 @@ Floats: TypeAlias = NDArray[np.float64]
 MISSING: Final = -1
 _LARGEST: Final = np.iinfo(np.int64).max
 
+_WORTH_PACKING = 1000
+
 _Integer = TypeVar("_Integer", np.int64, np.uint64)
 
 
@@ -90,8 +92,8 @@ def lookup(sorted_keys: NDArray[_Integer], values: NDArray[_Integer]) -> Ints:
 
 def order_by(*keys: NDArray[Any]) -> Ints:
     """A stable sort order, most significant key first. Keys are packed together, as each costs a whole sort."""
-    if not len(keys[0]):
-        return missing(0)
+    if len(keys[0]) < _WORTH_PACKING:
+        return np.asarray(np.lexsort(keys[::-1]))
     packed: list[NDArray[Any]] = []
     room = 0
     for key in keys:

@@ -64,6 +64,8 @@ def draw_graph_executions(canvas: Canvas, texts: TaskTexts) -> None:
     size, parent = len(launch.tasks), launch.tasks.parent
     preparing = np.flatnonzero(phases.is_kind("graph_prepare") & (phases.task >= 0))
     nodes = np.flatnonzero((parent >= 0) & launch.timed)
+    if not len(preparing) and not len(nodes):
+        return
     first = pick(preparing, argmin_by(phases.task[preparing], phases.start[preparing], size))
     start = either(
         pick(phases.start, first), min_by(parent[nodes], either(schedule.dispatch, schedule.start)[nodes], size)

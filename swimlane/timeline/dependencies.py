@@ -76,6 +76,8 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars, path: Observ
 def draw_violations(canvas: Canvas, texts: TaskTexts) -> None:
     """A bar from the consumer's start to its producer's end, since an arrow cannot point back in time."""
     schedule, links, labels = texts.schedule, texts.schedule.violations, texts.launch.labels
+    if not len(links.pred):
+        return
     pairs = zip(links.pred.tolist(), links.succ.tolist(), strict=True)
     canvas.slices(
         canvas.named_track(View.VIOLATIONS, "Violations", len(links.pred)),

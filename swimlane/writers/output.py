@@ -5,7 +5,6 @@ import gzip
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +13,7 @@ from zlib import crc32
 from swimlane.model.errors import SwimlaneError
 
 _GZIP_LEVEL = 3  # higher levels take several times as long, for a little less size
+_SMALL_FILE_BYTES = 4 * 2**20
 _CHUNKS_IN_FLIGHT = 3
 
 
@@ -67,11 +67,18 @@ def _partial_prefix(path: Path) -> str:
 
 
 def _write_behind(write: Callable[[bytes | memoryview], int], chunks: Iterable[bytes | memoryview]) -> int:
-    """Compress and write each chunk on a second core while the next ones are made."""
+    """Past the first megabytes, compress and write each chunk on a second core while the next ones are made."""
+    size, remaining = 0, iter(chunks)
+    for chunk in remaining:
+        if (size := size + write(chunk)) > _SMALL_FILE_BYTES:
+            break
+    else:
+        return size
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     pending: deque[Future[int]] = deque()
-    size = 0
     with ThreadPoolExecutor(1) as writer:
-        for chunk in chunks:
+        for chunk in remaining:
             pending.append(writer.submit(write, chunk))
             if len(pending) > _CHUNKS_IN_FLIGHT:
                 size += pending.popleft().result()

@@ -7,11 +7,15 @@ from swimlane.model.columns import MISSING, argmax_by, argmin_by, factorize, max
 _any_width = st.integers(-3, 3) | st.integers(-(2**63), 2**63 - 1)
 
 
-@given(st.lists(st.tuples(_any_width, st.integers(0, 2**64 - 1) | st.integers(0, 2), st.integers(0, 2)), max_size=25))
-def test_packed_keys_sort_and_group_like_tuples(keys):
+@given(
+    st.lists(st.tuples(_any_width, st.integers(0, 2**64 - 1) | st.integers(0, 2), st.integers(0, 2)), max_size=25),
+    st.sampled_from([1, 300]),
+)
+def test_packed_keys_sort_and_group_like_tuples(keys, times):
+    keys = keys * times  # short columns are not packed
     columns = [np.array([key[at] for key in keys], dtype) for at, dtype in enumerate((np.int64, np.uint64, np.int64))]
     assert order_by(*columns).tolist() == sorted(range(len(keys)), key=keys.__getitem__)
-    assert factorize(*columns)[1].tolist() == [sorted(set(keys)).index(key) for key in keys]
+    assert factorize(*columns)[1].tolist() == list(map(sorted(set(keys)).index, keys))
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 9) | st.integers(0, 2**62)), max_size=25))
