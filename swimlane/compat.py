@@ -13,7 +13,10 @@ __all__ = ["load_kernel_config", "read_perf_data"]
 
 def read_perf_data(filepath: PathLike) -> dict[str, Any]:
     """A records file as joined rows in microseconds, with kernel ids resolved. Bad input raises a `ValueError`."""
-    return runtime_form(run_of(filepath).recordings)
+    run = run_of(filepath)
+    if damaged := sum(len(schedule.launch.damaged_rows) for schedule in run.schedules):
+        warnings.warn(f"{filepath}: {damaged} damaged rows are left out; `swimlane validate` says why.", stacklevel=2)
+    return runtime_form(run.recordings)
 
 
 def load_kernel_config(config_path: PathLike) -> dict[str, str]:

@@ -14,6 +14,7 @@ from swimlane.api.serving import TraceServer
 from swimlane.cli.app import COMMANDS, build_app
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import required, trace_processor
+from tests.support.source import finding_codes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -71,8 +72,7 @@ def test_every_option_and_finding_is_documented():
         if name[0] == "-"
     }
     assert {name for name in options if f"`{name}" not in text_of(ROOT / "docs" / "commands.md")} == set()
-    source = "".join(map(text_of, (ROOT / "swimlane").rglob("*.py")))
-    codes = set(re.findall(r'"(\w+)",\s+"(?:info|warning|error)"', source)) - {"error", "warning", "info", "open"}
+    codes = finding_codes()
     assert len(codes) > 40
     assert {code for code in codes if f"`{code}`" not in text_of(ROOT / "docs" / "findings.md")} == set()
 

@@ -11,10 +11,12 @@ from typer.main import get_command
 import swimlane
 import swimlane.compat
 from schemas.generate import all_schemas
+from swimlane.analysis.waits import CAUSES
 from swimlane.api import arguments, conversion
 from swimlane.cli.app import build_app
 from swimlane.timeline.options import View
 from tests.support.captures import EXAMPLES, read
+from tests.support.source import finding_codes
 
 
 def signature(function):
@@ -71,7 +73,9 @@ def commands():
         yield f"command {name}: {' '.join(each.metavar for each in command.params if each.opts[0][0] != '-')}"
         yield from (f"command {name}: {option}" for each in command.params for option in each.opts if option[0] == "-")
     yield from (f"choice --arrows {mode}" for mode in get_args(arguments.ArrowMode))
-    yield from (f"choice --view {view.option}" for view in View)
+    yield from (f"choice --view {view.option}: pid {view.pid}" for view in View)
+    yield from (f"wait cause {cause}" for cause in CAUSES)
+    yield from (f"finding {code}" for code in finding_codes())
 
 
 def json_keys():

@@ -10,7 +10,7 @@ from msgspec import Struct
 from swimlane.analysis.profile import KernelProfile, Profile
 from swimlane.analysis.units import ratio
 from swimlane.analysis.utilization import Utilization
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, found
 
 CONFIDENCE = 0.95
 
@@ -74,7 +74,7 @@ def change(base: dict[str, Profile], new: dict[str, Profile], findings: list[Fin
         base=before,
         new=after,
         kernels=sorted(kernels, key=lambda kernel: -abs(kernel.busy_change_us)),
-        findings=findings,
+        findings=findings + _mismatches(base, new),
     )
 
 
@@ -85,6 +85,18 @@ def judge(base: Sequence[float], new: Sequence[float]) -> tuple[Verdict, tuple[f
     difference, margin = fmean(new) - fmean(base), _margin(base, new)
     low, high = (100 * (difference + sign * margin) / fmean(base) for sign in (-1, 1))
     return "slower" if low > 0 else "faster" if high < 0 else "no_change", (low, high)
+
+
+def _mismatches(base: dict[str, Profile], new: dict[str, Profile]) -> list[Finding]:
+    counts = sorted({run.launches for side in (base, new) for run in side.values()})
+    message = "The runs have different numbers of launches, and each run's launches are added up."
+    findings = found("unequal_launches", "warning", message, len(counts) > 1, [" against ".join(map(str, counts))])
+    for name, side in (("base", base), ("new", new)):
+        kernels = next(iter(side.values())).kernels.keys()
+        unlike = [path for path, run in side.items() if run.kernels.keys() != kernels]
+        message = f"The {name} runs do not all have the same kernels, so they may not be repeats of one program."
+        findings += found("unlike_repeats", "warning", message, len(unlike), unlike)
+    return findings
 
 
 def _margin(base: Sequence[float], new: Sequence[float]) -> float:

@@ -6,7 +6,7 @@ from msgspec import Struct
 from swimlane.analysis.dag import longest_paths, positions
 from swimlane.analysis.schedule import Schedule
 from swimlane.analysis.waits import wait_boundaries
-from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, order_by, pick
+from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, max_before, missing, order_by, pick, run_starts
 
 
 class ObservedPath(Struct, frozen=True, eq=False):
@@ -37,6 +37,17 @@ def observed_path(schedule: Schedule) -> ObservedPath:
     before = np.concatenate([[schedule.run_start], reached])[:-1]
     waits = wait_boundaries(schedule, schedule.first_row[task], before)
     return ObservedPath(task, after_core[task], waits, np.maximum(schedule.start[task], before), reached)
+
+
+def time_between_blocks(schedule: Schedule, path: ObservedPath) -> int:
+    """How much of the path's compute lies between a task's rows, when none of them runs."""
+    rows = schedule.launch.rows
+    counted_from = missing(len(schedule.start))
+    counted_from[path.task] = path.compute_start
+    row = np.flatnonzero(counted_from[rows.task] >= 0)
+    row = row[order_by(rows.task[row])]
+    idle_from = np.maximum(max_before(run_starts(rows.task[row]), rows.end[row]), counted_from[rows.task[row]])
+    return int(np.maximum(rows.start[row] - idle_from, 0).sum())
 
 
 def static_path(schedule: Schedule) -> StaticPath:

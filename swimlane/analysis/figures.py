@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.coverage import graph_coverage
-from swimlane.analysis.critical_path import ObservedPath, observed_path, static_path
+from swimlane.analysis.critical_path import ObservedPath, observed_path, static_path, time_between_blocks
 from swimlane.analysis.gaps import IdleGap, largest_idle_gaps
 from swimlane.analysis.kernels import KernelCost, kernel_costs
 from swimlane.analysis.occupancy import occupancy
@@ -18,7 +18,7 @@ from swimlane.analysis.task_story import TaskStory, task_story
 from swimlane.analysis.units import ratio, us
 from swimlane.analysis.utilization import CoreUse, Utilization, core_uses, utilization, work_per_core
 from swimlane.analysis.waits import CAUSES, time_by_cause
-from swimlane.analysis.what_if import WhatIf, what_if
+from swimlane.analysis.what_if import Halved, WhatIf, halved, what_if
 from swimlane.model.columns import count
 
 
@@ -53,12 +53,13 @@ class FamilyTime(Struct, frozen=True):
 class CriticalPath(Struct, frozen=True, kw_only=True):
     """`compute_us` and `wait_us` add up to the makespan. Waits are split by what went before, and by cause."""
 
-    tasks: int | None = None
+    task_count: int | None = None
     compute_us: float | None = None
+    between_blocks_us: float | None = None  # the part of `compute_us` in which no row of the task runs
     wait_us: float | None = None
-    data_wait_us: float | None = None
-    core_wait_us: float | None = None
-    front_wait_us: float | None = None
+    wait_after_producer_us: float | None = None
+    wait_after_core_us: float | None = None
+    wait_at_start_us: float | None = None
     waits_us: dict[str, float] | None = None
     families: list[FamilyTime] = []
     steps: list[PathStep] = []
@@ -81,6 +82,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     static_path: StaticChain | None
     overhead: Overhead
     kernels: list[KernelCost]
+    tuning: list[Halved]
     cores: list[CoreUse]
     scheduler: SchedulerFigures
     idle_gaps: list[IdleGap]
@@ -98,6 +100,7 @@ def figures(
     )
     slack = replay.task_slack() if replay else None
     kernels, state = kernel_costs(schedule, path, slack), occupancy(schedule)
+    critical = _critical_path(schedule, path, kernels) if path else CriticalPath()
     return Figures(
         launch=launch.number,
         rows=len(launch.rows),
@@ -106,12 +109,13 @@ def figures(
         makespan_us=us(schedule.makespan) if len(launch.rows) else None,
         utilization=utilization(schedule),
         bounds=_bounds(schedule, static.length if static else None, replay),
-        critical_path=_critical_path(schedule, path, kernels) if path else CriticalPath(),
+        critical_path=critical,
         static_path=StaticChain(us(static.length), [launch.labels[at] for at in static.task.tolist()])
         if static
         else None,
         overhead=overhead_shares(schedule, state),
         kernels=kernels,
+        tuning=halved(schedule, replay, [each.family for each in critical.families]) if replay else [],
         cores=core_uses(schedule),
         scheduler=scheduler_figures(schedule, state),
         idle_gaps=largest_idle_gaps(schedule),
@@ -155,12 +159,13 @@ def _critical_path(schedule: Schedule, path: ObservedPath, kernels: list[KernelC
         ],
     )
     return CriticalPath(
-        tasks=len(path.task),
+        task_count=len(path.task),
+        between_blocks_us=us(time_between_blocks(schedule, path)),
         compute_us=us(path.compute.sum()),
         wait_us=us(wait.sum()),
-        data_wait_us=us(wait[after == "producer"].sum()),
-        core_wait_us=us(wait[after == "core"].sum()),
-        front_wait_us=us(wait[0]),
+        wait_after_producer_us=us(wait[after == "producer"].sum()),
+        wait_after_core_us=us(wait[after == "core"].sum()),
+        wait_at_start_us=us(wait[0]),
         waits_us=time_by_cause(path.waits),
         families=[
             FamilyTime(family, us(ns), ratio(ns, schedule.makespan)) for family, ns in families.most_common() if ns

@@ -6,9 +6,9 @@ from msgspec import Struct
 from swimlane.analysis.schedule import Schedule
 from swimlane.analysis.units import us
 from swimlane.analysis.waits import time_by_cause, wait_boundaries
-from swimlane.model.columns import argmax_by, either, order_by
+from swimlane.model.columns import argmax_by, either, order_by, place_in_run, run_starts
 
-_LISTED = 10
+_LISTED_BY_TYPE = 5
 
 
 class IdleGap(Struct, frozen=True, kw_only=True):
@@ -32,8 +32,10 @@ def largest_idle_gaps(schedule: Schedule) -> list[IdleGap]:
     length = rows.start - since
     longest = argmax_by(kernels.of_row, np.maximum(length, 0), len(kernels.names))
     longest = longest[length[longest] > 0]
+    longest = longest[order_by(rows.core_type[longest], -length[longest])]
+    longest = longest[place_in_run(run_starts(rows.core_type[longest])) < _LISTED_BY_TYPE]
     core_names, gaps = launch.cores.names, []
-    for row in longest[order_by(-length[longest])][:_LISTED].tolist():
+    for row in longest[order_by(-length[longest])].tolist():
         task = rows.task[row]
         gate, ready = schedule.gate[task], max(since[row], schedule.ready[task])
         gaps.append(

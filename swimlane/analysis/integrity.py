@@ -7,13 +7,14 @@ import numpy as np
 from swimlane.analysis.coverage import in_graph
 from swimlane.analysis.schedule import Links, Schedule
 from swimlane.analysis.threads import core_threads
-from swimlane.model.columns import MISSING, Ints, Mask, count, distinct, lookup, marked, max_by, pick
+from swimlane.model.columns import MISSING, Ints, Mask, count, distinct, lookup, marked, max_by, pick, run_starts
 from swimlane.model.findings import Finding, Severity, found
 from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import AIC, Rows, TaskKind
 
 _BUFFER_SWITCH_SHARE = 0.01
+_CLOCK_SKEW_NS = 10**6
 _SHORTER = "Buffers may have overflowed: capture a shorter run, or at a lower level."
 _OTHER_RUN = "The graph may belong to another run: capture it again from the same program and inputs."
 
@@ -58,7 +59,7 @@ def _stamps(schedule: Schedule) -> Iterator[list[Finding]]:
     yield _of_rows(
         launch, damaged, has_task & written, "end_before_start", "error", f"Rows end before they start. {kept}"
     )
-    nameless = ~has_task & ((damaged.start >= 0) | (damaged.end >= 0) | (launch.setting.clock_hz is None))
+    nameless = ~has_task & ((damaged.start >= 0) | (damaged.end >= 0) | launch.setting.has_joined_rows)
     yield _of_rows(launch, damaged, nameless, "rows_without_task", "warning", f"Rows have no task id. {kept}")
 
     late = launch.setting.stamps_dispatch_late
@@ -72,6 +73,12 @@ def _stamps(schedule: Schedule) -> Iterator[list[Finding]]:
     yield _of_rows(
         launch, rows, early, "finish_before_end", "error", "The scheduler saw rows finish before they ended."
     )
+    early = (rows.receive >= 0) & (rows.receive + _CLOCK_SKEW_NS < rows.dispatch) & (rows.dispatch <= rows.start)
+    message = "Rows were received long before their dispatch, so their set-up time is wrong, and time 0 may be."
+    yield _of_rows(launch, rows, early, "receive_before_dispatch", "error", message)
+    two_types = np.sort(launch.cores.id)[~run_starts(np.sort(launch.cores.id))]
+    message = "Cores appear both as AIC and as AIV. Each is drawn on two lanes."
+    yield found("cores_of_two_types", "error", message, len(two_types), (f"core {core}" for core in two_types))
     message = "Kernels overlap on one core, which cannot happen. They are drawn on further lanes."
     yield _of_rows(launch, rows, schedule.core_free > rows.start, "overlapping_kernels", "error", message)
 
@@ -88,6 +95,12 @@ def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
         yield _of_rows(launch, rows, untimed, "rows_without_scheduler_stamps", "warning", message)
     message = "There is no usable task row, so only other records are drawn."
     yield found("no_rows", "warning", message, not len(rows))
+
+    dispatched = int(np.maximum(launch.phases.tasks_processed[launch.phases.is_kind("dispatch")], 0).sum())
+    lost = max(0, dispatched - len(rows) - len(launch.damaged_rows)) if launch.setting.has_joined_rows else 0
+    yield found(
+        "lost_rows", "warning", f"The scheduler's phases count more dispatches than there are rows. {_SHORTER}", lost
+    )
 
     damaged = launch.damaged_rows.task
     recorded = schedule.row_count + np.bincount(damaged[damaged >= 0], minlength=len(tasks))
@@ -163,7 +176,8 @@ def _graph_fit(schedule: Schedule) -> Iterator[list[Finding]]:
         yield _of_tasks(launch, outside, "poor_graph_coverage", "warning" if has_list else "info", message)
     seen = launch.timed | marked(len(tasks), launch.steps.task, launch.damaged_rows.task)
     strangers = known & ~seen & ~tasks.has_kernel_ids & (tasks.kind == TaskKind.UNTIMED)
-    if count(strangers) > count(known & seen) * (0 if len(launch.steps) else 1):
+    tolerated = 0 if len(launch.steps) else count(known & seen)  # without submissions, dummy tasks leave no trace
+    if count(strangers) > tolerated:
         yield _of_tasks(
             launch, strangers, "foreign_tasks", "warning", f"Tasks of the graph left no trace in the run. {_OTHER_RUN}"
         )

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from swimlane.analysis.coverage import graph_coverage
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, count, distinct, factorize
 from swimlane.model.findings import Finding
 from swimlane.model.launch import GraphSource, Launch, Recording
-from swimlane.model.names import valid_text
+from swimlane.model.paths import valid_text
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, EdgeSource, Intervals
 
 LEVEL_INCLUDES = ("core timing", "dispatch and finish", "scheduler phases", "orchestrator phases")
@@ -48,8 +49,8 @@ class LaunchLine(Struct, frozen=True):
     time_range: TimeRange
 
 
-class Inventory(Struct, frozen=True, kw_only=True):
-    """Counts are summed over launches. With several ranks, what belongs to a file is the first's; `ranks` has each."""
+class Contents(Struct, frozen=True, kw_only=True):
+    """Counts are summed over launches."""
 
     files: FilesUsed
     generation: str
@@ -80,11 +81,21 @@ class Inventory(Struct, frozen=True, kw_only=True):
     edges_by_source: dict[str, int]
     launches: list[LaunchLine]
     metadata: dict[str, Any]
-    ranks: dict[str, "Inventory"]
+
+
+class Inventory(Contents, frozen=True, kw_only=True):
+    """With several ranks, what belongs to a file is the first one's, and `ranks` has each file's."""
+
+    ranks: dict[str, Contents]
     findings: list[Finding]
 
 
 def inventory(recordings: Sequence[Recording], findings: list[Finding]) -> Inventory:
+    ranks = {each.label: _contents([each]) for each in recordings} if len(recordings) > 1 else {}
+    return Inventory(**asdict(_contents(recordings)), ranks=ranks, findings=findings)
+
+
+def _contents(recordings: Sequence[Recording]) -> Contents:
     first, setting, files = recordings[0].launches[0], recordings[0].setting, recordings[0].files
     placed = [(launch, recording) for recording in recordings for launch in recording.launches]
     launches = [launch for launch, _ in placed]
@@ -92,7 +103,7 @@ def inventory(recordings: Sequence[Recording], findings: list[Finding]) -> Inven
     core_type, core_id = (np.concatenate([getattr(each.cores, name) for each in launches]) for name in ("type", "id"))
     sources = np.concatenate([launch.edges.sources for launch in launches])
     counts = [total for launch in launches if (total := submissions(launch)) is not None]
-    return Inventory(
+    return Contents(
         files=FilesUsed(
             valid_text(files.records),
             valid_text(files.graph) if files.graph else None,
@@ -126,8 +137,6 @@ def inventory(recordings: Sequence[Recording], findings: list[Finding]) -> Inven
         edges_by_source=edges_by_source(sources),
         launches=lines,
         metadata=setting.metadata,
-        ranks={each.label: inventory([each], each.findings) for each in recordings} if len(recordings) > 1 else {},
-        findings=findings,
     )
 
 
@@ -151,7 +160,7 @@ def submissions(launch: Launch) -> int | None:
 def _line(launch: Launch, recording: Recording) -> LaunchLine:
     return LaunchLine(
         launch=launch.number,
-        rank=recording.label or None,
+        rank=recording.rank or None,
         run_epoch=launch.epoch,
         rows=len(launch.rows),
         tasks=count(launch.timed),

@@ -1,6 +1,7 @@
 """A run cut into equal stretches of time, for pictures whose cost must not grow with the number of rows."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from swimlane.analysis.critical_path import observed_path
 from swimlane.analysis.schedule import Schedule
 from swimlane.model.columns import MISSING, Floats, Ints, order_by, split_by, sum_by
+from swimlane.model.launch import core_name
 
 
 class BinnedLane(Struct, frozen=True, eq=False):
@@ -16,6 +18,7 @@ class BinnedLane(Struct, frozen=True, eq=False):
     name: str
     core_type: int  # `MISSING` for the critical path
     busy: Floats
+    waiting: Floats  # on the critical path, the share in which its launch runs and no task does
     kernel: Ints
 
 
@@ -45,35 +48,49 @@ def overview(placed: Sequence[tuple[str, Schedule, int]], bins: int) -> Overview
     edges = np.linspace(first, max(last, first + 1), bins + 1)
     rank = {name: at for at, name in enumerate(kernel_busy_ns([schedule for _, schedule, _ in placed]))}
 
-    labels: dict[str, int] = {}
-    pieces: dict[tuple[int, int, int, str], list[tuple[Ints, Ints, Ints]]] = {}
+    by_label: dict[str, list[tuple[Schedule, int]]] = {}
     for label, schedule, offset in placed:
-        launch, cores, place = schedule.launch, schedule.launch.cores, labels.setdefault(label, len(labels))
+        by_label.setdefault(label, []).append((schedule, offset))
+    return Overview(
+        edges, list(rank), [lane for label, own in by_label.items() for lane in _lanes(label, own, rank, edges)]
+    )
+
+
+def _lanes(
+    label: str, launches: list[tuple[Schedule, int]], rank: dict[str, int], edges: Floats
+) -> Iterator[BinnedLane]:
+    """The critical path, then the cores."""
+    pieces: defaultdict[tuple[int, int], list[tuple[Ints, Ints, Ints]]] = defaultdict(list)
+    for schedule, offset in launches:
+        launch, cores = schedule.launch, schedule.launch.cores
         kernel = np.array([rank[name] for name in launch.kernels.names], np.int64)
         if launch.has_graph:
             path = observed_path(schedule)
-            piece = (path.compute_start + offset, path.compute_end + offset, kernel[schedule.kernel[path.task]])
-            pieces.setdefault((place, MISSING, 0, f"{label} Critical path".lstrip()), []).append(piece)
-        for name, core_type, core_id, rows in zip(
-            cores.names, cores.type.tolist(), cores.id.tolist(), split_by(cores.of_row, len(cores)), strict=True
-        ):
-            piece = (
-                schedule.busy_from[rows] + offset,
-                launch.rows.end[rows] + offset,
-                kernel[launch.kernels.of_row[rows]],
+            pieces[MISSING, 0].append(
+                (path.compute_start + offset, path.compute_end + offset, kernel[schedule.kernel[path.task]])
             )
-            pieces.setdefault((place, core_type, core_id, f"{label} {name}".lstrip()), []).append(piece)
-    lanes = [
-        _binned(key[3], key[1], edges, *map(np.concatenate, zip(*pieces[key], strict=True))) for key in sorted(pieces)
-    ]
-    return Overview(edges, list(rank), lanes)
+        start, end, row_kernel = schedule.busy_from + offset, launch.rows.end + offset, kernel[launch.kernels.of_row]
+        for core_type, core_id, rows in zip(
+            cores.type.tolist(), cores.id.tolist(), split_by(cores.of_row, len(cores)), strict=True
+        ):
+            pieces[core_type, core_id].append((start[rows], end[rows], row_kernel[rows]))
+
+    spans = np.array([(schedule.run_start + offset, schedule.run_end + offset) for schedule, offset in launches])
+    running, _ = _binned(edges, spans[:, 0], spans[:, 1])
+    for core_type, core_id in sorted(pieces):
+        start, end, kernel = map(np.concatenate, zip(*pieces[core_type, core_id], strict=True))
+        busy, nearest = _binned(edges, start, end)
+        name = "Critical path" if core_type == MISSING else core_name(core_type, core_id)
+        yield BinnedLane(
+            f"{label} {name}".lstrip(), core_type, busy, (running - busy) * (core_type == MISSING), kernel[nearest]
+        )
 
 
-def _binned(name: str, core_type: int, edges: Floats, start: Ints, end: Ints, kernel: Ints) -> BinnedLane:
+def _binned(edges: Floats, start: Ints, end: Ints) -> tuple[Floats, Ints]:
+    """For each bin, the share that the intervals cover, and the interval nearest to its middle."""
     order = order_by(start, end)
-    start, end, kernel = start[order], np.maximum.accumulate(end[order]), kernel[order]
+    start, end = start[order], np.maximum.accumulate(end[order])
     worked = np.cumsum(end - start)
     times, totals = np.stack([start, end], axis=1).ravel(), np.stack([worked - (end - start), worked], axis=1).ravel()
-    busy = np.clip(np.diff(np.interp(edges, times, totals)) / np.diff(edges), 0, 1)
-    nearest = np.searchsorted((end[:-1] + start[1:]) / 2, (edges[:-1] + edges[1:]) / 2)
-    return BinnedLane(name, core_type, busy, kernel[nearest])
+    covered = np.clip(np.diff(np.interp(edges, times, totals)) / np.diff(edges), 0, 1)
+    return covered, order[np.searchsorted((end[:-1] + start[1:]) / 2, (edges[:-1] + edges[1:]) / 2)]

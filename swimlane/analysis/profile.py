@@ -21,6 +21,7 @@ class KernelProfile(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True):
+    launches: int
     rows: int
     makespan_us: float
     utilization: Utilization
@@ -46,6 +47,7 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
             sums[name] = list(map(add, line, sums.get(name, [0] * len(line))))
     makespan, compute = sum(schedule.makespan for schedule in schedules), sum(line[3] for line in sums.values())
     return Profile(
+        launches=len(schedules),
         rows=sum(line[0] for line in sums.values()),
         makespan_us=us(makespan),
         utilization=utilization(*schedules),

@@ -173,6 +173,7 @@ def _own_time(table: Intervals) -> Ints:
     covered = max_before(run_starts(thread), end)
     nested = end <= covered
     own = np.where(nested, 0, end - np.maximum(start, covered))
+    # A nested record takes from the last outer one whatever its earlier siblings have not taken.
     parent = np.maximum.accumulate(np.where(nested, 0, np.arange(len(order))))[nested]
     counted_until = np.maximum(max_before(run_starts(parent), end[nested]), covered[parent])
     own[nested] = end[nested] - np.clip(counted_until, start[nested], end[nested])

@@ -53,7 +53,7 @@ def summarize(
     ]
     return Summary(
         **asdict(in_depth),
-        verdict=verdict(in_depth, chosen.launch),
+        verdict=verdict(in_depth, chosen),
         limitations=limitations(in_depth, chosen.launch),
         launches=briefs,
         ranks=ranks,
@@ -73,5 +73,5 @@ def _brief(rank: str, schedule: Schedule, own: Figures) -> LaunchBrief:
         bounds=own.bounds,
         critical_compute_us=path.compute_us,
         critical_wait_us=path.wait_us,
-        verdict=verdict(own, launch),
+        verdict=verdict(own, schedule),
     )

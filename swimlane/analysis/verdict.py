@@ -3,16 +3,21 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.figures import Figures
+from swimlane.analysis.schedule import Schedule
 from swimlane.analysis.waits import CAUSES
 from swimlane.model.launch import Launch
+from swimlane.model.names import UNKNOWN_KERNEL
 
 _POOR_COVERAGE = 0.95
 _NOTABLE_IMBALANCE = 1.5
+_NOTABLE_SHARE = 0.1
+_NOTABLE_GAIN_PCT = 1
 
 
-def verdict(figures: Figures, launch: Launch) -> list[str]:
+def verdict(figures: Figures, schedule: Schedule) -> list[str]:
     """Doubts about the graph come first, since every sentence about the path rests on it."""
-    return [*_doubts(figures, launch), *_limit(figures), *_path(figures), *_kernel(figures)]
+    doubts = list(_doubts(figures, schedule))
+    return [*doubts, *_limit(figures, trusts_graph=not doubts), *_path(figures), *_kernel(figures)]
 
 
 def limitations(figures: Figures, launch: Launch) -> list[str]:
@@ -30,7 +35,7 @@ def limitations(figures: Figures, launch: Launch) -> list[str]:
         )
     if not scheduler.threads:
         notes.append("No scheduler phases, so no loop budget or pop hit rate. Capture at level 3 or higher.")
-    if not len(launch.steps):
+    if not len(launch.steps) and scheduler.head:
         notes.append(
             "No orchestrator records, so a task that was submitted late counts as ready, "
             "not dispatched. Capture at level 4."
@@ -47,38 +52,45 @@ def limitations(figures: Figures, launch: Launch) -> list[str]:
     return notes
 
 
-def _doubts(figures: Figures, launch: Launch) -> Iterator[str]:
-    coverage = figures.graph_coverage
+def _doubts(figures: Figures, schedule: Schedule) -> Iterator[str]:
+    launch, coverage = schedule.launch, figures.graph_coverage
+    unreliable = "so the critical path and the dependency bound are unreliable."
+    recapture = "Capture deps.json from the same program and inputs."
     if coverage is not None and coverage < _POOR_COVERAGE:
-        yield (
-            f"The graph covers only {coverage:.1%} of the timed tasks, so the critical path and the dependency bound "
-            "are unreliable. Capture deps.json from the same program and inputs; sub-graph nodes never have edges."
-        )
+        remedy = "The nodes of recorded sub-graphs never have edges." if (launch.tasks.parent >= 0).any() else recapture
+        yield f"The graph covers only {coverage:.1%} of the timed tasks, {unreliable} {remedy}"
     elif launch.has_graph and not launch.graph_is_complete:
-        yield (
-            "The graph is incomplete, so the dependency bound may be too low "
-            "and the path may be wrong. Capture a deps.json."
-        )
+        yield f"The graph is incomplete, {unreliable} {recapture}"
+    if violations := len(schedule.violations.pred):
+        yield f"The run did not obey {violations:,} of the graph's edges, {unreliable} {recapture}"
 
 
-def _limit(figures: Figures) -> Iterator[str]:
-    makespan, bounds = figures.makespan_us, figures.bounds
+def _limit(figures: Figures, *, trusts_graph: bool) -> Iterator[str]:
+    makespan, bounds, between_blocks = figures.makespan_us, figures.bounds, figures.critical_path.between_blocks_us
     if not makespan or bounds.work_us is None or bounds.max_saving_us is None:
         yield "No kernel took any time, so there is nothing to explain."
         return
-    cores = f"the {str(bounds.work_core_type).upper()} cores"
+    run, cores = f"The run takes {makespan:.2f} us", f"the {str(bounds.work_core_type).upper()} cores"
+    work = f"{cores} are {bounds.work_us / makespan:.1%} busy and need {bounds.work_us:.2f} us"
+    chain = f"its longest chain of dependencies needs {bounds.dependency_us or 0:.2f} us"
     by_work = bounds.work_us >= (bounds.dependency_us or 0)
-    if by_work:
-        reason = f"{cores} are {bounds.work_us / makespan:.1%} busy and need {bounds.work_us:.2f} us"
-    else:
-        reason = f"its longest chain of dependencies needs {bounds.dependency_us:.2f} us"
-    if bounds.max_saving_us <= makespan / 2:
-        limit = "the amount of work" if by_work else "its dependencies"
-        yield f"The run takes {makespan:.2f} us and is limited by {limit}: {reason} whatever the scheduler does."
+    if not by_work and between_blocks and between_blocks > _NOTABLE_SHARE * makespan:
+        yield (
+            f"{run}, and {between_blocks:.2f} us ({between_blocks / makespan:.1%}) pass between the blocks of tasks on "
+            f"the critical path, when none of them runs; {work}."
+        )
+        yield "The dependency bound and the path count a task from its first start to its last end, gaps included."
+        return
+    if by_work and bounds.max_saving_us <= makespan / 2:
+        yield f"{run} and is limited by the amount of work: {work} whatever the scheduler does."
     elif bounds.dependency_us is None:
-        yield f"The run takes {makespan:.2f} us, and the cores are mostly idle: {reason}. Only a graph can tell why."
+        yield f"{run}, and the cores are mostly idle: {work}. Only a graph can tell why."
+    elif not trusts_graph:
+        yield f"{run}; {work}, and by this graph {chain}."
+    elif bounds.max_saving_us <= makespan / 2:
+        yield f"{run} and is limited by its dependencies: {chain} whatever the scheduler does."
     else:
-        yield f"The run takes {makespan:.2f} us, more than twice what its work or its dependencies demand: {reason}."
+        yield f"{run}, more than twice what its work or its dependencies demand: {work if by_work else chain}."
     yield f"Better scheduling can save at most {bounds.max_saving_us:.2f} us ({bounds.max_saving_us / makespan:.1%})."
 
 
@@ -86,22 +98,24 @@ def _path(figures: Figures) -> Iterator[str]:
     path, makespan = figures.critical_path, figures.makespan_us
     if not makespan or path.compute_us is None or path.wait_us is None or path.waits_us is None:
         return
-    sentence = f"The critical path is {path.compute_us / makespan:.1%} kernels and {path.wait_us / makespan:.1%} waits"
-    cause, longest = max(path.waits_us.items(), key=lambda item: item[1])
-    yield sentence + (f"; the largest wait is '{CAUSES[cause]}', {longest:.2f} us." if longest else ".")
+    sentence = f"The critical path is {path.compute_us / makespan:.1%} tasks and {path.wait_us / makespan:.1%} waits"
+    cause, time = max(path.waits_us.items(), key=lambda item: item[1])
+    yield sentence + (f"; their largest cause is '{CAUSES[cause]}', with {time:.2f} us in all." if time else ".")
 
 
 def _kernel(figures: Figures) -> Iterator[str]:
-    if not figures.makespan_us:
+    named = [kernel for kernel in figures.kernels if kernel.kernel != UNKNOWN_KERNEL]
+    if not figures.makespan_us or not named:
         return
-    top = max(figures.kernels, key=lambda kernel: (kernel.critical_us or 0, kernel.busy_us))
-    if top.critical_us:
-        yield (
-            f"{top.kernel} holds the path longest, {top.critical_us:.2f} us ({top.critical_share:.1%}): "
-            "the first kernel to try in a what-if."
-        )
-    elif top.busy_share:
-        yield f"{top.kernel} is the busiest kernel, with {top.busy_share:.1%} of all kernel time."
-    for kernel in figures.kernels:
-        if kernel.family == top.family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
+    family, gain = (
+        (figures.tuning[0].family, -(figures.tuning[0].change_pct or 0)) if figures.tuning else (named[0].family, 0)
+    )
+    if gain >= _NOTABLE_GAIN_PCT:
+        yield f"Tune {family} first: at half its time, the run would be an estimated {gain:.1f}% shorter."
+    elif figures.tuning:
+        yield f"Faster kernels gain little: halving any of the path's largest saves under {_NOTABLE_GAIN_PCT}%."
+    elif named[0].busy_share:
+        yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
+    for kernel in named:
+        if kernel.family == family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
             yield f"The AIV halves of {kernel.kernel} differ by a factor of up to {kernel.mix_imbalance:.2f}."

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from swimlane.analysis.summary import Summary, summarize
 from swimlane.api.arguments import InputOptions, PathLike, as_path
-from swimlane.api.capture import Capture, Run, as_json_value, run_of
+from swimlane.api.capture import Capture, as_json_value, run_of
+from swimlane.api.run import Run
+from swimlane.model.findings import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +30,11 @@ class Analysis:
     def verdict(self) -> list[str]:
         """The answer, in a few sentences."""
         return list(self._summary.verdict)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of the capture."""
+        return list(self._summary.findings)
 
     @property
     def makespan_us(self) -> float | None:
@@ -65,7 +72,7 @@ class Analysis:
         return self._frame("critical_path")
 
     @cached_property
-    def tasks(self) -> pd.DataFrame:
+    def task_waits(self) -> pd.DataFrame:
         """A line for each timed task: its last producer, its wait by cause, and its slack."""
         from swimlane.reports.analysis_frames import waits_frame
 
@@ -96,9 +103,9 @@ class Analysis:
 
         tables = {
             name: getattr(self, name)
-            for name in ("kernels", "cores", "critical_path", "idle_gaps", "threads", "launches")
+            for name in ("kernels", "cores", "critical_path", "idle_gaps", "threads", "launches", "task_waits")
         }
-        return export_tables(tables | {"task_waits": self.tasks}, as_path(folder), format)
+        return export_tables(tables, as_path(folder), format)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a lane for each core, under the critical path. Needs the `plot` extra."""
@@ -119,10 +126,10 @@ class Analysis:
         return plot_kernels([self._part.schedule], ax, top)
 
     def __str__(self) -> str:
-        from swimlane.reports.analysis import analysis_page
+        from swimlane.reports.analysis import analysis_page, troubles_page
         from swimlane.reports.text import as_text
 
-        return as_text(analysis_page(self._summary))
+        return as_text([*troubles_page(self._summary), *analysis_page(self._summary)])
 
     def __repr__(self) -> str:
         return f"<Analysis of launch {self._summary.launch}: makespan {self.makespan_us} us>"

@@ -79,7 +79,7 @@ def parse_views(views: Names) -> frozenset[View]:
 
 
 def as_list(values: int | Names | Iterable[int]) -> list[str]:
-    return [str(values)] if isinstance(values, str | int) else list(map(str, values))
+    return list(map(str, values)) if isinstance(values, Iterable) and not isinstance(values, str) else [str(values)]
 
 
 def comma_separated(values: int | Names | Iterable[int]) -> list[str]:

@@ -15,7 +15,8 @@ from swimlane.api.capture import run_of
 from swimlane.api.conversion import write_trace
 from swimlane.loaders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import valid_text
+from swimlane.model.findings import troubles
+from swimlane.model.paths import valid_text
 from swimlane.model.version import __version__
 from swimlane.writers.output import write_file
 
@@ -83,7 +84,7 @@ def run_job(job: Job) -> Outcome:
             [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome))],
         )
     except SwimlaneError as error:
-        return job.failed(str(error))
+        return job.failed(str(error) if str(error).startswith(str(job.records)) else f"{job.records}: {error}")
     return outcome
 
 
@@ -91,7 +92,7 @@ def _convert(job: Job) -> Outcome:
     run, path = run_of(job.records), valid_text(job.records)
     write_trace(run.parts, job.trace, job.options, ())
     figures, setting = profile(run.schedules), run.recordings[0].setting
-    troubles = [finding.code for finding in run.findings if finding.severity != "info"]
+    codes = [finding.code for finding in troubles(run.findings)]
     line = RunLine(
         path=path,
         generation=setting.generation,
@@ -103,8 +104,8 @@ def _convert(job: Job) -> Outcome:
         utilization_aiv=figures.utilization.aiv,
         critical_compute_us=figures.critical_compute_us,
         critical_wait_us=figures.critical_wait_us,
-        findings=len(troubles),
-        finding_codes=" ".join(troubles),
+        findings=len(codes),
+        finding_codes=" ".join(codes),
         trace=valid_text(job.trace),
     )
     return Outcome(

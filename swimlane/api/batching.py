@@ -17,8 +17,9 @@ from swimlane.api.batch_job import Job, Outcome, stored_kernels, trace_name
 from swimlane.api.batch_pool import default_workers, on_executor, on_processes
 from swimlane.api.conversion import checked
 from swimlane.loaders.discovery import is_records_file, natural_order, records_below
+from swimlane.model.defaults import BATCH_FOLDER
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.names import valid_text
+from swimlane.model.paths import valid_text
 from swimlane.reports.csv import as_csv
 from swimlane.reports.progress import progress_bar
 from swimlane.writers.output import prepare_folder, write_file
@@ -27,13 +28,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from typing_extensions import Unpack
 
-DEFAULT_FOLDER = "swimlane_batch"
 FORMATS = ("json", "json.gz", "pftrace", "pftrace.gz")
 
 
 def batch(
     roots: PathLike | Iterable[PathLike],
-    output_dir: PathLike = DEFAULT_FOLDER,
+    output_dir: PathLike = BATCH_FOLDER,
     *,
     executor: Executor | None = None,
     jobs: int | None = None,

@@ -2,80 +2,24 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec.structs import replace
 
-from swimlane.analysis.integrity import check
-from swimlane.analysis.schedule import Schedule
 from swimlane.api.arguments import InputOptions, PathLike, TraceOptions, as_path
-from swimlane.loaders.capture import load_recordings
-from swimlane.loaders.companions import Companions, nearby_files
-from swimlane.loaders.discovery import newest_capture
+from swimlane.api.run import Run, load_run
+from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, merge_findings
-from swimlane.model.launch import Recording
-from swimlane.timeline.builder import Part
+from swimlane.model.findings import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
-    from swimlane.analysis.inventory import Inventory
     from swimlane.api.viewing import PerfettoButton
-
-
-class Run:
-    """What the API's modules share about a capture. Users hold a `Capture`, which keeps this private."""
-
-    def __init__(self, path: Path, recordings: list[Recording], findings: list[Finding]) -> None:
-        self.path = path
-        self.recordings = recordings
-        self._findings = findings
-        self.placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
-        self.schedules = [schedule for _, schedule in self.placed]
-        self.parts = [Part(recording.label, schedule, recording.offset_ns) for recording, schedule in self.placed]
-
-    @cached_property
-    def findings(self) -> list[Finding]:
-        findings = list(self._findings)
-        for recording in self.recordings:
-            findings += [_placed(finding, recording.label) for finding in recording.findings]
-        for recording, schedule in self.placed:
-            place = recording.label or (f"launch {schedule.launch.number}" if len(self.placed) > 1 else "")
-            findings += [_placed(finding, place) for finding in check(schedule)]
-        return merge_findings(findings)
-
-    @cached_property
-    def inventory(self) -> Inventory:
-        from swimlane.analysis.inventory import inventory
-
-        return inventory(self.recordings, self.findings)
-
-    @property
-    def by_rank(self) -> dict[str, list[Schedule]]:
-        """The launches of each chip; a single chip's name is empty."""
-        launches: dict[str, list[Schedule]] = {}
-        for recording, schedule in self.placed:
-            launches.setdefault(recording.rank, []).append(schedule)
-        return launches
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that were read, and those nearby that could have been."""
-        return [path for each in self.recordings for path in (*each.files.all, *nearby_files(each.files.records))]
-
-    @property
-    def folder(self) -> Path:
-        """Where outputs go by default."""
-        return self.recordings[0].files.records.parent if not self.recordings[0].label else self.path
 
 
 class Capture:
@@ -159,9 +103,7 @@ class Capture:
 
         return plot_kernels(self._run.schedules, ax, top)
 
-    def open_in_perfetto(
-        self, *, ui_url: str = "https://ui.perfetto.dev", **options: Unpack[TraceOptions]
-    ) -> PerfettoButton:
+    def open_in_perfetto(self, *, ui_url: str = PERFETTO_UI, **options: Unpack[TraceOptions]) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
         from swimlane.api.viewing import perfetto_button
 
@@ -195,57 +137,18 @@ def load(
     Without a path, take the newest capture under `outputs/` or `build_output/`. The graph and the kernel names are
     found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0.
     """
-    source = newest_capture() if path is None else as_path(path)
-    given = companions_of({"deps_json": deps_json, "func_names": func_names, "kernel_config": kernel_config})
-    with _collector_paused():
-        try:
-            recordings, findings = load_recordings(source, given)
-        except OSError as error:
-            raise SwimlaneError(
-                f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
-            ) from None
-    return Capture(Run(source, recordings if launch is None else _only(launch, recordings, source), findings))
+    options = InputOptions(deps_json=deps_json, func_names=func_names, kernel_config=kernel_config, launch=launch)
+    return Capture(load_run(path, options))
 
 
 def run_of(capture: Capture | PathLike | None, options: InputOptions | None = None) -> Run:
     """What lies behind a capture or a path."""
     if not isinstance(capture, Capture):
-        return load(capture, **(options or {}))._run
+        return load_run(capture, options or {})
     if given := [name for name, value in (options or {}).items() if value is not None]:
         raise SwimlaneError(f"The capture is already loaded; give {given[0]} to swimlane.load.")
     return capture._run
 
 
-def companions_of(options: InputOptions) -> Companions:
-    paths = options.get("deps_json"), options.get("func_names"), options.get("kernel_config")
-    return Companions(*(None if path is None else as_path(path) for path in paths))
-
-
 def as_json_value(result: msgspec.Struct) -> dict[str, Any]:
     return msgspec.json.decode(msgspec.json.encode(result), type=dict[str, Any])
-
-
-def _only(number: int, recordings: list[Recording], source: Path) -> list[Recording]:
-    for recording in recordings:
-        if launches := [launch for launch in recording.launches if launch.number == number]:
-            return [replace(recording, launches=launches)]
-    last = recordings[-1].launches[-1].number
-    raise SwimlaneError(f"{source}: there is no launch {number}. Choose from 0 to {last}; `swimlane info` lists them.")
-
-
-def _placed(finding: Finding, place: str) -> Finding:
-    if not place:
-        return finding
-    return replace(finding, examples=tuple(f"{place}: {example}" for example in finding.examples) or (place,))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Decoding makes millions of lists and no cycle; the collector would walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

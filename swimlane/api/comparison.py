@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from swimlane.analysis.comparison import Change, KernelChange, Verdict, change
 from swimlane.analysis.profile import Profile, profile
 from swimlane.api.arguments import PathLike, TraceOptions, as_path
-from swimlane.api.capture import Capture, Run, as_json_value, run_of
+from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.api.conversion import DEFAULT_TRACE, Trace, output_path, write_trace
+from swimlane.api.run import Run
 from swimlane.loaders.discovery import runs_at
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, merge_findings
-from swimlane.model.names import valid_text
+from swimlane.model.findings import Finding, merge_findings, troubles
+from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.text import as_markdown, as_text
 
@@ -51,6 +52,11 @@ class Repeats:
     def _add(self, name: str, source: Capture | Path) -> None:
         run = run_of(source)
         path = valid_text(run.path)
+        if path in self.profiles:  # other launches of the same file
+            path += f" (launch {run.schedules[0].launch.number})"
+        for finding in run.findings:
+            if finding.code == "unreadable_rank":
+                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
         # A run on several chips lasts as long as its slowest.
         slowest = max(map(profile, run.by_rank.values()), key=lambda each: each.makespan_us)
         if not slowest.rows:
@@ -58,9 +64,7 @@ class Repeats:
                 f"{path}: there is no usable task row to compare. Take this capture out of the {name} side."
             )
         self.profiles[path], self._sources[path] = slowest, source
-        self.findings += [
-            replace(each, examples=(f"{name}: {path}",)) for each in run.findings if each.severity != "info"
-        ]
+        self.findings += [replace(each, examples=(f"{name}: {path}",)) for each in troubles(run.findings)]
         self.inputs += run.inputs
 
 

@@ -15,7 +15,9 @@ from swimlane.api.arguments import InputOptions, PathLike, TraceOptions
 from swimlane.api.capture import Capture, run_of
 from swimlane.loaders.discovery import has_input_name
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.names import is_protobuf_name, kernels_named, no_such_kernel
+from swimlane.model.findings import Finding
+from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.paths import is_protobuf_name
 from swimlane.reports.progress import Report, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.model import Timeline
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 DEFAULT_TRACE = "merged_swimlane.json"
+TRACE_SUFFIXES = (".json", ".pftrace", ".perfetto-trace")
 
 
 class ConvertOptions(InputOptions, TraceOptions, total=False):
@@ -42,6 +45,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     slices_left_out: int  # by the selection
     arrows_left_out: int
     backward_arrows: int  # which Perfetto cannot draw
+    findings: list[Finding] = []  # of the capture
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -62,7 +66,8 @@ def convert(
     inputs, drawing = split_options(options)
     checked(drawing)
     run = run_of(capture, inputs)
-    return write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs)
+    trace = write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs)
+    return replace(trace, findings=list(run.findings))
 
 
 def split_options(options: ConvertOptions) -> tuple[InputOptions, TraceOptions]:
@@ -71,11 +76,15 @@ def split_options(options: ConvertOptions) -> tuple[InputOptions, TraceOptions]:
     return cast(InputOptions, inputs), cast(TraceOptions, drawing)
 
 
-def output_path(output: PathLike | None, folder: Path, default_name: str) -> Path:
+def output_path(
+    output: PathLike | None, folder: Path, default_name: str, suffixes: Sequence[str] = TRACE_SUFFIXES
+) -> Path:
     """The file to write; a folder stands for the default name in it."""
     path = folder if output is None else arguments.as_path(output)
     if os.path.isdir(path) or os.fspath(output or "").endswith(("/", os.sep)):  # noqa: PTH112 - it never raises
         return path / default_name
+    if path.name == "-" or path.suffix.lower() not in (*suffixes, ".gz", ""):
+        raise UsageError(f"{path}: the name does not fit the format. End it in {' or '.join(suffixes[:2])}.")
     if has_input_name(path) and os.path.exists(path):  # noqa: PTH110
         raise SwimlaneError(
             f"{path}: this is an input of a capture, and is never overwritten. Choose another name with -o."
@@ -101,12 +110,21 @@ def write_trace(
 
 
 def timeline_of(parts: Sequence[Part], options: TraceOptions) -> Timeline:
-    timeline = build_timeline(parts, _for_parts(parts, options))
+    chosen = _for_parts(parts, options)
+    if chosen.selects_rows and not any(
+        chosen.selected(part.schedule.launch, part.schedule.launch.rows).any() for part in parts
+    ):
+        raise SwimlaneError("None of the chosen kernels ran on the chosen cores. Widen the selection.")
+    timeline = build_timeline(parts, chosen)
     if not len(timeline.start):
         end = max(part.schedule.run_end + part.offset_ns for part in parts) / 1000
-        raise SwimlaneError(
-            f"Nothing is left to draw. The last kernel ends at {end:g} us; widen the window or the selection."
+        has_window = chosen.from_ns is not None or chosen.to_ns is not None
+        reason = (
+            f"Widen the window; the last kernel ends at {end:g} us"
+            if has_window
+            else "The capture has nothing for these views"
         )
+        raise SwimlaneError(f"Nothing is left to draw. {reason}.")
     return timeline
 
 

@@ -8,12 +8,13 @@ from msgspec import Struct
 from swimlane.analysis.graph_view import GraphView, folded, graph_summary, reduced, task_view
 from swimlane.analysis.integrity import check_graph
 from swimlane.api.arguments import InputOptions
-from swimlane.api.capture import Run, companions_of, run_of
+from swimlane.api.capture import run_of
+from swimlane.api.conversion import output_path
+from swimlane.api.run import Run, companions_of
 from swimlane.loaders.graph_details import deps_json, edge_reasons
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, found, merge_findings
-from swimlane.model.names import valid_text
 from swimlane.model.tables import edge_source_names
 from swimlane.model.tensors import EdgeReason
 from swimlane.reports import graphviz
@@ -78,7 +79,7 @@ class Graph:
 
     def write(self, output: Path, options: ViewOptions) -> str:
         """Write the file, and say what is in it."""
-        suffix = graph_format(output, options)
+        suffix, output = graph_format(output, options), output_path(output, Path(), output.name, FORMATS)
         if suffix == ".json":
             write_file(output, [deps_json(self._schedule.launch, self._file)], inputs=self._run.inputs)
             return view_sentence(task_view(self._schedule))
@@ -89,7 +90,7 @@ class Graph:
         if suffix == ".html":
             from swimlane.reports.html import render
 
-            title = f"{valid_text(self._run.folder.resolve().name)}: {view_sentence(view)}"
+            title = f"{self._run.title}: {view_sentence(view)}"
             text = render("graph.html", title=title, svg=text[text.index("<svg") :])
         write_file(output, [text.encode()], inputs=self._run.inputs)
         return view_sentence(view)

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from swimlane.api.arguments import InputOptions, PathLike, as_path
 from swimlane.api.capture import Capture, run_of
-from swimlane.api.viewing import temporary_trace
-from swimlane.loaders.discovery import is_trace
+from swimlane.api.viewing import is_finished_trace, temporary_trace
 from swimlane.model.errors import SwimlaneError
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def query(
 
     shell = find_shell(perfetto_shell)
     with ExitStack() as stack:
-        if not isinstance(source, Capture) and is_trace(as_path(source)):
+        if not isinstance(source, Capture) and is_finished_trace(as_path(source), options):
             trace = as_path(source)
         else:
             trace = stack.enter_context(temporary_trace(run_of(source, options), QUERIED_FORMAT, {}))
@@ -75,7 +74,7 @@ def run_query(trace: Path, sql: str, shell: str) -> tuple[list[str], list[list[A
             result = processor.query(sql)
         except PerfettoException as error:
             reason = str(error).strip().splitlines()[-1]
-            raise SwimlaneError(f"The query failed: {reason.rstrip('.')}. docs/queries.md has examples.") from None
+            raise SwimlaneError(f"The query failed: {reason.rstrip('.')}. Correct the SQL.") from None
     header = list(result.column_names)
     return header, result.cells.reshape(len(result), len(header)).tolist()
 
@@ -95,4 +94,10 @@ def _processor(trace: Path, shell: str) -> Iterator[Any]:
             "Check that the trace is whole and the program is a trace processor."
         ) from None
     with closing(processor):
+        try:
+            processor.query("select 1 from slice limit 1")
+        except PerfettoException:
+            raise SwimlaneError(
+                f"{trace}: Perfetto cannot read it; it may be truncated. Convert its capture again."
+            ) from None
         yield processor

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from swimlane.api.analysis import summary_of
 from swimlane.api.arguments import InputOptions, PathLike
-from swimlane.api.capture import Capture, Run, run_of
+from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
 from swimlane.api.conversion import output_path
+from swimlane.api.run import Run
 from swimlane.model.errors import UsageError
-from swimlane.model.names import valid_text
+from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page
-from swimlane.reports.findings import findings_page
 from swimlane.reports.html import report_html
-from swimlane.reports.page import Element, Heading, Sentences
+from swimlane.reports.page import Element, Facts, Heading, Sentences
 from swimlane.reports.picture import picture_of
 from swimlane.writers.output import write_file
 
@@ -44,7 +44,8 @@ def report(
         raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
     before, after = Repeats("base", base), Repeats("new", capture)
     change, run = change_between(before, after), after.typical()
-    opening = [*comparison_page(change, None), *(findings_page(change.findings) if change.findings else ())]
+    sides = [Facts([("Base", ", ".join(change.base.captures)), ("New", ", ".join(change.new.captures))])]
+    opening = [*comparison_page(change, None), *sides]
     opening += [Heading("The new run"), Sentences([f"All that follows describes {valid_text(run.path)}."])]
     return write_report(run, output, opening, before.inputs + after.inputs)
 
@@ -52,10 +53,8 @@ def report(
 def write_report(
     run: Run, output: PathLike | None, opening: Sequence[Element] = (), other_inputs: Sequence[Path] = ()
 ) -> Path:
-    path, summary = output_path(output, run.folder, DEFAULT_REPORT), summary_of(run)
+    path, summary = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm")), summary_of(run)
     schedule = next(each for each in run.schedules if each.launch.number == summary.launch)
-    folder = run.folder.resolve()
-    title = valid_text(folder.parent.name if folder.name in ("dfx_outputs", "swimlane_data") else folder.name)
-    html = report_html(title, run.inventory, summary, picture_of(schedule), opening)
+    html = report_html(run.title, run.inventory, summary, picture_of(schedule), opening)
     write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])
     return path

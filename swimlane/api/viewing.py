@@ -1,17 +1,18 @@
 """Get a trace in front of Perfetto: a temporary file for a command, or a button for a notebook."""
 
 import gzip
+import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from swimlane.api.arguments import TraceOptions, ui_origin
-from swimlane.api.capture import Run
 from swimlane.api.conversion import encode, timeline_of, write_trace
-from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import valid_text
+from swimlane.api.run import Run
+from swimlane.loaders.discovery import is_trace
+from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.reports.progress import Report, silent
 
 _MAX_BUTTON_BYTES = 48 * 2**20
@@ -40,14 +41,28 @@ def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoBut
             f"{run.path}: the trace is {len(trace) >> 20} MiB, too large to store in a notebook. "
             "Cut it with from_time and to_time, or use `swimlane open`."
         )
-    title = valid_text(run.folder.resolve().name)
     return PerfettoButton(
-        render("button.html", ui_url=ui_url.rstrip("/"), title=title, trace_base64=b64encode(trace).decode())
+        render("button.html", ui_url=ui_url.rstrip("/"), title=run.title, trace_base64=b64encode(trace).decode())
     )
+
+
+def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
+    """Whether there is nothing to convert; then no option can apply."""
+    if not is_trace(path):
+        return False
+    if any(value not in (None, [], "all") and value is not False for value in options.values()):
+        raise UsageError(f"{path}: a finished trace is used as it is. For these options, give its capture.")
+    return True
 
 
 @contextmanager
 def temporary_trace(run: Run, suffix: str, options: TraceOptions, report: Report = silent) -> Iterator[Path]:
     """It is always fresh, leaves nothing behind, and needs no right to write beside the capture."""
     with TemporaryDirectory(prefix="swimlane-") as folder:
-        yield write_trace(run.parts, Path(folder, run.folder.resolve().name[:100] + suffix), options, (), report).path
+        yield write_trace(
+            run.parts,
+            Path(folder, re.sub(r"[^A-Za-z0-9_-]", "_", run.title[:100] or "trace") + suffix),
+            options,
+            (),
+            report,
+        ).path

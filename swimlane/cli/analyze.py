@@ -1,5 +1,6 @@
 """`swimlane analyze`."""
 
+import re
 from contextlib import suppress
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_json, tell_findings
 from swimlane.model.errors import UsageError
+from swimlane.model.findings import troubles
 
 
 def command(
@@ -35,14 +37,14 @@ def command(
     Example: swimlane analyze examples/level4 --what-if gate_proj=0.5
     """
     from swimlane.api.analysis import summary_of
-    from swimlane.cli.inputs import working_on
+    from swimlane.cli.inputs import input_options, working_on
     from swimlane.reports.analysis import analysis_page
 
-    factors = dict(map(_factor, what_if or []))
-    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, report):
+    factors = dict(_factor(each) for given in what_if or [] for each in re.findall(r",?(.*?=[^,=]*(?=,|$)|.+)", given))
+    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, report):
         report("Analysing", 0, None)
         summary = summary_of(run, factors, task)
-    tell_findings(finding for finding in summary.findings if finding.severity != "info")
+    tell_findings(troubles(summary.findings))
     if as_json:
         show_json(summary)
     else:

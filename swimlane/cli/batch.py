@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_text, show_wrote, tell
+from swimlane.model.defaults import BATCH_FOLDER
 from swimlane.reports.page import counted
 
 
@@ -14,7 +15,7 @@ def command(
     roots: Annotated[list[str], Argument(metavar="ROOT...", help="Folders to search, records files, or globs.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="For the traces, summary.csv and kernels.csv.")
-    ] = Path("swimlane_batch"),
+    ] = Path(BATCH_FOLDER),
     jobs: Annotated[
         int | None, Option("--jobs", "-j", min=1, help="Processes to use. Default: one for each core.")
     ] = None,
@@ -37,7 +38,11 @@ def command(
     from swimlane.reports.batch import batch_page
 
     drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
-    lines = run_batch(roots, output, drawing, jobs=jobs, format=format, force=force, progress=True)
+    try:
+        lines = run_batch(roots, output, drawing, jobs=jobs, format=format, force=force, progress=True)
+    except KeyboardInterrupt:
+        tell("Interrupted. The same command goes on from here.")
+        raise
     errors, skipped = [line.error for line in lines if line.error], sum(line.skipped for line in lines)
     for error in errors:
         tell(f"error: {error}")

@@ -45,7 +45,6 @@ def command(
         raise UsageError("--fail-above needs a number, such as 5.")
     before, after = Repeats("base", base), Repeats("new", new)
     change = change_between(before, after)
-    tell_findings(change.findings)
     if output:
         trace = write_pair(before, after, output, trace_options(arrows, overhead))
         for line in trace_lines(trace):
@@ -53,6 +52,7 @@ def command(
         advise_on_size(trace)
     page = comparison_page(change, None if verbose else TOP_KERNELS)
     if as_json:
+        tell_findings(change.findings)
         show_json(change)
     elif markdown:
         show_bytes(as_markdown(page).encode() + b"\n")

@@ -12,7 +12,7 @@ import typer
 
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.model.names import valid_text
+from swimlane.model.paths import valid_text
 from swimlane.reports.findings import finding_line
 from swimlane.reports.page import Page
 from swimlane.reports.text import WIDTH, as_text, printable

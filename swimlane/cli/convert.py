@@ -6,7 +6,8 @@ from typer import Option
 
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_text, tell, tell_findings, wrote_line
-from swimlane.model.names import is_protobuf_name
+from swimlane.model.defaults import PERFETTO_UI
+from swimlane.model.paths import is_protobuf_name
 from swimlane.reports.page import counted
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def command(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Also dump what the capture holds.")] = False,
     open_trace: Annotated[bool, Option("--open", help="Then open the trace in Perfetto.")] = False,
     no_browser: opt.NoBrowser = False,
-    ui_url: opt.UiUrl = opt.PERFETTO_UI,
+    ui_url: opt.UiUrl = PERFETTO_UI,
     deps_json: opt.DepsJson = None,
     func_names: opt.FuncNames = None,
     kernel_config: opt.KernelConfig = None,
@@ -48,11 +49,11 @@ def command(
     """
     from swimlane.analysis.totals import totals
     from swimlane.api.conversion import DEFAULT_TRACE, output_path, write_trace
-    from swimlane.cli.inputs import trace_options, working_on
+    from swimlane.cli.inputs import input_options, trace_options, working_on
     from swimlane.reports.totals import kernel_table, total_lines
 
     drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
-    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, report):
+    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, report):
         trace = write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs, report)
     tell_findings(run.findings)
     if verbose or len(run.parts) > 1:

@@ -17,10 +17,10 @@ def command(
 
     Example: swimlane info examples/level4
     """
-    from swimlane.cli.inputs import working_on
+    from swimlane.cli.inputs import input_options, working_on
     from swimlane.reports.inventory import inventory_page
 
-    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, _):
+    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, _):
         inventory = run.inventory
     if as_json:
         show_json(inventory)

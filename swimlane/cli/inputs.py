@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from swimlane.api.arguments import InputOptions, TraceOptions
-from swimlane.api.capture import Run, run_of
+from swimlane.api.capture import run_of
 from swimlane.api.conversion import checked
+from swimlane.api.run import Run
 from swimlane.cli.console import tell
 from swimlane.cli.options import ArrowChoice
 from swimlane.loaders.discovery import newest_capture
@@ -22,17 +23,16 @@ def chosen(capture: Path | None) -> Path:
     return capture
 
 
+def input_options(
+    deps_json: Path | None, func_names: Path | None, kernel_config: Path | None, launch: int | None
+) -> InputOptions:
+    return InputOptions(deps_json=deps_json, func_names=func_names, kernel_config=kernel_config, launch=launch)
+
+
 @contextmanager
-def working_on(
-    capture: Path | None,
-    deps_json: Path | None,
-    func_names: Path | None,
-    kernel_config: Path | None,
-    launch: int | None,
-) -> Iterator[tuple[Run, Report]]:
+def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Run, Report]]:
     """The loaded capture, under a progress bar if it is large."""
     capture = chosen(capture)
-    options = InputOptions(deps_json=deps_json, func_names=func_names, kernel_config=kernel_config, launch=launch)
     with progress_bar(_is_large(capture)) as report:
         report("Reading", 0, None)
         run = run_of(capture, options)

@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from swimlane.cli import options as opt
 from swimlane.cli.console import show_text, tell, tell_findings
-from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.defaults import PERFETTO_UI
+from swimlane.model.errors import SwimlaneError
 
 PORT = 9001  # the only one that the content policy of ui.perfetto.dev allows
 TIMEOUT_S = 300
@@ -26,7 +27,7 @@ def command(
         ),
     ] = None,
     no_browser: opt.NoBrowser = False,
-    ui_url: opt.UiUrl = opt.PERFETTO_UI,
+    ui_url: opt.UiUrl = PERFETTO_UI,
     port: Annotated[int, Option("--port", min=0, max=65535, help="ui.perfetto.dev accepts only 9001.")] = PORT,
     timeout: Annotated[
         float, Option("--timeout", min=0, metavar="SECONDS", help="How long to wait for the browser.")
@@ -48,27 +49,17 @@ def command(
     Example: swimlane open examples/level4 --arrows gating
     """
     from swimlane.api.arguments import ui_origin
-    from swimlane.api.viewing import temporary_trace
-    from swimlane.cli.inputs import trace_options, working_on
-    from swimlane.loaders.discovery import is_trace
+    from swimlane.api.viewing import is_finished_trace, temporary_trace
+    from swimlane.cli.inputs import input_options, trace_options, working_on
 
     ui_origin(ui_url)
     drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
+    inputs = input_options(deps_json, func_names, kernel_config, launch)
     with ExitStack() as stack:
-        if source and is_trace(source):
-            if (
-                drawing != trace_options(opt.ArrowChoice.all, False)
-                or deps_json
-                or func_names
-                or kernel_config
-                or launch is not None
-            ):
-                raise UsageError(
-                    f"{source}: a finished trace is opened as it is. To choose what is drawn, give its capture."
-                )
+        if source and is_finished_trace(source, {**inputs, **drawing}):
             trace = source
         else:
-            with working_on(source, deps_json, func_names, kernel_config, launch) as (run, report):
+            with working_on(source, inputs) as (run, report):
                 trace = stack.enter_context(temporary_trace(run, ".pftrace", drawing, report))
             tell_findings(run.findings)
         serve(trace, ui_url, no_browser, port, timeout)

@@ -106,4 +106,3 @@ Views = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the link.")]
 UiUrl = Annotated[str, Option("--ui-url", metavar="URL", help="A self-hosted Perfetto UI.")]
-PERFETTO_UI = "https://ui.perfetto.dev"

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_bytes, show_json, tell_findings
 from swimlane.model.errors import UsageError
+from swimlane.model.findings import troubles
 from swimlane.reports.page import Sentences, Table
 
 
@@ -37,18 +38,18 @@ def command(
     Example: swimlane query examples/level4 "select name, dur from slice order by dur desc limit 5"
     """
     from swimlane.api.querying import QUERIED_FORMAT, find_shell, run_query
-    from swimlane.api.viewing import temporary_trace
-    from swimlane.cli.inputs import working_on
-    from swimlane.loaders.discovery import is_trace
+    from swimlane.api.viewing import is_finished_trace, temporary_trace
+    from swimlane.cli.inputs import input_options, working_on
     from swimlane.reports.csv import as_csv
 
     if as_json and csv:
         raise UsageError("Choose one of --json and --csv.")
+    inputs = input_options(deps_json, func_names, kernel_config, launch)
     with ExitStack() as stack:
-        if not is_trace(source):
-            with working_on(source, deps_json, func_names, kernel_config, launch) as (run, report):
+        if not is_finished_trace(source, inputs):
+            with working_on(source, inputs) as (run, report):
                 source = stack.enter_context(temporary_trace(run, QUERIED_FORMAT, {}, report))
-            tell_findings(finding for finding in run.findings if finding.severity != "info")
+            tell_findings(troubles(run.findings))
         header, rows = run_query(source, sql, find_shell(perfetto_shell))
     if as_json:
         keys = [name if name not in header[:at] else f"{name}_{at}" for at, name in enumerate(header)]

@@ -7,6 +7,7 @@ from typer import Option
 
 from swimlane.cli import options as opt
 from swimlane.cli.console import show_wrote, tell_findings
+from swimlane.model.findings import troubles
 
 
 def command(
@@ -29,21 +30,18 @@ def command(
     Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
     """
     from swimlane.api.reporting import report, write_report
-    from swimlane.cli.inputs import chosen, working_on
+    from swimlane.cli.inputs import chosen, input_options, working_on
 
     if base:
         path = report(
             chosen(capture),
             output,
             base=base,
-            deps_json=deps_json,
-            func_names=func_names,
-            kernel_config=kernel_config,
-            launch=launch,
+            **input_options(deps_json, func_names, kernel_config, launch),
         )
     else:
-        with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, progress):
+        with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, progress):
             progress("Analysing", 0, None)
             path = write_report(run, output)
-        tell_findings(finding for finding in run.findings if finding.severity != "info")
+        tell_findings(troubles(run.findings))
     show_wrote(path, "open it in a browser")

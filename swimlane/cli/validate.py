@@ -24,9 +24,9 @@ def command(
 
     Example: swimlane validate examples/level4 --strict
     """
-    from swimlane.cli.inputs import working_on
+    from swimlane.cli.inputs import input_options, working_on
 
-    with working_on(capture, deps_json, func_names, kernel_config, launch) as (run, _):
+    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, _):
         severities = [finding.severity for finding in run.findings]
     errors, warnings = severities.count("error"), severities.count("warning")
     passed = not errors and not (strict and warnings)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from swimlane.loaders.companions import Companions
 from swimlane.loaders.discovery import capture_sources
 from swimlane.loaders.recording import load_recording
+from swimlane.loaders.records import NoRecordsError
 from swimlane.loaders.shared_records import LONGEST_RUN_NS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, found
@@ -30,11 +31,16 @@ def load_recordings(path: Path, given: Companions) -> tuple[list[Recording], lis
         recordings.append(replace(recording, rank=source.rank, label=source.label, launches=launches))
     if not recordings:
         raise errors[0]
-    findings = [
-        f for error in errors for f in found("unreadable_rank", "error", f"{error} Going on without this file.")
-    ]
+    findings = [finding for error in errors for finding in _skipped(error)]
     recordings, alignment = _aligned(recordings)
     return recordings, findings + alignment
+
+
+def _skipped(error: SwimlaneError) -> list[Finding]:
+    if isinstance(error, NoRecordsError) and error.reported is not None:
+        losses = [finding for finding in error.reported if finding.code == "records_dropped"]
+        return losses + found("empty_launch", "info", "The collector wrote files for launches that have no records.")
+    return found("unreadable_rank", "error", f"{error} Going on without this file.")
 
 
 def _aligned(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:

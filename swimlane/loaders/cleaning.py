@@ -15,7 +15,7 @@ from swimlane.model.tables import Intervals, Rows
 def clean(content: RecordsContent) -> RecordsContent:
     findings = list(content.findings)
     rows = _ordered(content.rows, content.rows.start, content.rows.core_id)
-    if content.setting.clock_hz is None:  # raw rows have a token, which told copies apart before the join
+    if content.setting.has_joined_rows:  # raw rows have a token, which told copies apart before the join
         rows = _without_copies(rows, findings)
     intervals = {
         name: _usable(getattr(content, name), findings) for name in ("phases", "steps", "uploads", "lifecycle")

@@ -48,7 +48,7 @@ def ticks(column: Ids) -> Ints:
     return np.where(signed > 0, signed, MISSING)
 
 
-class DeviceClock(Struct, frozen=True):
+class Clock(Struct, frozen=True):
     """A counter, and the range of its values that belongs to the run."""
 
     hz: int
@@ -56,7 +56,7 @@ class DeviceClock(Struct, frozen=True):
     last: int
 
     @classmethod
-    def fitting(cls, stamps: list[Ints], hz: int) -> "DeviceClock":
+    def fitting(cls, stamps: list[Ints], hz: int) -> "Clock":
         written = np.concatenate([missing(0), *(column[column >= 0] for column in stamps)])
         if not len(written):
             return cls(hz, 0, MISSING)
@@ -86,7 +86,7 @@ class _Alignment(Struct, frozen=True):
     drift_ns: int = 0
     span: int = 1
 
-    def host_time(self, clock: DeviceClock, stamps: Ints) -> Ints:
+    def host_time(self, clock: Clock, stamps: Ints) -> Ints:
         ns = clock.ns_since(self.device, stamps)
         elapsed = np.where(ns >= 0, stamps - self.device, 0)
         wide = elapsed if abs(self.drift_ns) * self.span < 2**63 else elapsed.astype(object)
@@ -104,7 +104,7 @@ class Clocks(Struct, frozen=True):
 
 
 def align_with_host(
-    clock: DeviceClock,
+    clock: Clock,
     *,
     host_tables: tuple[Intervals, ...] | None,
     stored_origin_ns: int,
@@ -114,7 +114,7 @@ def align_with_host(
     domain: str | None,
 ) -> Clocks:
     """`host_tables` holds the records on the host's clock, and is None when the device orchestrates."""
-    host = DeviceClock.fitting([side for table in host_tables or () for side in (table.start, table.end)], _SECOND)
+    host = Clock.fitting([side for table in host_tables or () for side in (table.start, table.end)], _SECOND)
     alignment = _from_bounds(clock, bounded) or _from_anchors(clock, anchors)
     if alignment and host.last >= 0 and abs(alignment.host_ns - host.first) > LONGEST_RUN_NS:
         alignment = None
@@ -140,7 +140,7 @@ def align_with_host(
     )
 
 
-def _kept_apart(clock: DeviceClock, host: DeviceClock, reason: str | None, *, report: bool) -> Clocks:
+def _kept_apart(clock: Clock, host: Clock, reason: str | None, *, report: bool) -> Clocks:
     host_lasts = max(0, host.last - host.first)
 
     def device_ns(stamps: Ints) -> Ints:
@@ -154,7 +154,7 @@ def _kept_apart(clock: DeviceClock, host: DeviceClock, reason: str | None, *, re
     return Clocks(device_ns, host.ns, None, found("clocks_apart", "info", message, report, [reason] if reason else []))
 
 
-def _from_bounds(clock: DeviceClock, bounded: BoundedAlignment | None) -> _Alignment | None:
+def _from_bounds(clock: Clock, bounded: BoundedAlignment | None) -> _Alignment | None:
     if not bounded or bounded.status != "bounded" or not bounded.device_anchor_cycles or not bounded.host_anchor_ns:
         return None
     anchor = bounded.host_anchor_ns
@@ -166,7 +166,7 @@ def _from_bounds(clock: DeviceClock, bounded: BoundedAlignment | None) -> _Align
     return _Alignment(clock.first, first_ns, max(abs(limit - anchor) for limit in limits))
 
 
-def _from_anchors(clock: DeviceClock, anchors: Anchors | None) -> _Alignment | None:
+def _from_anchors(clock: Clock, anchors: Anchors | None) -> _Alignment | None:
     if not anchors or anchors.device_timestamp_unit != "syscnt_cycles":
         return None
     unit_uncertainty = _UNIT_UNCERTAINTY_NS.get(anchors.raw_device_timestamp_unit or "")

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent
 from swimlane.loaders.deps import read_deps
+from swimlane.loaders.discovery import PYPTO_FOLDERS
 from swimlane.loaders.document import Document
 from swimlane.loaders.name_map import NamesProgramsError, read_name_map
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, found
 
 GRAPH_NAMES = ("deps.json", "deps.json.gz", "submit_trace.bin", "submit_trace.bin.gz")
-_PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")
+_FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(.+?))?\.json(?:\.gz)?")
 
 
 class Companions(Struct, frozen=True):
@@ -65,12 +66,14 @@ def find_graph(records: Path, given: Companions, fanout: GraphContent) -> GraphC
             findings += _unreadable(error)
     if len(fanout.pred):
         message = (
-            "There is no deps.json, so edges come from the rows' fanout, which is incomplete: it misses consumers "
+            "There is no usable deps.json, so edges come from the rows' fanout, "
+            "which is incomplete: it misses consumers "
             "submitted after their producer ended. Capture a deps.json, or give one with --deps-json."
         )
         return replace(fanout, findings=findings + found("fanout_only", "info", message))
     message = (
-        "There is no deps.json, so the trace has no dependency arrows. Run the program once more with the runtime's "
+        "There is no usable deps.json, so the trace has no dependency arrows. "
+        "Run the program once more with the runtime's "
         "dependency capture (dep_gen) on, and put its deps.json beside the records or give it with --deps-json."
     )
     return replace(fanout, findings=findings + found("no_graph", "info", message))
@@ -150,18 +153,21 @@ def _graph_files(records: Path) -> list[Path]:
 def _name_maps(records: Path) -> list[Path]:
     maps = sorted(path for home in _homes(records) for end in ("", ".gz") for path in home.glob(f"name_map*.json{end}"))
     # In the flat layout, a folder holds many runs, and a file's name ends in its case.
-    case = re.fullmatch(r".*?_\d{8}_\d{6}_(.+?)\.json(\.gz)?", records.name)
-    own = [path for path in maps if case and path.name.removesuffix(".gz") == f"name_map_{case[1]}.json"]
-    return own or ([path for path in maps if not path.name.startswith("name_map_")] if case else maps)
+    if not (flat := _FLAT_NAME.fullmatch(records.name)):
+        return maps
+    cases = {f"name_map_{match[1]}" for path in records.parent.iterdir() if (match := _FLAT_NAME.fullmatch(path.name))}
+    stems = {path: path.name.removesuffix(".gz").removesuffix(".json") for path in maps}
+    own = [path for path in maps if stems[path] == f"name_map_{flat[1]}"]
+    return own or [path for path in maps if stems[path] == "name_map" or not (flat[1] or stems[path] in cases)]
 
 
 def _kernel_configs(records: Path) -> list[Path]:
     home = _homes(records)[-1].resolve()
     folders = [home]
-    if home.name in _PYPTO_FOLDERS:
+    if home.name in PYPTO_FOLDERS:
         folders.append(home.parent)
     elif program := _dispatched_program(home):
-        folders += [above.parent / "next_levels" / program for above in home.parents if above.name in _PYPTO_FOLDERS]
+        folders += [above.parent / "next_levels" / program for above in home.parents if above.name in PYPTO_FOLDERS]
     return [path for folder in folders if (path := folder / "kernel_config.py").is_file()]
 
 

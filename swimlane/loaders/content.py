@@ -1,4 +1,4 @@
-"""What the file loaders hand to `assemble`: tables that still refer to tasks by id."""
+"""What the file loaders hand on for linking: tables that still refer to tasks by id."""
 
 from pathlib import Path
 

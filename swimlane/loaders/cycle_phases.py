@@ -146,7 +146,7 @@ def read_lifecycle(document: Document) -> Intervals:
         start=stamps(0),
         end=stamps(1),
     )
-    return table.take((table.start >= 0) & (table.end >= 0))  # a thread skips the stages that are not its job
+    return table.take((table.start >= 0) | (table.end >= 0))  # a thread skips the stages that are not its job
 
 
 def _stamps(document: Document, key: str, records: list[Any], unit: str) -> dict[str, Ints]:

@@ -20,6 +20,7 @@ from swimlane.model.columns import (
     factorize,
     marked,
     max_by,
+    missing,
     order_by,
     pick,
     place_in_run,
@@ -30,6 +31,7 @@ from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import Rows, Table
 
 _COMMON_JUMPS = 20
+_FIRST_BUFFER_ROWS = 100
 
 
 class SchedulerTasks(Record, kw_only=True):
@@ -167,13 +169,14 @@ def _note_token_gaps(document: Document, rows: CoreRows) -> None:
     same_core = ~run_starts(rows.epoch, rows.core_id)[1:]
     step = np.diff(rows.token.view(np.int64))
     gaps = np.flatnonzero(same_core & (step > 1))
+    firsts = np.flatnonzero(run_starts(rows.epoch, rows.core_id) & (rows.epoch == rows.epoch.min(initial=2**62)))
+    # Tokens start at 1, so a core that starts far later than another has lost its first buffer.
+    late = firsts[(rows.token[firsts] > _FIRST_BUFFER_ROWS) & (rows.token[firsts] == 1).any()]
     # Where jumps are common, the tokens are not a plain count and say nothing about loss.
-    if len(gaps) * _COMMON_JUMPS <= count(same_core):
-        message = (
-            "Dispatch tokens jump, as they do when a full buffer is lost. Capture a shorter run, or at a lower level."
-        )
-        examples = (f"core {rows.core_id[at]} after token {rows.token[at]}" for at in gaps)
-        document.note(found("lost_buffers", "warning", message, len(gaps), examples))
+    gaps = np.concatenate([late, gaps + 1 if len(gaps) * _COMMON_JUMPS <= count(same_core) else missing(0)])
+    message = "Dispatch tokens jump, as they do when a full buffer is lost. Capture a shorter run, or at a lower level."
+    examples = (f"core {rows.core_id[at]} before token {rows.token[at]}" for at in gaps)
+    document.note(found("lost_buffers", "warning", message, len(gaps), examples))
 
 
 def _places(rows: _TokenRows) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from swimlane.loaders.clocks import Anchors, BoundedAlignment, DeviceClock, align_with_host
+from swimlane.loaders.clocks import Anchors, BoundedAlignment, Clock, align_with_host
 from swimlane.loaders.content import RecordsContent, id_layout_of
 from swimlane.loaders.cycle_phases import read_host_records, read_lifecycle, read_phases, read_steps
 from swimlane.loaders.cycle_rows import join_rows, read_raw_rows
@@ -66,7 +66,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
 
     stamps = [core_rows.receive, core_rows.start, core_rows.end, scheduler_rows.dispatch, scheduler_rows.finish]
     stamps += [column for table in (phases, steps, lifecycle) for column in (table.start, table.end)]
-    clock = DeviceClock.fitting(stamps, metadata.clock_freq_hz)
+    clock = Clock.fitting(stamps, metadata.clock_freq_hz)
     clocks = align_with_host(
         clock,
         host_tables=(host_steps, uploads) if on_host else None,

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from swimlane.loaders.files import read_head
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import is_protobuf_name
+from swimlane.model.paths import is_protobuf_name
+
+PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")  # inside the folder of a program
 
 _RECORDS_NAME = re.compile(
     r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"

@@ -82,22 +82,23 @@ class Document:
     def _split(self, data: bytes) -> dict[str, msgspec.Raw]:
         if not data or data.isspace():
             raise SwimlaneError(f"{self.path}: the file is empty. The run may have crashed; capture it again.")
-        try:
-            with self._located("the top level"):
-                return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        except msgspec.DecodeError as error:
-            raise SwimlaneError(f"{self.path}: {_syntax_problem(data, str(error))}") from None
+        with self._located("the top level", data):
+            return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
 
     @contextmanager
-    def _located(self, key: str) -> Iterator[None]:
+    def _located(self, key: str, whole_file: bytes | None = None) -> Iterator[None]:
         try:
             yield
         except msgspec.ValidationError as error:
             match = _PLACE.fullmatch(str(error))
             problem, place = match.groups("") if match else (str(error), "")
             raise self.error(key + place, problem[:1].lower() + problem[1:]) from None
-        except UnicodeError:
-            raise SwimlaneError(f"{self.path}: at {key}: the text is not UTF-8. Save the file as UTF-8.") from None
+        except (UnicodeError, msgspec.DecodeError) as error:
+            if isinstance(error, UnicodeError) or "UTF-8" in str(error):
+                raise SwimlaneError(f"{self.path}: at {key}: the text is not UTF-8. Save the file as UTF-8.") from None
+            if whole_file is None:
+                raise self.error(key, str(error)) from None
+            raise SwimlaneError(f"{self.path}: {_syntax_problem(whole_file, str(error))}") from None
         except RecursionError:
             raise self.error(key, "nested deeper than the limit, and than any capture") from None
 
@@ -119,6 +120,8 @@ class Document:
 
 
 def _syntax_problem(data: bytes, reason: str) -> str:
+    if data.startswith(b"PK\x03\x04") or data[257:262] == b"ustar":
+        return "this is an archive. Unpack it, and give the folder."
     match = _BYTE.search(reason)
     at = min(int(match[1]), len(data)) if match else len(data)
     line = data.count(b"\n", 0, at) + 1

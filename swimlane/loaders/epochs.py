@@ -5,16 +5,18 @@ import numpy as np
 from swimlane.model.columns import Ints, factorize, max_by, min_by
 
 
-def epochs_by_time(epoch: Ints, time: Ints, known_epoch: Ints, known_time: Ints, *, trailing: bool = False) -> Ints:
-    """Fill the gaps in `epoch` from records whose epoch is known.
+def epochs_by_time(epoch: Ints, time: Ints, known_epoch: Ints, known_time: Ints, *, nearest: bool = False) -> Ints:
+    """Fill the gaps in `epoch` from stamps whose epoch is known.
 
-    A record between two launches goes to the one that follows, or with `trailing` to the one before.
+    A record between two launches goes to the one that follows, or to the `nearest`.
     """
-    known = known_epoch >= 0
+    known = (known_epoch >= 0) & (known_time >= 0)
     if (epoch >= 0).all() or not known.any():
         return epoch
     sample, launch = factorize(known_epoch[known])
-    boundary = (min_by if trailing else max_by)(launch, known_time[known], len(sample))
-    in_time = np.argsort(boundary, kind="stable")
-    place = np.searchsorted(boundary[in_time], time, side="right" if trailing else "left") - trailing
-    return np.where(epoch >= 0, epoch, known_epoch[known][sample][in_time][np.clip(place, 0, len(sample) - 1)])
+    first, last = (extreme(launch, known_time[known], len(sample)) for extreme in (min_by, max_by))
+    in_time = np.argsort(last, kind="stable")
+    boundaries = last[in_time][:-1]
+    if nearest:
+        boundaries = boundaries + np.maximum(first[in_time][1:] - boundaries, 0) // 2
+    return np.where(epoch >= 0, epoch, known_epoch[known][sample][in_time][np.searchsorted(boundaries, time)])

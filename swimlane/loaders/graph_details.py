@@ -11,7 +11,7 @@ from msgspec import Struct
 from swimlane.loaders.companions import is_submit_trace
 from swimlane.loaders.deps import open_deps
 from swimlane.loaders.fields import Uint64
-from swimlane.loaders.submit_trace import Replay, replay
+from swimlane.loaders.submit_trace import ReplayedLog, replay
 from swimlane.model.launch import Launch
 from swimlane.model.tables import edge_source_names
 from swimlane.model.tensors import EdgeReason
@@ -72,12 +72,12 @@ def edge_reasons(path: Path | None, pairs: Collection[tuple[int, int]]) -> dict[
     by_id: dict[Uint64 | None, _Tensor] = {tensor.tensor_id: tensor for tensor in tensors}
     reasons: dict[tuple[int, int], list[EdgeReason]] = {}
     for edge in edges:
-        if isinstance(edge, _Edge) and (pair := (_unsigned(edge.pred), _unsigned(edge.succ))) in pairs:
+        if isinstance(edge, _Edge) and (pair := (_task_id(edge.pred), _task_id(edge.succ))) in pairs:
             reasons.setdefault(pair, []).append(_reason(edge, by_id.get(edge.tensor_id)))
     return reasons
 
 
-def _unsigned(task_id: Any) -> int:
+def _task_id(task_id: Any) -> int:
     return int(msgspec.convert(task_id, Uint64, strict=False)) % 2**64
 
 
@@ -102,16 +102,16 @@ def _content(path: Path | None) -> _Object:
     if path:
         document = open_deps(path)
         content |= {key: document.get(key, Any, content.get(key)) for key in document if key != "version"}
-    content["tasks"] = [task | {"task_id": str(_unsigned(task["task_id"]))} for task in content["tasks"]]
+    content["tasks"] = [task | {"task_id": str(_task_id(task["task_id"]))} for task in content["tasks"]]
     edges = (
         edge if isinstance(edge, dict) else {"pred": edge[0], "succ": edge[1], "arg": -1, "source": "unspecified"}
         for edge in content["edges"]
     )
-    content["edges"] = [edge | {end: str(_unsigned(edge[end])) for end in ("pred", "succ")} for edge in edges]
+    content["edges"] = [edge | {end: str(_task_id(edge[end])) for end in ("pred", "succ")} for edge in edges]
     return content
 
 
-def _replayed(log: Replay) -> _Object:
+def _replayed(log: ReplayedLog) -> _Object:
     tensors: dict[str, _Object] = {}
     tasks = [
         {

@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 from swimlane.loaders.files import read_utf8
 from swimlane.model.errors import SwimlaneError
@@ -11,33 +12,45 @@ from swimlane.model.errors import SwimlaneError
 _MAX_BYTES = 16 * 2**20
 _REMEDY = "Give a name map with --func-names instead"
 
+# A kernel id and its name, or the line of an entry that cannot be read.
+_Entry: TypeAlias = tuple[int, str] | int
+
 
 def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
     """The names by kernel id, and the lines of the entries that only running the file would reveal."""
     constants: dict[str, ast.expr] = {}
-    entries: list[ast.expr] | None = None
+    entries: list[_Entry] | None = None
     for statement in _parse(path).body:
         for name, value in _assignments(statement):
             if name == "KERNELS":
-                entries = list(_items(value, constants))
-            constants[name] = value if entries is None or name != "KERNELS" else ast.List(entries)
+                extends = any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(value))
+                entries = [*(entries or [] if extends else []), *_entries(value, constants | {name: ast.List([])})]
+            else:
+                constants[name] = _resolved(value, constants)
         if entries is not None:
-            entries += [item for addition in _additions(statement) for item in _items(addition, constants)]
+            # Whether a loop or a condition adds anything, only running the file would tell.
+            is_certain = isinstance(statement, ast.Expr | ast.AugAssign)
+            for addition in _additions(statement):
+                entries += _entries(addition, constants) if is_certain else [statement.lineno]
     if entries is None:
         raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
-    names, unread = {}, []
-    for entry in entries:
-        values = _entry(_resolved(entry, constants))
-        if values is not None and not {"func_id", "name"} <= values.keys():
-            continue
-        func_id, kernel = (_constant((values or {}).get(key), constants) for key in ("func_id", "name"))
-        if isinstance(func_id, int) and isinstance(kernel, str):
-            names[func_id] = kernel.encode(errors="replace").decode()
-        else:
-            unread.append(entry.lineno)
+    names = dict(entry for entry in entries if isinstance(entry, tuple))
+    unread = [entry for entry in entries if isinstance(entry, int)]
     if unread and not names:
         raise SwimlaneError(f"{path}: line {unread[0]}: KERNELS is computed, and the file is never run. {_REMEDY}.")
     return names, unread
+
+
+def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]:
+    for item in _items(node, constants):
+        values = _entry(item)
+        if values is not None and not {"func_id", "name"} <= values.keys():
+            continue
+        func_id, name = (_constant((values or {}).get(key), constants) for key in ("func_id", "name"))
+        if isinstance(func_id, int) and isinstance(name, str):
+            yield func_id, name.encode(errors="replace").decode()
+        else:
+            yield item.lineno
 
 
 def _parse(path: Path) -> ast.Module:

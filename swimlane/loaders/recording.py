@@ -12,7 +12,7 @@ from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
 from swimlane.loaders.epochs import epochs_by_time
 from swimlane.loaders.linking import link
 from swimlane.loaders.records import read_records
-from swimlane.model.columns import Ints, count, distinct, factorize, lookup, marked, split_by
+from swimlane.model.columns import count, distinct, factorize, lookup, marked, split_by
 from swimlane.model.findings import Finding, found
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Files, Recording
@@ -37,25 +37,25 @@ def load_recording(path: Path, given: Companions) -> Recording:
 
 
 def _by_epoch(content: RecordsContent) -> list[tuple[int | None, RecordsContent]]:
-    tables: list[Rows | Intervals] = [content.rows, content.phases, content.steps, content.lifecycle]
-    known_epoch = np.concatenate([table.epoch for table in tables])
-    epochs = distinct(known_epoch[known_epoch >= 0])
+    rows, intervals = content.rows, (content.phases, content.steps, content.lifecycle)
+    epochs = distinct(np.concatenate([table.epoch[table.epoch >= 0] for table in (rows, *intervals)]))
     if len(epochs) < 2:
         return [(int(epochs[0]) if len(epochs) else None, content)]
-    known_time = np.concatenate([np.maximum(table.start, table.end) for table in tables])
+    stamps = [(rows.epoch, time) for time in (rows.dispatch, rows.start, rows.end, rows.finish)]
+    stamps += [(table.epoch, table.start) for table in intervals]
+    known_epoch, known_time = map(np.concatenate, zip(*stamps, strict=True))
 
-    def split(table: _Timed, *, trailing: bool = False) -> list[_Timed]:
-        time: Ints = np.maximum(table.start, table.end) if trailing else table.start
-        epoch = epochs_by_time(table.epoch, time, known_epoch, known_time, trailing=trailing)
+    def split(table: _Timed, *, nearest: bool = False) -> list[_Timed]:
+        epoch = epochs_by_time(table.epoch, table.start, known_epoch, known_time, nearest=nearest)
         return [table.take(index) for index in split_by(lookup(epochs, epoch), len(epochs))]  # type: ignore[misc]
 
     parts = zip(
         epochs.tolist(),
         split(content.rows),
-        split(content.phases, trailing=True),
+        split(content.phases, nearest=True),
         split(content.steps),
         split(content.uploads),
-        split(content.lifecycle),
+        split(content.lifecycle, nearest=True),
         strict=True,
     )
     return [

@@ -10,12 +10,21 @@ from swimlane.loaders.cycles import read_cycle_form
 from swimlane.loaders.document import Document
 from swimlane.loaders.microseconds import read_microsecond_form
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import is_protobuf_name
+from swimlane.model.findings import Finding
+from swimlane.model.paths import is_protobuf_name
 
 LEVEL_KEYS = ("chip_swimlane_level", "l2_swimlane_level", "l2_perf_level")
 LEVELS = (1, 2, 3, 4)
 
 _GIVE_RECORDS = "Give the records file (such as l2_perf_records.json) or its folder"
+
+
+class NoRecordsError(SwimlaneError):
+    """`reported` holds the findings of a collector's file, which may rightly be empty; for other files it is None."""
+
+    def __init__(self, message: str, reported: list[Finding] | None = None) -> None:
+        super().__init__(message)
+        self.reported = reported
 
 
 def read_records(path: Path) -> RecordsContent:
@@ -34,9 +43,10 @@ def read_records(path: Path) -> RecordsContent:
     else:
         raise _not_records(document)
     if not any(map(len, (content.rows, content.phases, content.steps, content.uploads, content.lifecycle))):
-        raise SwimlaneError(
+        raise NoRecordsError(
             f"{path}: the file holds no task or phase records (its keys are {_some_keys(document)}). "
-            "Capture a run that executes tasks; if this one did, its format is newer than this swimlane."
+            "Capture a run that executes tasks; if this one did, its format is newer than this swimlane.",
+            document.findings if "collection" in content.setting.metadata else None,
         )
     document.ignore("version", *LEVEL_KEYS)
     return replace(content, findings=document.all_findings())

@@ -10,12 +10,11 @@ from swimlane.loaders.document import Document
 from swimlane.loaders.fields import NaturalOrNone, Record, Uint64
 from swimlane.model.columns import MISSING, Ints
 from swimlane.model.findings import found
-from swimlane.model.tables import CORE_TYPES
+from swimlane.model.tables import CORE_TYPES, QUEUE_FIELDS
 
 # A stamp further than this from the middle of the run was never written.
 LONGEST_RUN_NS = 24 * 3600 * 10**9
 
-QUEUE_FIELDS = ("shared_at_start", "shared_at_end", "local_at_start", "local_at_end")
 POP_FIELDS = ("pop_hit", "pop_miss")
 
 Depths: TypeAlias = tuple[NaturalOrNone, NaturalOrNone, NaturalOrNone]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from swimlane.loaders.content import GraphContent
 from swimlane.loaders.files import read_bytes
-from swimlane.loaders.writer_index import View, WriterIndex
+from swimlane.loaders.writer_index import TensorView, WriterIndex
 from swimlane.model.columns import MISSING, Ids, Ints, Mask, count, missing
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import found
@@ -57,7 +57,7 @@ RECORD = _layout(
 )
 
 
-class Replay(Struct, frozen=True, eq=False):
+class ReplayedLog(Struct, frozen=True, eq=False):
     """One entry for each reason for an edge: the consumer's record, and its argument unless the edge is explicit."""
 
     records: _Records
@@ -92,7 +92,7 @@ def read_submit_trace(path: Path) -> GraphContent:
     )
 
 
-def replay(path: Path) -> Replay:
+def replay(path: Path) -> ReplayedLog:
     records, used, blank = _read(path)
     types = _argument_types(records["types"].astype(np.int64), used, blank)
     _refuse(path, (used & (types > NO_DEP)).any(axis=1), "an argument type is not 0 to 4")
@@ -103,7 +103,7 @@ def replay(path: Path) -> Replay:
     overlapping = tracked & (tensors["manual_dep"] == 0) & (types != NO_DEP)
     writer, reader, argument = _overlaps(path, tensors, types, overlapping)
     sources = (EdgeSource.EXPLICIT, EdgeSource.CREATOR, EdgeSource.TENSORMAP)
-    return Replay(
+    return ReplayedLog(
         records=records,
         types=types,
         pred=np.concatenate([records["explicit"][explicit], tensors["owner"][owned], records["task_id"][writer]]),
@@ -161,13 +161,13 @@ def _overlaps(path: Path, tensors: _Records, types: Ints, tracked: Mask) -> tupl
     zero = arguments["zero_offsets"] != 0
     begins = np.where(zero[:, None], 0, arguments["offsets"])
     columns = (arguments["version"], arguments["ndims"], zero, begins, arguments["shape"])
-    views = map(View, *(column.tolist() for column in columns))
+    views = map(TensorView, *(column.tolist() for column in columns))
     entries = zip(record_of.tolist(), types[tracked].tolist(), arguments["addr"].tolist(), views, strict=True)
 
     buffers: defaultdict[int, WriterIndex] = defaultdict(WriterIndex)
     writers: list[int] = []
     readers: list[int] = []
-    pending: list[tuple[int, int, int, View]] = []
+    pending: list[tuple[int, int, int, TensorView]] = []
     for entry, (record, kind, address, view) in enumerate(entries):
         if pending and pending[0][0] != record:  # a task's writes count only after all its arguments
             for _, writer, written_address, written in pending:

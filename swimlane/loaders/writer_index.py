@@ -12,7 +12,7 @@ Overlap: TypeAlias = Literal["covered", "other"]
 _Cell: TypeAlias = tuple[int, ...]
 
 
-class View(Struct, frozen=True, gc=False):
+class TensorView(Struct, frozen=True, gc=False):
     """A box in a buffer. `begin` and `shape` hold all five stored dimensions, of which `ndims` count."""
 
     version: int
@@ -22,7 +22,7 @@ class View(Struct, frozen=True, gc=False):
     shape: tuple[int, ...]
 
 
-def overlap(argument: View, written: View) -> Overlap | None:
+def overlap(argument: TensorView, written: TensorView) -> Overlap | None:
     """The runtime's comparison; None means disjoint."""
     if argument.version > written.version:
         return "other"
@@ -49,7 +49,7 @@ class _Grid:
         self.cells.setdefault(cell, set()).add(writer)
         self._low, self._high = tuple(map(min, self._low, cell)), tuple(map(max, self._high, cell))
 
-    def near(self, view: View) -> Iterable[set[int]]:
+    def near(self, view: TensorView) -> Iterable[set[int]]:
         spans = [
             range(max(low, (begin >> shift) - (shift > 0)), min(high, (begin + max(size, 1) - 1) >> shift) + 1)
             for begin, size, shift, low, high in zip(
@@ -67,12 +67,12 @@ class WriterIndex:
     """Writers are numbered by the caller."""
 
     def __init__(self) -> None:
-        self._views: dict[int, View] = {}
+        self._views: dict[int, TensorView] = {}
         self._grids: dict[_Cell, _Grid] = {}
         self._by_version: dict[int, set[int]] = {}
         self._versions: list[int] = []
 
-    def add(self, writer: int, view: View) -> None:
+    def add(self, writer: int, view: TensorView) -> None:
         self._views[writer] = view
         shifts, cell = _filed_under(view)
         if shifts not in self._grids:
@@ -95,7 +95,7 @@ class WriterIndex:
         if not self._by_version[view.version]:
             del self._by_version[view.version], self._versions[bisect_left(self._versions, view.version)]
 
-    def overlapping(self, view: View) -> list[tuple[int, Overlap]]:
+    def overlapping(self, view: TensorView) -> list[tuple[int, Overlap]]:
         """The writers that are not disjoint from the view, newest first."""
         candidates: set[int] = set()
         for version in self._versions[: bisect_left(self._versions, view.version)]:
@@ -109,6 +109,6 @@ class WriterIndex:
         ]
 
 
-def _filed_under(view: View) -> tuple[_Cell, _Cell]:
+def _filed_under(view: TensorView) -> tuple[_Cell, _Cell]:
     shifts = tuple((max(size, 1) - 1).bit_length() for size in view.shape[: view.ndims])
     return shifts, tuple(begin >> shift for begin, shift in zip(view.begin, shifts, strict=False))

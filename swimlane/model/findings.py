@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.model.names import valid_text
+from swimlane.model.paths import valid_text
 
 Severity = Literal["info", "warning", "error"]
 
@@ -43,6 +43,11 @@ def found(code: str, severity: Severity, message: str, count: int = 1, examples:
     return [
         Finding(code, severity, int(count), valid_text(message), tuple(map(valid_text, islice(examples, MAX_EXAMPLES))))
     ]
+
+
+def troubles(findings: Iterable[Finding]) -> list[Finding]:
+    """The warnings and errors."""
+    return [finding for finding in findings if finding.severity != "info"]
 
 
 def merge_findings(findings: Iterable[Finding]) -> list[Finding]:

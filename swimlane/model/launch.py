@@ -50,6 +50,11 @@ class Setting(Struct, frozen=True, kw_only=True):
     metadata: dict[str, Any] = {}
 
     @property
+    def has_joined_rows(self) -> bool:
+        """Whether the runtime itself joined each row's stamps, so that a lost row leaves no half behind."""
+        return self.clock_hz is None
+
+    @property
     def one_clock(self) -> bool:
         """Whether the orchestrator's stamps can be compared with the device's."""
         return not self.host_orchestrated or self.host_clock is not None
@@ -135,8 +140,8 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return task_labels(self.tasks.id[task : task + 1], self.setting.id_layout)[0]
 
     def find_task(self, name: str | int) -> int:
-        """The index of the task with this label or decimal id."""
-        text = str(name).strip().lower()
+        """The index of the task with this label, slice name or decimal id."""
+        text = str(name).strip().removesuffix(")").rpartition("(")[2].lower()
         for label in (text, text.removeprefix("r0"), f"r0{text}"):
             if label in self.labels:
                 return self.labels.index(label)

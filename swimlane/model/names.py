@@ -1,4 +1,4 @@
-"""Names of kernels and files, as they are shown."""
+"""Kernel names."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -35,15 +35,6 @@ def no_such_kernel(pattern: str, names: Sequence[str]) -> str:
 
     likely = get_close_matches(pattern, names, n=5) or names[:10]
     return f"There is no kernel '{pattern}' in this capture. It has, for example: {', '.join(likely) or 'none'}."
-
-
-def is_protobuf_name(file_name: str) -> bool:
-    return file_name.lower().removesuffix(".gz").endswith((".pftrace", ".perfetto-trace"))
-
-
-def valid_text(text: object) -> str:
-    """A path, or a message with one, as valid Unicode: its bytes may not be, or the locale may not be UTF-8."""
-    return str(text).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _letters(number: int) -> str:

@@ -16,6 +16,7 @@ from swimlane.model.ids import NO_TASK
 CORE_TYPES = ("aic", "aiv")
 AIC, AIV = 0, 1
 QUEUE_TYPES = ("aic", "aiv", "mix")
+QUEUE_FIELDS = ("shared_at_start", "shared_at_end", "local_at_start", "local_at_end")
 
 _T = TypeVar("_T", bound="Table")
 
@@ -24,7 +25,7 @@ def _absent(size: int, name: str) -> Any:
     """A column that takes no memory, for a field that a file does not have."""
     if name == "kind_names":
         return ()
-    shape = (size, len(QUEUE_TYPES)) if "_at_" in name else (size,)
+    shape = (size, len(QUEUE_TYPES)) if name in QUEUE_FIELDS else (size,)
     return np.broadcast_to(NO_TASK if name == "task_id" else np.int64(MISSING), shape)
 
 

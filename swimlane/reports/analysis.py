@@ -9,11 +9,15 @@ from swimlane.analysis.summary import Summary
 from swimlane.analysis.task_story import Neighbour, TaskStory
 from swimlane.analysis.units import ratio
 from swimlane.analysis.waits import CAUSES
+from swimlane.model.findings import troubles
+from swimlane.model.tables import CORE_TYPES
+from swimlane.reports.findings import findings_page
 from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, counted, micros, number, percent, whole
 from swimlane.reports.scheduler import scheduler_page
 
 TOP_KERNELS = 8
 _TOP_LINES = 5
+_TOP_GAPS = 2
 _LISTED_LAUNCHES = 40
 
 
@@ -25,7 +29,7 @@ def analysis_page(summary: Summary, *, verbose: bool = False) -> Iterator[Elemen
         figures_page(summary, listed_steps=len(summary.critical_path.steps) if verbose else 0),
         kernels_page(summary, len(summary.kernels) if verbose else TOP_KERNELS),
         scheduler_page(summary),
-        gaps_page(summary, len(summary.idle_gaps) if verbose else _TOP_LINES),
+        gaps_page(summary, len(summary.idle_gaps) if verbose else _TOP_GAPS),
         cores_page(summary) if verbose else (),
         limitations_page(summary),
     )
@@ -34,16 +38,15 @@ def analysis_page(summary: Summary, *, verbose: bool = False) -> Iterator[Elemen
 def conclusion_page(summary: Summary) -> Iterator[Element]:
     if summary.ranks:
         yield from _ranks(summary.ranks)
-    several = len(summary.launches) > 1
-    longest = f"the longest of {summary.ranks.slowest}" if summary.ranks else "the longest"
-    yield Heading(
-        f"Verdict for launch {summary.launch}, {longest} (choose another with --launch)" if several else "Verdict"
-    )
+    several = len(summary.launches) > (len(summary.ranks.lines) if summary.ranks else 1)
+    subject = [summary.ranks.slowest] if summary.ranks else []
+    subject += [f"launch {summary.launch}, the longest (choose another with --launch)"] if several else []
+    yield Heading(f"Verdict for {', '.join(subject)}" if subject else "Verdict")
     yield Sentences(summary.verdict)
     if summary.task:
         yield from _task(summary.task)
     yield from _what_if(summary)
-    if len(summary.launches) > (len(summary.ranks.lines) if summary.ranks else 1):
+    if several:
         yield from _launches(summary)
 
 
@@ -82,21 +85,28 @@ def figures_page(summary: Summary, *, listed_steps: int = 0) -> Iterator[Element
     yield Facts(facts)
     if path.waits_us is None:
         return
-    links = f"{share(path.data_wait_us)} after a producer, {share(path.core_wait_us)} after a core"
+    links = f"{share(path.wait_after_producer_us)} after a producer, {share(path.wait_after_core_us)} after a core"
+    gains = ", ".join(f"{each.family} {number(each.change_pct, 1, signed=True)}%" for each in summary.tuning)
     yield Heading(f"Critical path: {counted(len(path.steps), 'task')}")
     yield Facts(
         [
             (
-                "Kernels",
+                "Tasks",
                 f"{share(path.compute_us)}: "
                 + ", ".join(f"{each.family} {percent(each.share)}" for each in path.families[:_TOP_LINES]),
             ),
             (
                 "Waits",
                 f"{share(path.wait_us)}: {links}"
-                + (f", {share(path.front_wait_us)} at the start" if path.front_wait_us else ""),
+                + (f", {share(path.wait_at_start_us)} at the start" if path.wait_at_start_us else ""),
             ),
             *((f"  {CAUSES[cause]}", share(time)) for cause, time in path.waits_us.items() if time),
+            *(
+                [("Between blocks", f"{share(path.between_blocks_us)} of the tasks' time")]
+                if path.between_blocks_us
+                else []
+            ),
+            *([("At half their time", gains)] if summary.tuning else []),
         ]
     )
     steps = [
@@ -134,8 +144,10 @@ def kernels_page(summary: Summary, limit: int) -> Iterator[Element]:
 
 
 def gaps_page(summary: Summary, limit: int) -> Iterator[Element]:
+    """At most `limit` for each type of core."""
     facts = []
-    for gap in summary.idle_gaps[:limit]:
+    by_type = ([gap for gap in summary.idle_gaps if gap.core.startswith(name.upper())][:limit] for name in CORE_TYPES)
+    for gap in chain(*by_type):
         parts = {f"{gap.waited_for_kernel}({gap.waited_for}) to end": gap.producer_running_us}
         parts |= {CAUSES[cause]: time for cause, time in gap.waits_us.items()}
         reason, time = max(parts.items(), key=lambda part: part[1])
@@ -151,7 +163,7 @@ def gaps_page(summary: Summary, limit: int) -> Iterator[Element]:
             )
         )
     if facts:
-        yield Heading("Largest idle gaps")
+        yield Heading("Largest idle gaps before a kernel")
         yield Facts(facts)
 
 
@@ -161,6 +173,12 @@ def cores_page(summary: Summary, limit: int | None = None) -> Iterator[Element]:
         [core.core, whole(core.rows), number(core.busy_us), percent(core.utilization)] for core in summary.cores[:limit]
     ]
     yield Table(["Core", "Rows", "Busy us", "Utilisation"], rows)
+
+
+def troubles_page(summary: Summary) -> Iterator[Element]:
+    """For where nothing else shows the warnings and errors."""
+    if serious := troubles(summary.findings):
+        yield from findings_page(serious)
 
 
 def limitations_page(summary: Summary) -> Iterator[Element]:
@@ -193,11 +211,12 @@ def _what_if(summary: Summary) -> Iterator[Element]:
     if estimate.makespan_us is None:
         yield Sentences(["An estimate needs the dependency graph."])
     else:
-        change = number(estimate.change_pct, 1, signed=True)
+        change, halves = number(estimate.change_pct, 1, signed=True), ", ".join(estimate.unscaled_halves)
         yield Sentences(
             [
                 f"Estimated makespan {micros(estimate.makespan_us)}, "
                 f"against {micros(summary.makespan_us)} ({change}%).",
+                *([f"MIX tasks also wait for {halves}; scale that too, or name the family."] if halves else []),
                 estimate.assumptions,
             ]
         )
@@ -261,7 +280,7 @@ def _launches(summary: Summary) -> Iterator[Element]:
         for brief in sorted(longest, key=lambda brief: brief.launch)
     ]
     yield Table(
-        ["Launch", "Rows", "Makespan", "AIC", "AIV", "Work bound", "Dep. bound", "Path kernels", "Path waits"], rows
+        ["Launch", "Rows", "Makespan", "AIC", "AIV", "Work bound", "Dep. bound", "Path tasks", "Path waits"], rows
     )
 
 
@@ -285,7 +304,7 @@ def _ranks(ranks: RankComparison) -> Iterator[Element]:
         ]
         for line in ranks.lines
     ]
-    yield Table(["Rank", "Rows", "Makespan", "AIC", "AIV", "Path kernels", "Path waits"], rows)
+    yield Table(["Rank", "Rows", "Makespan", "AIC", "AIV", "Path tasks", "Path waits"], rows)
     rows = [
         [each.kernel, number(each.slowest_us), number(each.others_us), number(each.difference_us, signed=True)]
         for each in ranks.kernels[:_TOP_LINES]

@@ -11,6 +11,10 @@ _LISTED = 60
 
 
 def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
+    names = iter(_short_names([Path(line.path) for line in lines if Path(line.path).is_absolute()]))
+    named = [(line, next(names) if Path(line.path).is_absolute() else line.path) for line in lines]
+    if len(named) > _LISTED:
+        named.sort(key=lambda each: (not each[0].error, not each[0].findings))
     rows = [
         [
             name,
@@ -21,13 +25,11 @@ def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
             percent(line.utilization_aic),
             percent(line.utilization_aiv),
         ]
-        for line, name in zip(
-            lines[:_LISTED], _short_names([Path(line.path).absolute() for line in lines]), strict=False
-        )
+        for line, name in named[:_LISTED]
     ]
     yield Table(["Capture", "Trouble", "Level", "Rows", "Makespan us", "AIC", "AIV"], rows, text_columns=2)
     if len(lines) > _LISTED:
-        yield Sentences([f"And {len(lines) - _LISTED:,} more."])
+        yield Sentences([f"And {len(lines) - _LISTED:,} more; those with trouble are listed first."])
 
 
 def _short_names(paths: list[Path]) -> list[str]:

@@ -3,33 +3,33 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.comparison import Change, KernelChange
+from swimlane.reports.findings import finding_line
 from swimlane.reports.page import ABSENT, Element, Heading, Sentences, Table, counted, micros, number, percent
 
 TOP_KERNELS = 15
-_HEADLINES = {"faster": "faster", "slower": "slower", "no_change": "no change", "unknown": "unknown"}
 
 
 def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator[Element]:
     base, new = change.base, change.new
-    yield Heading(f"Comparison: {_HEADLINES[change.verdict]}")
+    yield Heading(f"Comparison: {change.verdict.replace('_', ' ')}")
     sentences = [
         f"The makespan went from {micros(base.makespan_us)} to {micros(new.makespan_us)}: "
         f"{_signed(change.makespan_change_pct)}."
     ]
+    runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
     if change.interval_pct:
         low, high = map(_signed, change.interval_pct)
-        runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
         reading = "includes zero, so the change may be jitter" if change.verdict == "no_change" else "excludes zero"
         sentences.append(f"Over {runs}, the {change.confidence:.0%} interval is {low} to {high}, which {reading}.")
     else:
-        sentences.append(
-            "A single run cannot tell a change from jitter. Give a folder of repeats on each side for a verdict."
-        )
+        sentences.append(f"With {runs}, a change cannot be told from jitter. Give a folder of repeats on each side.")
     yield Sentences(sentences)
+    if change.findings:
+        yield Sentences(list(map(finding_line, change.findings)), bulleted=True)
 
     times = {
         "Makespan us": (base.makespan_us, new.makespan_us),
-        "Critical path: kernels us": (base.critical_compute_us, new.critical_compute_us),
+        "Critical path: tasks us": (base.critical_compute_us, new.critical_compute_us),
         "Critical path: waits us": (base.critical_wait_us, new.critical_wait_us),
     }
     shares = {

@@ -11,6 +11,7 @@ from swimlane.model.columns import Ints, elapsed, missing
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.tables import (
     CORE_TYPES,
+    QUEUE_FIELDS,
     QUEUE_TYPES,
     TASK_KIND_NAMES,
     EdgeSource,
@@ -119,7 +120,7 @@ def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
         counts = ("loop_iter", "tasks_processed", "pop_hit", "pop_miss", "submit_idx", "size_bytes")
         queues = {
             f"{field}_{queue}": getattr(table, field)[:, at] if source == "scheduler" else absent
-            for field in ("shared_at_start", "shared_at_end", "local_at_start", "local_at_end")
+            for field in QUEUE_FIELDS
             for at, queue in enumerate(QUEUE_TYPES)
         }
         yield {

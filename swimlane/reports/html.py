@@ -38,6 +38,7 @@ def analysis_fragment(summary: Summary) -> str:
     kernels = analysis.kernels_page(summary, analysis.TOP_KERNELS)
     return fragment(
         chain(
+            analysis.troubles_page(summary),
             analysis.conclusion_page(summary),
             analysis.figures_page(summary),
             kernels,

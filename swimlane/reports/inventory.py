@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.inventory import Inventory, ThreadRecords
+from swimlane.analysis.inventory import Contents, Inventory, ThreadRecords
 from swimlane.reports.page import Element, Facts, Heading, Table, counted, number, percent, ranges, tally, whole
 
 
@@ -48,12 +48,12 @@ def launches_table(inventory: Inventory) -> Iterator[Element]:
     )
 
 
-def _files(inventory: Inventory) -> list[tuple[str, str]]:
+def _files(inventory: Contents) -> list[tuple[str, str]]:
     files = inventory.files
     return [("Records", files.records), ("Graph", files.graph or "none"), ("Names", ", ".join(files.names) or "none")]
 
 
-def _contents(inventory: Inventory) -> Iterator[tuple[str, str]]:
+def _contents(inventory: Contents) -> Iterator[tuple[str, str]]:
     yield (
         "Generation",
         inventory.generation + (f", counter at {inventory.clock_hz / 1e6:g} MHz" if inventory.clock_hz else ""),

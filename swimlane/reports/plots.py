@@ -39,7 +39,8 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     for lane in picture.lanes:
         row = colours[np.minimum(lane.kernel, len(palette.KERNELS))]
         if lane.core_type < 0:
-            row[lane.busy < 0.5] = to_rgba_array(palette.WAIT)
+            row[:, 3] = lane.busy
+            row[lane.waiting > lane.busy] = to_rgba_array(palette.WAIT)
             labels[len(image) + (path_rows - 1) / 2] = lane.name
             image += [row] * path_rows + [np.zeros_like(row)]
             continue

@@ -9,7 +9,7 @@ from swimlane.model.columns import Ints, elapsed
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.ids import NO_TASK, high_bits
 from swimlane.model.launch import Launch, Recording
-from swimlane.model.tables import CORE_TYPES, Intervals
+from swimlane.model.tables import CORE_TYPES, QUEUE_FIELDS, Intervals
 
 _OWN_LEVEL_KEY = {"R2": "l2_perf_level", "R3": "l2_swimlane_level", "R4": "l2_swimlane_level"}
 _THREAD_SLOTS = 256  # thread lists are indexed by thread; a wild index must not allocate without end
@@ -28,9 +28,8 @@ def runtime_form(recordings: Sequence[Recording]) -> _Record:
         data[key] = setting.level
     data["tasks"] = sorted((row for launch in launches for row in _rows(launch)), key=lambda row: row["task_id"])
     phase_fields = ("loop_iter", "tasks_processed", "pop_hit", "pop_miss")
-    queue_fields = ("shared_at_start", "shared_at_end", "local_at_start", "local_at_end")
     optional = {
-        "aicpu_scheduler_phases": _by_thread([launch.phases for launch in launches], phase_fields + queue_fields),
+        "aicpu_scheduler_phases": _by_thread([launch.phases for launch in launches], phase_fields + QUEUE_FIELDS),
         "aicpu_orchestrator_phases": _by_thread([launch.steps for launch in launches], ("submit_idx",)),
         "core_to_thread": list(setting.core_to_thread),
     }

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import asdict
-
 from swimlane.analysis.scheduler import KindTime, SchedulerFigures, ThreadBudget
 from swimlane.analysis.summary import Summary
 from swimlane.analysis.units import ratio
+from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.page import Element, Facts, Heading, Table, counted, micros, number, percent
 
 
@@ -14,11 +13,11 @@ def scheduler_page(summary: Summary) -> Iterator[Element]:
     figures = summary.scheduler
     facts = list(_facts(figures))
     if summary.overhead.has is not None:
-        shares = ", ".join(
-            f"{name.upper() if name[:2] == 'ai' else name} {percent(share)}"
-            for name, share in asdict(summary.overhead).items()
+        by_type = ", ".join(f"{name.upper()} {percent(getattr(summary.overhead, name))}" for name in CORE_TYPES)
+        every = (
+            f"on every type {percent(summary.overhead.all)}, on every type with work {percent(summary.overhead.has)}"
         )
-        facts.insert(0, ("Overhead", f"{shares} (a core idle while its work is ready)"))
+        facts.insert(0, ("Overhead", f"a core idles beside ready work: {by_type}; {every}"))
     spreads = {"Head, without queueing": figures.head, "Queueing on the core": figures.queueing, "Tail": figures.tail}
     rows = [
         [name, *map(number, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]
@@ -58,6 +57,8 @@ def _facts(figures: SchedulerFigures) -> Iterator[tuple[str, str]]:
 
 def _budget(thread: ThreadBudget) -> str:
     loops = f", {counted(thread.loops, 'loop')}" if thread.loops else ""
+    if not thread.span_us:
+        return f"{counted(thread.tasks, 'task')}{loops}; its phases took no time"
     between = percent(ratio(thread.between_phases_us, thread.span_us))
     return f"{counted(thread.tasks, 'task')}{loops}: {_shares(thread.phases)}, between phases {between}"
 

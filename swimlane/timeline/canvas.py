@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
-from msgspec.structs import replace
 
 from swimlane.analysis.dag import positions, topological_rank
 from swimlane.model.columns import (
@@ -28,6 +27,7 @@ from swimlane.timeline.model import (
     Block,
     Counter,
     Group,
+    Instant,
     Lane,
     LeftOut,
     Number,
@@ -99,10 +99,7 @@ class Canvas:
         index = slice(None) if size == len(kept) else np.flatnonzero(kept)
         handles[index] = self._size + np.arange(size)
         arguments = arguments | {"launch": Number(np.broadcast_to(np.int64(self._launch), len(kept)))}
-        cut = {
-            key: replace(value, **{value.__struct_fields__[0]: entries(value)[index]})
-            for key, value in arguments.items()
-        }
+        cut = {key: self._placed(value, index) for key, value in arguments.items()}
         present = {key: value for key, value in cut.items() if entries(value).max() >= 0}
         name, colour = Text(name.codes[index], name.table), colour and Text(colour.codes[index], colour.table)
         self._blocks.append(Block(self._size, name, colour, present))
@@ -164,6 +161,14 @@ class Canvas:
             ],
             left_out=self._left_out,
         )
+
+    def _placed(self, argument: Argument, index: Ints | slice) -> Argument:
+        values = entries(argument)[index]
+        if isinstance(argument, Text):
+            return Text(values, argument.table)
+        if isinstance(argument, Instant) and self._offset:
+            return Instant(np.where(values >= 0, values + self._offset, MISSING))
+        return type(argument)(values)
 
     def _group(self, view: View, title: str) -> _GroupKey:
         part = self._labels[self._label]

@@ -7,7 +7,7 @@ from swimlane.model.columns import MISSING, Ints, distinct, either, elapsed, fac
 from swimlane.model.launch import core_name
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Argument, Text, Time
+from swimlane.timeline.model import Argument, Instant, Text, Time
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts, constant, kernel_text
 
@@ -23,10 +23,10 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
         "task": texts.label(rows.task),
         "or_kernel": Text(lookup(others, other_kernel), [launch.kernel_name(func_id) for func_id in others.tolist()]),
         "graph": texts.label(launch.tasks.parent[rows.task]),
-        "dispatch_us": Time(rows.dispatch),
-        "receive_us": Time(rows.receive),
+        "dispatch_us": Instant(rows.dispatch),
+        "receive_us": Instant(rows.receive),
         "setup_us": Time(elapsed(rows.receive, rows.start)),
-        "finish_us": Time(rows.finish),
+        "finish_us": Instant(rows.finish),
         **texts.relations(rows.task),
         **texts.criticality(rows.task),
         "order_violation": texts.label(broken_producer),
@@ -48,7 +48,7 @@ def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:
     launch, timed = texts.launch, texts.launch.rows.has_scheduler_timing
     rows = launch.rows if timed.all() else launch.rows.take(timed)
     kernel = Text(launch.kernels.of_row[timed], launch.kernels.names)
-    times: dict[str, Argument] = {"start_us": Time(rows.start), "end_us": Time(rows.end)}
+    times: dict[str, Argument] = {"start_us": Instant(rows.start), "end_us": Instant(rows.end)}
     handles = missing(len(timed))
     handles[timed] = canvas.slices(
         _core_tracks(canvas, View.SCHEDULER, rows),
@@ -77,7 +77,7 @@ def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:
         damage: dict[str, Argument] = {
             "damage": constant("the kernel's start, end or task is lost or impossible", len(rows))
         }
-        damage |= {f"{name}_us": Time(getattr(rows, name)) for name in ("dispatch", "start", "end", "finish")}
+        damage |= {f"{name}_us": Instant(getattr(rows, name)) for name in ("dispatch", "start", "end", "finish")}
         canvas.slices(
             _core_tracks(canvas, view, rows),
             start[drawn],

@@ -6,7 +6,7 @@ from swimlane.analysis.critical_path import ObservedPath
 from swimlane.analysis.waits import CAUSES
 from swimlane.model.columns import MISSING, marked
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Text, Time
+from swimlane.timeline.model import Instant, Text
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts
 
@@ -29,7 +29,7 @@ def draw_critical_path(canvas: Canvas, texts: TaskTexts, path: ObservedPath) -> 
         arguments={
             "taskId": texts.task_id(task),
             "kernel": kernel,
-            "start_us": Time(schedule.start[task]),
+            "start_us": Instant(schedule.start[task]),
             **texts.criticality(task),
             "core_freed_by": texts.label(np.where(path.after_core, np.roll(path.task, 1), MISSING)[adds_time]),
         },

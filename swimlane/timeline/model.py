@@ -15,9 +15,13 @@ class Text(Struct, frozen=True, eq=False):
 
 
 class Time(Struct, frozen=True, eq=False):
-    """A time or a duration, shown in microseconds."""
+    """A duration, shown in microseconds."""
 
     ns: Ints
+
+
+class Instant(Time, frozen=True, eq=False):
+    """A point in time, which moves with its slice."""
 
 
 class Number(Struct, frozen=True, eq=False):

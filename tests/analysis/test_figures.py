@@ -22,8 +22,8 @@ def test_the_hardware_capture_reproduces_its_reference_figures():
     assert (result["rows"], result["tasks"], result["makespan_us"]) == (579, 426, 956.98)
     assert result["utilization"] == approx({"aic": 0.730, "aiv": 0.210}, abs=5e-4)
     assert (result["bounds"]["work_us"], result["bounds"]["dependency_us"]) == approx((698.74, 423.28), abs=5e-3)
-    assert path["tasks"] == 23
-    assert [path[f"{part}_us"] / 956.98 for part in ("compute", "data_wait", "core_wait")] == approx(
+    assert path["task_count"] == 23
+    assert [path[f"{part}_us"] / 956.98 for part in ("compute", "wait_after_producer", "wait_after_core")] == approx(
         [0.858, 0.107, 0.035], abs=5e-4
     )
     assert {each["family"]: each["share"] for each in path["families"][:3]} == approx(
@@ -63,7 +63,7 @@ def test_the_path_passes_through_a_task_without_rows(diamond):
         "max_saving_us": 3,
         "no_delay_makespan_us": 37,
     }
-    assert swimlane.analyze(diamond).tasks["slack_us"].tolist() == [0, 0, 14, 0]
+    assert swimlane.analyze(diamond).task_waits["slack_us"].tolist() == [0, 0, 14, 0]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_each_instant_of_a_wait_has_one_cause(tmp_path, cli):
 def test_queueing_behind_another_task_is_not_the_schedulers_doing(tmp_path):
     result = figures(make(tmp_path, [row(0, 0, 1, 32, 0, 33), row(1, 0, 33, 60, 2, 61)], []))
     assert (result["scheduler"]["queueing"]["max_us"], result["scheduler"]["head"]["max_us"]) == (30, 1)
-    assert result["bounds"]["max_saving_us"] == result["critical_path"]["core_wait_us"] == 1
+    assert result["bounds"]["max_saving_us"] == result["critical_path"]["wait_after_core_us"] == 1
     assert [(each["count"], each["mean_us"]) for each in result["scheduler"]["switches"]] == [(1, 1)]
 
 
@@ -185,7 +185,7 @@ def test_a_deep_chain_with_a_cycle_neither_hangs_nor_overflows(tmp_path):
     depth = 20_000
     rows = [row(task, 0, task, task + 1) for task in range(0, depth, 2)]
     result = figures(make(tmp_path, rows, [(task, (task + 1) % depth) for task in range(depth)]))
-    assert result["critical_path"]["tasks"] == len(result["static_path"]["tasks"]) == len(rows)
+    assert result["critical_path"]["task_count"] == len(result["static_path"]["tasks"]) == len(rows)
 
 
 @pytest.mark.parametrize(
@@ -200,3 +200,31 @@ def test_a_deep_chain_with_a_cycle_neither_hangs_nor_overflows(tmp_path):
 def test_a_bad_question_gets_a_clear_answer(cli, arguments, code, words):
     result = cli("analyze", EXAMPLES / "level4", *arguments)
     assert (result.code, words in result.err) == (code, True)
+
+
+def test_gaps_between_blocks_are_not_blamed_on_the_kernel(tmp_path):
+    result = figures(make(tmp_path, [row(0, 0, 0, 1), row(0, 1, 0.5, 2), row(0, 0, 999, 1000)], [], names=["k"]))
+    assert result["critical_path"]["between_blocks_us"] == 997
+    assert "997.00 us (99.7%) pass between the blocks" in result["verdict"][0]
+    assert result["verdict"][-1].startswith("Faster kernels gain little")
+
+
+def test_the_kernel_to_tune_is_the_one_whose_halving_gains_most(tmp_path):
+    """`long` holds the path longest, but `twin` runs close behind it; `fa` needs both its halves."""
+    rows = [row(0, 0, 0, 50), row(1, 1, 0, 49, kernel=1), row(2, 0, 50, 90, kernel=2), row(2, 10, 50, 90, kernel=3)]
+    folder = make(tmp_path, rows, [(0, 2), (1, 2)], names=["long", "twin", "fa_aic", "fa_aiv"])
+    result = figures(folder, what_if={"fa_aic": 0.5})
+    assert [(each["family"], each["makespan_us"]) for each in result["tuning"]] == [("fa", 70), ("long", 89)]
+    assert result["verdict"][-1].startswith("Tune fa first")
+    assert (result["what_if"]["makespan_us"], result["what_if"]["unscaled_halves"]) == (90, ["fa_aiv"])
+
+
+def test_a_graph_that_the_run_did_not_obey_is_doubted_first(tmp_path):
+    analysis = swimlane.analyze(make(tmp_path, [row(0, 0, 0, 1), row(1, 0, 2, 3)], [(1, 0)]))
+    assert analysis.verdict[0].startswith("The run did not obey 1 of")
+    assert "order_violations" in str(analysis) and "order_violations" in analysis._repr_html_()
+
+
+def test_questions_can_be_asked_as_the_tool_prints_them(cli, diamond):
+    result = cli("analyze", diamond, "--json", "--what-if", "long=0,short=0", "--task", "short(t2)").json
+    assert (result["what_if"]["makespan_us"], result["task"]["task"]) == (21, "t2")

@@ -26,13 +26,19 @@ def assert_identities(capture):
         assert thread["between_phases_us"] + sum(each["time_us"] for each in thread["phases"]) == approx(
             thread["span_us"]
         )
-    if path["tasks"]:
+    if path["task_count"]:
         assert round(1000 * path["compute_us"]) + round(1000 * path["wait_us"]) == round(1000 * makespan)
         assert sum(path["waits_us"].values()) == approx(path["wait_us"])
-        assert sum(path[f"{kind}_wait_us"] for kind in ("data", "core", "front")) == approx(path["wait_us"])
+        assert sum(path[f"wait_{kind}_us"] for kind in ("after_producer", "after_core", "at_start")) == approx(
+            path["wait_us"]
+        )
         assert sum(kernel["critical_us"] for kernel in result["kernels"]) == approx(path["compute_us"])
         assert larger <= bounds["no_delay_makespan_us"] <= makespan == result["what_if"]["makespan_us"]
-        assert swimlane.analyze(capture).tasks["slack_us"].pipe(lambda slack: slack.min() == 0 and slack.notna().all())
+        assert (
+            swimlane.analyze(capture)
+            .task_waits["slack_us"]
+            .pipe(lambda slack: slack.min() == 0 and slack.notna().all())
+        )
 
 
 @every_capture
@@ -66,7 +72,7 @@ def test_slack_is_how_much_longer_a_task_may_take(schedule, tmp_path_factory):
         each["func_id"] = at
     capture = swimlane.load(make(tmp_path_factory.mktemp("slack"), rows, edges))
     analysis = swimlane.analyze(capture)
-    for task in analysis.tasks.itertuples():
+    for task in analysis.task_waits.itertuples():
         if task.task_id in [each["task_id"] for each in single]:
             factors = [1 + (task.slack_us + extra) / (task.end_us - task.start_us) for extra in (0, 0.001)]
             estimates = [

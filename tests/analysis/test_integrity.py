@@ -58,6 +58,8 @@ def test_a_sound_capture_raises_no_warning(capture):
         ),
         ("order_violations", "error", [A, B], {"edges": [(1, 0)]}),
         ("order_violations", "error", [A, B], {"edges": [(1, 9), (9, 0)]}),
+        ("cores_of_two_types", "error", [A, B | {"core_type": "aiv"}], {}),
+        ("lost_rows", "warning", [A], {"aicpu_scheduler_phases": [[phase("dispatch", 0, 9, tasks_processed=2)]]}),
         ("self_edges", "error", [A, B], {"edges": [(0, 1), (1, 1)]}),
         ("cycles", "error", [A, B], {"edges": [(0, 1), (1, 8), (8, 9), (9, 8)]}),
         ("missing_rows", "warning", [A], {"edges": [], "tasks": [listed(0, 0, block_num=2)]}),
@@ -121,3 +123,9 @@ def test_a_repeated_token_keeps_the_rows_that_differ(tmp_path):
 )
 def test_losses_that_the_runtime_reports_are_passed_on(tmp_path, code, metadata):
     assert troubles(make_raw(tmp_path, [[0, 0, 1, 1, 2]], metadata=metadata)) == {code: ("warning", 3)}
+
+
+def test_a_lost_first_buffer_and_an_impossible_receive_are_noticed(tmp_path):
+    assert troubles(make_raw(tmp_path, [[0, 0, 1, 1, 2], [1, 1, 1001, 1, 2]])) == {"lost_buffers": ("warning", 1)}
+    folder = make_raw(tmp_path, [[0, 0, 1, 9001, 9002, 5000]], level=2, aicpu_tasks=[[0, 1, 9000, 9003]])
+    assert troubles(folder) == {"receive_before_dispatch": ("error", 1)}

@@ -1,7 +1,7 @@
 import pytest
 
 import swimlane
-from tests.support.captures import EXAMPLES, make, row
+from tests.support.captures import EXAMPLES, make, make_raw, row
 from tests.support.traces import read_trace
 
 
@@ -69,3 +69,14 @@ def test_both_runs_go_into_one_trace(cli, tmp_path, suffix):
     for side, example in (("base", "level4"), ("new", "tuned")):
         expected = sorted(swimlane.load(EXAMPLES / example).rows["start_us"])
         assert sorted(each.start / 1000 for each in trace.on_cores(f"{side} Worker View")) == expected
+
+
+def test_runs_that_are_not_alike_are_flagged_and_launches_can_be_repeats(tmp_path):
+    twice = make_raw(tmp_path / "twice", [[0, 0, 1, 10 * epoch, 11 * epoch, 0, epoch] for epoch in (1, 2)])
+    assert "unequal_launches" in swimlane.compare(twice, EXAMPLES / "level1").to_markdown()
+    launches = [swimlane.load(twice, launch=number) for number in (0, 1)]
+    result = swimlane.compare(launches, [launches[0], EXAMPLES / "level1"]).to_dict()
+    assert (result["base"]["makespans_us"], [each["code"] for each in result["findings"]]) == (
+        [1, 2],
+        ["unlike_repeats"],
+    )

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +97,14 @@ def test_info_counts_what_the_capture_holds(cli, tmp_path):
     dump = cli("info", folder).out.partition("\nFindings")[0]
     assert "1 idle, 1 wire" in dump
     assert cli("convert", folder, "-v").out.startswith(dump)
+
+
+@pytest.mark.parametrize(("command", "name"), [("convert", "notes.md"), ("convert", "-"), ("report", "trace.json")])
+def test_an_output_name_of_another_format_is_refused(cli, command, name):
+    assert (cli(command, EXAMPLES / "level1", "-o", name).code, Path(name).exists()) == (2, False)
+
+
+@pytest.mark.parametrize("command", ["convert", "graph"])
+def test_another_captures_file_is_not_overwritten(cli, tmp_path, command):
+    other = copy_example("level2", tmp_path / "other") / "l2_perf_records.json"
+    assert "never overwritten" in cli(command, EXAMPLES / "level1", "-o", other).err

@@ -43,3 +43,10 @@ def test_an_unreachable_download_or_a_wrong_program_explains_itself(cli, monkeyp
     for options, words in (([], "download is unreachable"), (["--perfetto-shell", "nowhere"], "no such program")):
         result = cli("query", EXAMPLES / "level1", SQL, *options)
         assert (result.code, words in result.err, "PERFETTO_SHELL" in result.err) == (1, True, True)
+
+
+def test_a_truncated_trace_is_not_blamed_on_the_sql(cli, capture):
+    trace = swimlane.convert(capture).path
+    trace.write_bytes(trace.read_bytes()[:-30])
+    assert cli("query", trace, SQL).err.startswith(f"error: {trace}: ")
+    assert cli("query", trace, SQL, "--launch", 0).code == 2

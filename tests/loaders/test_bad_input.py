@@ -37,6 +37,8 @@ def encoded(content):
         (b'{"tasks": [{"start_time_us": 1.', "truncated"),
         (gzip.compress(RECORDS)[:300], "truncated at byte 300"),
         (b"core,start\n0,1\n", "not valid JSON at byte 0 (line 1)"),
+        (b"PK\x03\x04....", "Unpack it"),
+        (RECORDS.replace(b'"aic"', b'"\xbe\xd8"'), "not UTF-8"),
         (b"[1, 2]", "expected `object`"),
         (b'{"x":' + b"[" * 200_000 + b"]" * 200_000 + b"}", "nested deeper"),
         ((EXAMPLES / "level2" / "deps.json").read_bytes(), "dependency graph"),

@@ -127,3 +127,23 @@ def test_tasks_without_rows_are_labelled_only_on_evidence(tmp_path):
         "alloc",
     ]
     assert swimlane.load(make(tmp_path, ROWS, edges)).tasks["kind"].tolist()[2:] == ["untimed"] * 3
+
+
+def test_a_run_without_a_case_does_not_take_another_runs_names(tmp_path):
+    name_map(tmp_path / "name_map_Norm.json", "norm")
+    plain = save(tmp_path / "perf_swimlane_20260301_101010.json", {"tasks": ROWS})
+    assert kernels(plain)[0] == "norm"
+    save(tmp_path / "perf_swimlane_20260301_111111_Norm.json", {"tasks": ROWS})
+    assert kernels(plain)[0] == "func_0_a"
+
+
+def test_a_config_is_read_in_order_and_conditional_entries_are_not_guessed(tmp_path):
+    lines = [
+        'N = "a"',
+        'KERNELS = [{"func_id": 0, "name": N}]',
+        'N = "b"',
+        'KERNELS = KERNELS + [{"func_id": 1, "name": N}]',
+    ]
+    lines.append('if DEBUG: KERNELS.append({"func_id": 1, "name": "debug"})')
+    (make(tmp_path, ROWS) / "kernel_config.py").write_text("\n".join(lines))
+    assert (kernels(tmp_path), findings(tmp_path)["computed_names"]) == (["a", "b"], ("warning", 1))

@@ -84,12 +84,16 @@ def test_launches_are_joined_and_counted_apart_whichever_table_names_them(tmp_pa
         level=3,
         scheduler_tasks={"records": [[0, 1, at, at + 10, *[epoch] * scheduler_epochs] for epoch, at in epochs]},
         aicpu_scheduler_phases=[
-            [{"kind": "complete", "start_cycles": at + 9, "end_cycles": at + 12} for _, at in epochs]
+            [
+                {"kind": "idle", "start_cycles": at + after, "end_cycles": at + after}
+                for _, at in epochs
+                for after in (0, 12)
+            ]
         ],
     )
     capture, several = swimlane.load(folder), core_epochs or scheduler_epochs
     assert capture.rows[["launch", "dispatch_us", "end_us"]].values.tolist() == [[0, 0, 7], [several, 100, 109]]
-    assert capture.phases["launch"].tolist() == [0, several]
+    assert capture.phases["launch"].tolist() == [0, 0, several, several]
     if several:
         assert troubles(folder) == {}
         assert [(line["run_epoch"], line["tasks"]) for line in capture.info()["launches"]] == [(7, 1), (9, 1)]

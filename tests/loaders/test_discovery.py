@@ -3,7 +3,7 @@ import os
 import pytest
 
 import swimlane
-from tests.support.captures import findings, make, records_file, row, save
+from tests.support.captures import findings, make, records_file, row, save, troubles
 
 
 def test_without_a_capture_the_newest_is_taken_and_named(cli, tmp_path):
@@ -60,10 +60,12 @@ def test_one_unreadable_rank_costs_only_itself(ranks):
     records_file(ranks / "dfx_outputs/rank2/d0").write_text("{")
     assert findings(ranks)["unreadable_rank"] == ("error", 1)
     assert swimlane.load(ranks).rows["rank"].unique().tolist() == ["rank0", "rank10"]
+    with pytest.raises(swimlane.SwimlaneError, match="lacks a rank"):
+        swimlane.compare(ranks, ranks)
 
 
 @pytest.mark.parametrize(("domains", "gap_us"), [(("boot", "boot"), 250), (("boot", "other"), 0)])
-def test_ranks_are_aligned_only_on_one_host_clock(tmp_path, domains, gap_us):
+def test_ranks_are_aligned_only_on_one_host_clock(tmp_path, drawn, domains, gap_us):
     for rank, domain in enumerate(domains):
         alignment = {"status": "bounded", "device_anchor_cycles": 1600, "host_anchor_ns": 10**9 + rank * 250_000}
         metadata = {
@@ -74,6 +76,17 @@ def test_ranks_are_aligned_only_on_one_host_clock(tmp_path, domains, gap_us):
         }
         save(
             tmp_path / f"rank{rank}/d0/swimlane-0/records_e1.json",
-            {"metadata": metadata, "aicore_tasks": [[0, 0, 1, 1600, 1700]]},
+            {"metadata": metadata, "aicore_tasks": [[0, 0, 1, 1600, 1700, 0]]},
         )
     assert swimlane.load(tmp_path).rows["start_us"].tolist() == [0, gap_us]
+    assert [(each.start / 1000, each.args["receive_us"]) for each in drawn(tmp_path).slices] == [
+        (0, 0),
+        (gap_us, gap_us),
+    ]
+
+
+def test_a_collectors_empty_file_is_no_error_and_keeps_its_loss_counters(tmp_path):
+    for epoch, rows in ((1, [[0, 0, 1, 5, 6]]), (2, [])):
+        metadata = {"clock_freq_hz": 10**6, "core_types": ["aic"], "collection": {"dropped": 0 if rows else 500}}
+        save(tmp_path / f"swimlane-0/records_e{epoch}.json", {"metadata": metadata, "aicore_tasks": rows})
+    assert troubles(tmp_path) == {"records_dropped": ("warning", 500)}

@@ -35,3 +35,10 @@ def test_utilisation_averages_to_the_busy_share(result):
 
 def test_kernels_are_ranked_by_busy_time(result):
     assert [bar.get_width() for bar in drawn(result.plot_kernels()).patches] == [5, 4]
+
+
+def test_a_rank_that_has_finished_does_not_wait(tmp_path):
+    for rank, end in enumerate((10, 5)):
+        make(tmp_path / f"rank{rank}/d0", [row(0, 0, 0, end)], [])
+    opacity = drawn(swimlane.load(tmp_path).plot()).images[0].get_array()[:, :, 3].mean(axis=1)
+    assert opacity.tolist() == pytest.approx([1, 0, 1, 0.5, 0, 0.5])

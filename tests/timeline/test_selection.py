@@ -60,6 +60,8 @@ def test_the_summary_accounts_for_what_was_left_out(tmp_path, cli):
         (["--view", "cores"], 2, "worker"),
         (["--from", "5s"], 1, "Nothing is left"),
         (["--kernel", "gate_prj"], 1, "gate_proj"),
+        (["--kernel", "rope", "--core", "aic"], 1, "None of the chosen"),
+        (["--view", "graphs"], 1, "nothing for these views"),
         (["--core", "99"], 1, "No core '99'"),
     ],
 )

@@ -1,0 +1,125 @@
+"""A loaded capture as the API's own modules see it."""
+
+from __future__ import annotations
+
+import gc
+import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from swimlane.analysis.integrity import check
+from swimlane.analysis.schedule import Schedule
+from swimlane.api.arguments import InputOptions, PathLike, as_path
+from swimlane.loaders.capture import load_recordings
+from swimlane.loaders.companions import Companions, nearby_files
+from swimlane.loaders.discovery import PYPTO_FOLDERS, newest_capture
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, merge_findings
+from swimlane.model.launch import Recording
+from swimlane.model.paths import valid_text
+from swimlane.timeline.builder import Part
+
+if TYPE_CHECKING:
+    from swimlane.analysis.inventory import Inventory
+
+
+class Run:
+    """What the API's modules share about a capture. Users hold a `Capture`, which keeps this private."""
+
+    def __init__(self, path: Path, recordings: list[Recording], findings: list[Finding]) -> None:
+        self.path = path
+        self.recordings = recordings
+        self._findings = findings
+        self.placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
+        self.schedules = [schedule for _, schedule in self.placed]
+        self.parts = [Part(recording.label, schedule, recording.offset_ns) for recording, schedule in self.placed]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        findings = list(self._findings)
+        for recording in self.recordings:
+            findings += [_placed(finding, recording.label) for finding in recording.findings]
+        for recording, schedule in self.placed:
+            place = recording.label or (f"launch {schedule.launch.number}" if len(self.placed) > 1 else "")
+            findings += [_placed(finding, place) for finding in check(schedule)]
+        return merge_findings(findings)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        from swimlane.analysis.inventory import inventory
+
+        return inventory(self.recordings, self.findings)
+
+    @property
+    def by_rank(self) -> dict[str, list[Schedule]]:
+        """The launches of each chip; a single chip's name is empty."""
+        launches: dict[str, list[Schedule]] = {}
+        for recording, schedule in self.placed:
+            launches.setdefault(recording.rank, []).append(schedule)
+        return launches
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that were read, and those nearby that could have been."""
+        return [path for each in self.recordings for path in (*each.files.all, *nearby_files(each.files.records))]
+
+    @property
+    def title(self) -> str:
+        """The name of the run's folder, or of its program's."""
+        folder = self.folder.resolve()
+        return valid_text(folder.parent.name if folder.name in PYPTO_FOLDERS else folder.name)
+
+    @property
+    def folder(self) -> Path:
+        """Where outputs go by default."""
+        return self.recordings[0].files.records.parent if not self.recordings[0].label else self.path
+
+
+def load_run(path: PathLike | None, options: InputOptions) -> Run:
+    if unknown := options.keys() - InputOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    source, launch = newest_capture() if path is None else as_path(path), options.get("launch")
+    with _collector_paused():
+        try:
+            recordings, findings = load_recordings(source, companions_of(options))
+        except OSError as error:
+            raise SwimlaneError(
+                f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
+            ) from None
+    return Run(source, recordings if launch is None else _only(operator.index(launch), recordings, source), findings)
+
+
+def companions_of(options: InputOptions) -> Companions:
+    paths = options.get("deps_json"), options.get("func_names"), options.get("kernel_config")
+    return Companions(*(None if path is None else as_path(path) for path in paths))
+
+
+def _only(number: int, recordings: list[Recording], source: Path) -> list[Recording]:
+    for recording in recordings:
+        if launches := [launch for launch in recording.launches if launch.number == number]:
+            return [replace(recording, launches=launches)]
+    last = recordings[-1].launches[-1].number
+    raise SwimlaneError(f"{source}: there is no launch {number}. Choose from 0 to {last}; `swimlane info` lists them.")
+
+
+def _placed(finding: Finding, place: str) -> Finding:
+    if not place:
+        return finding
+    return replace(finding, examples=tuple(f"{place}: {example}" for example in finding.examples) or (place,))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoding makes millions of lists and no cycle; the collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

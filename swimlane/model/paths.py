@@ -1,0 +1,10 @@
+"""File names: what they say about a format, and how they are shown."""
+
+
+def is_protobuf_name(file_name: str) -> bool:
+    return file_name.lower().removesuffix(".gz").endswith((".pftrace", ".perfetto-trace"))
+
+
+def valid_text(text: object) -> str:
+    """A path, or a message with one, as valid Unicode: its bytes may not be, or the locale may not be UTF-8."""
+    return str(text).encode(errors="surrogateescape").decode(errors="replace")
