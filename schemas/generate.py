@@ -119,6 +119,11 @@ def _adapted(node: Any, *, is_input: bool) -> Any:
         del schema["additionalProperties"]
     if "properties" in schema and not is_input:
         schema["required"] = list(schema["properties"])
+    # The order of choices and the indentation of descriptions vary with the version of msgspec.
+    if "anyOf" in schema:
+        schema["anyOf"].sort(key=lambda choice: json.dumps(choice, sort_keys=True))
+    if isinstance(schema.get("description"), str):
+        schema["description"] = " ".join(schema["description"].split())
     choices, numbers = schema.get("anyOf", []), [{"type": "integer"}, {"type": "number"}]
     if is_input and all(number in choices for number in numbers):
         others = [choice for choice in choices if choice not in numbers]

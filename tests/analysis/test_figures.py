@@ -203,7 +203,11 @@ def test_a_bad_question_gets_a_clear_answer(cli, arguments, code, words):
 
 
 def test_gaps_between_blocks_are_not_blamed_on_the_kernel(tmp_path):
-    result = figures(make(tmp_path, [row(0, 0, 0, 1), row(0, 1, 0.5, 2), row(0, 0, 999, 1000)], [], names=["k"]))
+    result = figures(
+        make(
+            tmp_path, [row(0, 0, 0, 1), row(0, 1, 0.5, 2), row(0, 0, 999, 1000)], [], tasks=[listed(0, 0)], names=["k"]
+        )
+    )
     assert result["critical_path"]["between_blocks_us"] == 997
     assert "997.00 us (99.7%) pass between the blocks" in result["verdict"][0]
     assert result["verdict"][-1].startswith("Faster kernels gain little")
