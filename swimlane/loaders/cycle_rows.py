@@ -5,6 +5,7 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Raw
 from msgspec.structs import asdict, replace
 
 from swimlane.loaders import fields
@@ -64,9 +65,7 @@ _Rows = TypeVar("_Rows", bound=_TokenRows)
 def read_raw_rows(document: Document) -> tuple[CoreRows, SchedulerRows]:
     """Both tables, with times still in ticks."""
     key = "aicore_tasks"
-    core, task_id, token, start, end, setup, epoch = _columns(
-        document, key, document.get(key, list[list[Uint64]], []), 5, 7
-    )
+    core, task_id, token, start, end, setup, epoch = _columns(document, key, document.raw(key), 5, 7)
     fields.check_not_rounded(document, key, task_id)
     fields.check_not_rounded(document, key, start)
     started, setup_ticks = ticks(start), setup.view(np.int64)
@@ -79,10 +78,12 @@ def read_raw_rows(document: Document) -> tuple[CoreRows, SchedulerRows]:
         end=ticks(end),
         receive=np.where((setup_ticks >= 0) & (setup_ticks < started), started - setup_ticks, MISSING),
     )
-    key, block = "scheduler_tasks.records", document.get("scheduler_tasks", SchedulerTasks)
-    if block is None or not block.records:
-        key, block = "aicpu_tasks", SchedulerTasks(records=document.get("aicpu_tasks", list[list[Uint64]], []))
-    core, token, dispatch, finish, epoch = _columns(document, key, block.records, 4, 5)
+    inner = document.get("scheduler_tasks", dict[str, Raw], {})
+    key = "scheduler_tasks.records" if inner else "aicpu_tasks"
+    document.note_unknown(f"scheduler_tasks.{name}" for name in inner if name not in SchedulerTasks.__struct_fields__)
+    core, token, dispatch, finish, epoch = _columns(
+        document, key, inner.get("records") if inner else document.raw(key), 4, 5
+    )
     return core_rows, SchedulerRows(
         epoch=_epochs(epoch),
         core_id=_core_ids(document, key, core),
@@ -128,8 +129,20 @@ def join_rows(document: Document, cores: CoreRows, scheduled: SchedulerRows, to_
     )
 
 
-def _columns(document: Document, key: str, rows: list[list[Uint64]], required: int, known: int) -> list[Ids]:
+def _columns(document: Document, key: str, text: Raw | None, required: int, known: int) -> list[Ids]:
     """`known` columns; where a row has fewer, the rest is all ones."""
+    table = fields.plain_table(bytes(text or b""))
+    if table is None or not required <= table.shape[1] <= known:
+        table = _any_table(document, key, required, known)
+    return [table[:, at].copy() if at < table.shape[1] else np.full(len(table), NO_TASK) for at in range(known)]
+
+
+def _any_table(document: Document, key: str, required: int, known: int) -> Ids:
+    rows = (
+        document.get("scheduler_tasks", SchedulerTasks).records
+        if "." in key
+        else document.get(key, list[list[Uint64]], [])
+    )
     widths = set(map(len, rows))
     if min(widths, default=required) < required:
         at = next(at for at, row in enumerate(rows) if len(row) < required)
@@ -139,8 +152,7 @@ def _columns(document: Document, key: str, rows: list[list[Uint64]], required: i
         document.note(found("unknown_columns", "warning", message, sum(len(row) > known for row in rows)))
     if len(widths) > 1:
         rows, widths = [(row + [int(NO_TASK)] * known)[:known] for row in rows], {known}
-    table = fields.unsigned(document, key, list(chain.from_iterable(rows))).reshape(-1, max(widths, default=known))
-    return [table[:, at].copy() if at < table.shape[1] else np.full(len(rows), NO_TASK) for at in range(known)]
+    return fields.unsigned(document, key, list(chain.from_iterable(rows))).reshape(-1, max(widths, default=known))
 
 
 def _epochs(column: Ids) -> Ints:

@@ -8,7 +8,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from swimlane.model.columns import Ints, max_before, order_by, run_starts
+from swimlane.analysis.dag import positions
+from swimlane.model.columns import Ints, marked, max_before, order_by, place_in_run, run_starts
 
 
 def depths(track: Ints, start: Ints, end: Ints) -> Ints:
@@ -19,10 +20,13 @@ def depths(track: Ints, start: Ints, end: Ints) -> Ints:
         order = order_by(track, start, start - end)
     start, end = start[order], end[order]
     begins_cluster = max_before(run_starts(track[order]), end) <= start
-    crowded = ~(begins_cluster & np.roll(begins_cluster, -1))
-    depth = np.zeros(len(order), np.int64)
-    depth[order[crowded]] = _first_fit(begins_cluster[crowded].tolist(), start[crowded].tolist(), end[crowded].tolist())
-    return depth
+    # Where each slice overlaps only its neighbours, as on a core that holds two rows, they simply take turns.
+    depth = place_in_run(begins_cluster) % 2
+    cluster = np.cumsum(begins_cluster) - 1
+    reaches_past = ~begins_cluster & (np.roll(max_before(begins_cluster, end), 1) > start)
+    crowded = marked(len(order), cluster[reaches_past])[cluster]
+    depth[crowded] = _first_fit(begins_cluster[crowded].tolist(), start[crowded].tolist(), end[crowded].tolist())
+    return depth[positions(order)]
 
 
 def _first_fit(begins_cluster: list[bool], starts: list[int], ends: list[int]) -> list[int]:

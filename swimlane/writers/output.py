@@ -3,7 +3,6 @@
 import errno
 import gzip
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,10 +10,10 @@ from typing import BinaryIO
 from zlib import crc32
 
 from swimlane.model.errors import SwimlaneError
+from swimlane.writers.chunks import in_threads
 
 _GZIP_LEVEL = 3  # higher levels take several times as long, for a little less size
-_SMALL_FILE_BYTES = 4 * 2**20
-_CHUNKS_IN_FLIGHT = 3
+_CHUNKS_OF_A_SMALL_FILE = 24
 
 
 def write_file(path: Path, chunks: Iterable[bytes | memoryview], *, inputs: Iterable[Path] = ()) -> int:
@@ -67,22 +66,8 @@ def _partial_prefix(path: Path) -> str:
 
 
 def _write_behind(write: Callable[[bytes | memoryview], int], chunks: Iterable[bytes | memoryview]) -> int:
-    """Past the first megabytes, compress and write each chunk on a second core while the next ones are made."""
-    size, remaining = 0, iter(chunks)
-    for chunk in remaining:
-        if (size := size + write(chunk)) > _SMALL_FILE_BYTES:
-            break
-    else:
-        return size
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    pending: deque[Future[int]] = deque()
-    with ThreadPoolExecutor(1) as writer:
-        for chunk in remaining:
-            pending.append(writer.submit(write, chunk))
-            if len(pending) > _CHUNKS_IN_FLIGHT:
-                size += pending.popleft().result()
-        return size + sum(future.result() for future in pending)
+    """Past a small file's worth, compress and write each chunk on a second core while the next ones are made."""
+    return sum(in_threads(write, chunks, threads=1, inline=_CHUNKS_OF_A_SMALL_FILE))
 
 
 @contextmanager

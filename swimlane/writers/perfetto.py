@@ -11,9 +11,9 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 from swimlane.model.columns import Ints, expand_ranges, marked, order_by, run_starts
 from swimlane.timeline.model import Argument, Block, Counter, Text, Time, Timeline, entries
 from swimlane.writers import proto_columns as pb
-from swimlane.writers.chunks import Chunk, spans
+from swimlane.writers.chunks import Chunk, in_threads, spans
 
-_EVENTS_PER_CHUNK = 32768
+_EVENTS_PER_CHUNK = 65536
 _SEQUENCE = 1
 _ROOT_UUID = 1
 _COLOUR_BITS = 21  # three bytes on the wire
@@ -107,6 +107,7 @@ class _Writer:
             id(table): np.array([crc32(text.encode()) >> 32 - _COLOUR_BITS for text in table], np.int64)
             for table in (block.colour.table for block in blocks if block.colour)
         }
+        self._block_of = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
         self._leaving = _ArrowEnds(_Event.FLOW_IDS_FIELD_NUMBER, arrows.source, len(timeline.start))
         self._arriving = _ArrowEnds(_Event.TERMINATING_FLOW_IDS_FIELD_NUMBER, arrows.target, len(timeline.start))
 
@@ -116,19 +117,19 @@ class _Writer:
         yield from self._names.packets()
         yield from self._values.packets()
         # In start order, so that an END precedes the BEGIN that touches it, and an arrow's source its target.
-        block_of = np.repeat(np.arange(len(timeline.blocks)), [len(block) for block in timeline.blocks])
-        for span in spans(len(timeline.order), _EVENTS_PER_CHUNK):
-            slices = timeline.order[span]
-            by_block = order_by(block_of[slices])
-            runs = np.split(by_block, np.flatnonzero(run_starts(block_of[slices[by_block]])))[1:]
-            placed = [
-                (places, self._slices(timeline.blocks[block_of[slices[places[0]]]], slices[places])) for places in runs
-            ]
-            yield pb.encode(len(slices), *placed), len(slices)
+        yield from in_threads(self._chunk, spans(len(timeline.order), _EVENTS_PER_CHUNK), threads=2, inline=1)
         yield b"", len(timeline.arrows.source)
         for uuid, counter in enumerate(timeline.counters, self._first_counter):
             for span in spans(len(counter.time), _EVENTS_PER_CHUNK):
                 yield _samples(counter, uuid, span), span.stop - span.start
+
+    def _chunk(self, span: slice) -> Chunk:
+        blocks, slices = self._timeline.blocks, self._timeline.order[span]
+        block = self._block_of[slices]
+        by_block = order_by(block)
+        runs = np.split(by_block, np.flatnonzero(run_starts(block[by_block])))[1:]
+        placed = [(places, self._slices(blocks[block[places[0]]], slices[places])) for places in runs]
+        return pb.encode(len(slices), *placed), len(slices)
 
     def _preamble(self) -> bytes:
         timeline, trace = self._timeline, schema.Trace()

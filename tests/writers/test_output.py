@@ -15,7 +15,7 @@ from tests.support.captures import copy_example
 @pytest.mark.parametrize("name", ["trace.json", "trace.json.gz"])
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, raised, seen, name):
     def chunks():
-        yield from [bytes(2**20)] * 9
+        yield from [bytes(2**16)] * 50
         raise raised
 
     (tmp_path / name).write_bytes(b"old")
