@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.critical_path import ObservedPath
+from swimlane.analysis.kernel_sums import busy_time, critical_time, wall_time
 from swimlane.analysis.schedule import Schedule
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
 from swimlane.model.columns import Floats, Ints, Mask, factorize, max_by, min_by, missing, order_by, sum_by
@@ -39,11 +40,11 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     """By busy time, largest first."""
     launch, rows = schedule.launch, schedule.launch.rows
     kernel, size, duration = launch.kernels.of_row, len(launch.kernels.names), rows.end - rows.start
-    counts, busy = np.bincount(kernel, minlength=size), sum_by(kernel, duration, size)
+    counts, busy = np.bincount(kernel, minlength=size), busy_time(launch)
     ordered, first = duration[order_by(kernel, duration)], np.cumsum(counts) - counts
     p50, p90, p99, longest = (ordered[first + percentile_index(counts, p)] for p in (50, 90, 99, 100))
-    wall = max_by(kernel, rows.end, size) - min_by(kernel, rows.start, size)
-    critical = sum_by(schedule.kernel[path.task], path.compute, size) if path else missing(size)
+    wall = wall_time(launch)
+    critical = critical_time(schedule, path) if path else missing(size)
     least_slack = missing(size) if slack is None else min_by(kernel, slack[rows.task], size)
     types = min_by(kernel, rows.core_type, size), max_by(kernel, rows.core_type, size)
 

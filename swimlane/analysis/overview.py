@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.critical_path import observed_path
+from swimlane.analysis.kernel_sums import busy_time
 from swimlane.analysis.schedule import Schedule
-from swimlane.model.columns import MISSING, Floats, Ints, order_by, split_by, sum_by
+from swimlane.model.columns import MISSING, Floats, Ints, order_by, split_by
 from swimlane.model.launch import core_name
 
 
@@ -32,10 +33,7 @@ def kernel_busy_ns(schedules: Sequence[Schedule]) -> dict[str, int]:
     """The busiest first."""
     busy: dict[str, int] = {}
     for schedule in schedules:
-        rows, kernels = schedule.launch.rows, schedule.launch.kernels
-        for name, ns in zip(
-            kernels.names, sum_by(kernels.of_row, rows.end - rows.start, len(kernels.names)).tolist(), strict=True
-        ):
+        for name, ns in zip(schedule.launch.kernels.names, busy_time(schedule.launch).tolist(), strict=True):
             busy[name] = busy.get(name, 0) + ns
     return dict(sorted(busy.items(), key=lambda item: -item[1]))
 

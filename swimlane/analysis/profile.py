@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.critical_path import observed_path
+from swimlane.analysis.kernel_sums import busy_time, critical_time, wall_time
 from swimlane.analysis.schedule import Schedule
 from swimlane.analysis.units import us
 from swimlane.analysis.utilization import Utilization, utilization
-from swimlane.model.columns import max_by, min_by, sum_by
 
 
 class KernelProfile(Struct, frozen=True):
@@ -34,15 +34,10 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
     has_graph = all(schedule.launch.has_graph for schedule in schedules)
     sums: dict[str, list[int]] = {}
     for schedule in schedules:
-        rows, kernels = schedule.launch.rows, schedule.launch.kernels
-        kernel, size = kernels.of_row, len(kernels.names)
-        path = observed_path(schedule)
-        columns = (
-            np.bincount(kernel, minlength=size),
-            sum_by(kernel, rows.end - rows.start, size),
-            max_by(kernel, rows.end, size) - min_by(kernel, rows.start, size),
-            sum_by(schedule.kernel[path.task], path.compute, size),
-        )
+        launch, kernels = schedule.launch, schedule.launch.kernels
+        busy = busy_time(launch)
+        critical = critical_time(schedule, observed_path(schedule)) if has_graph else np.zeros_like(busy)
+        columns = (np.bincount(kernels.of_row, minlength=len(busy)), busy, wall_time(launch), critical)
         for name, line in zip(kernels.names, np.stack(columns, axis=1).tolist(), strict=True):
             sums[name] = list(map(add, line, sums.get(name, [0] * len(line))))
     makespan, compute = sum(schedule.makespan for schedule in schedules), sum(line[3] for line in sums.values())

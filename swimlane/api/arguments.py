@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias, TypedDict, get_args
 
@@ -36,6 +36,12 @@ class TraceOptions(TypedDict, total=False):
     kernels: Names
     cores: int | Names | Iterable[int]
     views: Names
+
+
+def refuse_unknown(options: Mapping[str, object], kind: type) -> None:
+    """What Python does for a misspelt keyword, which `**options` would let pass."""
+    if unknown := options.keys() - kind.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
 
 
 def as_path(path: PathLike) -> Path:

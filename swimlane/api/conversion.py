@@ -17,7 +17,7 @@ from swimlane.loaders.discovery import has_input_name
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding
 from swimlane.model.names import kernels_named, no_such_kernel
-from swimlane.model.paths import is_protobuf_name
+from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
 from swimlane.reports.progress import Report, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.model import Timeline
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 DEFAULT_TRACE = "merged_swimlane.json"
-TRACE_SUFFIXES = (".json", ".pftrace", ".perfetto-trace")
+TRACE_SUFFIXES = (".json", *PROTOBUF_SUFFIXES)
 
 
 class ConvertOptions(InputOptions, TraceOptions, total=False):
@@ -142,8 +142,7 @@ def encode(timeline: Timeline, as_protobuf: bool, report: Report = silent) -> It
 
 def checked(options: TraceOptions) -> Options:
     """The options that can be judged without a capture, so that a slip shows before a long load."""
-    if unknown := options.keys() - TraceOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    arguments.refuse_unknown(options, TraceOptions)
     since, until = arguments.parse_time(options.get("from_time")), arguments.parse_time(options.get("to_time"))
     if until is not None and until <= (since or 0):
         raise UsageError("The window is empty: --to must be later than --from.")

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.integrity import check
 from swimlane.analysis.schedule import Schedule
-from swimlane.api.arguments import InputOptions, PathLike, as_path
+from swimlane.api.arguments import InputOptions, PathLike, as_path, refuse_unknown
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.companions import Companions, nearby_files
 from swimlane.loaders.discovery import PYPTO_FOLDERS, newest_capture
@@ -81,8 +81,7 @@ class Run:
 
 
 def load_run(path: PathLike | None, options: InputOptions) -> Run:
-    if unknown := options.keys() - InputOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    refuse_unknown(options, InputOptions)
     source, launch = newest_capture() if path is None else as_path(path), options.get("launch")
     with _collector_paused():
         try:

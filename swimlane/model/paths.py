@@ -1,8 +1,10 @@
 """File names: what they say about a format, and how they are shown."""
 
+PROTOBUF_SUFFIXES = (".pftrace", ".perfetto-trace")
+
 
 def is_protobuf_name(file_name: str) -> bool:
-    return file_name.lower().removesuffix(".gz").endswith((".pftrace", ".perfetto-trace"))
+    return file_name.lower().removesuffix(".gz").endswith(PROTOBUF_SUFFIXES)
 
 
 def valid_text(text: object) -> str:

@@ -167,11 +167,9 @@ def gaps_page(summary: Summary, limit: int) -> Iterator[Element]:
         yield Facts(facts)
 
 
-def cores_page(summary: Summary, limit: int | None = None) -> Iterator[Element]:
+def cores_page(summary: Summary) -> Iterator[Element]:
     yield Heading("Cores")
-    rows = [
-        [core.core, whole(core.rows), number(core.busy_us), percent(core.utilization)] for core in summary.cores[:limit]
-    ]
+    rows = [[core.core, whole(core.rows), number(core.busy_us), percent(core.utilization)] for core in summary.cores]
     yield Table(["Core", "Rows", "Busy us", "Utilisation"], rows)
 
 
