@@ -121,14 +121,15 @@ def batch(options, inputs, scratch):
 def loading(options, inputs, scratch):
     """Last, since it makes this process large, and a child starts with its parent's peak."""
     import swimlane
-    from tests.support.traces import LOSSES, processor_on
+    from tests.support.processor import processor_on
+    from tests.support.traces import LOSSES
 
     times, form = max(options.times), options.forms[-1]
     trace = swimlane.convert(made(inputs / f"{form}-{times}", "layers", times, form), scratch / "t.pftrace")
     began = time.perf_counter()
     with processor_on(trace.path) as query:
-        seconds = time.perf_counter() - began
         [(slices, arrows)] = query("select (select count(*) from slice) as slices, count(*) as arrows from flow")
+        seconds = time.perf_counter() - began
         table("Protobuf", "Loads in", "Slices read / written", "Arrows read / written", "Loss stats")
         line(
             f"{form} x {times}",
