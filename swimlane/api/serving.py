@@ -11,6 +11,7 @@ from socketserver import TCPServer
 from typing import Any
 
 from swimlane.api.arguments import ui_origin
+from swimlane.api.perfetto_links import trace_link
 from swimlane.model.errors import SwimlaneError
 
 HOST = "127.0.0.1"
@@ -30,7 +31,7 @@ class TraceServer(ThreadingHTTPServer):
                 "Stop what uses it, such as another "
                 f"`swimlane open` or a trace processor; or drag a converted trace into {self.origin}."
             ) from None
-        self.link = f"{ui_url.rstrip('/')}/#!/?url=http://{HOST}:{self.server_port}{self.route}"
+        self.link = trace_link(ui_url, f"http://{HOST}:{self.server_port}{self.route}")
 
     def server_bind(self) -> None:
         """Without the base class's look-up of a host name, which can hang."""

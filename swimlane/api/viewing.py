@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from swimlane.api.arguments import TraceOptions, ui_origin
 from swimlane.api.conversion import encode, timeline_of, write_trace
+from swimlane.api.perfetto_links import viewer_link
 from swimlane.api.run import Run
 from swimlane.loaders.discovery import is_trace
 from swimlane.model.errors import SwimlaneError, UsageError
@@ -42,7 +43,7 @@ def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoBut
             "Cut it with from_time and to_time, or use `swimlane open`."
         )
     return PerfettoButton(
-        render("button.html", ui_url=ui_url.rstrip("/"), title=run.title, trace_base64=b64encode(trace).decode())
+        render("button.html", viewer=viewer_link(ui_url), title=run.title, trace_base64=b64encode(trace).decode())
     )
 
 

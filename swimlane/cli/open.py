@@ -69,6 +69,7 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
     import getpass
     import socket
 
+    from swimlane.api.perfetto_links import expanding
     from swimlane.api.serving import HOST, TraceServer
 
     with TraceServer(trace, ui_url, port) as server:
@@ -78,11 +79,12 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
             login = socket.gethostname()
         show_text(
             f"Open this link:\n  {server.link}\n"
+            f"or this longer one, which also expands every group:\n  {expanding(server.link)}\n"
             "If your browser is on another machine, first run this there:\n"
             f"  ssh -L {server.server_port}:{HOST}:{server.server_port} {login}"
         )
         if not no_browser:
-            _start_browser(server.link)
+            _start_browser(expanding(server.link))
         tell(f"Waiting up to {timeout:g} s for the browser; Ctrl-C stops.")
         if not server.serve_once(timeout):
             raise SwimlaneError(

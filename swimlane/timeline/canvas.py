@@ -173,9 +173,8 @@ class Canvas:
     def _group(self, view: View, title: str) -> _GroupKey:
         part = self._labels[self._label]
         key = part, _VIEW_PLACE[view]
-        self._groups.setdefault(
-            key, Group(view.pid + PID_STRIDE * part, f"{self._label} {title or view.title}".lstrip())
-        )
+        name = f"{self._label} {title or view.title}".lstrip()
+        self._groups.setdefault(key, Group(view.pid + PID_STRIDE * part, name, is_one_row=view is View.CRITICAL))
         return key
 
     def _track_ids(self, view: View, title: str, tracks: Iterable[tuple[int, int, str]]) -> Ints:

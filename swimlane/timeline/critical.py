@@ -10,7 +10,7 @@ from swimlane.timeline.model import Instant, Text
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts
 
-_LANE = "Path"
+PATH_LANE = "Path"
 
 
 def draw_critical_path(canvas: Canvas, texts: TaskTexts, path: ObservedPath) -> None:
@@ -21,7 +21,7 @@ def draw_critical_path(canvas: Canvas, texts: TaskTexts, path: ObservedPath) -> 
     task = path.task[adds_time]
     kernel = Text(schedule.kernel[task], launch.kernels.names)
     canvas.slices(
-        canvas.named_track(View.CRITICAL, _LANE, len(task)),
+        canvas.named_track(View.CRITICAL, PATH_LANE, len(task)),
         path.compute_start[adds_time],
         path.compute_end[adds_time],
         name=texts.titled(kernel, task),
@@ -39,7 +39,7 @@ def draw_critical_path(canvas: Canvas, texts: TaskTexts, path: ObservedPath) -> 
     step, cause = np.nonzero(np.diff(path.waits, axis=1))
     name = Text(cause, [f"wait: {words}" for words in CAUSES.values()])
     canvas.slices(
-        canvas.named_track(View.CRITICAL, _LANE, len(step)),
+        canvas.named_track(View.CRITICAL, PATH_LANE, len(step)),
         path.waits[step, cause],
         path.waits[step, cause + 1],
         name=name,

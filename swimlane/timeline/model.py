@@ -41,6 +41,7 @@ def entries(argument: Argument) -> Ints:
 class Group(Struct, frozen=True):
     pid: int
     name: str
+    is_one_row: bool  # its lanes share one name, and it has no counter
 
 
 class Lane(Struct, frozen=True):

@@ -146,19 +146,19 @@ class _Writer:
         explicit = schema.TrackDescriptor.EXPLICIT
         describe(uuid=_ROOT_UUID, name="swimlane", child_ordering=explicit)
         for at, group in enumerate(timeline.groups):
-            describe(
-                uuid=self._first_group + at,
-                parent_uuid=_ROOT_UUID,
-                name=group.name,
-                sibling_order_rank=at,
-                child_ordering=explicit,
-            )
+            if not group.is_one_row:
+                place = {"parent_uuid": _ROOT_UUID, "name": group.name, "sibling_order_rank": at}
+                describe(uuid=self._first_group + at, child_ordering=explicit, **place)
         for at, counter in enumerate(timeline.counters):
             parent, name = self._first_group + counter.group, f"{counter.name} {counter.series}"
             describe(uuid=self._first_counter + at, parent_uuid=parent, name=name, sibling_order_rank=at, counter={})
         for at, lane in enumerate(timeline.lanes):
-            parent, rank = self._first_group + lane.group, len(timeline.counters) + at
-            describe(uuid=self._first_lane + at, parent_uuid=parent, name=lane.name, sibling_order_rank=rank)
+            group = timeline.groups[lane.group]
+            if group.is_one_row:  # the row takes its group's place, since Perfetto expands only the root on opening
+                parent, name, rank = _ROOT_UUID, group.name, lane.group
+            else:
+                parent, name, rank = self._first_group + lane.group, lane.name, len(timeline.counters) + at
+            describe(uuid=self._first_lane + at, parent_uuid=parent, name=name, sibling_order_rank=rank)
         return bytes(trace.SerializeToString())
 
     def _slices(self, block: Block, at: Ints) -> pb.Column:

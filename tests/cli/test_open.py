@@ -9,7 +9,7 @@ import pytest
 
 import swimlane
 from swimlane.api.serving import TraceServer
-from tests.support.browser import browser_page, served, slices_in_ui
+from tests.support.browser import browser_page, rows_in_ui, served, slices_in_ui
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import perfetto_ui
 
@@ -62,14 +62,21 @@ def test_a_busy_port_gets_a_clear_message(cli):
 def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_button(tmp_path):
     """One test, since the UI takes only port 9001."""
     capture, slices = EXAMPLES / "level4", swimlane.convert(EXAMPLES / "level4", tmp_path / "t.json").slices
+    plain, expanding = "/#!/?url=", "&startupCommands="
     with served(perfetto_ui()) as ui, served(tmp_path) as notebook, browser_page() as page:
-        for arguments in (["open", capture], ["convert", capture, "--open", "-o", tmp_path / "t.json.gz"]):
+        for arguments, link, rows in (
+            (["open", capture], plain, {"Critical Path"}),
+            (["open", capture], expanding, {"Critical Path", "AIC_0", "Sched_0"}),
+            (["convert", capture, "--open", "-o", tmp_path / "t.json.gz"], expanding, {"Path", "AIC_0", "Sched_0"}),
+        ):
             command = [sys.executable, "-m", "swimlane", *arguments, "--no-browser", "--ui-url", ui]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as child:
                 try:
                     tab = page.context.new_page()
-                    tab.goto(next(line.strip() for line in child.stdout if "/#!/?url=" in line))
+                    tab.goto(next(line.strip() for line in child.stdout if link in line))
                     assert slices_in_ui(tab) == slices
+                    shown = rows_in_ui(tab)
+                    assert shown[0].endswith("Path") and rows <= set(shown)
                     assert child.wait(60) == 0
                     tab.close()
                 finally:
@@ -80,6 +87,8 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
         with page.expect_popup() as popup:
             page.get_by_text("Open in Perfetto").click()
         assert slices_in_ui(popup.value) == slices
+        shown = rows_in_ui(popup.value)
+        assert shown[0] == "Critical Path" and "AIC_0" in shown
 
 
 @pytest.mark.parametrize("url", ["ui.perfetto.dev", "javascript:alert(1)", "https://a\r\nb"])

@@ -46,12 +46,27 @@ def served(folder):
 
 
 def slices_in_ui(page):
+    _wait_for_trace(page)
+    return page.evaluate(
+        "async () => Number((await app.trace.engine.query('select count(*) n from slice')).iter({}).get('n'))"
+    )
+
+
+def rows_in_ui(page):
+    """The names of the rows that show slices or a counter without a click, top to bottom, less their pid or tid."""
+    _wait_for_trace(page)
+    return page.evaluate(r"""() => {
+      const shown = (node) => node.children.flatMap((each) => [each, ...each.expanded ? shown(each) : []]);
+      const {pinnedTracks, tracks} = app.trace.workspace;
+      return [...pinnedTracks, ...shown(tracks)]
+        .filter((each) => !each.isSummary && !each.headless).map((each) => each.name.replace(/ \d+$/, ''));
+    }""")
+
+
+def _wait_for_trace(page):
     page.wait_for_url("http://127.0.0.1:*/**")
     for _ in range(1200):
         if page.evaluate("!!window.app?.trace && !app.isLoadingTrace"):
             break
         assert not page.locator(".pf-modal-dialog").count(), page.locator(".pf-modal-dialog").inner_text()
         page.wait_for_timeout(100)
-    return page.evaluate(
-        "async () => Number((await app.trace.engine.query('select count(*) n from slice')).iter({}).get('n'))"
-    )

@@ -58,7 +58,7 @@ def read_trace(path):
     """Fails if Perfetto reports any loss."""
     with processor_on(path) as query:
         assert query(LOSSES) == []
-        places = {track: place for track, *place in query(_PLACES)}
+        places = {track: _place(*place) for track, *place in query(_PLACES)}
         args = defaultdict(dict)
         for arg_set, key, value in query(
             "select arg_set_id, key, coalesce(string_value, int_value, real_value) from args"
@@ -86,3 +86,8 @@ def read_trace(path):
         dict(counters),
         {group: pid for group, _, pid in places.values() if pid},
     )
+
+
+def _place(group, lane, pid):
+    """In protobuf, the critical path's row stands in its group's place, under the root."""
+    return (lane, "Path", pid) if group == "swimlane" and lane.endswith("Critical Path") else (group, lane, pid)
