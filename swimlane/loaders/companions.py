@@ -3,6 +3,7 @@
 A broken file that was only found nearby is a warning; a broken file that the user named is an error.
 """
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, found
 
 GRAPH_NAMES = ("deps.json", "deps.json.gz", "submit_trace.bin", "submit_trace.bin.gz")
+_MAP_NAME = re.compile(r"name_map.*\.json(?:\.gz)?")
 _FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(.+?))?\.json(?:\.gz)?")
 
 
@@ -146,19 +148,34 @@ def _homes(records: Path) -> list[Path]:
     return [folder, absolute.parent] if re.fullmatch(r"swimlane-\d+", absolute.name) else [folder]
 
 
+def _existing(records: Path, *names: str) -> list[Path]:
+    """A dangling link counts, so that it is reported."""
+    return [path for home in _homes(records) for name in names if os.path.lexists(path := home / name)]
+
+
 def _graph_files(records: Path) -> list[Path]:
-    return [path for home in _homes(records) for name in GRAPH_NAMES if (path := home / name).exists()]
+    return _existing(records, *GRAPH_NAMES)
 
 
 def _name_maps(records: Path) -> list[Path]:
-    maps = sorted(path for home in _homes(records) for end in ("", ".gz") for path in home.glob(f"name_map*.json{end}"))
-    # In the flat layout, a folder holds many runs, and a file's name ends in its case.
-    if not (flat := _FLAT_NAME.fullmatch(records.name)):
+    """In the flat layout a folder holds many runs, and a file's name ends in its case, if it has one."""
+    flat = _FLAT_NAME.fullmatch(records.name)
+    if flat and flat[1]:  # by name, so that a batch does not list one huge folder for each of its captures
+        own = f"name_map_{flat[1]}.json"
+        return _existing(records, own, f"{own}.gz") or _existing(records, "name_map.json", "name_map.json.gz")
+    listings = {home: _listing(home) for home in _homes(records)}
+    maps = sorted(home / name for home, names in listings.items() for name in filter(_MAP_NAME.fullmatch, names))
+    if not flat or not any(path.name.startswith("name_map_") for path in maps):
         return maps
-    cases = {f"name_map_{match[1]}" for path in records.parent.iterdir() if (match := _FLAT_NAME.fullmatch(path.name))}
-    stems = {path: path.name.removesuffix(".gz").removesuffix(".json") for path in maps}
-    own = [path for path in maps if stems[path] == f"name_map_{flat[1]}"]
-    return own or [path for path in maps if stems[path] == "name_map" or not (flat[1] or stems[path] in cases)]
+    cases = {f"name_map_{run[1]}" for run in map(_FLAT_NAME.fullmatch, listings[records.parent]) if run}
+    return [path for path in maps if path.name.removesuffix(".gz").removesuffix(".json") not in cases]
+
+
+def _listing(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208  (a Path for each entry takes several times as long)
+    except OSError:
+        return []
 
 
 def _kernel_configs(records: Path) -> list[Path]:

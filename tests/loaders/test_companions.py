@@ -108,6 +108,21 @@ def test_in_the_flat_layout_a_name_map_goes_with_its_case(tmp_path):
     assert (kernels(records["B"]), kernels(records["C"])) == (["B", "B"], ["func_0_a", "func_1_b"])
 
 
+def test_in_the_flat_layout_a_run_takes_a_map_that_is_no_other_runs(tmp_path):
+    with_case, without = (
+        save(tmp_path / f"perf_swimlane_20260301_101010{case}.json", {"tasks": ROWS}) for case in ("_A", "")
+    )
+    name_map(tmp_path / "name_map.json", "plain", "plain")
+    assert kernels(with_case) == kernels(without) == ["plain", "plain"]
+    name_map(tmp_path / "name_map_A.json", "A", "A")
+    assert (kernels(with_case), kernels(without)) == (["A", "A"], ["plain", "plain"])
+
+
+def test_a_dangling_link_to_a_companion_is_reported(tmp_path):
+    (make(tmp_path, ROWS) / "deps.json").symlink_to("moved.json")
+    assert "unreadable_companion" in findings(tmp_path)
+
+
 def test_contradictory_maps_and_maps_of_programs_name_nothing(tmp_path):
     name_map(make(tmp_path, ROWS) / "name_map_programs.json", "program", level=3)
     assert (kernels(tmp_path)[0], "program_names" in findings(tmp_path)) == ("func_0_a", True)
