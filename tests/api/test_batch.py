@@ -115,5 +115,5 @@ def test_it_runs_on_a_dask_cluster(runs, tmp_path):
         Client(cluster) as client,
     ):
         table = swimlane.batch(runs, output_dir=tmp_path / "out", executor=client.get_executor(), format="pftrace")
-        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= len(table)
     assert [Path(trace).stat().st_size > 0 for trace in table["trace"]] == [True] * 7
