@@ -31,12 +31,12 @@ def command(
     Example: swimlane graph examples/level4 --fold --reduce -o layer.dot
     """
     from swimlane.api.graphing import Graph, ViewOptions, graph_format
-    from swimlane.cli.inputs import chosen
+    from swimlane.cli.inputs import chosen, input_options
 
     view = ViewOptions(task, depth, fold, reduce, tensors)
     if output:
         graph_format(output, view)
-    graph = Graph(chosen(capture), {"deps_json": deps_json, "func_names": func_names, "kernel_config": kernel_config})
+    graph = Graph(chosen(capture), input_options(deps_json, func_names, kernel_config, launch=None))
     if output:
         show_wrote(output, graph.write(output, view))
     else:

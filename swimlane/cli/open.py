@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -49,19 +48,14 @@ def command(
     Example: swimlane open examples/level4 --arrows gating
     """
     from swimlane.api.arguments import ui_origin
-    from swimlane.api.viewing import is_finished_trace, temporary_trace
-    from swimlane.cli.inputs import input_options, trace_options, working_on
+    from swimlane.cli.inputs import input_options, trace_options
+    from swimlane.cli.trace_source import trace_of
 
     ui_origin(ui_url)
     drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
     inputs = input_options(deps_json, func_names, kernel_config, launch)
-    with ExitStack() as stack:
-        if source and is_finished_trace(source, {**inputs, **drawing}):
-            trace = source
-        else:
-            with working_on(source, inputs) as (run, report):
-                trace = stack.enter_context(temporary_trace(run, ".pftrace", drawing, report))
-            tell_findings(run.findings)
+    with trace_of(source, ".pftrace", inputs, drawing) as (trace, findings):
+        tell_findings(findings)
         serve(trace, ui_url, no_browser, port, timeout)
 
 

@@ -1,6 +1,5 @@
 """`swimlane query`."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -38,19 +37,16 @@ def command(
     Example: swimlane query examples/level4 "select name, dur from slice order by dur desc limit 5"
     """
     from swimlane.api.querying import QUERIED_FORMAT, find_shell, run_query
-    from swimlane.api.viewing import is_finished_trace, temporary_trace
-    from swimlane.cli.inputs import input_options, working_on
+    from swimlane.cli.inputs import input_options
+    from swimlane.cli.trace_source import trace_of
     from swimlane.reports.csv import as_csv
 
     if as_json and csv:
         raise UsageError("Choose one of --json and --csv.")
     inputs = input_options(deps_json, func_names, kernel_config, launch)
-    with ExitStack() as stack:
-        if not is_finished_trace(source, inputs):
-            with working_on(source, inputs) as (run, report):
-                source = stack.enter_context(temporary_trace(run, QUERIED_FORMAT, {}, report))
-            tell_findings(troubles(run.findings))
-        header, rows = run_query(source, sql, find_shell(perfetto_shell))
+    with trace_of(source, QUERIED_FORMAT, inputs, {}) as (trace, findings):
+        tell_findings(troubles(findings))
+        header, rows = run_query(trace, sql, find_shell(perfetto_shell))
     if as_json:
         keys = [name if name not in header[:at] else f"{name}_{at}" for at, name in enumerate(header)]
         show_json([dict(zip(keys, row, strict=True)) for row in rows])

@@ -32,15 +32,11 @@ def command(
     from swimlane.api.reporting import report, write_report
     from swimlane.cli.inputs import chosen, input_options, working_on
 
+    inputs = input_options(deps_json, func_names, kernel_config, launch)
     if base:
-        path = report(
-            chosen(capture),
-            output,
-            base=base,
-            **input_options(deps_json, func_names, kernel_config, launch),
-        )
+        path = report(chosen(capture), output, base=base, **inputs)
     else:
-        with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, progress):
+        with working_on(capture, inputs) as (run, progress):
             progress("Analysing", 0, None)
             path = write_report(run, output)
         tell_findings(troubles(run.findings))

@@ -14,14 +14,13 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent
 from swimlane.loaders.deps import read_deps
-from swimlane.loaders.discovery import PYPTO_FOLDERS
+from swimlane.loaders.discovery import NAME_MAP_NAME, PYPTO_FOLDERS
 from swimlane.loaders.document import Document
 from swimlane.loaders.name_map import NamesProgramsError, read_name_map
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, found
 
 GRAPH_NAMES = ("deps.json", "deps.json.gz", "submit_trace.bin", "submit_trace.bin.gz")
-_MAP_NAME = re.compile(r"name_map.*\.json(?:\.gz)?")
 _FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(.+?))?\.json(?:\.gz)?")
 
 
@@ -164,7 +163,7 @@ def _name_maps(records: Path) -> list[Path]:
         own = f"name_map_{flat[1]}.json"
         return _existing(records, own, f"{own}.gz") or _existing(records, "name_map.json", "name_map.json.gz")
     listings = {home: _listing(home) for home in _homes(records)}
-    maps = sorted(home / name for home, names in listings.items() for name in filter(_MAP_NAME.fullmatch, names))
+    maps = sorted(home / name for home, names in listings.items() for name in filter(NAME_MAP_NAME.fullmatch, names))
     if not flat or not any(path.name.startswith("name_map_") for path in maps):
         return maps
     cases = {f"name_map_{run[1]}" for run in map(_FLAT_NAME.fullmatch, listings[records.parent]) if run}

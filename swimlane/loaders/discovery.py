@@ -15,7 +15,8 @@ PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")  # inside the folder of a progr
 _RECORDS_NAME = re.compile(
     r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"
 )
-_COMPANION_NAME = re.compile(r"(deps\.json|name_map.*\.json|submit_trace\.bin|kernel_config\.py)(\.gz)?")
+NAME_MAP_NAME = re.compile(r"name_map.*\.json(\.gz)?")
+_COMPANION_NAME = re.compile(rf"(deps\.json|submit_trace\.bin|kernel_config\.py)(\.gz)?|{NAME_MAP_NAME.pattern}")
 _OTHER_NAME = re.compile(r"(merged_swimlane|CPM_|l3_swimlane|deps|name_map|dispatch_(program|identity)|\.).*")
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
 _SKIPPED_FOLDERS = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}

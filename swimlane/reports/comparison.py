@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.comparison import Change, KernelChange
+from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.findings import finding_line
 from swimlane.reports.page import ABSENT, Element, Heading, Sentences, Table, counted, micros, number, percent
 
@@ -34,7 +35,7 @@ def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator
     }
     shares = {
         f"{name.upper()} utilisation": (getattr(base.utilization, name), getattr(new.utilization, name))
-        for name in ("aic", "aiv")
+        for name in CORE_TYPES
     }
     rows = [
         [name, number(old), number(now), number(_minus(now, old), signed=True)] for name, (old, now) in times.items()

@@ -72,8 +72,7 @@ def picture_of(schedule: Schedule) -> Picture | None:
             top += lane_height
         top += _GAP
 
-    legend = list(zip(palette.KERNELS, binned.kernels, strict=False))
-    legend += [(palette.OTHER, "other kernels")] * (len(binned.kernels) > len(legend))
+    legend = palette.legend(binned.kernels)
     legend += [(palette.WAIT, "wait on the critical path")] * schedule.launch.has_graph
     note = f"Each column is {(binned.edges[1] - binned.edges[0]) / 1000:.3g} us; paler means less busy."
     note += f" One core in {every} is shown." * (every > 1)

@@ -38,13 +38,12 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     labels: dict[float, str] = {}
     for lane in picture.lanes:
         row = colours[np.minimum(lane.kernel, len(palette.KERNELS))]
+        row[:, 3] = lane.busy
         if lane.core_type < 0:
-            row[:, 3] = lane.busy
             row[lane.waiting > lane.busy] = to_rgba_array(palette.WAIT)
             labels[len(image) + (path_rows - 1) / 2] = lane.name
             image += [row] * path_rows + [np.zeros_like(row)]
             continue
-        row[:, 3] = lane.busy
         if next(core_number) % label_every == 0:
             labels[len(image)] = lane.name
         image.append(row)
@@ -52,13 +51,12 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     ax.imshow(np.array(image), aspect="auto", interpolation="nearest", extent=extent)
     ax.set_yticks(list(labels), list(map(_literal, labels.values())), fontsize=8)
     ax.set_xlabel("Time (us)")
-    entries = list(zip(picture.kernels, palette.KERNELS, strict=False))
-    entries += [("other kernels", palette.OTHER)] * (len(picture.kernels) > len(entries))
-    entries += [("wait on the path", palette.WAIT)] * any(lane.core_type < 0 for lane in picture.lanes)
-    handles = [Patch(color=colour) for _, colour in entries]
+    entries = palette.legend(picture.kernels)
+    entries += [(palette.WAIT, "wait on the path")] * any(lane.core_type < 0 for lane in picture.lanes)
+    handles = [Patch(color=colour) for colour, _ in entries]
     ax.legend(
         handles,
-        [" " + _literal(name) for name, _ in entries],
+        [" " + _literal(name) for _, name in entries],
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,

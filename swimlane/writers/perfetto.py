@@ -147,8 +147,13 @@ class _Writer:
         describe(uuid=_ROOT_UUID, name="swimlane", child_ordering=explicit)
         for at, group in enumerate(timeline.groups):
             if not group.is_one_row:
-                place = {"parent_uuid": _ROOT_UUID, "name": group.name, "sibling_order_rank": at}
-                describe(uuid=self._first_group + at, child_ordering=explicit, **place)
+                describe(
+                    uuid=self._first_group + at,
+                    parent_uuid=_ROOT_UUID,
+                    name=group.name,
+                    sibling_order_rank=at,
+                    child_ordering=explicit,
+                )
         for at, counter in enumerate(timeline.counters):
             parent, name = self._first_group + counter.group, f"{counter.name} {counter.series}"
             describe(uuid=self._first_counter + at, parent_uuid=parent, name=name, sibling_order_rank=at, counter={})
