@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
-from swimlane.analysis.comparison import Change
-from swimlane.analysis.inventory import Inventory
-from swimlane.analysis.summary import Summary
-from swimlane.loaders import cycle_phases as cycles
-from swimlane.loaders import microseconds
-from swimlane.loaders.cycle_rows import SchedulerTasks
-from swimlane.loaders.cycles import Metadata
-from swimlane.loaders.deps import DepsEdge, DepsTask
-from swimlane.loaders.fields import NaturalOrNone, Uint64
+from swimlane.analysis.contents.inventory import Inventory
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.runs.comparison import Change
+from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
+from swimlane.loaders.graph.deps import DepsEdge, DepsTask
+from swimlane.loaders.records import cycle_phases as cycles
+from swimlane.loaders.records import microseconds
+from swimlane.loaders.records.cycle_rows import SchedulerTasks
+from swimlane.loaders.records.cycles import Metadata
 from swimlane.model.findings import Validation
 
 Schema: TypeAlias = dict[str, Any]
@@ -91,7 +91,7 @@ INPUTS = {
 OUTPUTS = {
     "info": Inventory,
     "validate": Validation,
-    "analyze": Summary,
+    "analyze": CaptureFigures,
     "compare": Change,
     "query": list[dict[str, int | float | str | None]],
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 from swimlane.api.arguments import PathLike, as_path
 from swimlane.api.capture import run_of
-from swimlane.loaders.kernel_config import read_kernel_config
+from swimlane.loaders.names.kernel_config import read_kernel_config
 from swimlane.reports.runtime_form import runtime_form
 
 __all__ = ["load_kernel_config", "read_perf_data"]

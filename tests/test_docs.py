@@ -10,11 +10,11 @@ import pytest
 from typer.main import get_command
 
 import swimlane
-from swimlane.api.serving import TraceServer
 from swimlane.cli.app import COMMANDS, build_app
+from swimlane.model.catalogue import FindingKind
+from swimlane.viewer.server import TraceServer
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import required, trace_processor
-from tests.support.source import finding_codes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,8 +72,7 @@ def test_every_option_and_finding_is_documented():
         if name[0] == "-"
     }
     assert {name for name in options if f"`{name}" not in text_of(ROOT / "docs" / "commands.md")} == set()
-    codes = finding_codes()
-    assert len(codes) > 40
+    codes = {kind.code for kind in FindingKind}
     assert {code for code in codes if f"`{code}`" not in text_of(ROOT / "docs" / "findings.md")} == set()
 
 

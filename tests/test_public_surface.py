@@ -11,12 +11,12 @@ from typer.main import get_command
 import swimlane
 import swimlane.compat
 from schemas.generate import all_schemas
-from swimlane.analysis.waits import CAUSES
+from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.api import arguments, conversion
 from swimlane.cli.app import build_app
+from swimlane.model.catalogue import FindingKind
 from swimlane.timeline.options import View
 from tests.support.captures import EXAMPLES, read
-from tests.support.source import finding_codes
 
 
 def signature(function):
@@ -75,7 +75,7 @@ def commands():
     yield from (f"choice --arrows {mode}" for mode in get_args(arguments.ArrowMode))
     yield from (f"choice --view {view.option}: pid {view.pid}" for view in View)
     yield from (f"wait cause {cause}" for cause in CAUSES)
-    yield from (f"finding {code}" for code in finding_codes())
+    yield from (f"finding {kind.code}" for kind in FindingKind)
 
 
 def json_keys():

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from swimlane.analysis.summary import Summary, summarize
+from swimlane.analysis.runs.capture_figures import CaptureFigures, summarize
 from swimlane.api.arguments import InputOptions, PathLike, as_path
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.api.run import Run
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Analysis:
     """What `swimlane.analyze` returns. With several launches, it describes the longest; `launches` has each."""
 
-    def __init__(self, run: Run, summary: Summary) -> None:
+    def __init__(self, run: Run, summary: CaptureFigures) -> None:
         self._summary = summary
         self._part = next(part for part in run.parts if part.schedule.launch.number == summary.launch)
 
@@ -161,5 +161,5 @@ def analyze(
     return Analysis(run, summary_of(run, what_if, task))
 
 
-def summary_of(run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None) -> Summary:
+def summary_of(run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None) -> CaptureFigures:
     return summarize(run.by_rank, run.findings, factors=what_if, task=task)

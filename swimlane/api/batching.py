@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
 
-from swimlane.analysis.batch_lines import KernelLine, RunLine
 from swimlane.api.arguments import PathLike, TraceOptions, as_list, as_path
-from swimlane.api.batch_job import Job, Outcome, stored_kernels, trace_name
-from swimlane.api.batch_pool import default_workers, on_executor, on_processes
-from swimlane.api.conversion import checked
-from swimlane.loaders.discovery import is_records_file, natural_order, records_below
+from swimlane.api.conversion import parse_trace_options
+from swimlane.batches.job import Job, Outcome, stored_kernels, trace_name
+from swimlane.batches.lines import KernelLine, RunLine
+from swimlane.batches.pool import default_workers, on_executor, on_processes
+from swimlane.loaders.folders.discovery import is_records_file, natural_order, records_below
 from swimlane.model.defaults import BATCH_FOLDER
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.paths import valid_text
@@ -104,7 +104,7 @@ def run_batch(
 
 def _canonical(options: TraceOptions) -> TraceOptions:
     """One spelling for each choice, so that a command and a notebook find each other's work up to date."""
-    general = checked(options)
+    general = parse_trace_options(options)
     return TraceOptions(
         arrows=general.arrows,
         overhead=general.overhead,

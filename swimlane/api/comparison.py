@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison import Change, KernelChange, Verdict, change
-from swimlane.analysis.profile import Profile, profile
+from swimlane.analysis.runs.comparison import Change, KernelChange, Verdict, change
+from swimlane.analysis.runs.headline import Profile, profile
 from swimlane.api.arguments import PathLike, TraceOptions, as_path
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.api.conversion import DEFAULT_TRACE, Trace, output_path, write_trace
 from swimlane.api.run import Run
-from swimlane.loaders.discovery import runs_at
+from swimlane.loaders.folders.discovery import runs_at
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
@@ -55,7 +56,7 @@ class Repeats:
         if path in self.profiles:  # other launches of the same file
             path += f" (launch {run.schedules[0].launch.number})"
         for finding in run.findings:
-            if finding.code == "unreadable_rank":
+            if finding.code == FindingKind.UNREADABLE_RANK.code:
                 raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
         # A run on several chips lasts as long as its slowest.
         slowest = max(map(profile, run.by_rank.values()), key=lambda each: each.makespan_us)

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from swimlane.api import arguments
 from swimlane.api.arguments import InputOptions, PathLike, TraceOptions
 from swimlane.api.capture import Capture, run_of
-from swimlane.loaders.discovery import has_input_name
+from swimlane.loaders.folders.discovery import has_input_name
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding
 from swimlane.model.names import kernels_named, no_such_kernel
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
-from swimlane.reports.progress import Report, silent
+from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.model import Timeline
 from swimlane.timeline.options import Options, names_core
@@ -64,7 +64,7 @@ def convert(
     - `kernels`, `cores`, `views`: keep only these.
     """
     inputs, drawing = split_options(options)
-    checked(drawing)
+    parse_trace_options(drawing)
     run = run_of(capture, inputs)
     trace = write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs)
     return replace(trace, findings=list(run.findings))
@@ -93,7 +93,7 @@ def output_path(
 
 
 def write_trace(
-    parts: Sequence[Part], path: Path, options: TraceOptions, inputs: Sequence[Path], report: Report = silent
+    parts: Sequence[Part], path: Path, options: TraceOptions, inputs: Sequence[Path], report: ShowProgress = silent
 ) -> Trace:
     refuse_inputs(path, inputs)
     report("Drawing", 0, None)
@@ -128,7 +128,7 @@ def timeline_of(parts: Sequence[Part], options: TraceOptions) -> Timeline:
     return timeline
 
 
-def encode(timeline: Timeline, as_protobuf: bool, report: Report = silent) -> Iterator[bytes | memoryview]:
+def encode(timeline: Timeline, as_protobuf: bool, report: ShowProgress = silent) -> Iterator[bytes | memoryview]:
     if as_protobuf:
         from swimlane.writers.perfetto import perfetto_protobuf as writer
     else:
@@ -140,7 +140,7 @@ def encode(timeline: Timeline, as_protobuf: bool, report: Report = silent) -> It
         yield data
 
 
-def checked(options: TraceOptions) -> Options:
+def parse_trace_options(options: TraceOptions) -> Options:
     """The options that can be judged without a capture, so that a slip shows before a long load."""
     arguments.refuse_unknown(options, TraceOptions)
     since, until = arguments.parse_time(options.get("from_time")), arguments.parse_time(options.get("to_time"))
@@ -157,7 +157,7 @@ def checked(options: TraceOptions) -> Options:
 
 
 def _for_parts(parts: Sequence[Part], options: TraceOptions) -> Options:
-    general, launches = checked(options), [part.schedule.launch for part in parts]
+    general, launches = parse_trace_options(options), [part.schedule.launch for part in parts]
     names = list(dict.fromkeys(name for launch in launches for name in launch.kernels.names))
     kernels: set[str] = set()
     for given in arguments.as_list(options.get("kernels", ())):

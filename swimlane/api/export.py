@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.reports.csv import inert
+from swimlane.reports.csv import escape_formula
 from swimlane.writers.output import write_file
 
 
@@ -20,7 +20,7 @@ def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str)
 
 
 def _csv(frame: pd.DataFrame) -> bytes:
-    text = {name: frame[name].map(inert) for name in frame if frame[name].dtype.kind == "O"}
+    text = {name: frame[name].map(escape_formula) for name in frame if frame[name].dtype.kind == "O"}
     return frame.assign(**text).to_csv(index=False, lineterminator="\r\n").encode()  # type: ignore[arg-type]
 
 

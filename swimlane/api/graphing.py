@@ -5,16 +5,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from swimlane.analysis.graph_view import GraphView, folded, graph_summary, reduced, task_view
-from swimlane.analysis.integrity import check_graph
+from swimlane.analysis.checks.integrity import check_graph
+from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
 from swimlane.api.arguments import InputOptions
 from swimlane.api.capture import run_of
 from swimlane.api.conversion import output_path
 from swimlane.api.run import Run, companions_of
-from swimlane.loaders.graph_details import deps_json, edge_reasons
+from swimlane.loaders.graph.details import deps_json, edge_reasons
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.findings import Finding, found, merge_findings
+from swimlane.model.findings import Finding, make_finding, merge_findings
 from swimlane.model.tables import edge_source_names
 from swimlane.model.tensors import EdgeReason
 from swimlane.reports import graphviz
@@ -67,7 +68,11 @@ class Graph:
         if not self._schedule.launch.has_graph:
             raise SwimlaneError(
                 f"{path}: "
-                + " ".join(f.message for f in self.findings if f.code in ("unreadable_companion", "no_graph"))
+                + " ".join(
+                    f.message
+                    for f in self.findings
+                    if f.code in (FindingKind.UNREADABLE_COMPANION.code, FindingKind.NO_GRAPH.code)
+                )
             )
 
     def page(self, options: ViewOptions) -> Page:
@@ -112,7 +117,7 @@ class Graph:
                 f"The view is too large to lay out ({view_sentence(view)}), "
                 "so it is folded by kernel. --task shows a part in full."
             )
-            self.findings += found("folded", "info", message)
+            self.findings += make_finding(FindingKind.FOLDED, message)
             view = thinned(folded(tasks))
         if too_large(view):
             raise SwimlaneError(

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from swimlane.analysis.integrity import check
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.checks.integrity import check
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.api.arguments import InputOptions, PathLike, as_path, refuse_unknown
 from swimlane.loaders.capture import load_recordings
-from swimlane.loaders.companions import Companions, nearby_files
-from swimlane.loaders.discovery import PYPTO_FOLDERS, newest_capture
+from swimlane.loaders.folders.companions import Companions, nearby_files
+from swimlane.loaders.folders.discovery import PYPTO_FOLDERS, newest_capture
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
@@ -25,7 +25,7 @@ from swimlane.model.paths import valid_text
 from swimlane.timeline.builder import Part
 
 if TYPE_CHECKING:
-    from swimlane.analysis.inventory import Inventory
+    from swimlane.analysis.contents.inventory import Inventory
 
 
 class Run:
@@ -51,7 +51,7 @@ class Run:
 
     @cached_property
     def inventory(self) -> Inventory:
-        from swimlane.analysis.inventory import inventory
+        from swimlane.analysis.contents.inventory import inventory
 
         return inventory(self.recordings, self.findings)
 

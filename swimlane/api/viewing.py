@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 from swimlane.api.arguments import TraceOptions, ui_origin
 from swimlane.api.conversion import encode, timeline_of, write_trace
-from swimlane.api.perfetto_links import viewer_link
 from swimlane.api.run import Run
-from swimlane.loaders.discovery import is_trace
+from swimlane.loaders.folders.discovery import is_trace
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.reports.progress import Report, silent
+from swimlane.reports.progress import ShowProgress, silent
+from swimlane.viewer.links import viewer_link
 
 _MAX_BUTTON_BYTES = 48 * 2**20
 
@@ -57,7 +57,7 @@ def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
 
 
 @contextmanager
-def temporary_trace(run: Run, suffix: str, options: TraceOptions, report: Report = silent) -> Iterator[Path]:
+def temporary_trace(run: Run, suffix: str, options: TraceOptions, report: ShowProgress = silent) -> Iterator[Path]:
     """It is always fresh, leaves nothing behind, and needs no right to write beside the capture."""
     with TemporaryDirectory(prefix="swimlane-") as folder:
         yield write_trace(

@@ -34,8 +34,8 @@ def command(
     Example: swimlane batch examples -o traces
     """
     from swimlane.api.batching import run_batch
+    from swimlane.batches.page import batch_page
     from swimlane.cli.inputs import trace_options
-    from swimlane.reports.batch import batch_page
 
     drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
     try:

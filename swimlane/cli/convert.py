@@ -47,7 +47,7 @@ def command(
 
     Example: swimlane convert examples/level4 -o layer.pftrace --arrows gating
     """
-    from swimlane.analysis.totals import totals
+    from swimlane.analysis.contents.totals import totals
     from swimlane.api.conversion import DEFAULT_TRACE, output_path, write_trace
     from swimlane.cli.inputs import input_options, trace_options, working_on
     from swimlane.reports.totals import kernel_table, total_lines

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from swimlane.api.arguments import InputOptions, TraceOptions
 from swimlane.api.capture import run_of
-from swimlane.api.conversion import checked
+from swimlane.api.conversion import parse_trace_options
 from swimlane.api.run import Run
 from swimlane.cli.console import tell
 from swimlane.cli.options import ArrowChoice
-from swimlane.loaders.discovery import newest_capture
-from swimlane.reports.progress import Report, progress_bar
+from swimlane.loaders.folders.discovery import newest_capture
+from swimlane.reports.progress import ShowProgress, progress_bar
 
 _LONG_WORK_BYTES = 20 * 2**20
 
@@ -30,7 +30,7 @@ def input_options(
 
 
 @contextmanager
-def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Run, Report]]:
+def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Run, ShowProgress]]:
     """The loaded capture, under a progress bar if it is large."""
     capture = chosen(capture)
     with progress_bar(_is_large(capture)) as report:
@@ -59,7 +59,7 @@ def trace_options(
         cores=cores or [],
         views=views or [],
     )
-    checked(options)
+    parse_trace_options(options)
     return options
 
 

@@ -63,8 +63,8 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
     import getpass
     import socket
 
-    from swimlane.api.perfetto_links import expanding
-    from swimlane.api.serving import HOST, TraceServer
+    from swimlane.viewer.links import expanding
+    from swimlane.viewer.server import HOST, TraceServer
 
     with TraceServer(trace, ui_url, port) as server:
         try:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from swimlane.loaders.companions import Companions
-from swimlane.loaders.discovery import capture_sources
+from swimlane.loaders.folders.companions import Companions
+from swimlane.loaders.folders.discovery import capture_sources
 from swimlane.loaders.recording import load_recording
-from swimlane.loaders.records import NoRecordsError
-from swimlane.loaders.shared_records import LONGEST_RUN_NS
+from swimlane.loaders.records.common import LONGEST_RUN_NS
+from swimlane.loaders.records.generations import NoRecordsError
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, found
+from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Recording
 
 
@@ -38,9 +39,11 @@ def load_recordings(path: Path, given: Companions) -> tuple[list[Recording], lis
 
 def _skipped(error: SwimlaneError) -> list[Finding]:
     if isinstance(error, NoRecordsError) and error.reported is not None:
-        losses = [finding for finding in error.reported if finding.code == "records_dropped"]
-        return losses + found("empty_launch", "info", "The collector wrote files for launches that have no records.")
-    return found("unreadable_rank", "error", f"{error} Going on without this file.")
+        losses = [finding for finding in error.reported if finding.code == FindingKind.RECORDS_DROPPED.code]
+        return losses + make_finding(
+            FindingKind.EMPTY_LAUNCH, "The collector wrote files for launches that have no records."
+        )
+    return make_finding(FindingKind.UNREADABLE_RANK, f"{error} Going on without this file.")
 
 
 def _aligned(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:
@@ -53,8 +56,8 @@ def _aligned(recordings: list[Recording]) -> tuple[list[Recording], list[Finding
             "The files carry no anchors to one host clock, so each starts at zero. "
             "Durations can be compared between ranks; instants cannot."
         )
-        return recordings, found("ranks_not_aligned", "info", message)
+        return recordings, make_finding(FindingKind.RANKS_NOT_ALIGNED, message)
     uncertainty_us = max(clock.uncertainty_ns for clock in clocks) / 1000
     message = f"Ranks are aligned on the host's clock, each with an uncertainty of at most {uncertainty_us:g} us."
     moved = [replace(each, offset_ns=origin - min(origins)) for each, origin in zip(recordings, origins, strict=True)]
-    return moved, found("ranks_aligned", "info", message)
+    return moved, make_finding(FindingKind.RANKS_ALIGNED, message)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent, RecordsContent
 from swimlane.loaders.task_kinds import graph_parents, task_kinds, with_marker_tasks
-from swimlane.model.columns import MISSING, Ids, Ints, distinct, either, factorize, lookup, marked, max_by, pick
+from swimlane.model.columns import MISSING, Ids, Ints, distinct, factorize, fill_missing, lookup, marked, max_by, pick
 from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, Edges, Rows, Tasks
@@ -61,8 +61,8 @@ def _tasks(ids: Ids, graph: GraphContent) -> Tasks:
 def _with_kernels(rows: Rows, tasks: Tasks) -> Rows:
     """Give a row without a kernel id the one that its task runs on that type of core."""
     aic, aiv0, aiv1 = tasks.kernel_ids.T
-    from_graph = np.where(rows.core_type == AIC, pick(aic, rows.task), pick(either(aiv0, aiv1), rows.task))
-    return replace(rows, func_id=either(rows.func_id, from_graph))
+    from_graph = np.where(rows.core_type == AIC, pick(aic, rows.task), pick(fill_missing(aiv0, aiv1), rows.task))
+    return replace(rows, func_id=fill_missing(rows.func_id, from_graph))
 
 
 def _edges(ids: Ids, graph: GraphContent) -> Edges:

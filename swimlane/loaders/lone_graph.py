@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from swimlane.loaders.companions import GRAPH_NAMES, Companions, find_names, is_submit_trace, read_graph_file
 from swimlane.loaders.content import RecordsContent
-from swimlane.loaders.discovery import is_records_file, records_in
-from swimlane.loaders.files import read_head
+from swimlane.loaders.decoding.files import read_head
+from swimlane.loaders.folders.companions import GRAPH_NAMES, Companions, find_names, is_submit_trace, read_graph_file
+from swimlane.loaders.folders.discovery import is_records_file, records_in
 from swimlane.loaders.linking import link
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Files, Recording, Setting

@@ -6,14 +6,15 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.cleaning import clean
-from swimlane.loaders.companions import Companions, find_graph, find_names
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
-from swimlane.loaders.epochs import epochs_by_time
+from swimlane.loaders.folders.companions import Companions, find_graph, find_names
 from swimlane.loaders.linking import link
-from swimlane.loaders.records import read_records
+from swimlane.loaders.records.cleaning import clean
+from swimlane.loaders.records.epochs import epochs_by_time
+from swimlane.loaders.records.generations import read_records
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import count, distinct, factorize, lookup, marked, split_by
-from swimlane.model.findings import Finding, found
+from swimlane.model.findings import Finding, make_finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Files, Recording
 from swimlane.model.tables import Intervals, Rows
@@ -74,4 +75,4 @@ def _fanout_beyond(graph: GraphContent, fanout: GraphContent) -> list[Finding]:
         f"The rows' fanout has edges that {graph.path.name} lacks; they are not drawn. "
         "The graph may be incomplete or belong to another run: capture it again."
     )
-    return found("fanout_beyond_graph", "warning", message, count(unknown))
+    return make_finding(FindingKind.FANOUT_BEYOND_GRAPH, message, count(unknown))

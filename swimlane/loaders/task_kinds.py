@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.model import phase_kinds
 from swimlane.model.columns import MISSING, Ints, Mask, distinct, lookup, marked, max_by, pick
 from swimlane.model.ids import IdLayout, high_bits, low_bits
 from swimlane.model.tables import AIC, Edges, Phases, Rows, Steps, TaskKind, Tasks
@@ -12,7 +13,7 @@ _NODE_INDEX_BITS = 10
 
 def with_marker_tasks(phases: Phases, tasks: Tasks, rows: Rows) -> Phases:
     """Early `dummy_task` markers hold only the low half of an id; find the one task that fits."""
-    old = np.flatnonzero(phases.is_kind("dummy_task") & (phases.task < 0))
+    old = np.flatnonzero(phases.is_kind(phase_kinds.DUMMY_TASK) & (phases.task < 0))
     if not len(old):
         return phases
     could_be_dummy = ~marked(len(tasks), rows.task) & (tasks.kernel_ids < 0).all(axis=1)
@@ -33,7 +34,7 @@ def graph_parents(tasks: Tasks, phases: Phases, layout: IdLayout) -> Ints:
     if layout is IdLayout.GRAPHS:
         return np.where(high >> 30 == 1, lookup(tasks.id, (high & 0xF_FFFF).astype(np.uint64)), MISSING)
     # Ring 1 is an ordinary ring unless a graph_prepare record names the outer task.
-    prepared = marked(len(tasks), phases.task[phases.is_kind("graph_prepare")])
+    prepared = marked(len(tasks), phases.task[phases.is_kind(phase_kinds.GRAPH_PREPARE)])
     outer = lookup(tasks.id, (low_bits(tasks.id) >> _NODE_INDEX_BITS).astype(np.uint64))
     return np.where((high == 1) & (outer >= 0) & prepared[outer], outer, MISSING)
 
@@ -56,10 +57,16 @@ def task_kinds(tasks: Tasks, rows: Rows, phases: Phases, steps: Steps, edges: Ed
     # An absence from the task list is evidence only if the list has all that ran.
     list_is_whole = bool(listed.any() and (listed | (tasks.parent >= 0))[ran].all())
     unlisted_producer = ~listed & listed.any() & marked(size, edges.pred[listed[edges.succ]])
-    skips_lookup = has(steps, "orch_alloc") & has(steps, "orch_fanin") & ~has(steps, "orch_lookup", "orch_insert")
+    skips_lookup = (
+        has(steps, phase_kinds.ALLOC)
+        & has(steps, phase_kinds.FANIN)
+        & ~has(steps, phase_kinds.LOOKUP, phase_kinds.INSERT)
+    )
     submitted = marked(size, steps.task)
     alloc = (
-        unlisted_producer | (submitted & ~listed & list_is_whole) | (skips_lookup & steps.is_kind("orch_lookup").any())
+        unlisted_producer
+        | (submitted & ~listed & list_is_whole)
+        | (skips_lookup & steps.is_kind(phase_kinds.LOOKUP).any())
     )
 
     kinds = [
@@ -67,9 +74,9 @@ def task_kinds(tasks: Tasks, rows: Rows, phases: Phases, steps: Steps, edges: Ed
         (ran & spmd, TaskKind.SPMD),
         (ran & mix, TaskKind.MIX),
         (ran, TaskKind.PLAIN),
-        (has(phases, "graph_prepare") | marked(size, tasks.parent), TaskKind.GRAPH),
-        (has(phases, "predicated_skip"), TaskKind.PREDICATED_OFF),
-        (has(phases, "dummy_task") | (tasks.has_kernel_ids & (slots == 0) & list_is_whole), TaskKind.DUMMY),
+        (has(phases, phase_kinds.GRAPH_PREPARE) | marked(size, tasks.parent), TaskKind.GRAPH),
+        (has(phases, phase_kinds.PREDICATED_SKIP), TaskKind.PREDICATED_OFF),
+        (has(phases, phase_kinds.DUMMY_TASK) | (tasks.has_kernel_ids & (slots == 0) & list_is_whole), TaskKind.DUMMY),
         (alloc & ~listed, TaskKind.ALLOC),
     ]
     return np.select([mask for mask, _ in kinds], [int(kind) for _, kind in kinds], int(TaskKind.UNTIMED))

@@ -42,7 +42,7 @@ def pick(values: Ints, index: Ints) -> Ints:
     return np.where(index >= 0, values[index], MISSING) if len(values) else missing(len(index))
 
 
-def either(preferred: Ints, fallback: Ints | int) -> Ints:
+def fill_missing(preferred: Ints, fallback: Ints | int) -> Ints:
     return np.where(preferred >= 0, preferred, fallback)
 
 
@@ -128,7 +128,7 @@ def max_by(group: Ints, values: Ints, size: int) -> Ints:
 def min_by(group: Ints, values: Ints, size: int) -> Ints:
     """Each group's smallest known value."""
     smallest = np.full(size, _LARGEST)
-    np.minimum.at(smallest, group, either(values, _LARGEST))
+    np.minimum.at(smallest, group, fill_missing(values, _LARGEST))
     return np.where(smallest == _LARGEST, MISSING, smallest)
 
 

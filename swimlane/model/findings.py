@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.model.catalogue import FindingKind, Severity
 from swimlane.model.paths import valid_text
-
-Severity = Literal["info", "warning", "error"]
 
 MAX_EXAMPLES = 3
 _WORST_FIRST = ("error", "warning", "info")
@@ -36,13 +34,17 @@ class Validation(Struct, frozen=True):
     findings: list[Finding]
 
 
-def found(code: str, severity: Severity, message: str, count: int = 1, examples: Iterable[str] = ()) -> list[Finding]:
-    """The finding in a list, which is empty when `count` is 0. Only the first few `examples` are consumed."""
+def make_finding(
+    kind: FindingKind, message: str, count: int = 1, examples: Iterable[str] = (), *, harmless: bool = False
+) -> list[Finding]:
+    """The finding in a list, which is empty when `count` is 0. Only the first few `examples` are consumed.
+
+    `harmless` lowers it to `info`, for a kind that sound captures also show.
+    """
     if not count:
         return []
-    return [
-        Finding(code, severity, int(count), valid_text(message), tuple(map(valid_text, islice(examples, MAX_EXAMPLES))))
-    ]
+    shown = tuple(map(valid_text, islice(examples, MAX_EXAMPLES)))
+    return [Finding(kind.code, "info" if harmless else kind.severity, int(count), valid_text(message), shown)]
 
 
 def troubles(findings: Iterable[Finding]) -> list[Finding]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from swimlane.analysis.kernels import KernelCost
-from swimlane.analysis.ranks import RankComparison
-from swimlane.analysis.summary import Summary
-from swimlane.analysis.task_story import Neighbour, TaskStory
+from swimlane.analysis.figures.kernels import KernelCost
+from swimlane.analysis.figures.task_story import Neighbour, TaskStory
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.runs.ranks import RankComparison
+from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.units import ratio
-from swimlane.analysis.waits import CAUSES
 from swimlane.model.findings import troubles
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.findings import findings_page
@@ -21,7 +21,7 @@ _TOP_GAPS = 2
 _LISTED_LAUNCHES = 40
 
 
-def analysis_page(summary: Summary, *, verbose: bool = False) -> Iterator[Element]:
+def analysis_page(summary: CaptureFigures, *, verbose: bool = False) -> Iterator[Element]:
     if summary.task and not verbose:
         return chain(_task(summary.task), _what_if(summary), limitations_page(summary))
     return chain(
@@ -35,7 +35,7 @@ def analysis_page(summary: Summary, *, verbose: bool = False) -> Iterator[Elemen
     )
 
 
-def conclusion_page(summary: Summary) -> Iterator[Element]:
+def conclusion_page(summary: CaptureFigures) -> Iterator[Element]:
     if summary.ranks:
         yield from _ranks(summary.ranks)
     several = len(summary.launches) > (len(summary.ranks.lines) if summary.ranks else 1)
@@ -50,7 +50,7 @@ def conclusion_page(summary: Summary) -> Iterator[Element]:
         yield from _launches(summary)
 
 
-def figures_page(summary: Summary, *, listed_steps: int = 0) -> Iterator[Element]:
+def figures_page(summary: CaptureFigures, *, listed_steps: int = 0) -> Iterator[Element]:
     bounds, path = summary.bounds, summary.critical_path
 
     def share(time: float | None) -> str:
@@ -124,7 +124,7 @@ def figures_page(summary: Summary, *, listed_steps: int = 0) -> Iterator[Element
     yield Table(["Task", "Kernel", "After", "Waits", "Start us", "Wait us", "Compute us"], steps, text_columns=4)
 
 
-def kernels_page(summary: Summary, limit: int) -> Iterator[Element]:
+def kernels_page(summary: CaptureFigures, limit: int) -> Iterator[Element]:
     """The busiest kernels, and those that a reader must not miss: the path's largest and the most uneven."""
     kernels = summary.kernels
     notable = [
@@ -143,7 +143,7 @@ def kernels_page(summary: Summary, limit: int) -> Iterator[Element]:
         )
 
 
-def gaps_page(summary: Summary, limit: int) -> Iterator[Element]:
+def gaps_page(summary: CaptureFigures, limit: int) -> Iterator[Element]:
     """At most `limit` for each type of core."""
     facts = []
     by_type = ([gap for gap in summary.idle_gaps if gap.core.startswith(name.upper())][:limit] for name in CORE_TYPES)
@@ -167,19 +167,19 @@ def gaps_page(summary: Summary, limit: int) -> Iterator[Element]:
         yield Facts(facts)
 
 
-def cores_page(summary: Summary) -> Iterator[Element]:
+def cores_page(summary: CaptureFigures) -> Iterator[Element]:
     yield Heading("Cores")
     rows = [[core.core, whole(core.rows), number(core.busy_us), percent(core.utilization)] for core in summary.cores]
     yield Table(["Core", "Rows", "Busy us", "Utilisation"], rows)
 
 
-def troubles_page(summary: Summary) -> Iterator[Element]:
+def troubles_page(summary: CaptureFigures) -> Iterator[Element]:
     """For where nothing else shows the warnings and errors."""
     if serious := troubles(summary.findings):
         yield from findings_page(serious)
 
 
-def limitations_page(summary: Summary) -> Iterator[Element]:
+def limitations_page(summary: CaptureFigures) -> Iterator[Element]:
     if summary.limitations:
         yield Heading("What this capture cannot tell")
         yield Sentences(summary.limitations, bulleted=True)
@@ -202,7 +202,7 @@ def _causes(waits_us: dict[str, float]) -> str:
     return "; ".join(f"{CAUSES[cause]} {number(time)}" for cause, time in waits_us.items() if time)
 
 
-def _what_if(summary: Summary) -> Iterator[Element]:
+def _what_if(summary: CaptureFigures) -> Iterator[Element]:
     if not (estimate := summary.what_if):
         return
     yield Heading("What if " + ", ".join(f"{kernel} x {factor:g}" for kernel, factor in estimate.factors.items()))
@@ -259,7 +259,7 @@ def _task(story: TaskStory) -> Iterator[Element]:
     yield Facts(facts)
 
 
-def _launches(summary: Summary) -> Iterator[Element]:
+def _launches(summary: CaptureFigures) -> Iterator[Element]:
     longest = sorted(summary.launches, key=lambda brief: -(brief.makespan_us or 0))[:_LISTED_LAUNCHES]
     rest = f", the {len(longest)} longest of {len(summary.launches)}" if len(longest) < len(summary.launches) else ""
     yield Heading(f"Launches{rest} (times in us)")

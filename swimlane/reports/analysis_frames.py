@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from swimlane.analysis.critical_path import observed_path
-from swimlane.analysis.figures import PathStep
-from swimlane.analysis.gaps import IdleGap
-from swimlane.analysis.kernels import KernelCost
-from swimlane.analysis.replay import Replay
-from swimlane.analysis.schedule import Schedule
-from swimlane.analysis.scheduler import KindTime
-from swimlane.analysis.summary import LaunchBrief, Summary
-from swimlane.analysis.utilization import CoreUse
-from swimlane.analysis.waits import CAUSES, wait_boundaries
+from swimlane.analysis.figures.gaps import IdleGap
+from swimlane.analysis.figures.kernels import KernelCost
+from swimlane.analysis.figures.launch_figures import PathStep
+from swimlane.analysis.figures.scheduler import KindTime
+from swimlane.analysis.figures.utilization import CoreUse
+from swimlane.analysis.runs.capture_figures import CaptureFigures, LaunchBrief
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.replay import Replay
+from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
 from swimlane.model.columns import marked, missing
 from swimlane.reports.frames import micros, texts
 from swimlane.reports.records_frame import records_frame
 
 
-def analysis_frame(name: str, summary: Summary) -> pd.DataFrame:
+def analysis_frame(name: str, summary: CaptureFigures) -> pd.DataFrame:
     if name == "launches":
         return _launches(summary.launches)
     if name == "threads":

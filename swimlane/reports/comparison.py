@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.comparison import Change, KernelChange
+from swimlane.analysis.runs.comparison import Change, KernelChange
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.findings import finding_line
 from swimlane.reports.page import ABSENT, Element, Heading, Sentences, Table, counted, micros, number, percent

@@ -9,10 +9,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([inert(cell) for cell in row] for row in (header, *rows))
+    csv.writer(text).writerows([escape_formula(cell) for cell in row] for row in (header, *rows))
     return text.getvalue().encode()
 
 
-def inert(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """A leading apostrophe tells spreadsheets that the cell is no formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

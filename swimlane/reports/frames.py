@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, elapsed, missing
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.tables import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from swimlane.analysis.graph_view import GraphSummary, GraphView, Node
+from swimlane.analysis.contents.graph_view import GraphSummary, GraphView, Node
 from swimlane.model.tensors import EdgeReason
 from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, counted, tally
 from swimlane.reports.text import printable

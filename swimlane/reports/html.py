@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from swimlane.analysis.inventory import Inventory
-from swimlane.analysis.summary import Summary
+from swimlane.analysis.contents.inventory import Inventory
+from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports import analysis
 from swimlane.reports.findings import findings_page
@@ -34,7 +34,7 @@ def capture_fragment(inventory: Inventory) -> str:
     return fragment(chain(overview_page(inventory), findings_page(inventory.findings) if inventory.findings else ()))
 
 
-def analysis_fragment(summary: Summary) -> str:
+def analysis_fragment(summary: CaptureFigures) -> str:
     kernels = analysis.kernels_page(summary, analysis.TOP_KERNELS)
     return fragment(
         chain(
@@ -48,7 +48,7 @@ def analysis_fragment(summary: Summary) -> str:
 
 
 def report_html(
-    title: str, inventory: Inventory, summary: Summary, picture: Picture | None, comparison: Sequence[Element]
+    title: str, inventory: Inventory, summary: CaptureFigures, picture: Picture | None, comparison: Sequence[Element]
 ) -> str:
     details = chain(
         analysis.figures_page(summary),

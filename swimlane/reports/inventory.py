@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.inventory import Contents, Inventory, ThreadRecords
+from swimlane.analysis.contents.inventory import Contents, Inventory, ThreadRecords
 from swimlane.reports.page import Element, Facts, Heading, Table, counted, number, percent, ranges, tally, whole
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swimlane.analysis.overview import BinnedLane, overview
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.contents.binning import BinnedLane, overview
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import run_starts
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports import palette

@@ -5,8 +5,8 @@ from itertools import count
 
 import numpy as np
 
-from swimlane.analysis.overview import Overview, kernel_busy_ns, overview
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.contents.binning import BinnedRun, kernel_busy_ns, overview
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.tables import CORE_TYPES
@@ -93,7 +93,7 @@ def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Ax
     return ax
 
 
-def _overview(parts: Sequence[Part], bins: int) -> Overview:
+def _overview(parts: Sequence[Part], bins: int) -> BinnedRun:
     picture = overview([(part.label, part.schedule, part.offset_ns) for part in parts], bins)
     if not picture.lanes:
         raise SwimlaneError("The capture has no task rows, so there is nothing to plot.")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 # Takes what is being done, how much of it is done, and how much there is, if that is known.
-Report: TypeAlias = Callable[[str, int, int | None], None]
+ShowProgress: TypeAlias = Callable[[str, int, int | None], None]
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
@@ -14,7 +14,7 @@ def silent(stage: str, done: int, total: int | None) -> None:
 
 
 @contextmanager
-def progress_bar(enabled: bool) -> Iterator[Report]:
+def progress_bar(enabled: bool) -> Iterator[ShowProgress]:
     if enabled and in_notebook():
         yield _notebook_bar()
     elif enabled and sys.stderr.isatty():
@@ -35,7 +35,7 @@ def in_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
-def _notebook_bar() -> Report:
+def _notebook_bar() -> ShowProgress:
     """Plain HTML that is updated in place, which needs no widget extension."""
     display = sys.modules["IPython.display"]
     handle = display.display(display.HTML(""), display_id=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.scheduler import KindTime, SchedulerFigures, ThreadBudget
-from swimlane.analysis.summary import Summary
+from swimlane.analysis.figures.scheduler import KindTime, SchedulerFigures, ThreadBudget
+from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.page import Element, Facts, Heading, Table, counted, micros, number, percent
 
 
-def scheduler_page(summary: Summary) -> Iterator[Element]:
+def scheduler_page(summary: CaptureFigures) -> Iterator[Element]:
     figures = summary.scheduler
     facts = list(_facts(figures))
     if summary.overhead.has is not None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.totals import Totals
+from swimlane.analysis.contents.totals import RuntimeTotals
 from swimlane.reports.page import Element, Heading, Table, number, percent, whole
 
 
-def kernel_table(totals: Totals) -> Iterator[Element]:
+def kernel_table(totals: RuntimeTotals) -> Iterator[Element]:
     header = [
         "ID",
         "Kernel",
@@ -38,7 +38,7 @@ def kernel_table(totals: Totals) -> Iterator[Element]:
     yield Table(header, rows, text_columns=2)
 
 
-def total_lines(totals: Totals) -> list[str]:
+def total_lines(totals: RuntimeTotals) -> list[str]:
     """Other programs scrape `TOTAL` and `Total Test Time`, so these lines are never wrapped, indented or coloured."""
     lines = [f"TOTAL {totals.rows} {number(totals.exec_us)} {number(totals.latency_us)}"]
     if totals.total_test_time_us is not None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from swimlane.analysis.schedule import Links
+from swimlane.analysis.schedule.recorded import Links
 from swimlane.model.columns import Ints, Mask, factorize, order_by
 
 _ARROWS_PER_EDGE = 2

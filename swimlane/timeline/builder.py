@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.critical_path import observed_path
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import MISSING, missing
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.coreless import draw_graph_executions, draw_markers

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from swimlane.analysis.dag import positions, topological_rank
+from swimlane.analysis.schedule.dag import positions, topological_places
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -193,7 +193,7 @@ def _start_order(start: Ints, source: Ints, target: Ints) -> Ints:
     tied = start[source] == start[target]
     members = distinct(np.concatenate([source[tied], target[tied]]))
     turn = np.zeros(len(start), np.int64)
-    turn[members] = topological_rank(
+    turn[members] = topological_places(
         lookup(members, source[tied]), lookup(members, target[tied]), np.arange(len(members))
     )
     return order_by(start, turn)

@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Ints, argmin_by, either, max_by, min_by, pick
+from swimlane.model import phase_kinds
+from swimlane.model.columns import Ints, argmin_by, fill_missing, max_by, min_by, pick
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, TaskKind
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.model import Number, Text
@@ -24,7 +25,7 @@ def draw_markers(canvas: Canvas, texts: TaskTexts) -> Markers:
     """The `AICPU_<n>` lanes of the Worker View."""
     launch, phases, steps = texts.launch, texts.launch.phases, texts.launch.steps
     size = len(launch.tasks)
-    retiring = np.flatnonzero(phases.is_kind("dummy_task", "predicated_skip") & (phases.task >= 0))
+    retiring = np.flatnonzero(phases.is_kind(phase_kinds.DUMMY_TASK, phase_kinds.PREDICATED_SKIP) & (phases.task >= 0))
     phase = pick(retiring, argmin_by(phases.task[retiring], phases.start[retiring], size))
     start, end, thread = (pick(column, phase) for column in (phases.start, phases.end, phases.thread))
 
@@ -32,9 +33,9 @@ def draw_markers(canvas: Canvas, texts: TaskTexts) -> Markers:
     # Later files number the orchestrators on their own; their AICPU threads follow the schedulers'.
     schedulers = int(phases.thread.max(initial=-1)) + 1
     step_thread = steps.thread[allocating] + np.where(steps.thread[allocating] < schedulers, schedulers, 0)
-    start = either(start, min_by(steps.task[allocating], steps.start[allocating], size))
-    end = either(end, max_by(steps.task[allocating], steps.end[allocating], size))
-    thread = either(thread, max_by(steps.task[allocating], step_thread, size))
+    start = fill_missing(start, min_by(steps.task[allocating], steps.start[allocating], size))
+    end = fill_missing(end, max_by(steps.task[allocating], steps.end[allocating], size))
+    thread = fill_missing(thread, max_by(steps.task[allocating], step_thread, size))
 
     task = np.flatnonzero((start >= 0) & ~launch.timed)
     track = canvas.numbered_tracks(View.WORKER, "AICPU_", thread[task], section=AICPU_SECTION)
@@ -62,20 +63,20 @@ def draw_graph_executions(canvas: Canvas, texts: TaskTexts) -> None:
     """One slice for each outer task, from its first expansion to the last finish of its nodes."""
     launch, schedule, phases = texts.launch, texts.schedule, texts.launch.phases
     size, parent = len(launch.tasks), launch.tasks.parent
-    preparing = np.flatnonzero(phases.is_kind("graph_prepare") & (phases.task >= 0))
+    preparing = np.flatnonzero(phases.is_kind(phase_kinds.GRAPH_PREPARE) & (phases.task >= 0))
     nodes = np.flatnonzero((parent >= 0) & launch.timed)
     if not len(preparing) and not len(nodes):
         return
     first = pick(preparing, argmin_by(phases.task[preparing], phases.start[preparing], size))
-    start = either(
-        pick(phases.start, first), min_by(parent[nodes], either(schedule.dispatch, schedule.start)[nodes], size)
+    start = fill_missing(
+        pick(phases.start, first), min_by(parent[nodes], fill_missing(schedule.dispatch, schedule.start)[nodes], size)
     )
     prepared = max_by(phases.task[preparing], phases.end[preparing], size)
     end = np.maximum(prepared, max_by(parent[nodes], np.maximum(schedule.finish, schedule.end)[nodes], size))
     outer = np.flatnonzero(start >= 0)
     kind = constant("graph", len(outer))
     canvas.slices(
-        canvas.numbered_tracks(View.GRAPHS, "Graph_", either(pick(phases.thread, first[outer]), 0)),
+        canvas.numbered_tracks(View.GRAPHS, "Graph_", fill_missing(pick(phases.thread, first[outer]), 0)),
         start[outer],
         np.maximum(start, end)[outer],
         name=texts.titled(kind, outer),

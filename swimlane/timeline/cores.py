@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swimlane.analysis.integrity import other_aiv_kernel
-from swimlane.model.columns import MISSING, Ints, distinct, either, elapsed, factorize, lookup, max_by, missing
+from swimlane.analysis.checks.integrity import other_aiv_kernel
+from swimlane.model.columns import MISSING, Ints, distinct, elapsed, factorize, fill_missing, lookup, max_by, missing
 from swimlane.model.launch import core_name
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.timeline.canvas import Canvas
@@ -67,7 +67,7 @@ def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:
     launch, damaged = texts.launch, texts.launch.damaged_rows
     if not len(damaged):
         return
-    instant = either(damaged.start, damaged.end)
+    instant = fill_missing(damaged.start, damaged.end)
     for view, drawn, start, end in (
         (View.WORKER, instant >= 0, instant, instant),
         (View.SCHEDULER, damaged.has_scheduler_timing, damaged.dispatch, damaged.finish),

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from swimlane.analysis.occupancy import busy_cores, occupancy
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.schedule.occupancy import busy_cores, occupancy
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, order_by, run_starts
 from swimlane.model.tables import QUEUE_TYPES, Phases
 from swimlane.timeline.canvas import Canvas
@@ -18,7 +19,7 @@ def draw_busy_cores(canvas: Canvas, schedule: Schedule) -> None:
 
 def draw_queue_depths(canvas: Canvas, phases: Phases) -> None:
     # Other kinds of phase hold filler zeros.
-    reliable = np.flatnonzero(phases.is_kind("complete", "dispatch"))
+    reliable = np.flatnonzero(phases.is_kind(phase_kinds.COMPLETE, phase_kinds.DISPATCH))
     shared = reliable[phases.shared_at_end[reliable, 0] >= 0]
     shared = shared[order_by(phases.end[shared])]
     for queue, series in enumerate(QUEUE_TYPES):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swimlane.analysis.critical_path import ObservedPath
-from swimlane.analysis.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.model.columns import MISSING, marked
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.model import Instant, Text

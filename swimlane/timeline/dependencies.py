@@ -3,10 +3,21 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.critical_path import ObservedPath
-from swimlane.analysis.dag import longest_paths
-from swimlane.analysis.schedule import Links, Schedule
-from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, argmin_by, either, lookup, marked, order_by, pick
+from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.dag import longest_paths
+from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    argmax_by,
+    argmin_by,
+    fill_missing,
+    lookup,
+    marked,
+    order_by,
+    pick,
+)
 from swimlane.timeline.bridging import bridge
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.coreless import AICPU_SECTION, Markers, draw_rowless
@@ -50,7 +61,7 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars, path: Observ
     if mode == "all":
         edges = schedule.launch.edges
         links, hubs = bridge(
-            Links(edges.pred, edges.succ).where(edges.pred != edges.succ), schedule.rank, anchors.first >= 0
+            Links(edges.pred, edges.succ).where(edges.pred != edges.succ), schedule.graph_place, anchors.first >= 0
         )
         if len(hubs):
             bars = bars.plus(_draw_hubs(canvas, texts, bars, anchors, links, hubs))
@@ -111,12 +122,12 @@ def _anchors(schedule: Schedule, bars: Bars) -> _Anchors:
 
 def _draw_hubs(canvas: Canvas, texts: TaskTexts, bars: Bars, anchors: _Anchors, links: Links, hubs: Ints) -> Markers:
     """An instant for each hub: when its last producer ends, or when its first consumer begins if that is earlier."""
-    rank = texts.schedule.rank
+    rank = texts.schedule.graph_place
     is_hub, nothing = marked(len(rank), hubs), np.zeros(len(rank), np.int64)
     into, out_of = links.where(is_hub[links.succ]), links.where(is_hub[links.pred])
     forwards, backwards = order_by(rank[into.pred]), order_by(-rank[out_of.succ])
     ready = longest_paths(into.pred[forwards], into.succ[forwards], nothing, pick(bars.end, anchors.last))
-    latest = either(pick(bars.start, anchors.first), ready)
+    latest = fill_missing(pick(bars.start, anchors.first), ready)
     time = -longest_paths(out_of.succ[backwards], out_of.pred[backwards], nothing, -latest)[hubs]
     track = canvas.named_track(bars.view, "Untimed", len(hubs), section=AICPU_SECTION + 1)
     return Markers(

@@ -3,8 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule import Schedule
-from swimlane.analysis.threads import DISPATCHING, core_threads, phase_holding
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.threads import core_threads, phase_holding
+from swimlane.model import phase_kinds
 from swimlane.model.columns import MISSING, Ints, argmax_by, argmin_by, min_by, missing, pick
 from swimlane.timeline.canvas import Canvas
 
@@ -24,14 +25,14 @@ def draw_handoffs(canvas: Canvas, schedule: Schedule, handles: Handles) -> None:
     thread = core_threads(launch)[launch.cores.of_row]
 
     row = _known(argmin_by(rows.task, rows.dispatch, len(launch.tasks)))
-    phase = phase_holding(launch, DISPATCHING, thread[row], rows.dispatch[row])
+    phase = phase_holding(launch, phase_kinds.DISPATCHING, thread[row], rows.dispatch[row])
     held = (phase >= 0) & (pick(phases.start, phase) <= rows.start[row])
     canvas.arrows("dispatch", handles.phase[phase[held]], handles.kernel[row[held]])
     if launch.setting.one_clock:
         _draw_submits(canvas, schedule, handles, row, phase)
 
     row = _known(argmax_by(rows.task, rows.finish, len(launch.tasks)))
-    phase = phase_holding(launch, ("complete",), thread[row], rows.finish[row])
+    phase = phase_holding(launch, (phase_kinds.COMPLETE,), thread[row], rows.finish[row])
     began = pick(phases.start, phase)
     # A long phase can begin before the kernel does; then the arrow leaves the dispatch bar.
     from_kernel = rows.start[row] <= began

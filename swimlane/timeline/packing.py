@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from swimlane.analysis.dag import positions
+from swimlane.analysis.schedule.dag import positions
 from swimlane.model.columns import Ints, marked, max_before, order_by, place_in_run, run_starts
 
 

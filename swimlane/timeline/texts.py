@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from swimlane.analysis.replay import Replay
-from swimlane.analysis.schedule import Schedule
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.replay import Replay
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
 from swimlane.model.launch import Kernels
 from swimlane.timeline.model import Argument, Text, Time

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, factorize
 from swimlane.model.tables import Intervals
 from swimlane.timeline.canvas import Canvas
@@ -44,7 +45,7 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         name=_kind(uploads),
         arguments={"bytes": Number(uploads.size_bytes)},
     )
-    step = Text(steps.kind, [name.removeprefix("orch_") for name in steps.kind_names])
+    step = Text(steps.kind, [name.removeprefix(phase_kinds.STEP_PREFIX) for name in steps.kind_names])
     return canvas.slices(
         canvas.numbered_tracks(View.ORCHESTRATOR, "Host_" if on_host else "Orch_", steps.thread, title=title),
         steps.start,

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from swimlane.analysis.comparison import CONFIDENCE, judge
+from swimlane.analysis.runs.comparison import CONFIDENCE, judge
 
 TRIALS = 2000
 

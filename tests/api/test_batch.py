@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import swimlane
-from swimlane.api import batch_job, batch_pool
+from swimlane.batches import job as batch_job
+from swimlane.batches import pool as batch_pool
 from tests.support.captures import ROOT, copy_example, edit, make, records_file, row, save
 
 needs_fork = pytest.mark.skipif(

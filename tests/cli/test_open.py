@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import swimlane
-from swimlane.api.serving import TraceServer
+from swimlane.viewer.server import TraceServer
 from tests.support.browser import browser_page, rows_in_ui, served, slices_in_ui
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import perfetto_ui

@@ -14,7 +14,7 @@ import swimlane.compat
 from examples.synthetic.files import FORMS, write_capture
 from examples.synthetic.scheduler import simulate
 from swimlane.cli import run
-from swimlane.loaders import files
+from swimlane.loaders.decoding import files
 from tests.support.captures import EXAMPLES, edit, make, make_raw, read, records_file, row, save
 from tests.support.host_files import anchors, host_file
 from tests.support.submissions import INOUT, INPUT, OUTPUT, record, tensor

@@ -6,7 +6,7 @@ import pytest
 import swimlane
 from examples.synthetic.files import FORMS, write_capture
 from examples.synthetic.scheduler import simulate
-from swimlane.loaders.fields import plain_table
+from swimlane.loaders.decoding.fields import plain_table
 from tests.support.captures import (
     HARDWARE,
     SHARED,

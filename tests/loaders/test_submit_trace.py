@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import swimlane
-from swimlane.loaders import writer_index
-from swimlane.loaders.submit_trace import read_submit_trace
+from swimlane.loaders.graph import writer_index
+from swimlane.loaders.graph.submit_trace import read_submit_trace
 from tests.support.captures import SHARED, make, needs_real_captures, pairs, read, row
 from tests.support.submissions import EXTERNAL, INOUT, INPUT, NO_DEP, OUTPUT, OUTPUT_EXISTING, record, tensor
 

@@ -1,0 +1,94 @@
+"""A run cut into equal stretches of time, for pictures whose cost must not grow with the number of rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.figures.kernel_sums import busy_time
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.columns import MISSING, Floats, Ints, order_by, split_by
+from swimlane.model.launch import core_name
+
+
+class BinnedLane(Struct, frozen=True, eq=False):
+    """For each bin, the share of it that is busy, and the kernel that runs nearest to its middle."""
+
+    name: str
+    core_type: int  # `MISSING` for the critical path
+    busy: Floats
+    waiting: Floats  # on the critical path, the share in which its launch runs and no task does
+    kernel: Ints
+
+
+class BinnedRun(Struct, frozen=True, eq=False):
+    edges: Floats  # of the bins, in nanoseconds
+    kernels: list[str]  # the busiest first
+    lanes: list[BinnedLane]
+
+
+def kernel_busy_ns(schedules: Sequence[Schedule]) -> dict[str, int]:
+    """The busiest first."""
+    busy: dict[str, int] = {}
+    for schedule in schedules:
+        for name, ns in zip(schedule.launch.kernels.names, busy_time(schedule.launch).tolist(), strict=True):
+            busy[name] = busy.get(name, 0) + ns
+    return dict(sorted(busy.items(), key=lambda item: -item[1]))
+
+
+def overview(placed: Sequence[tuple[str, Schedule, int]], bins: int) -> BinnedRun:
+    """Launches come with a label and a time offset; those with the same label share their lanes."""
+    placed = [each for each in placed if len(each[1].launch.rows)]
+    first = min((schedule.run_start + offset for _, schedule, offset in placed), default=0)
+    last = max((schedule.run_end + offset for _, schedule, offset in placed), default=0)
+    edges = np.linspace(first, max(last, first + 1), bins + 1)
+    rank = {name: at for at, name in enumerate(kernel_busy_ns([schedule for _, schedule, _ in placed]))}
+
+    by_label: dict[str, list[tuple[Schedule, int]]] = {}
+    for label, schedule, offset in placed:
+        by_label.setdefault(label, []).append((schedule, offset))
+    return BinnedRun(
+        edges, list(rank), [lane for label, own in by_label.items() for lane in _lanes(label, own, rank, edges)]
+    )
+
+
+def _lanes(
+    label: str, launches: list[tuple[Schedule, int]], rank: dict[str, int], edges: Floats
+) -> Iterator[BinnedLane]:
+    """The critical path, then the cores."""
+    pieces: defaultdict[tuple[int, int], list[tuple[Ints, Ints, Ints]]] = defaultdict(list)
+    for schedule, offset in launches:
+        launch, cores = schedule.launch, schedule.launch.cores
+        kernel = np.array([rank[name] for name in launch.kernels.names], np.int64)
+        if launch.has_graph:
+            path = observed_path(schedule)
+            pieces[MISSING, 0].append(
+                (path.compute_start + offset, path.compute_end + offset, kernel[schedule.kernel[path.task]])
+            )
+        start, end, row_kernel = schedule.busy_from + offset, launch.rows.end + offset, kernel[launch.kernels.of_row]
+        for core_type, core_id, rows in zip(
+            cores.type.tolist(), cores.id.tolist(), split_by(cores.of_row, len(cores)), strict=True
+        ):
+            pieces[core_type, core_id].append((start[rows], end[rows], row_kernel[rows]))
+
+    spans = np.array([(schedule.run_start + offset, schedule.run_end + offset) for schedule, offset in launches])
+    running, _ = _binned(edges, spans[:, 0], spans[:, 1])
+    for core_type, core_id in sorted(pieces):
+        start, end, kernel = map(np.concatenate, zip(*pieces[core_type, core_id], strict=True))
+        busy, nearest = _binned(edges, start, end)
+        name = "Critical path" if core_type == MISSING else core_name(core_type, core_id)
+        yield BinnedLane(
+            f"{label} {name}".lstrip(), core_type, busy, (running - busy) * (core_type == MISSING), kernel[nearest]
+        )
+
+
+def _binned(edges: Floats, start: Ints, end: Ints) -> tuple[Floats, Ints]:
+    """For each bin, the share that the intervals cover, and the interval nearest to its middle."""
+    order = order_by(start, end)
+    start, end = start[order], np.maximum.accumulate(end[order])
+    worked = np.cumsum(end - start)
+    times, totals = np.stack([start, end], axis=1).ravel(), np.stack([worked - (end - start), worked], axis=1).ravel()
+    covered = np.clip(np.diff(np.interp(edges, times, totals)) / np.diff(edges), 0, 1)
+    return covered, order[np.searchsorted((end[:-1] + start[1:]) / 2, (edges[:-1] + edges[1:]) / 2)]

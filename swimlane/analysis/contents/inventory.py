@@ -1,0 +1,202 @@
+"""What a capture holds: the figures of `swimlane info`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from swimlane.analysis.checks.coverage import graph_coverage
+from swimlane.analysis.units import us
+from swimlane.model import phase_kinds
+from swimlane.model.columns import Ints, count, distinct, factorize
+from swimlane.model.findings import Finding
+from swimlane.model.launch import GraphSource, Launch, Recording
+from swimlane.model.paths import valid_text
+from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, EdgeSource, Intervals
+
+LEVEL_INCLUDES = ("core timing", "dispatch and finish", "scheduler phases", "orchestrator phases")
+
+
+class FilesUsed(Struct, frozen=True):
+    records: str
+    graph: str | None
+    names: list[str]
+
+
+class TimeRange(Struct, frozen=True):
+    first_start_us: float | None
+    last_end_us: float | None
+    first_dispatch_us: float | None
+    last_finish_us: float | None
+
+
+class ThreadRecords(Struct, frozen=True):
+    thread: int
+    records: int
+    by_kind: dict[str, int]
+
+
+class LaunchLine(Struct, frozen=True):
+    launch: int
+    rank: str | None
+    run_epoch: int | None
+    rows: int
+    tasks: int
+    edges: int
+    graph_coverage: float | None
+    time_range: TimeRange
+
+
+class Contents(Struct, frozen=True, kw_only=True):
+    """Counts are summed over launches."""
+
+    files: FilesUsed
+    generation: str
+    level: int
+    level_includes: list[str]
+    clock_hz: int | None
+    host_orchestrated: bool
+    host_clock_uncertainty_us: float | None
+    rows: int
+    damaged_rows: int
+    rows_by_core_type: dict[str, int]
+    rows_by_task_kind: dict[str, int]
+    tasks: int
+    tasks_by_kind: dict[str, int]
+    cores: dict[str, list[int]]
+    launched_cores: int | None
+    time_range: TimeRange
+    scheduler_threads: list[ThreadRecords]
+    orchestrator_threads: list[ThreadRecords]
+    submissions: int | None
+    uploads: int
+    lifecycle_stages: int
+    core_to_thread: list[int]
+    kernel_names: dict[int, str]
+    edges: int
+    edge_source: GraphSource
+    edges_complete: bool
+    edges_by_source: dict[str, int]
+    launches: list[LaunchLine]
+    metadata: dict[str, Any]
+
+
+class Inventory(Contents, frozen=True, kw_only=True):
+    """With several ranks, what belongs to a file is the first one's, and `ranks` has each file's."""
+
+    ranks: dict[str, Contents]
+    findings: list[Finding]
+
+
+def inventory(recordings: Sequence[Recording], findings: list[Finding]) -> Inventory:
+    ranks = {each.label: _contents([each]) for each in recordings} if len(recordings) > 1 else {}
+    return Inventory(**asdict(_contents(recordings)), ranks=ranks, findings=findings)
+
+
+def _contents(recordings: Sequence[Recording]) -> Contents:
+    first, setting, files = recordings[0].launches[0], recordings[0].setting, recordings[0].files
+    placed = [(launch, recording) for recording in recordings for launch in recording.launches]
+    launches = [launch for launch, _ in placed]
+    lines = [_line(launch, recording) for launch, recording in placed]
+    core_type, core_id = (np.concatenate([getattr(each.cores, name) for each in launches]) for name in ("type", "id"))
+    sources = np.concatenate([launch.edges.sources for launch in launches])
+    counts = [total for launch in launches if (total := submissions(launch)) is not None]
+    return Contents(
+        files=FilesUsed(
+            valid_text(files.records),
+            valid_text(files.graph) if files.graph else None,
+            list(map(valid_text, files.names)),
+        ),
+        generation=setting.generation,
+        level=setting.level,
+        level_includes=list(LEVEL_INCLUDES[: setting.level]),
+        clock_hz=setting.clock_hz,
+        host_orchestrated=setting.host_orchestrated,
+        host_clock_uncertainty_us=us(setting.host_clock.uncertainty_ns) if setting.host_clock else None,
+        rows=sum(line.rows for line in lines),
+        damaged_rows=sum(len(launch.damaged_rows) for launch in launches),
+        rows_by_core_type=_tally(CORE_TYPES, (launch.rows.core_type for launch in launches)),
+        rows_by_task_kind=_tally(TASK_KIND_NAMES, (launch.tasks.kind[launch.rows.task] for launch in launches)),
+        tasks=sum(line.tasks for line in lines),
+        tasks_by_kind=_tally(TASK_KIND_NAMES, (launch.tasks.kind for launch in launches)),
+        cores={name: distinct(core_id[core_type == code]).tolist() for code, name in enumerate(CORE_TYPES)},
+        launched_cores=setting.launched_cores,
+        time_range=_time_range([(launch, recording.offset_ns) for launch, recording in placed]),
+        scheduler_threads=_threads(launch.phases for launch in launches),
+        orchestrator_threads=_threads(launch.steps for launch in launches),
+        submissions=sum(counts) if counts else None,
+        uploads=sum(len(launch.uploads) for launch in launches),
+        lifecycle_stages=sum(len(launch.lifecycle) for launch in launches),
+        core_to_thread=list(setting.core_to_thread),
+        kernel_names=dict(sorted(first.kernel_names.items())),
+        edges=len(sources),
+        edge_source=first.graph_source,
+        edges_complete=all(launch.graph_is_complete for launch in launches),
+        edges_by_source=edges_by_source(sources),
+        launches=lines,
+        metadata=setting.metadata,
+    )
+
+
+def edges_by_source(sources: Ints) -> dict[str, int]:
+    """An edge that exists for two reasons counts under both."""
+    return {
+        name.lower(): edges
+        for name, flag in EdgeSource.__members__.items()
+        if (edges := count(sources & int(flag) > 0))
+    }
+
+
+def submissions(launch: Launch) -> int | None:
+    """Each submission ends with one record: the whole call, or its last step."""
+    steps, summary = launch.steps, launch.setting.orchestrator_summary
+    if not len(steps):
+        return summary.submissions if summary else None
+    return (
+        count(steps.is_kind(phase_kinds.SUBMIT))
+        or count(steps.is_kind(phase_kinds.FANIN))
+        or len(distinct(steps.submit_idx))
+    )
+
+
+def _line(launch: Launch, recording: Recording) -> LaunchLine:
+    return LaunchLine(
+        launch=launch.number,
+        rank=recording.rank or None,
+        run_epoch=launch.epoch,
+        rows=len(launch.rows),
+        tasks=count(launch.timed),
+        edges=len(launch.edges),
+        graph_coverage=graph_coverage(launch),
+        time_range=_time_range([(launch, recording.offset_ns)]),
+    )
+
+
+def _time_range(placed: list[tuple[Launch, int]]) -> TimeRange:
+    def known(name: str) -> Ints:
+        return np.concatenate(
+            [(column := getattr(launch.rows, name))[column >= 0] + offset for launch, offset in placed]
+        )
+
+    start, end, dispatch, finish = map(known, ("start", "end", "dispatch", "finish"))
+    ends = ((start, np.min), (end, np.max), (dispatch, np.min), (finish, np.max))
+    return TimeRange(*(us(extreme(times)) if len(times) else None for times, extreme in ends))
+
+
+def _tally(names: Sequence[str], codes: Iterable[Ints]) -> dict[str, int]:
+    counts = np.bincount(np.concatenate(list(codes)), minlength=len(names)).tolist()
+    return {name: total for name, total in zip(names, counts, strict=True) if total}
+
+
+def _threads(tables: Iterable[Intervals]) -> list[ThreadRecords]:
+    kinds: dict[int, Counter[str]] = {}
+    for table in tables:
+        sample, codes = factorize(table.thread, table.kind)
+        for thread, kind, total in zip(
+            table.thread[sample].tolist(), table.kind[sample].tolist(), np.bincount(codes).tolist(), strict=True
+        ):
+            kinds.setdefault(thread, Counter())[table.kind_names[kind]] += total
+    return [ThreadRecords(thread, kinds[thread].total(), dict(kinds[thread].most_common())) for thread in sorted(kinds)]

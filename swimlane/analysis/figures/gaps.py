@@ -1,0 +1,54 @@
+"""The longest stretches in which a core stood idle, and what the row that ended each had waited for."""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
+from swimlane.analysis.units import us
+from swimlane.model.columns import argmax_by, fill_missing, order_by, place_in_run, run_starts
+
+_LISTED_BY_TYPE = 5
+
+
+class IdleGap(Struct, frozen=True, kw_only=True):
+    """`producer_running_us` and `waits_us` add up to `duration_us`."""
+
+    core: str
+    start_us: float
+    duration_us: float
+    next_task: str
+    next_kernel: str
+    waited_for: str | None
+    waited_for_kernel: str | None
+    producer_running_us: float
+    waits_us: dict[str, float]
+
+
+def largest_idle_gaps(schedule: Schedule) -> list[IdleGap]:
+    """The longest gap before each kernel: many cores idle for one reason, and would otherwise fill the list."""
+    launch, rows, kernels = schedule.launch, schedule.launch.rows, schedule.launch.kernels
+    since = fill_missing(schedule.core_free, schedule.run_start)
+    length = rows.start - since
+    longest = argmax_by(kernels.of_row, np.maximum(length, 0), len(kernels.names))
+    longest = longest[length[longest] > 0]
+    longest = longest[order_by(rows.core_type[longest], -length[longest])]
+    longest = longest[place_in_run(run_starts(rows.core_type[longest])) < _LISTED_BY_TYPE]
+    core_names, gaps = launch.cores.names, []
+    for row in longest[order_by(-length[longest])].tolist():
+        task = rows.task[row]
+        gate, ready = schedule.gate[task], max(since[row], schedule.ready[task])
+        gaps.append(
+            IdleGap(
+                core=core_names[launch.cores.of_row[row]],
+                start_us=us(since[row]),
+                duration_us=us(length[row]),
+                next_task=launch.label(task),
+                next_kernel=kernels.names[kernels.of_row[row]],
+                waited_for=launch.label(gate) if gate >= 0 else None,
+                waited_for_kernel=schedule.kernel_name(gate) if gate >= 0 else None,
+                producer_running_us=us(ready - since[row]),
+                waits_us=time_by_cause(wait_boundaries(schedule, np.array([row]), np.array([ready]))),
+            )
+        )
+    return gaps

@@ -1,0 +1,80 @@
+"""Why one task started when it did."""
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
+from swimlane.analysis.units import us_or_none
+from swimlane.model.columns import Ints, order_by
+from swimlane.model.tables import TASK_KIND_NAMES
+
+
+class Neighbour(Struct, frozen=True):
+    """`end_us` of a task without a row is that of the last timed task that it waits for."""
+
+    task: str
+    kernel: str
+    end_us: float | None
+
+
+class TaskStory(Struct, frozen=True, kw_only=True):
+    """`waits_us` divide the time from `ready_us`, or the run's start if it has no timed producer, to `start_us`."""
+
+    task: str
+    task_id: str
+    kind: str
+    kernel: str
+    rows: int
+    core: str | None = None
+    submitted_us: float | None
+    ready_us: float | None
+    dispatch_us: float | None
+    start_us: float | None
+    end_us: float | None
+    finish_us: float | None
+    waited_for: Neighbour | None
+    previous_on_core: Neighbour | None = None
+    waits_us: dict[str, float] | None = None
+    slack_us: float | None
+    on_critical_path: bool | None
+    producers: list[Neighbour]  # the last to end first
+    consumers: list[str]
+
+
+def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: Ints | None) -> TaskStory:
+    launch, rows, edges = schedule.launch, schedule.launch.rows, schedule.launch.edges
+
+    def neighbour(other: int, end: int) -> Neighbour:
+        return Neighbour(launch.labels[other], schedule.kernel_name(other), us_or_none(end))
+
+    producers, gate, row = edges.pred[edges.succ == task], schedule.gate[task], schedule.first_row[task]
+    story = TaskStory(
+        task=launch.labels[task],
+        task_id=str(launch.tasks.id[task]),
+        kind=TASK_KIND_NAMES[launch.tasks.kind[task]],
+        kernel=schedule.kernel_name(task),
+        rows=int(schedule.row_count[task]),
+        submitted_us=us_or_none(schedule.submitted[task]),
+        ready_us=us_or_none(schedule.ready[task]),
+        dispatch_us=us_or_none(rows.dispatch[row]) if row >= 0 else None,
+        start_us=us_or_none(schedule.start[task]),
+        end_us=us_or_none(schedule.end[task]),
+        finish_us=us_or_none(schedule.finish[task]),
+        waited_for=neighbour(gate, schedule.end[gate]) if gate >= 0 else None,
+        slack_us=None if slack is None else us_or_none(slack[task]),
+        on_critical_path=bool((path.task == task).any()) if path else None,
+        producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
+        consumers=[launch.labels[at] for at in edges.succ[edges.pred == task].tolist()],
+    )
+    if row < 0:
+        return story
+    previous, since = schedule.previous_row[row], max(schedule.ready[task], schedule.run_start)
+    return replace(
+        story,
+        core=launch.cores.names[launch.cores.of_row[row]],
+        previous_on_core=neighbour(rows.task[previous], rows.end[previous]) if previous >= 0 else None,
+        waits_us=time_by_cause(wait_boundaries(schedule, np.array([row]), np.array([since]))),
+    )

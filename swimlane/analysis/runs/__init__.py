@@ -1,0 +1,1 @@
+"""How do launches, ranks and runs differ?"""

@@ -1,0 +1,1 @@
+"""What held each row back? The recorded schedule, its critical path, waits and slack."""

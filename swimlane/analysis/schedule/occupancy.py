@@ -1,0 +1,73 @@
+"""Step functions of time: busy cores, ready tasks, and the overhead when ready work meets an idle core."""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.columns import Ints, Mask, count, distinct, fill_missing, run_starts
+
+
+class StepFunction(Struct, frozen=True, eq=False):
+    """`value[i]` holds from `time[i]` until the next time."""
+
+    time: Ints
+    value: Ints
+
+    def changes(self) -> "StepFunction":
+        changed = run_starts(self.value)
+        return StepFunction(self.time[changed], self.value[changed])
+
+
+def covering(start: Ints, end: Ints, time: Ints) -> Ints:
+    """How many of the intervals [start, end) hold each time."""
+    inside: Ints = np.searchsorted(np.sort(start), time, "right") - np.searchsorted(np.sort(end), time, "right")
+    return inside
+
+
+def busy_cores(schedule: Schedule, core_type: int) -> StepFunction:
+    rows = schedule.launch.rows
+    of_type = rows.core_type == core_type
+    start, end = schedule.busy_from[of_type], rows.end[of_type]
+    time = distinct(np.concatenate([start, end]))
+    return StepFunction(time, covering(start, end, time)).changes()
+
+
+class Occupancy(Struct, frozen=True, eq=False):
+    """Idle cores and ready tasks by core type, from the first start to the last end; the last time ends the run."""
+
+    time: Ints
+    idle: dict[str, Ints]
+    ready: dict[str, Ints]
+
+    def overhead(self) -> dict[str, Mask]:
+        """When a core idles while a task for it is ready: by type, for `all` types, and for each that `has` work."""
+        by_type = {name: (self.idle[name] > 0) & (self.ready[name] > 0) for name in self.idle}
+        has_work = np.array([ready > 0 for ready in self.ready.values()])
+        wasted = np.array(list(by_type.values()))
+        return by_type | {"all": wasted.all(axis=0), "has": has_work.any(axis=0) & (wasted == has_work).all(axis=0)}
+
+    def time_until(self, mask: Mask, times: Ints) -> Ints:
+        """For how long `mask` has held by each of the times, which must be among this object's own."""
+        held: Ints = np.concatenate([[0], np.cumsum(np.diff(self.time) * mask[:-1])])[np.searchsorted(self.time, times)]
+        return held
+
+
+def occupancy(schedule: Schedule) -> Occupancy | None:
+    """None without a graph or without dispatch stamps: they say when a task is ready, and until when."""
+    launch, rows = schedule.launch, schedule.launch.rows
+    if not launch.has_graph or not (rows.dispatch >= 0).any():
+        return None
+    ready, dispatch = (
+        np.clip(time, schedule.run_start, schedule.run_end)
+        for time in (fill_missing(schedule.ready, schedule.dispatch), schedule.dispatch)
+    )
+    waits = ready < dispatch
+    time = distinct(np.concatenate([rows.start, rows.end, ready[waits], dispatch[waits]]))
+    idle_cores, ready_tasks = {}, {}
+    for name, code in schedule.core_types.items():
+        of_type, waiting = rows.core_type == code, waits & schedule.runs_on(code)
+        idle_cores[name] = count(launch.cores.type == code) - covering(
+            schedule.busy_from[of_type], rows.end[of_type], time
+        )
+        ready_tasks[name] = covering(ready[waiting], dispatch[waiting], time)
+    return Occupancy(time, idle_cores, ready_tasks)

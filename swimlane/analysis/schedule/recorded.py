@@ -1,0 +1,202 @@
+"""The recorded schedule of a launch: its dependency graph plus the order of rows on each core."""
+
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    argmax_by,
+    argmin_by,
+    fill_missing,
+    marked,
+    max_before,
+    max_by,
+    min_by,
+    order_by,
+    pick,
+    run_starts,
+)
+from swimlane.model.launch import Launch
+from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
+
+
+class Links(Struct, frozen=True, eq=False):
+    """Edges between task indices, in topological order of their producers."""
+
+    pred: Ints
+    succ: Ints
+
+    def where(self, mask: Mask) -> "Links":
+        return Links(self.pred[mask], self.succ[mask])
+
+
+class Schedule:
+    """What every analysis and view derives from a launch, each worked out once, when first needed.
+
+    Columns named for a task have an entry for each task, which is missing if the task has no row.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        rows, size = launch.rows, len(launch.tasks)
+        self.first_row = argmin_by(rows.task, rows.start, size)
+        self.last_row = argmax_by(rows.task, rows.end, size)
+        self.start = pick(rows.start, self.first_row)
+        self.end = pick(rows.end, self.last_row)
+        self.dispatch = min_by(rows.task, rows.dispatch, size)
+        self.finish = max_by(rows.task, rows.finish, size)
+        self.row_count: Ints = np.bincount(rows.task, minlength=size)
+        self.run_start = int(rows.start[0]) if len(rows) else 0
+        self.run_end = int(rows.end.max(initial=0))
+        self.makespan = self.run_end - self.run_start
+
+    @cached_property
+    def kernel(self) -> Ints:
+        """Each task's kernel; for a MIX task, that of its matrix half."""
+        rows, kernels = self.launch.rows, self.launch.kernels
+        names = max(1, len(kernels.names))
+        best = min_by(rows.task, rows.core_type * names + kernels.of_row, len(self.start))
+        return np.where(best >= 0, best % names, MISSING)
+
+    def kernel_name(self, task: int) -> str:
+        """For a task without a row, its kind."""
+        kernel, launch = self.kernel[task], self.launch
+        return str(launch.kernels.names[kernel] if kernel >= 0 else TASK_KIND_NAMES[launch.tasks.kind[task]])
+
+    def runs_on(self, core_type: int) -> Mask:
+        rows = self.launch.rows
+        return marked(len(self.start), rows.task[rows.core_type == core_type])
+
+    @property
+    def core_types(self) -> dict[str, int]:
+        """The types of core that have rows."""
+        return {name: code for code, name in enumerate(CORE_TYPES) if (self.launch.cores.type == code).any()}
+
+    @cached_property
+    def submitted(self) -> Ints:
+        """When each task's last orchestrator record ends, if that is on the device's clock."""
+        steps = self.launch.steps
+        usable = (steps.task >= 0) & self.launch.setting.one_clock
+        return max_by(steps.task[usable], steps.end[usable], len(self.start))
+
+    @cached_property
+    def _ordering_edges(self) -> tuple[Ints, Ints]:
+        """A sub-graph starts after its outer task's producers, and ends with its last node."""
+        edges, parent = self.launch.edges, self.launch.tasks.parent
+        pred, succ = edges.pred[edges.orders], edges.succ[edges.orders]
+        nodes = np.flatnonzero((parent >= 0) & self.launch.timed)
+        if not len(nodes):
+            return pred, succ
+        last_node = pick(nodes, argmax_by(parent[nodes], self.end[nodes], len(parent)))
+        return np.concatenate([fill_missing(last_node[pred], pred), parent[nodes]]), np.concatenate([succ, nodes])
+
+    @cached_property
+    def graph_place(self) -> Ints:
+        """A topological order of the tasks. Only an edge that closes a cycle goes down."""
+        tasks = self.launch.tasks
+        likely = order_by(tasks.parent >= 0, tasks.listed_at, self.start)
+        return topological_places(*self._ordering_edges, likely, roots=order_by(~self.launch.timed, self.start))
+
+    @cached_property
+    def acyclic(self) -> Links:
+        """The ordering edges, less one of each cycle."""
+        pred, succ = self._ordering_edges
+        forward = np.flatnonzero(self.graph_place[pred] < self.graph_place[succ])
+        forward = forward[order_by(self.graph_place[pred[forward]])]
+        return Links(pred[forward], succ[forward])
+
+    def through_untimed(self, values: Ints) -> Ints:
+        """`values`, in which each task without a row takes the largest value of its producers."""
+        links, timed = self.acyclic, self.launch.timed
+        direct = links.where(~timed[links.succ] & timed[links.pred])
+        chained = links.where(~timed[links.succ] & ~timed[links.pred])
+        passed = np.where(timed, values, max_by(direct.succ, values[direct.pred], len(values)))
+        if not len(chained.pred):
+            return passed
+        return longest_paths(chained.pred, chained.succ, np.zeros(len(values), np.int64), passed)
+
+    @cached_property
+    def _arrival(self) -> tuple[Ints, Ints]:
+        """The tasks in order of their end, and each task's place in that order, passed through untimed tasks."""
+        by_end = order_by(self.end)
+        return by_end, self.through_untimed(positions(by_end))
+
+    @cached_property
+    def stands_for(self) -> Ints:
+        """A timed task itself; for one without a row, the last to end of the timed tasks that it waits for."""
+        return pick(*self._arrival)
+
+    @cached_property
+    def done(self) -> Ints:
+        """When each task's consumers may start."""
+        return pick(self.end, self.stands_for)
+
+    @cached_property
+    def _is_violated(self) -> Mask:
+        links = self.acyclic
+        return self.launch.timed[links.succ] & (self.done[links.pred] > self.start[links.succ])
+
+    @cached_property
+    def binding(self) -> Links:
+        """The edges that the run obeyed."""
+        return self.acyclic.where(~self._is_violated)
+
+    @cached_property
+    def violations(self) -> Links:
+        """Timed tasks whose kernel starts before that of a timed producer ends. Dispatch and receive do not count."""
+        pred, succ = self._ordering_edges
+        broken = self.launch.timed[succ] & (self.done[pred] > self.start[succ]) & (self.stands_for[pred] != succ)
+        return Links(self.stands_for[pred[broken]], succ[broken])
+
+    @cached_property
+    def gate(self) -> Ints:
+        """The timed producer that each task waited for last."""
+        by_end, place = self._arrival
+        return pick(by_end, max_by(self.binding.succ, place[self.binding.pred], len(place)))
+
+    @cached_property
+    def ready(self) -> Ints:
+        """When each task's last producer ends."""
+        return pick(self.end, self.gate)
+
+    @cached_property
+    def noticed(self) -> Ints:
+        """When the scheduler has seen all of each task's producers end."""
+        links = self.binding
+        return max_by(links.succ, self.through_untimed(self.finish)[links.pred], len(self.start))
+
+    @cached_property
+    def by_core(self) -> Ints:
+        """The rows, core by core, in the order in which they ran."""
+        rows, core = self.launch.rows, self.launch.cores.of_row
+        order = order_by(core)
+        if run_starts(core[order], rows.start[order]).all():
+            return order
+        return order_by(core, rows.start, rows.end, self.graph_place[rows.task])
+
+    @cached_property
+    def previous_row(self) -> Ints:
+        """The row before each row on its core."""
+        order = self.by_core
+        previous = np.empty(len(order), np.int64)
+        previous[order] = np.where(run_starts(self.launch.cores.of_row[order]), MISSING, np.roll(order, 1))
+        return previous
+
+    @cached_property
+    def core_free(self) -> Ints:
+        """When all earlier rows on each row's core have ended."""
+        order = self.by_core
+        free = np.empty(len(order), np.int64)
+        free[order] = max_before(run_starts(self.launch.cores.of_row[order]), self.launch.rows.end[order])
+        return free
+
+    @cached_property
+    def busy_from(self) -> Ints:
+        """Each row's start, moved past any overlap, so that a core is never busy twice at once."""
+        rows = self.launch.rows
+        return np.clip(self.core_free, rows.start, rows.end)

@@ -1,0 +1,46 @@
+"""Which scheduler thread served each row, and in which of its phases."""
+
+import numpy as np
+
+from swimlane.model import phase_kinds
+from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, distinct, factorize, fill_missing, missing, pick
+from swimlane.model.launch import Launch
+
+
+def core_threads(launch: Launch) -> Ints:
+    """Each core's thread: as the file says, or else the one whose dispatch phases hold most of its dispatches."""
+    cores, owners = launch.cores, np.array(launch.setting.core_to_thread, np.int64)
+    stated = pick(owners, np.where(cores.id < len(owners), cores.id, MISSING))
+    dispatching = launch.phases.is_kind(*phase_kinds.DISPATCHING)
+    if (stated >= 0).all() or not dispatching.any():
+        return stated
+    voters, votes = [], []
+    for thread, phases in _by_thread(launch, dispatching):
+        voters.append(cores.of_row[_holding(launch, phases, launch.rows.dispatch) >= 0])
+        votes.append(np.full(len(voters[-1]), thread))
+    core, vote = np.concatenate(voters), np.concatenate(votes)
+    sample, ballot = factorize(core, vote)
+    return fill_missing(stated, pick(vote[sample], argmax_by(core[sample], np.bincount(ballot), len(cores))))
+
+
+def phase_holding(launch: Launch, kinds: tuple[str, ...], thread: Ints, time: Ints) -> Ints:
+    """For each (thread, time), the phase of one of these kinds that holds it."""
+    result = missing(len(time))
+    for number, phases in _by_thread(launch, launch.phases.is_kind(*kinds)):
+        asked = np.flatnonzero(thread == number)
+        result[asked] = _holding(launch, phases, time[asked])
+    return result
+
+
+def _by_thread(launch: Launch, wanted: Mask) -> list[tuple[int, Ints]]:
+    index = np.flatnonzero(wanted)
+    thread = launch.phases.thread[index]
+    threads = distinct(thread)
+    return list(zip(threads.tolist(), np.split(index, np.searchsorted(thread, threads))[1:], strict=True))
+
+
+def _holding(launch: Launch, phases: Ints, time: Ints) -> Ints:
+    """The first of one thread's phases that holds each time, ends included."""
+    start, end = launch.phases.start[phases], launch.phases.end[phases]
+    first = np.minimum(np.searchsorted(np.maximum.accumulate(end), time), len(phases) - 1)
+    return np.where((start[first] <= time) & (time <= end[first]), phases[first], MISSING)

@@ -1,0 +1,1 @@
+"""What would a different run take?"""

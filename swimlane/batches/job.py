@@ -1,0 +1,133 @@
+"""One capture of a batch: convert it, and keep its figures so that a rerun can skip it."""
+
+import os
+import re
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from swimlane.analysis.runs.headline import profile
+from swimlane.api.arguments import TraceOptions
+from swimlane.api.capture import run_of
+from swimlane.api.conversion import write_trace
+from swimlane.batches.lines import KernelLine, RunLine
+from swimlane.loaders.folders.companions import nearby_files
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import troubles
+from swimlane.model.paths import valid_text
+from swimlane.model.version import __version__
+from swimlane.writers.output import write_file
+
+_STATE_FOLDER = ".swimlane"
+_STATE_VERSION = 1
+
+
+class Outcome(Struct, frozen=True):
+    line: RunLine
+    kernels: list[KernelLine] = []
+
+
+class _State(Struct, frozen=True):
+    """A cache beside the traces. One that cannot be read, or is of another version, only costs a conversion."""
+
+    version: int
+    fingerprint: str
+    trace_stamp: tuple[int, ...]
+    outcome: Outcome
+
+
+class Job(Struct, frozen=True):
+    """Paths are absolute, since a worker may have another working folder."""
+
+    records: Path
+    trace: Path
+    options: TraceOptions
+
+    def failed(self, problem: str) -> Outcome:
+        return Outcome(RunLine(path=valid_text(self.records), error=valid_text(problem)))
+
+    def fingerprint(self) -> str:
+        files = [(str(path), _stamp(path)) for path in (self.records, *nearby_files(self.records))]
+        return sha256(ascii((__version__, sorted(self.options.items()), files)).encode()).hexdigest()
+
+    def finished_earlier(self) -> Outcome | None:
+        state = _read_state(self.trace)
+        if not state or state.trace_stamp != _stamp(self.trace) or state.fingerprint != self.fingerprint():
+            return None
+        return Outcome(
+            msgspec.structs.replace(state.outcome.line, trace=valid_text(self.trace), skipped=True),
+            state.outcome.kernels,
+        )
+
+
+def trace_name(records: Path, suffix: str) -> str:
+    """Readable, and unique by a hash of the path, so that it does not depend on what else is in the batch."""
+    words = [*records.parent.parts[1:][-3:], records.name.partition(".")[0]]
+    slug = re.sub(r"[^\w.-]+", "_", valid_text("-".join(word for word in words if not word.endswith("_records"))))
+    short = slug.encode()[-150:].decode(errors="ignore").lstrip(".-")
+    return os.fsdecode(f"{short}-{sha256(os.fsencode(records)).hexdigest()[:12]}{suffix}".encode())
+
+
+def stored_kernels(trace: Path) -> list[KernelLine] | None:
+    state = _read_state(trace)
+    return state.outcome.kernels if state else None
+
+
+def run_job(job: Job) -> Outcome:
+    try:
+        fingerprint = job.fingerprint()  # first, so that an input that changes meanwhile is read again next time
+        outcome = _convert(job)
+        write_file(
+            _state_path(job.trace),
+            [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome))],
+        )
+    except SwimlaneError as error:
+        return job.failed(str(error) if str(error).startswith(str(job.records)) else f"{job.records}: {error}")
+    return outcome
+
+
+def _convert(job: Job) -> Outcome:
+    run, path = run_of(job.records), valid_text(job.records)
+    write_trace(run.parts, job.trace, job.options, ())
+    figures, setting = profile(run.schedules), run.recordings[0].setting
+    codes = [finding.code for finding in troubles(run.findings)]
+    line = RunLine(
+        path=path,
+        generation=setting.generation,
+        level=setting.level,
+        launches=len(run.schedules),
+        rows=figures.rows,
+        makespan_us=figures.makespan_us if figures.rows else None,
+        utilization_aic=figures.utilization.aic,
+        utilization_aiv=figures.utilization.aiv,
+        critical_compute_us=figures.critical_compute_us,
+        critical_wait_us=figures.critical_wait_us,
+        findings=len(codes),
+        finding_codes=" ".join(codes),
+        trace=valid_text(job.trace),
+    )
+    return Outcome(
+        line, [KernelLine(path, name, *msgspec.structs.astuple(each)) for name, each in figures.kernels.items()]
+    )
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns
+
+
+def _state_path(trace: Path) -> Path:
+    return trace.parent / _STATE_FOLDER / f"{trace.name}.state"
+
+
+def _read_state(trace: Path) -> _State | None:
+    try:
+        state = msgspec.json.decode(_state_path(trace).read_bytes(), type=_State)
+    except (OSError, msgspec.DecodeError):
+        return None
+    return state if state.version == _STATE_VERSION else None

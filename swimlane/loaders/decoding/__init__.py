@@ -1,0 +1,1 @@
+"""Bytes to text, text to JSON blocks, and blocks to columns, with errors that name the place."""

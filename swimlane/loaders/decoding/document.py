@@ -1,0 +1,140 @@
+"""A JSON object whose blocks are decoded one at a time, with errors that name the file and the place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from swimlane.loaders.decoding.files import read_utf8
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, make_finding
+
+_UNKNOWN_FIELD = re.compile(r"Object contains unknown field")
+_PLACE = re.compile(r"(.*?)(?: - at `(?:key` in `)?\$(.*)`)?", re.DOTALL)
+_BYTE = re.compile(r"\(byte (\d+)\)")
+
+
+class Document:
+    """Decoding is lax about spelling: `"4"` and `4.0` both read as 4."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.findings: list[Finding] = []
+        self._unknown: set[str] = set()
+        self._asked: set[str] = set()
+        self._blocks = self._split(read_utf8(path))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._blocks)
+
+    def get(self, key: str, shape: Any, default: Any = None) -> Any:
+        """The block decoded as `shape`, or `default` if it is absent or null.
+
+        Where a struct in `shape` forbids unknown fields, they are noted and passed over, not refused.
+        """
+        self._asked.add(key)
+        if key not in self._blocks:
+            return default
+        with self._located(key):
+            try:
+                value = msgspec.json.decode(self._blocks[key], type=shape | None, strict=False)
+            except msgspec.ValidationError as error:
+                if not _UNKNOWN_FIELD.match(str(error)):
+                    raise
+                plain = msgspec.json.decode(self._blocks[key])
+                self._drop_unknown(plain, msgspec.inspect.type_info(shape), key)
+                value = msgspec.convert(plain, shape, strict=False)
+        return default if value is None else value
+
+    def raw(self, key: str) -> msgspec.Raw | None:
+        """The block as it is written."""
+        self._asked.add(key)
+        return self._blocks.get(key)
+
+    def convert(self, place: str, value: Any, shape: Any) -> Any:
+        """Check a value that was decoded without a shape."""
+        with self._located(place):
+            return msgspec.convert(value, shape, strict=False)
+
+    def text(self, key: str) -> str:
+        """The beginning of a block as it is written, for a message."""
+        return bytes(memoryview(self._blocks[key])[:40]).decode(errors="replace")
+
+    def ignore(self, *keys: str) -> None:
+        self._asked.update(keys)
+
+    def note(self, findings: list[Finding]) -> None:
+        self.findings += findings
+
+    def note_unknown(self, keys: Iterable[str]) -> None:
+        self._unknown.update(keys)
+
+    def all_findings(self) -> list[Finding]:
+        """What was noted, and the keys that nothing asked for."""
+        unknown = sorted(self._unknown | (self._blocks.keys() - self._asked))
+        message = f"{self.path.name} has keys that this version does not know; they are not shown."
+        return self.findings + make_finding(FindingKind.UNKNOWN_KEYS, message, len(unknown), unknown)
+
+    def error(self, place: str, problem: str) -> SwimlaneError:
+        return SwimlaneError(f"{self.path}: at {place}: {problem}. Correct it there, or capture the run again.")
+
+    def _split(self, data: bytes) -> dict[str, msgspec.Raw]:
+        if not data or data.isspace():
+            raise SwimlaneError(f"{self.path}: the file is empty. The run may have crashed; capture it again.")
+        with self._located("the top level", data):
+            return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+
+    @contextmanager
+    def _located(self, key: str, whole_file: bytes | None = None) -> Iterator[None]:
+        try:
+            yield
+        except msgspec.ValidationError as error:
+            match = _PLACE.fullmatch(str(error))
+            problem, place = match.groups("") if match else (str(error), "")
+            raise self.error(key + place, problem[:1].lower() + problem[1:]) from None
+        except (UnicodeError, msgspec.DecodeError) as error:
+            if isinstance(error, UnicodeError) or "UTF-8" in str(error):
+                raise SwimlaneError(f"{self.path}: at {key}: the text is not UTF-8. Save the file as UTF-8.") from None
+            if whole_file is None:
+                raise self.error(key, str(error)) from None
+            raise SwimlaneError(f"{self.path}: {_syntax_problem(whole_file, str(error))}") from None
+        except RecursionError:
+            raise self.error(key, "nested deeper than the limit, and than any capture") from None
+
+    def _drop_unknown(self, value: Any, shape: msgspec.inspect.Type, place: str) -> None:
+        if isinstance(shape, msgspec.inspect.UnionType):
+            for member in shape.types:
+                self._drop_unknown(value, member, place)
+        elif isinstance(shape, msgspec.inspect.ListType) and isinstance(value, list):
+            for item in value:
+                self._drop_unknown(item, shape.item_type, place)
+        elif isinstance(shape, msgspec.inspect.StructType) and isinstance(value, dict):
+            known = shape.cls.__struct_encode_fields__
+            for name in [name for name in value if name not in known]:
+                self._unknown.add(f"{place}.{name}")
+                del value[name]
+            for field in shape.fields:
+                if isinstance(value.get(field.encode_name), list | dict):
+                    self._drop_unknown(value[field.encode_name], field.type, f"{place}.{field.encode_name}")
+
+
+def _syntax_problem(data: bytes, reason: str) -> str:
+    if data.startswith(b"PK\x03\x04") or data[257:262] == b"ustar":
+        return "this is an archive. Unpack it, and give the folder."
+    match = _BYTE.search(reason)
+    at = min(int(match[1]), len(data)) if match else len(data)
+    line = data.count(b"\n", 0, at) + 1
+    place = f"byte {at:,} (line {line:,})"
+    # A cut inside a number reads as a malformed last token, and a crash can leave zeros after the cut.
+    cut_short = not data[at:].strip(b"\0 \t\r\n") and data.lstrip()[:1] == b"{"
+    if "truncated" in reason or cut_short:
+        return f"the file is truncated: it stops at {place}, inside the JSON. Copy it again, or capture the run again."
+    detail = _BYTE.sub("", reason).removeprefix("JSON is malformed: ").strip()
+    return f"not valid JSON at {place}: {detail}. Check that this is the right file, and that it is whole."

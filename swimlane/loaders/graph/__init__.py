@@ -1,0 +1,1 @@
+"""The dependency graph: `deps.json` and `submit_trace.bin`."""

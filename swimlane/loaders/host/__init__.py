@@ -1,0 +1,1 @@
+"""The device's clock and the host's."""

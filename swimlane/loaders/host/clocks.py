@@ -1,0 +1,195 @@
+"""Counter ticks to nanoseconds, and the device's clock to the host's. All arithmetic is in integers."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from swimlane.loaders.records.common import LONGEST_RUN_NS
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import MISSING, Ids, Ints, missing
+from swimlane.model.findings import Finding, make_finding
+from swimlane.model.launch import HostClock
+from swimlane.model.tables import Intervals
+
+_SECOND = 10**9
+_UNIT_UNCERTAINTY_NS = {"syscnt_cycles": 0, "device_uptime_us": 1000}
+
+Stamp: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+
+
+class AnchorSample(Struct, kw_only=True):
+    position: str
+    sample_idx: int = 0
+    host_before_ns: Stamp | None = None
+    host_after_ns: Stamp | None = None
+    device_cycles: Stamp | None = None
+    error: Any = None
+
+
+class Anchors(Struct, kw_only=True):
+    device_timestamp_unit: str | None = None
+    raw_device_timestamp_unit: str | None = None
+    samples: tuple[AnchorSample, ...] = ()
+
+
+class BoundedAlignment(Struct, kw_only=True):
+    status: str
+    reason: str | None = None
+    device_anchor_cycles: Stamp | None = None
+    host_anchor_ns: Stamp | None = None
+    host_anchor_min_ns: Stamp | None = None
+    host_anchor_max_ns: Stamp | None = None
+
+
+def ticks(column: Ids) -> Ints:
+    """Counter values as signed numbers; 0 was not recorded, and no counter has reached 2^63."""
+    signed = column.view(np.int64)
+    return np.where(signed > 0, signed, MISSING)
+
+
+class Clock(Struct, frozen=True):
+    """A counter, and the range of its values that belongs to the run."""
+
+    hz: int
+    first: int
+    last: int
+
+    @classmethod
+    def fitting(cls, stamps: list[Ints], hz: int) -> "Clock":
+        written = np.concatenate([missing(0), *(column[column >= 0] for column in stamps)])
+        if not len(written):
+            return cls(hz, 0, MISSING)
+        middle = np.partition(written, len(written) // 2)[len(written) // 2]
+        near = written[abs(written - middle) <= LONGEST_RUN_NS * hz // _SECOND]
+        return cls(hz, int(near.min()), int(near.max()))
+
+    def ns_since(self, origin: int, stamps: Ints) -> Ints:
+        """Nanoseconds from the tick `origin` to each stamp of the run, and `MISSING` for the others."""
+        valid = (stamps >= self.first) & (stamps <= self.last)
+        elapsed = np.where(valid, stamps - origin, 0)
+        if _SECOND % self.hz:
+            seconds, rest = np.divmod(elapsed, self.hz)
+            return np.where(valid, seconds * _SECOND + rest * _SECOND // self.hz, MISSING)
+        return np.where(valid, elapsed * (_SECOND // self.hz), MISSING)
+
+    def ns(self, stamps: Ints) -> Ints:
+        return self.ns_since(self.first, stamps)
+
+
+class _Alignment(Struct, frozen=True):
+    """The tick `device` is the host's `host_ns`, and the host gains `drift_ns` in `span` ticks."""
+
+    device: int
+    host_ns: int
+    uncertainty_ns: int
+    drift_ns: int = 0
+    span: int = 1
+
+    def host_time(self, clock: Clock, stamps: Ints) -> Ints:
+        ns = clock.ns_since(self.device, stamps)
+        elapsed = np.where(ns >= 0, stamps - self.device, 0)
+        wide = elapsed if abs(self.drift_ns) * self.span < 2**63 else elapsed.astype(object)
+        drift = (wide * abs(self.drift_ns) // self.span).astype(np.int64) * (1 if self.drift_ns > 0 else -1)
+        return np.where(ns >= 0, self.host_ns + ns + drift, MISSING)
+
+
+class Clocks(Struct, frozen=True):
+    """How stamps of either clock become the times of the capture."""
+
+    device_ns: Callable[[Ints], Ints]
+    host_ns: Callable[[Ints], Ints]
+    host_clock: HostClock | None
+    findings: list[Finding]
+
+
+def align_with_host(
+    clock: Clock,
+    *,
+    host_tables: tuple[Intervals, ...] | None,
+    stored_origin_ns: int,
+    anchors: Anchors | None,
+    bounded: BoundedAlignment | None,
+    quantization_ns: int,
+    domain: str | None,
+) -> Clocks:
+    """`host_tables` holds the records on the host's clock, and is None when the device orchestrates."""
+    host = Clock.fitting([side for table in host_tables or () for side in (table.start, table.end)], _SECOND)
+    alignment = _from_bounds(clock, bounded) or _from_anchors(clock, anchors)
+    if alignment and host.last >= 0 and abs(alignment.host_ns - host.first) > LONGEST_RUN_NS:
+        alignment = None
+    if alignment is None:
+        return _kept_apart(clock, host, bounded.reason if bounded else None, report=host_tables is not None)
+
+    uncertainty = alignment.uncertainty_ns + quantization_ns
+    device_begins = int(alignment.host_time(clock, np.array([clock.first]))[0])
+    if host_tables is None:
+        return Clocks(clock.ns, host.ns, HostClock(device_begins, uncertainty, domain), [])
+    beginnings = [time for time in (device_begins, host.first if host.last >= 0 else MISSING) if time >= 0]
+    origin = min(beginnings, default=alignment.host_ns)
+    if 0 < stored_origin_ns <= origin <= stored_origin_ns + LONGEST_RUN_NS:
+        origin = stored_origin_ns
+
+    def device_ns(stamps: Ints) -> Ints:
+        return np.maximum(alignment.host_time(clock, stamps) - origin, MISSING)
+
+    message = f"Host and device clocks are aligned with an uncertainty of {uncertainty / 1000:g} us."
+    findings = make_finding(FindingKind.CLOCKS_ALIGNED, message)
+    return Clocks(
+        device_ns, lambda stamps: host.ns_since(origin, stamps), HostClock(origin, uncertainty, domain), findings
+    )
+
+
+def _kept_apart(clock: Clock, host: Clock, reason: str | None, *, report: bool) -> Clocks:
+    host_lasts = max(0, host.last - host.first)
+
+    def device_ns(stamps: Ints) -> Ints:
+        ns = clock.ns(stamps)
+        return np.where(ns >= 0, ns + host_lasts, MISSING)
+
+    message = (
+        "Host and device clocks could not be aligned. The device's records are drawn after the host's; "
+        "the gap between them is no measurement, and no arrow or figure crosses it."
+    )
+    return Clocks(
+        device_ns, host.ns, None, make_finding(FindingKind.CLOCKS_APART, message, report, [reason] if reason else [])
+    )
+
+
+def _from_bounds(clock: Clock, bounded: BoundedAlignment | None) -> _Alignment | None:
+    if not bounded or bounded.status != "bounded" or not bounded.device_anchor_cycles or not bounded.host_anchor_ns:
+        return None
+    anchor = bounded.host_anchor_ns
+    limits = (bounded.host_anchor_min_ns or anchor, bounded.host_anchor_max_ns or anchor)
+    # The anchor can lie anywhere in the run; the first stamp takes its place, so that no difference is negative.
+    first_ns = anchor + (clock.first - bounded.device_anchor_cycles) * _SECOND // clock.hz
+    if not 0 <= first_ns < 2**62:
+        return None
+    return _Alignment(clock.first, first_ns, max(abs(limit - anchor) for limit in limits))
+
+
+def _from_anchors(clock: Clock, anchors: Anchors | None) -> _Alignment | None:
+    if not anchors or anchors.device_timestamp_unit != "syscnt_cycles":
+        return None
+    unit_uncertainty = _UNIT_UNCERTAINTY_NS.get(anchors.raw_device_timestamp_unit or "")
+    before, after = (_best_sample(anchors, at) for at in ("pre_host_orchestration", "post_device_execution"))
+    if unit_uncertainty is None or before is None or after is None:
+        return None
+    (rtt0, _, h0, c0), (rtt1, _, h1, c1) = before, after
+    device_lasts = (c1 - c0) * _SECOND // clock.hz
+    covers_run = clock.last < 0 or (c0 <= clock.first and clock.last <= c1)
+    if not (covers_run and 0 < h1 - h0 <= LONGEST_RUN_NS and 0 < device_lasts <= LONGEST_RUN_NS and h0 < 2**62):
+        return None
+    return _Alignment(c0, h0, (max(rtt0, rtt1) + 1) // 2 + unit_uncertainty, h1 - h0 - device_lasts, c1 - c0)
+
+
+def _best_sample(anchors: Anchors, position: str) -> tuple[int, int, int, int] | None:
+    """(round trip, index, host time, device ticks) of the quickest usable sample."""
+    usable = [
+        (after - before, sample.sample_idx, before + (after - before) // 2, sample.device_cycles)
+        for sample in anchors.samples
+        if sample.position == position and sample.error is None and sample.device_cycles
+        if (before := sample.host_before_ns) and (after := sample.host_after_ns) and before <= after
+    ]
+    return min(usable, default=None)

@@ -1,0 +1,1 @@
+"""Kernel names: name maps and `kernel_config.py`."""

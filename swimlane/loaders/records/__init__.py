@@ -1,0 +1,1 @@
+"""The records file, generations R1 to R6."""

@@ -1,0 +1,66 @@
+"""What the microsecond form and the raw-cycle form of the records file have in common."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from swimlane.loaders.content import RecordsContent
+from swimlane.loaders.decoding import fields
+from swimlane.loaders.decoding.document import Document
+from swimlane.loaders.decoding.fields import NaturalOrNone, Record, Uint64
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import MISSING, Ints
+from swimlane.model.findings import make_finding
+from swimlane.model.tables import CORE_TYPES, QUEUE_FIELDS
+
+# A stamp further than this from the middle of the run was never written.
+LONGEST_RUN_NS = 24 * 3600 * 10**9
+
+POP_FIELDS = ("pop_hit", "pop_miss")
+
+Depths: TypeAlias = tuple[NaturalOrNone, NaturalOrNone, NaturalOrNone]
+
+
+class QueueFields(Record, kw_only=True):
+    pop_hit: NaturalOrNone = MISSING
+    pop_miss: NaturalOrNone = MISSING
+    shared_at_start: Depths | None = None
+    shared_at_end: Depths | None = None
+    local_at_start: Depths | None = None
+    local_at_end: Depths | None = None
+
+
+class PhaseFields(QueueFields, kw_only=True):
+    loop_iter: NaturalOrNone = MISSING
+    tasks_processed: NaturalOrNone = 0
+    task_id: Uint64 | None = None
+
+
+def queue_columns(records: list[Any]) -> dict[str, Ints]:
+    return {name: fields.integers(records, name) for name in POP_FIELDS} | {
+        name: fields.triples(fields.values(records, name)) for name in QUEUE_FIELDS
+    }
+
+
+def phase_columns(records: list[Any]) -> dict[str, Ints]:
+    return {name: fields.integers(records, name) for name in ("loop_iter", "tasks_processed")} | queue_columns(records)
+
+
+def core_types(document: Document, place: str, names: list[str]) -> Ints:
+    """Codes of `CORE_TYPES`. `place` has a `{}` for the index of a bad name."""
+    codes, spellings = fields.categories(names)
+    for name in spellings:
+        if name.strip().lower() not in CORE_TYPES:
+            raise document.error(place.format(names.index(name)), f"the core type '{name:.40}' is neither aic nor aiv")
+    return np.array([CORE_TYPES.index(name.strip().lower()) for name in spellings], np.int64)[codes]
+
+
+def note_missing_phases(document: Document, content: RecordsContent) -> None:
+    level = content.setting.level
+    promises = (
+        (3, content.phases, "scheduler", FindingKind.MISSING_SCHEDULER_PHASES),
+        (4, content.steps, "orchestrator", FindingKind.MISSING_ORCHESTRATOR_PHASES),
+    )
+    for promised_at, table, what, kind in promises:
+        message = f"Level {level} promises {what} phases, and the file has none. Capture the run again to see them."
+        document.note(make_finding(kind, message, level >= promised_at and not len(table)))

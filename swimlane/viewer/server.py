@@ -1,0 +1,85 @@
+"""Serve one trace, once, to the Perfetto UI in the user's browser."""
+
+import re
+import shutil
+import threading
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from socketserver import TCPServer
+from typing import Any
+
+from swimlane.api.arguments import ui_origin
+from swimlane.model.errors import SwimlaneError
+from swimlane.viewer.links import trace_link
+
+HOST = "127.0.0.1"
+_IDLE_CONNECTION_S = 60
+
+
+class TraceServer(ThreadingHTTPServer):
+    def __init__(self, trace: Path, ui_url: str, port: int) -> None:
+        self.trace, self.origin = trace, ui_origin(ui_url)
+        self.route = "/" + re.sub(r"[^A-Za-z0-9._-]", "_", trace.name)
+        self.sending, self.fetched = threading.Lock(), threading.Event()
+        try:
+            super().__init__((HOST, port), _Handler)
+        except OSError as error:
+            raise SwimlaneError(
+                f"Port {port} on {HOST} is busy or closed to you ({error.strerror}). "
+                "Stop what uses it, such as another "
+                f"`swimlane open` or a trace processor; or drag a converted trace into {self.origin}."
+            ) from None
+        self.link = trace_link(ui_url, f"http://{HOST}:{self.server_port}{self.route}")
+
+    def server_bind(self) -> None:
+        """Without the base class's look-up of a host name, which can hang."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that hangs up is no reason for a traceback; it can ask again."""
+
+    def serve_once(self, timeout_s: float) -> bool:
+        """Whether the trace was fetched in time. A transfer that has begun may finish."""
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            self.fetched.wait(min(timeout_s, threading.TIMEOUT_MAX))
+            with self.sending:
+                return self.fetched.is_set()
+        finally:
+            self.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: TraceServer
+    timeout = _IDLE_CONNECTION_S
+
+    def do_GET(self) -> None:
+        if not self._is_allowed():
+            return self.send_error(HTTPStatus.NOT_FOUND)
+        with self.server.sending, self.server.trace.open("rb") as file:
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Access-Control-Allow-Origin", self.server.origin)
+            self.send_header("Cache-Control", "no-cache")
+            self.send_header("Content-Type", "application/octet-stream")
+            self.send_header("Content-Length", str(self.server.trace.stat().st_size))
+            self.end_headers()
+            shutil.copyfileobj(file, self.wfile)
+            return self.server.fetched.set()
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """404 for all else, other methods included: the UI probes this port for a native trace processor."""
+        with suppress(OSError):
+            super().send_error(HTTPStatus.NOT_FOUND)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are not logged."""
+
+    def _is_allowed(self) -> bool:
+        # The Host check stops DNS rebinding. Without Origin, a request is a local tool's unless a browser marks it.
+        hosts = [f"{name}:{self.server.server_port}" for name in (HOST, "localhost")]
+        origin, site = self.headers.get("Origin"), self.headers.get("Sec-Fetch-Site", "none")
+        from_ui = origin == self.server.origin if origin is not None else site == "none"
+        return self.path == self.server.route and self.headers.get("Host") in hosts and from_ui
