@@ -36,7 +36,8 @@ def shell(cli, monkeypatch):
         if arguments[0] == "graph":
             required("dot")
         result = cli(*arguments, *["--no-browser", "--port=0"] * (arguments[0] == "open"))
-        assert (program, result.code) == ("swimlane", 0), line
+        assert program == "swimlane", line
+        assert result.code == 0, line
         return result.out
 
     return run

@@ -8,12 +8,12 @@ import pandas as pd
 from swimlane.analysis.figures.gaps import IdleGap
 from swimlane.analysis.figures.kernels import KernelCost
 from swimlane.analysis.figures.launch_figures import PathStep
-from swimlane.analysis.figures.scheduler import KindTime
+from swimlane.analysis.figures.thread_budgets import KindTime
 from swimlane.analysis.figures.utilization import CoreUse
 from swimlane.analysis.runs.capture_figures import CaptureFigures, LaunchBrief
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.replay import Replay
+from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
 from swimlane.model.columns import marked, missing
 from swimlane.reports.frames import micros, texts
@@ -47,7 +47,7 @@ def waits_frame(schedule: Schedule) -> pd.DataFrame:
     """Each timed task's wait since its last producer ended, or since the run began."""
     launch, task = schedule.launch, np.flatnonzero(schedule.launch.timed)
     waits = wait_boundaries(schedule, schedule.first_row[task], np.maximum(schedule.ready[task], schedule.run_start))
-    slack = Replay(schedule).task_slack()[task] if launch.has_graph else missing(len(task))
+    slack = task_slack(schedule)[task] if launch.has_graph else missing(len(task))
     on_path = marked(len(launch.tasks), observed_path(schedule).task)[task]
     return pd.DataFrame(
         {

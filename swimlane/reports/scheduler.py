@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.figures.scheduler import KindTime, SchedulerFigures, ThreadBudget
+from swimlane.analysis.figures.scheduler import SchedulerFigures
+from swimlane.analysis.figures.thread_budgets import KindTime, ThreadBudget
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES

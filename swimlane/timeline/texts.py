@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.replay import Replay
+from swimlane.analysis.schedule.replay import task_slack
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
 from swimlane.model.launch import Kernels
 from swimlane.timeline.model import Argument, Text, Time
@@ -56,7 +56,7 @@ class TaskTexts:
 
     @cached_property
     def _slack(self) -> Ints:
-        return Replay(self.schedule).task_slack() if self.launch.has_graph else missing(len(self.launch.tasks))
+        return task_slack(self.schedule) if self.launch.has_graph else missing(len(self.launch.tasks))
 
     @cached_property
     def _neighbours(self) -> tuple[Text, Text]:

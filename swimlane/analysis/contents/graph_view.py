@@ -113,10 +113,10 @@ def reduced(view: GraphView) -> GraphView:
             f"{size:,} tasks are too many for --reduce (at most {MAX_REDUCED_NODES:,}). Add --task or --fold."
         )
     proper = view.pred != view.succ
-    rank = topological_places(view.pred[proper], view.succ[proper], np.arange(size))
-    forward = np.flatnonzero(rank[view.pred] < rank[view.succ])
+    place = topological_places(view.pred[proper], view.succ[proper], np.arange(size))
+    forward = np.flatnonzero(place[view.pred] < place[view.succ])
     # Last producer first and nearest consumer first: whatever a longer path could reach is known by then.
-    forward = forward[order_by(-rank[view.pred[forward]], rank[view.succ[forward]])]
+    forward = forward[order_by(-place[view.pred[forward]], place[view.succ[forward]])]
     reaches, kept = [0] * size, np.ones(len(view.pred), np.bool_)
     for edge, pred, succ in zip(
         forward.tolist(), view.pred[forward].tolist(), view.succ[forward].tolist(), strict=True

@@ -1,6 +1,10 @@
 """The per-kernel table and the totals, as the runtime's converter defines them: over rows, with nothing clamped."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -8,6 +12,7 @@ from msgspec import Struct
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import factorize, sum_by
 from swimlane.model.launch import Launch
+from swimlane.model.tables import Rows
 
 
 class KernelTotals(Struct, frozen=True):
@@ -35,63 +40,78 @@ class RuntimeTotals(Struct, frozen=True):
     makespan_us: float | None  # first start to last end
 
 
+class _Sums(NamedTuple):
+    """Nanoseconds and counts. All but the first two are over the rows that have the scheduler's stamps."""
+
+    rows: int = 0
+    executed: int = 0
+    stamped_rows: int = 0
+    stamped_executed: int = 0
+    latency: int = 0
+    head: int = 0
+    tail: int = 0
+
+    def plus(self, other: "_Sums") -> "_Sums":
+        return _Sums(*map(add, self, other))
+
+
 def totals(placed: Sequence[tuple[Launch, int]]) -> RuntimeTotals:
     """The totals of launches, each with its time offset."""
-    sums: dict[tuple[int, str], list[int]] = {}
+    by_kernel: defaultdict[tuple[int, str], _Sums] = defaultdict(_Sums)
     kernel_times, scheduler_times = [], []
     for launch, offset in placed:
         rows = launch.rows
-        timed, duration = rows.has_scheduler_timing, rows.end - rows.start
-        sample, kernel = factorize(rows.func_id)
-        figures = [np.ones_like(duration), duration, timed * 1, duration * timed]
-        figures += [
-            span * timed for span in (rows.finish - rows.dispatch, rows.start - rows.dispatch, rows.finish - rows.end)
-        ]
-        by_kernel = np.stack([sum_by(kernel, figure, len(sample)) for figure in figures], axis=1)
-        for func_id, line in zip(rows.func_id[sample].tolist(), by_kernel.tolist(), strict=True):
+        for func_id, sums in _sums_by_func_id(rows):
             key = func_id, launch.kernel_name(func_id)
-            sums[key] = [new + old for new, old in zip(line, sums.get(key, [0] * len(line)), strict=True)]
+            by_kernel[key] = by_kernel[key].plus(sums)
         if len(rows):
             kernel_times += [int(rows.start.min()) + offset, int(rows.end.max()) + offset]
-        if timed.any():
-            scheduler_times += [int(rows.dispatch[timed].min()) + offset, int(rows.finish[timed].max()) + offset]
-    rows_in_all, executed, _, timed_exec, latency = (sum(line[at] for line in sums.values()) for at in range(5))
+        if (stamped := rows.has_scheduler_timing).any():
+            scheduler_times += [int(rows.dispatch[stamped].min()) + offset, int(rows.finish[stamped].max()) + offset]
+    whole = reduce(_Sums.plus, by_kernel.values(), _Sums())
     return RuntimeTotals(
-        kernels=[_kernel(*key, executed, *sums[key]) for key in sorted(sums)],
-        rows=rows_in_all,
-        exec_us=us(executed),
-        latency_us=us(latency) if scheduler_times else None,
-        exec_of_latency=ratio(timed_exec, latency),
+        kernels=[_kernel_line(func_id, name, sums, whole) for (func_id, name), sums in sorted(by_kernel.items())],
+        rows=whole.rows,
+        exec_us=us(whole.executed),
+        latency_us=us(whole.latency) if scheduler_times else None,
+        exec_of_latency=ratio(whole.stamped_executed, whole.latency),
         total_test_time_us=_span(scheduler_times),
         makespan_us=_span(kernel_times),
     )
+
+
+def _sums_by_func_id(rows: Rows) -> Iterator[tuple[int, _Sums]]:
+    sample, kernel = factorize(rows.func_id)
+    duration = rows.end - rows.start
+    stamped = rows.has_scheduler_timing
+    columns = {
+        "rows": np.ones_like(duration),
+        "executed": duration,
+        "stamped_rows": stamped.astype(np.int64),
+        "stamped_executed": np.where(stamped, duration, 0),
+        "latency": np.where(stamped, rows.finish - rows.dispatch, 0),
+        "head": np.where(stamped, rows.start - rows.dispatch, 0),
+        "tail": np.where(stamped, rows.finish - rows.end, 0),
+    }
+    sums = {name: sum_by(kernel, column, len(sample)).tolist() for name, column in columns.items()}
+    for at, func_id in enumerate(rows.func_id[sample].tolist()):
+        yield func_id, _Sums(**{name: values[at] for name, values in sums.items()})
 
 
 def _span(times: list[int]) -> float | None:
     return us(max(times) - min(times)) if times else None
 
 
-def _kernel(
-    func_id: int,
-    name: str,
-    all_exec: int,
-    rows: int,
-    executed: int,
-    timed: int,
-    timed_exec: int,
-    latency: int,
-    head: int,
-    tail: int,
-) -> KernelTotals:
+def _kernel_line(func_id: int, name: str, own: _Sums, whole: _Sums) -> KernelTotals:
     return KernelTotals(
         func_id=func_id if func_id >= 0 else None,
         kernel=name,
-        rows=rows,
-        exec_us=us(executed),
-        exec_share=ratio(executed, all_exec),
-        mean_exec_us=us(executed) / rows,
-        mean_latency_us=ratio(us(latency), timed),
-        exec_of_latency=ratio(timed_exec, latency),
-        mean_head_us=ratio(us(head), timed),
-        mean_tail_us=ratio(us(tail), timed),
+        rows=own.rows,
+        exec_us=us(own.executed),
+        exec_share=ratio(own.executed, whole.executed),
+        mean_exec_us=us(own.executed) / own.rows,
+        mean_latency_us=ratio(us(own.latency), own.stamped_rows),
+        exec_of_latency=ratio(own.stamped_executed, own.latency),
+        mean_head_us=ratio(us(own.head), own.stamped_rows),
+        mean_tail_us=ratio(us(own.tail), own.stamped_rows),
     )

@@ -15,9 +15,9 @@ from swimlane.analysis.figures.utilization import CoreUse, Utilization, core_use
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path, static_path, time_between_blocks
 from swimlane.analysis.schedule.occupancy import occupancy
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.replay import Replay
+from swimlane.analysis.schedule.replay import Replay, replay_of, task_slack
 from swimlane.analysis.schedule.waits import CAUSES, time_by_cause
-from swimlane.analysis.simulation.what_if import Halved, WhatIf, halved, what_if
+from swimlane.analysis.simulation.what_if import Halved, WhatIf, halving_estimates, what_if
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import count
 
@@ -90,16 +90,17 @@ class LaunchFigures(Struct, frozen=True, kw_only=True):
     task: TaskStory | None
 
 
-def figures(
+def launch_figures(
     schedule: Schedule, *, factors: Mapping[str, float] | None = None, task: str | int | None = None
 ) -> LaunchFigures:
     launch = schedule.launch
     has_paths = launch.has_graph and len(launch.rows) > 0
-    path, static, replay = (
-        (observed_path(schedule), static_path(schedule), Replay(schedule)) if has_paths else (None,) * 3
-    )
-    slack = replay.task_slack() if replay else None
-    kernels, state = kernel_costs(schedule, path, slack), occupancy(schedule)
+    path = observed_path(schedule) if has_paths else None
+    static = static_path(schedule) if has_paths else None
+    replay = replay_of(schedule) if has_paths else None
+    slack = task_slack(schedule) if has_paths else None
+    kernels = kernel_costs(schedule, path, slack)
+    state = occupancy(schedule)
     critical = _critical_path(schedule, path, kernels) if path else CriticalPath()
     return LaunchFigures(
         launch=launch.number,
@@ -115,7 +116,7 @@ def figures(
         else None,
         overhead=overhead_shares(schedule, state),
         kernels=kernels,
-        tuning=halved(schedule, replay, [each.family for each in critical.families]) if replay else [],
+        tuning=halving_estimates(schedule, replay, [each.family for each in critical.families]) if replay else [],
         cores=core_uses(schedule),
         scheduler=scheduler_figures(schedule, state),
         idle_gaps=largest_idle_gaps(schedule),

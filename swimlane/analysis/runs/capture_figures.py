@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.figures.launch_figures import Bounds, LaunchFigures, figures
+from swimlane.analysis.figures.launch_figures import Bounds, LaunchFigures, launch_figures
 from swimlane.analysis.figures.utilization import Utilization
 from swimlane.analysis.figures.verdict import limitations, verdict
 from swimlane.analysis.runs.headline import profile
@@ -47,9 +47,10 @@ def summarize(
     ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
     ranks = compare_ranks({rank: profile(own) for rank, own in by_rank.items()}) if len(by_rank) > 1 else None
     chosen = max(by_rank[ranks.slowest if ranks else ranked[0][0]], key=lambda schedule: schedule.makespan)
-    in_depth = figures(chosen, factors=factors, task=task)
+    in_depth = launch_figures(chosen, factors=factors, task=task)
     briefs = [
-        _brief(rank, schedule, in_depth if schedule is chosen else figures(schedule)) for rank, schedule in ranked
+        _brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule))
+        for rank, schedule in ranked
     ]
     return CaptureFigures(
         **asdict(in_depth),

@@ -1,32 +1,26 @@
 """Before and after: what changed between two sets of runs, and whether that is more than their jitter."""
 
 from collections.abc import Callable, Sequence
-from math import sqrt
-from statistics import fmean, variance
+from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
 
 from swimlane.analysis.figures.utilization import Utilization
-from swimlane.analysis.runs.headline import KernelProfile, Profile
+from swimlane.analysis.runs.headline import Headline, KernelProfile, Profile
+from swimlane.analysis.runs.intervals import CONFIDENCE, margin_of_difference
 from swimlane.analysis.units import ratio
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
 
-CONFIDENCE = 0.95
-
 Verdict = Literal["faster", "slower", "no_change", "unknown"]
 
 
-class Side(Struct, frozen=True):
+class Side(Headline, frozen=True):
     """Means over the runs."""
 
     captures: list[str]
     makespans_us: list[float]
-    makespan_us: float
-    utilization: Utilization
-    critical_compute_us: float | None
-    critical_wait_us: float | None
 
 
 class KernelChange(Struct, frozen=True, kw_only=True):
@@ -83,7 +77,7 @@ def judge(base: Sequence[float], new: Sequence[float]) -> tuple[Verdict, tuple[f
     """The verdict, and the confidence interval of the change in the mean, in percent of the base's mean."""
     if min(len(base), len(new)) < 2 or not fmean(base):
         return "unknown", None
-    difference, margin = fmean(new) - fmean(base), _margin(base, new)
+    difference, margin = fmean(new) - fmean(base), margin_of_difference(base, new)
     low, high = (100 * (difference + sign * margin) / fmean(base) for sign in (-1, 1))
     return "slower" if low > 0 else "faster" if high < 0 else "no_change", (low, high)
 
@@ -100,21 +94,6 @@ def _mismatches(base: dict[str, Profile], new: dict[str, Profile]) -> list[Findi
         message = f"The {name} runs do not all have the same kernels, so they may not be repeats of one program."
         findings += make_finding(FindingKind.UNLIKE_REPEATS, message, len(unlike), unlike)
     return findings
-
-
-def _margin(base: Sequence[float], new: Sequence[float]) -> float:
-    """The wider of two t intervals: Student's is exact for identical populations, Welch's allows unequal jitter."""
-    from scipy.special import stdtrit
-
-    sizes, variances = (len(base), len(new)), (variance(base), variance(new))
-    if not any(variances):
-        return 0.0
-    quantile, freedom = (1 + CONFIDENCE) / 2, sum(sizes) - 2
-    pooled = sum((size - 1) * each for size, each in zip(sizes, variances, strict=True)) / freedom
-    student = stdtrit(freedom, quantile) * sqrt(pooled * sum(1 / size for size in sizes))
-    errors = [each / size for size, each in zip(sizes, variances, strict=True)]
-    welch_freedom = sum(errors) ** 2 / sum(error**2 / (size - 1) for size, error in zip(sizes, errors, strict=True))
-    return float(max(student, stdtrit(welch_freedom, quantile) * sqrt(sum(errors))))
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -1,7 +1,8 @@
 """One run in a few figures, for setting it beside other runs or other ranks. Its launches are added up."""
 
+from collections import Counter
 from collections.abc import Sequence
-from operator import add
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +12,16 @@ from swimlane.analysis.figures.utilization import Utilization, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import us
+from swimlane.model.columns import Ints
+
+
+class Headline(Struct, frozen=True, kw_only=True):
+    """What stands for a launch, a rank or a run wherever it gets a single line."""
+
+    makespan_us: float
+    utilization: Utilization
+    critical_compute_us: float | None
+    critical_wait_us: float | None
 
 
 class KernelProfile(Struct, frozen=True):
@@ -20,36 +31,42 @@ class KernelProfile(Struct, frozen=True):
     critical_us: float | None = None
 
 
-class Profile(Struct, frozen=True):
+class Profile(Headline, frozen=True):
+    """A headline with a line for each kernel: all that is kept of a run when many are compared."""
+
     launches: int
     rows: int
-    makespan_us: float
-    utilization: Utilization
-    critical_compute_us: float | None
-    critical_wait_us: float | None
     kernels: dict[str, KernelProfile]
+
+
+def headline_fields(headline: Headline) -> dict[str, Any]:
+    return {name: getattr(headline, name) for name in Headline.__struct_fields__}
 
 
 def profile(schedules: Sequence[Schedule]) -> Profile:
     has_graph = all(schedule.launch.has_graph for schedule in schedules)
-    sums: dict[str, list[int]] = {}
+    rows, busy, wall, critical = (Counter[str]() for _ in range(4))
     for schedule in schedules:
-        launch, kernels = schedule.launch, schedule.launch.kernels
-        busy = busy_time(launch)
-        critical = critical_time(schedule, observed_path(schedule)) if has_graph else np.zeros_like(busy)
-        columns = (np.bincount(kernels.of_row, minlength=len(busy)), busy, wall_time(launch), critical)
-        for name, line in zip(kernels.names, np.stack(columns, axis=1).tolist(), strict=True):
-            sums[name] = list(map(add, line, sums.get(name, [0] * len(line))))
-    makespan, compute = sum(schedule.makespan for schedule in schedules), sum(line[3] for line in sums.values())
+        kernels = schedule.launch.kernels
+        _add(rows, kernels.names, np.bincount(kernels.of_row))
+        _add(busy, kernels.names, busy_time(schedule.launch))
+        _add(wall, kernels.names, wall_time(schedule.launch))
+        if has_graph:
+            _add(critical, kernels.names, critical_time(schedule, observed_path(schedule)))
+    makespan = sum(schedule.makespan for schedule in schedules)
     return Profile(
         launches=len(schedules),
-        rows=sum(line[0] for line in sums.values()),
+        rows=rows.total(),
         makespan_us=us(makespan),
         utilization=utilization(*schedules),
-        critical_compute_us=us(compute) if has_graph else None,
-        critical_wait_us=us(makespan - compute) if has_graph else None,
+        critical_compute_us=us(critical.total()) if has_graph else None,
+        critical_wait_us=us(makespan - critical.total()) if has_graph else None,
         kernels={
-            name: KernelProfile(rows_, us(busy), us(wall), us(critical) if has_graph else None)
-            for name, (rows_, busy, wall, critical) in sums.items()
+            name: KernelProfile(rows[name], us(busy[name]), us(wall[name]), us(critical[name]) if has_graph else None)
+            for name in rows
         },
     )
+
+
+def _add(sums: Counter[str], names: list[str], values: Ints) -> None:
+    sums.update(dict(zip(names, values.tolist(), strict=True)))

@@ -5,18 +5,13 @@ from statistics import median
 
 from msgspec import Struct
 
-from swimlane.analysis.figures.utilization import Utilization
-from swimlane.analysis.runs.headline import KernelProfile, Profile
+from swimlane.analysis.runs.headline import Headline, KernelProfile, Profile, headline_fields
 from swimlane.analysis.units import ratio
 
 
-class RankLine(Struct, frozen=True):
+class RankLine(Headline, frozen=True):
     rank: str
     rows: int
-    makespan_us: float
-    utilization: Utilization
-    critical_compute_us: float | None
-    critical_wait_us: float | None
 
 
 class KernelDifference(Struct, frozen=True):
@@ -44,12 +39,7 @@ def compare_ranks(profiles: Mapping[str, Profile]) -> RankComparison:
         differences.append(KernelDifference(name, own, median(rest), round(own - median(rest), 4)))
     usual = median(profile.makespan_us for profile in others)
     return RankComparison(
-        lines=[
-            RankLine(
-                rank, each.rows, each.makespan_us, each.utilization, each.critical_compute_us, each.critical_wait_us
-            )
-            for rank, each in profiles.items()
-        ],
+        lines=[RankLine(rank, each.rows, **headline_fields(each)) for rank, each in profiles.items()],
         slowest=slowest,
         slower_than_others_pct=ratio(100 * (profiles[slowest].makespan_us - usual), usual),
         kernels=sorted(differences, key=lambda line: -abs(line.difference_us)),

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import longest_paths, positions
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.waits import wait_boundaries
 from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, max_before, missing, order_by, pick, run_starts
 
@@ -28,6 +28,7 @@ class StaticPath(Struct, frozen=True, eq=False):
     length: int
 
 
+@once_per_schedule
 def observed_path(schedule: Schedule) -> ObservedPath:
     """Walk back from the task that ends last, always to the producer or core neighbour that ended last."""
     neighbour, neighbour_end = _core_neighbours(schedule)

@@ -19,16 +19,16 @@ def positions(order: Ints) -> Ints:
 
 
 def topological_places(pred: Ints, succ: Ints, likely_order: Ints, roots: Ints | None = None) -> Ints:
-    """A rank for each node such that every edge goes up, except one edge of each cycle.
+    """A place for each node such that every edge goes up, except one edge of each cycle.
 
     `likely_order` is tried first. Otherwise a cycle is cut where it returns to the first of `roots` that reaches it.
     """
-    rank = positions(likely_order)
-    if (rank[pred] < rank[succ]).all():
-        return rank
-    bounds, targets = adjacency(len(rank), pred, succ)
+    place = positions(likely_order)
+    if (place[pred] < place[succ]).all():
+        return place
+    bounds, targets = adjacency(len(place), pred, succ)
     cursor = bounds[:-1]
-    seen = bytearray(len(rank))
+    seen = bytearray(len(place))
     finished: list[int] = []
     for root in (likely_order if roots is None else roots).tolist():
         stack = [] if seen[root] else [root]

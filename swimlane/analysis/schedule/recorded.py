@@ -1,6 +1,8 @@
 """The recorded schedule of a launch: its dependency graph plus the order of rows on each core."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -24,6 +26,8 @@ from swimlane.model.columns import (
 from swimlane.model.launch import Launch
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
 
+_Result = TypeVar("_Result")
+
 
 class Links(Struct, frozen=True, eq=False):
     """Edges between task indices, in topological order of their producers."""
@@ -43,6 +47,7 @@ class Schedule:
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
+        self.derived: dict[Callable[[Schedule], Any], Any] = {}  # see `once_per_schedule`
         rows, size = launch.rows, len(launch.tasks)
         self.first_row = argmin_by(rows.task, rows.start, size)
         self.last_row = argmax_by(rows.task, rows.end, size)
@@ -136,22 +141,22 @@ class Schedule:
         """When each task's consumers may start."""
         return pick(self.end, self.stands_for)
 
-    @cached_property
-    def _is_violated(self) -> Mask:
-        links = self.acyclic
+    def starts_too_early(self, links: Links) -> Mask:
+        """The order violations: a kernel starts before that of its producer ends. Dispatch and receive do not count."""
         return self.launch.timed[links.succ] & (self.done[links.pred] > self.start[links.succ])
 
     @cached_property
     def binding(self) -> Links:
         """The edges that the run obeyed."""
-        return self.acyclic.where(~self._is_violated)
+        return self.acyclic.where(~self.starts_too_early(self.acyclic))
 
     @cached_property
     def violations(self) -> Links:
-        """Timed tasks whose kernel starts before that of a timed producer ends. Dispatch and receive do not count."""
-        pred, succ = self._ordering_edges
-        broken = self.launch.timed[succ] & (self.done[pred] > self.start[succ]) & (self.stands_for[pred] != succ)
-        return Links(self.stands_for[pred[broken]], succ[broken])
+        """The edges that it did not obey, each from the timed task that stands for its producer."""
+        edges = Links(*self._ordering_edges)
+        broken = edges.where(self.starts_too_early(edges))
+        timed = Links(self.stands_for[broken.pred], broken.succ)
+        return timed.where(timed.pred != timed.succ)
 
     @cached_property
     def gate(self) -> Ints:
@@ -200,3 +205,16 @@ class Schedule:
         """Each row's start, moved past any overlap, so that a core is never busy twice at once."""
         rows = self.launch.rows
         return np.clip(self.core_free, rows.start, rows.end)
+
+
+def once_per_schedule(derive: Callable[[Schedule], _Result]) -> Callable[[Schedule], _Result]:
+    """Keep a function's result with its schedule, so that the trace, the figures and the report share it."""
+
+    @wraps(derive)
+    def remembered(schedule: Schedule) -> _Result:
+        if derive not in schedule.derived:
+            schedule.derived[derive] = derive(schedule)
+        result: _Result = schedule.derived[derive]
+        return result
+
+    return remembered

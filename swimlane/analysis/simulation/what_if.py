@@ -41,7 +41,7 @@ class Halved(Struct, frozen=True):
     change_pct: float | None
 
 
-def halved(schedule: Schedule, replay: Replay, families: Sequence[str]) -> list[Halved]:
+def halving_estimates(schedule: Schedule, replay: Replay, families: Sequence[str]) -> list[Halved]:
     """The first few families, the largest gain first. Time on the path alone misleads where others run close behind."""
     estimates = {name: what_if(schedule, replay, {name: 0.5}) for name in families[:_TRIED] if name != UNKNOWN_KERNEL}
     return sorted(

@@ -1,8 +1,10 @@
 import random
 
 import pytest
+from scipy.special import stdtrit
 
-from swimlane.analysis.runs.comparison import CONFIDENCE, judge
+from swimlane.analysis.runs.comparison import judge
+from swimlane.analysis.runs.intervals import CONFIDENCE, t_quantile
 
 TRIALS = 2000
 
@@ -39,7 +41,8 @@ def test_a_real_change_is_found():
 
 def test_the_interval_is_students():
     verdict, interval = judge([99, 100, 101], [109, 110, 111])
-    assert (verdict, interval) == ("slower", pytest.approx((7.733, 12.267), abs=1e-3))
+    assert verdict == "slower"
+    assert interval == pytest.approx((7.733, 12.267), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -48,3 +51,8 @@ def test_the_interval_is_students():
 )
 def test_edge_cases(base, new, verdict):
     assert judge(base, new)[0] == verdict
+
+
+@pytest.mark.parametrize("freedom", [1, 1.01, 1.5, 2, 3.7, 10, 58, 2000])
+def test_the_t_quantile_is_scipys(freedom):
+    assert t_quantile(freedom) == pytest.approx(stdtrit(freedom, (1 + CONFIDENCE) / 2), rel=1e-9)

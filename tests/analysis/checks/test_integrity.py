@@ -75,8 +75,10 @@ def test_each_damage_is_one_finding_and_the_rest_still_converts(tmp_path, cli, c
     folder = make(tmp_path, rows, **options)
     assert troubles(folder) == {code: (severity, 1)}
     converted = cli("convert", folder)
-    assert (converted.code, f"[{code}" in converted.err) == (0, True)
-    assert (cli("validate", folder).code, cli("validate", folder, "--strict").code) == (int(severity == "error"), 1)
+    assert converted.code == 0
+    assert f"[{code}" in converted.err
+    assert cli("validate", folder).code == int(severity == "error")
+    assert cli("validate", folder, "--strict").code == 1
 
 
 def test_a_graph_of_bare_pairs_from_another_run_is_noticed(tmp_path):
@@ -103,15 +105,14 @@ def test_a_lost_buffer_is_a_few_findings_not_one_for_each_row(tmp_path):
         tmp_path, cores, level=2, aicpu_tasks=[[0, token, 10 * token, 10 * token + 3] for token in tokens]
     )
     assert troubles(folder) == {"unmatched_scheduler_rows": ("warning", 1000), "lost_buffers": ("warning", 1)}
-    assert (len(swimlane.load(folder).rows), len(swimlane.load(folder).damaged_rows)) == (999, 1000)
+    assert len(swimlane.load(folder).rows) == 999
+    assert len(swimlane.load(folder).damaged_rows) == 1000
 
 
 def test_a_repeated_token_keeps_the_rows_that_differ(tmp_path):
     folder = make_raw(tmp_path, [[0, 0, 1, 1, 2], [0, 0, 1, 1, 2], [0, 1, 1, 3, 4]])
-    assert (troubles(folder), swimlane.load(folder).rows["task"].tolist()) == (
-        {"duplicate_rows": ("warning", 2)},
-        ["t0", "t1"],
-    )
+    assert troubles(folder) == {"duplicate_rows": ("warning", 2)}
+    assert swimlane.load(folder).rows["task"].tolist() == ["t0", "t1"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ def taken(waits):
 def test_the_hardware_capture_reproduces_its_reference_figures():
     result = figures(HARDWARE)
     path, scheduler = result["critical_path"], result["scheduler"]
-    assert (result["rows"], result["tasks"], result["makespan_us"]) == (579, 426, 956.98)
+    assert result["rows"] == 579
+    assert result["tasks"] == 426
+    assert result["makespan_us"] == 956.98
     assert result["utilization"] == approx({"aic": 0.730, "aiv": 0.210}, abs=5e-4)
     assert (result["bounds"]["work_us"], result["bounds"]["dependency_us"]) == approx((698.74, 423.28), abs=5e-3)
     assert path["task_count"] == 23
@@ -36,7 +38,8 @@ def test_the_hardware_capture_reproduces_its_reference_figures():
         2.10,
         32.06,
     ]
-    assert (scheduler["pop_hits"], scheduler["pop_misses"]) == (431, 6749)
+    assert scheduler["pop_hits"] == 431
+    assert scheduler["pop_misses"] == 6749
     assert "at most 258.24 us (27.0%)" in result["verdict"][1]
 
 
@@ -105,7 +108,8 @@ def test_each_instant_of_a_wait_has_one_cause(tmp_path, cli):
         "not_dispatched": 4,
         "pick_up": 5,
     }
-    assert (story["waited_for"]["task"], story["previous_on_core"]["task"]) == ("t0", "t1")
+    assert story["waited_for"]["task"] == "t0"
+    assert story["previous_on_core"]["task"] == "t1"
     assert (
         "It started on AIC_0 at 25.00 us, 15.00 us after its last producer."
         in cli("analyze", folder, "--task", "2").out
@@ -114,7 +118,8 @@ def test_each_instant_of_a_wait_has_one_cause(tmp_path, cli):
 
 def test_queueing_behind_another_task_is_not_the_schedulers_doing(tmp_path):
     result = figures(make(tmp_path, [row(0, 0, 1, 32, 0, 33), row(1, 0, 33, 60, 2, 61)], []))
-    assert (result["scheduler"]["queueing"]["max_us"], result["scheduler"]["head"]["max_us"]) == (30, 1)
+    assert result["scheduler"]["queueing"]["max_us"] == 30
+    assert result["scheduler"]["head"]["max_us"] == 1
     assert result["bounds"]["max_saving_us"] == result["critical_path"]["wait_after_core_us"] == 1
     assert [(each["count"], each["mean_us"]) for each in result["scheduler"]["switches"]] == [(1, 1)]
 
@@ -124,11 +129,9 @@ def test_imbalance_between_halves_and_blocks_is_shown(tmp_path, cli):
     spmd = [row(1, core, 30, 30 + length, kernel=2) for core, length in enumerate((2, 2, 8))]
     folder = make(tmp_path, mix + spmd, names=["fa_aic", "fa_aiv", "blocks"])
     kernels = swimlane.analyze(folder).kernels.set_index("kernel")
-    assert (
-        kernels.loc["fa_aiv", "mix_imbalance"],
-        kernels.loc["fa_aic", "mix_aic_to_aiv"],
-        kernels.loc["blocks", "spmd_imbalance"],
-    ) == (3, 1.5, 2)
+    assert kernels.loc["fa_aiv", "mix_imbalance"] == 3
+    assert kernels.loc["fa_aic", "mix_aic_to_aiv"] == 1.5
+    assert kernels.loc["blocks", "spmd_imbalance"] == 2
     assert "differ by a factor of up to 3.00" in cli("analyze", folder).out
 
 
@@ -149,25 +152,33 @@ def test_a_threads_budget_counts_every_kind_of_phase_once(tmp_path):
         "novel": 1,
         "dispatch": 1,
     }
-    assert (thread["between_phases_us"], thread["loops"], thread["tasks"], scheduler["pop_hit_rate"]) == (3, 4, 1, 0.25)
+    assert thread["between_phases_us"] == 3
+    assert thread["loops"] == 4
+    assert thread["tasks"] == 1
+    assert scheduler["pop_hit_rate"] == 0.25
 
 
 def test_the_largest_idle_gap_names_what_it_waited_for(diamond):
     gap = figures(diamond)["idle_gaps"][0]
-    assert (gap["core"], gap["duration_us"], gap["waited_for"], gap["producer_running_us"]) == ("AIC_1", 12, "t0", 10)
+    assert gap["core"] == "AIC_1"
+    assert gap["duration_us"] == 12
+    assert gap["waited_for"] == "t0"
+    assert gap["producer_running_us"] == 10
 
 
 def test_at_level_one_scheduler_figures_are_absent_with_the_level_that_gives_them():
     result = figures(EXAMPLES / "level1")
     assert set(result["overhead"].values()) == {None}
-    assert (result["scheduler"]["head"], result["scheduler"]["pop_hit_rate"]) == (None, None)
+    assert result["scheduler"]["head"] is None
+    assert result["scheduler"]["pop_hit_rate"] is None
     assert any("level 2" in note for note in result["limitations"])
     assert result["critical_path"]["compute_us"] == figures(EXAMPLES / "level4")["critical_path"]["compute_us"]
 
 
 def test_without_a_graph_the_rest_still_works(tmp_path):
     result = figures(make(tmp_path, [row(0, 0, 0, 1), row(1, 0, 3, 4)], names=["k"]), what_if={"k": 0.5})
-    assert (result["utilization"], result["kernels"][0]["busy_us"]) == ({"aic": 0.5, "aiv": None}, 2)
+    assert result["utilization"] == {"aic": 0.5, "aiv": None}
+    assert result["kernels"][0]["busy_us"] == 2
     assert [
         result["bounds"]["dependency_us"],
         result["critical_path"]["compute_us"],
@@ -199,7 +210,8 @@ def test_a_deep_chain_with_a_cycle_neither_hangs_nor_overflows(tmp_path):
 )
 def test_a_bad_question_gets_a_clear_answer(cli, arguments, code, words):
     result = cli("analyze", EXAMPLES / "level4", *arguments)
-    assert (result.code, words in result.err) == (code, True)
+    assert result.code == code
+    assert words in result.err
 
 
 def test_gaps_between_blocks_are_not_blamed_on_the_kernel(tmp_path):
@@ -220,15 +232,18 @@ def test_the_kernel_to_tune_is_the_one_whose_halving_gains_most(tmp_path):
     result = figures(folder, what_if={"fa_aic": 0.5})
     assert [(each["family"], each["makespan_us"]) for each in result["tuning"]] == [("fa", 70), ("long", 89)]
     assert result["verdict"][-1].startswith("Tune fa first")
-    assert (result["what_if"]["makespan_us"], result["what_if"]["unscaled_halves"]) == (90, ["fa_aiv"])
+    assert result["what_if"]["makespan_us"] == 90
+    assert result["what_if"]["unscaled_halves"] == ["fa_aiv"]
 
 
 def test_a_graph_that_the_run_did_not_obey_is_doubted_first(tmp_path):
     analysis = swimlane.analyze(make(tmp_path, [row(0, 0, 0, 1), row(1, 0, 2, 3)], [(1, 0)]))
     assert analysis.verdict[0].startswith("The run did not obey 1 of")
-    assert "order_violations" in str(analysis) and "order_violations" in analysis._repr_html_()
+    assert "order_violations" in str(analysis)
+    assert "order_violations" in analysis._repr_html_()
 
 
 def test_questions_can_be_asked_as_the_tool_prints_them(cli, diamond):
     result = cli("analyze", diamond, "--json", "--what-if", "long=0,short=0", "--task", "short(t2)").json
-    assert (result["what_if"]["makespan_us"], result["task"]["task"]) == (21, "t2")
+    assert result["what_if"]["makespan_us"] == 21
+    assert result["task"]["task"] == "t2"

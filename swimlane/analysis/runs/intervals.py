@@ -1,0 +1,55 @@
+"""Confidence intervals for the change in a mean."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import atan, exp, lgamma, pi, sqrt
+from statistics import variance
+
+import numpy as np
+
+CONFIDENCE = 0.95
+
+_LARGEST_QUANTILE = 13.0  # at this confidence, one degree of freedom gives 12.7
+_HALVINGS = 52  # the bits of a float
+_INTEGRATION_POINTS = 64
+
+
+def margin_of_difference(base: Sequence[float], new: Sequence[float]) -> float:
+    """The wider of two t intervals: Student's is exact for identical populations, Welch's allows unequal jitter."""
+    if not variance(base) and not variance(new):
+        return 0.0
+    return max(_student_margin(base, new), _welch_margin(base, new))
+
+
+@cache
+def t_quantile(freedom: float) -> float:
+    """The t that holds `CONFIDENCE` of Student's distribution between -t and t. SciPy has it, in 143 MB."""
+    points, weights = np.polynomial.legendre.leggauss(_INTEGRATION_POINTS)
+    scale = exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(pi)
+
+    def share_within(t: float) -> float:
+        # With t = sqrt(freedom) tan(angle), the density is a power of the angle's cosine.
+        angle = atan(t / sqrt(freedom))
+        return float(scale * angle * (weights * np.cos(angle * (points + 1) / 2) ** (freedom - 1)).sum())
+
+    low, high = 0.0, _LARGEST_QUANTILE
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if share_within(middle) < CONFIDENCE:
+            low = middle
+        else:
+            high = middle
+    return high
+
+
+def _student_margin(base: Sequence[float], new: Sequence[float]) -> float:
+    freedom = len(base) + len(new) - 2
+    pooled = ((len(base) - 1) * variance(base) + (len(new) - 1) * variance(new)) / freedom
+    return t_quantile(freedom) * sqrt(pooled * (1 / len(base) + 1 / len(new)))
+
+
+def _welch_margin(base: Sequence[float], new: Sequence[float]) -> float:
+    base_error = variance(base) / len(base)
+    new_error = variance(new) / len(new)
+    freedom = (base_error + new_error) ** 2 / (base_error**2 / (len(base) - 1) + new_error**2 / (len(new) - 1))
+    return t_quantile(freedom) * sqrt(base_error + new_error)
