@@ -30,11 +30,12 @@ if _TYPE_CHECKING:
     from swimlane.api.batching import batch, batch_kernels
     from swimlane.api.capture import Capture, load
     from swimlane.api.comparison import Comparison, compare
-    from swimlane.api.conversion import Trace, convert
+    from swimlane.api.conversion import convert
     from swimlane.api.querying import query
     from swimlane.api.reporting import report
     from swimlane.model.errors import SwimlaneError
     from swimlane.model.findings import Finding
+    from swimlane.pipeline.tracing import Trace
 else:
     # Imported on first use: the command line passes through here, and pays for nothing that it does not run.
     _HOMES = {
@@ -42,11 +43,12 @@ else:
         "api.batching": ("batch", "batch_kernels"),
         "api.capture": ("Capture", "load"),
         "api.comparison": ("Comparison", "compare"),
-        "api.conversion": ("Trace", "convert"),
+        "api.conversion": ("convert",),
         "api.querying": ("query",),
         "api.reporting": ("report",),
         "model.errors": ("SwimlaneError",),
         "model.findings": ("Finding",),
+        "pipeline.tracing": ("Trace",),
     }
 
     def __getattr__(name: str) -> object:

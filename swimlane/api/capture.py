@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from swimlane.api.arguments import InputOptions, PathLike, TraceOptions, as_path
-from swimlane.api.run import Run, load_run
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
+from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions, as_path
+from swimlane.pipeline.run import Run, load_run
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
-    from swimlane.api.viewing import PerfettoButton
+    from swimlane.viewer.button import PerfettoButton
 
 
 class Capture:
@@ -80,9 +80,11 @@ class Capture:
 
     def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
         """Write the tables as `rows.csv` and so on; `format` is `csv` or `parquet`."""
-        from swimlane.api.export import export_tables
+        from swimlane.pipeline.export import export_tables
 
-        names = ["rows", "tasks", "edges", "phases"] + ["damaged_rows"] * bool(len(self.damaged_rows))
+        names = ["rows", "tasks", "edges", "phases"]
+        if len(self.damaged_rows):
+            names.append("damaged_rows")
         return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format)
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -105,7 +107,7 @@ class Capture:
 
     def open_in_perfetto(self, *, ui_url: str = PERFETTO_UI, **options: Unpack[TraceOptions]) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
-        from swimlane.api.viewing import perfetto_button
+        from swimlane.viewer.button import perfetto_button
 
         return perfetto_button(self._run, ui_url, options)
 

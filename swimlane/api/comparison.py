@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from swimlane.analysis.runs.comparison import Change, KernelChange, Verdict, change
 from swimlane.analysis.runs.headline import Profile, profile
-from swimlane.api.arguments import PathLike, TraceOptions, as_path
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.api.conversion import DEFAULT_TRACE, Trace, output_path, write_trace
-from swimlane.api.run import Run
 from swimlane.loaders.folders.discovery import runs_at
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
+from swimlane.pipeline.arguments import PathLike, TraceOptions, as_path
+from swimlane.pipeline.run import Run
+from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.text import as_markdown, as_text
 
@@ -64,7 +64,8 @@ class Repeats:
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {name} side."
             )
-        self.profiles[path], self._sources[path] = slowest, source
+        self.profiles[path] = slowest
+        self._sources[path] = source
         self.findings += [replace(each, examples=(f"{name}: {path}",)) for each in troubles(run.findings)]
         self.inputs += run.inputs
 
@@ -73,7 +74,8 @@ class Comparison:
     """What `swimlane.compare` returns."""
 
     def __init__(self, base: Repeats, new: Repeats) -> None:
-        self._base, self._new = base, new
+        self._base = base
+        self._new = new
         self._change = change_between(base, new)
 
     @property
@@ -134,4 +136,4 @@ def change_between(base: Repeats, new: Repeats) -> Change:
 def write_pair(base: Repeats, new: Repeats, output: PathLike, options: TraceOptions) -> Trace:
     sides = {"base": base.typical(), "new": new.typical()}
     parts = [replace(part, label=f"{name} {part.label}".strip()) for name, run in sides.items() for part in run.parts]
-    return write_trace(parts, output_path(output, Path(), DEFAULT_TRACE), options, base.inputs + new.inputs)
+    return write_trace(parts, trace_path(output, Path()), options, base.inputs + new.inputs)

@@ -9,15 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from swimlane.analysis.runs.headline import profile
-from swimlane.api.arguments import TraceOptions
-from swimlane.api.capture import run_of
-from swimlane.api.conversion import write_trace
 from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.loaders.folders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.model.version import __version__
+from swimlane.pipeline.arguments import TraceOptions
+from swimlane.pipeline.run import load_run
+from swimlane.pipeline.tracing import write_trace
 from swimlane.writers.output import write_file
 
 _STATE_FOLDER = ".swimlane"
@@ -89,9 +89,11 @@ def run_job(job: Job) -> Outcome:
 
 
 def _convert(job: Job) -> Outcome:
-    run, path = run_of(job.records), valid_text(job.records)
+    run = load_run(job.records, {})
+    path = valid_text(job.records)
     write_trace(run.parts, job.trace, job.options, ())
-    figures, setting = profile(run.schedules), run.recordings[0].setting
+    figures = profile(run.schedules)
+    setting = run.recordings[0].setting
     codes = [finding.code for finding in troubles(run.findings)]
     line = RunLine(
         path=path,

@@ -11,13 +11,12 @@ _LISTED = 60
 
 
 def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
-    names = iter(_short_names([Path(line.path) for line in lines if Path(line.path).is_absolute()]))
-    named = [(line, next(names) if Path(line.path).is_absolute() else line.path) for line in lines]
-    if len(named) > _LISTED:
-        named.sort(key=lambda each: (not each[0].error, not each[0].findings))
+    names = _short_names([Path(line.path) for line in lines if Path(line.path).is_absolute()])
+    if len(lines) > _LISTED:
+        lines = sorted(lines, key=lambda line: (not line.error, not line.findings))
     rows = [
         [
-            name,
+            names.get(Path(line.path), line.path),
             "failed" if line.error else line.finding_codes or "",
             whole(line.level),
             whole(line.rows),
@@ -25,16 +24,16 @@ def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
             percent(line.utilization_aic),
             percent(line.utilization_aiv),
         ]
-        for line, name in named[:_LISTED]
+        for line in lines[:_LISTED]
     ]
     yield Table(["Capture", "Trouble", "Level", "Rows", "Makespan us", "AIC", "AIV"], rows, text_columns=2)
     if len(lines) > _LISTED:
         yield Sentences([f"And {len(lines) - _LISTED:,} more; those with trouble are listed first."])
 
 
-def _short_names(paths: list[Path]) -> list[str]:
+def _short_names(paths: list[Path]) -> dict[Path, str]:
     """What tells each capture from the others: its folder if that is enough, and without the part that all share."""
     folders = [path.parent for path in paths]
     named = folders if len(set(folders)) == len(paths) else paths
     shared = os.path.commonpath([path.parent for path in named])
-    return [str(path.relative_to(shared)) for path in named]
+    return {path: str(name.relative_to(shared)) for path, name in zip(paths, named, strict=True)}

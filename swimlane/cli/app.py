@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from swimlane.cli.console import show_text
+from swimlane.cli.groups import expand_groups
 from swimlane.model.version import __version__
 
 COMMANDS = ("convert", "open", "info", "validate", "analyze", "graph", "compare", "report", "batch", "query")
@@ -37,5 +38,6 @@ def build_app(first_argument: str | None = None) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        app.command(name)(import_module(f"swimlane.cli.{name}").command)
+        module = import_module(f"swimlane.cli.commands.{name}")
+        app.command(name)(expand_groups(module.command))
     return app

@@ -1,78 +1,66 @@
-"""Turn a command's arguments into a loaded capture and the API's options."""
+"""Turn a command's arguments into a loaded capture or a trace."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from swimlane.api.arguments import InputOptions, TraceOptions
-from swimlane.api.capture import run_of
-from swimlane.api.conversion import parse_trace_options
-from swimlane.api.run import Run
 from swimlane.cli.console import tell
-from swimlane.cli.options import ArrowChoice
 from swimlane.loaders.folders.discovery import newest_capture
+from swimlane.model.findings import Finding
+from swimlane.pipeline.arguments import InputOptions, TraceOptions
+from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.progress import ShowProgress, progress_bar
 
 _LONG_WORK_BYTES = 20 * 2**20
+_USUAL_GZIP_RATIO = 10
 
 
-def chosen(capture: Path | None) -> Path:
+def given_or_newest(capture: Path | None) -> Path:
     if capture is None:
         capture = newest_capture()
         tell(f"Using the newest capture: {capture}")
     return capture
 
 
-def input_options(
-    deps_json: Path | None, func_names: Path | None, kernel_config: Path | None, launch: int | None
-) -> InputOptions:
-    return InputOptions(deps_json=deps_json, func_names=func_names, kernel_config=kernel_config, launch=launch)
-
-
 @contextmanager
 def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Run, ShowProgress]]:
     """The loaded capture, under a progress bar if it is large."""
-    capture = chosen(capture)
-    with progress_bar(_is_large(capture)) as report:
-        report("Reading", 0, None)
-        run = run_of(capture, options)
-        report("Checking", 0, None)
+    capture = given_or_newest(capture)
+    with progress_bar(_is_large(capture)) as progress:
+        progress("Reading", 0, None)
+        run = load_run(capture, options)
+        progress("Checking", 0, None)
         run.findings  # noqa: B018 - worked out while the bar shows
-        yield run, report
+        yield run, progress
 
 
-def trace_options(
-    arrows: ArrowChoice,
-    overhead: bool,
-    from_time: str | None = None,
-    to_time: str | None = None,
-    kernels: list[str] | None = None,
-    cores: list[str] | None = None,
-    views: list[str] | None = None,
-) -> TraceOptions:
-    options = TraceOptions(
-        arrows=arrows.value,
-        overhead=overhead,
-        from_time=from_time,
-        to_time=to_time,
-        kernels=kernels or [],
-        cores=cores or [],
-        views=views or [],
-    )
-    parse_trace_options(options)
-    return options
+@contextmanager
+def trace_of(
+    source: Path | None, suffix: str, inputs: InputOptions, drawing: TraceOptions
+) -> Iterator[tuple[Path, list[Finding]]]:
+    """A finished trace as it is, or a capture's temporary trace and findings."""
+    from swimlane.viewer.source import is_finished_trace, temporary_trace
+
+    if source and is_finished_trace(source, {**inputs, **drawing}):
+        yield source, []
+        return
+    with ExitStack() as stack:  # the trace outlives the progress bar
+        with working_on(source, inputs) as (run, progress):
+            trace = stack.enter_context(temporary_trace(run, suffix, drawing, progress))
+        yield trace, run.findings
 
 
 def _is_large(capture: Path) -> bool:
     try:
-        files = (
-            [*capture.glob("*.json*"), *capture.glob("*/*/*.json*")]
-            if capture.is_dir()
-            else [capture, capture.parent / "deps.json"]
-        )
-        return (
-            sum(file.stat().st_size * (10 if file.suffix == ".gz" else 1) for file in files if file.exists())
-            > _LONG_WORK_BYTES
-        )
+        if capture.is_dir():
+            files = [*capture.glob("*.json*"), *capture.glob("*/*/*.json*")]
+        else:
+            files = [capture, capture.parent / "deps.json"]
+        return sum(_unpacked_size(file) for file in files if file.exists()) > _LONG_WORK_BYTES
     except OSError:
         return False
+
+
+def _unpacked_size(file: Path) -> int:
+    size = file.stat().st_size
+    return size * _USUAL_GZIP_RATIO if file.suffix == ".gz" else size

@@ -1,9 +1,11 @@
 """Addresses in the Perfetto UI."""
 
+import re
 from urllib.parse import quote
 
 import orjson
 
+from swimlane.model.errors import UsageError
 from swimlane.timeline.critical import PATH_LANE
 
 # Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size, which puts the path last.
@@ -13,6 +15,17 @@ _SHOW_ALL = [
     {"id": "dev.perfetto.PinTracksByRegex", "args": [f"^{PATH_LANE} "]},
 ]
 _STARTUP = f"startupCommands={quote(orjson.dumps(_SHOW_ALL), safe='')}"
+
+
+def ui_origin(ui_url: str) -> str:
+    """The origin that a browser reports for a page at this address."""
+    match = re.fullmatch(r"(https?)://([\w.\[\]:-]+?)(?::(\d+))?(?:/[!-~]*)?", ui_url, re.ASCII)
+    if not match:
+        raise UsageError(f"'{ui_url}' is not the address of a Perfetto UI, such as https://ui.perfetto.dev.")
+    scheme, host, port = match.groups()
+    origin = f"{scheme}://{host.lower()}"
+    default_port = "443" if scheme == "https" else "80"
+    return origin if port in (None, default_port) else f"{origin}:{port}"
 
 
 def trace_link(ui_url: str, trace_url: str) -> str:

@@ -10,9 +10,8 @@ from pathlib import Path
 from socketserver import TCPServer
 from typing import Any
 
-from swimlane.api.arguments import ui_origin
 from swimlane.model.errors import SwimlaneError
-from swimlane.viewer.links import trace_link
+from swimlane.viewer.links import trace_link, ui_origin
 
 HOST = "127.0.0.1"
 _IDLE_CONNECTION_S = 60
@@ -20,9 +19,11 @@ _IDLE_CONNECTION_S = 60
 
 class TraceServer(ThreadingHTTPServer):
     def __init__(self, trace: Path, ui_url: str, port: int) -> None:
-        self.trace, self.origin = trace, ui_origin(ui_url)
+        self.trace = trace
+        self.origin = ui_origin(ui_url)
         self.route = "/" + re.sub(r"[^A-Za-z0-9._-]", "_", trace.name)
-        self.sending, self.fetched = threading.Lock(), threading.Event()
+        self.sending = threading.Lock()
+        self.fetched = threading.Event()
         try:
             super().__init__((HOST, port), _Handler)
         except OSError as error:
@@ -80,6 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _is_allowed(self) -> bool:
         # The Host check stops DNS rebinding. Without Origin, a request is a local tool's unless a browser marks it.
         hosts = [f"{name}:{self.server.server_port}" for name in (HOST, "localhost")]
-        origin, site = self.headers.get("Origin"), self.headers.get("Sec-Fetch-Site", "none")
+        origin = self.headers.get("Origin")
+        site = self.headers.get("Sec-Fetch-Site", "none")
         from_ui = origin == self.server.origin if origin is not None else site == "none"
         return self.path == self.server.route and self.headers.get("Host") in hosts and from_ui

@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -20,6 +21,18 @@ def process(*arguments, prelude="", **environment):
     return {"args": [sys.executable, "-c", script, *map(str, arguments)], "env": os.environ | environment, "cwd": ROOT}
 
 
+def on_a_terminal(command):
+    """All that the command shows. Reading ends when it does, whether or not it fails."""
+    screen, terminal = pty.openpty()
+    shown = b""
+    with subprocess.Popen(**command, stdout=terminal, stderr=terminal), suppress(OSError):  # Linux ends with EIO
+        os.close(terminal)
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    return shown
+
+
 def test_the_module_runs_and_tells_its_version():
     assert subprocess.check_output([*COMMAND, "--version"], text=True, cwd=ROOT) == f"swimlane {swimlane.__version__}\n"
 
@@ -29,10 +42,9 @@ def test_every_help_has_an_example(cli, command):
     assert f"Example: swimlane {command}" in cli(command, "--help").out
 
 
-def test_bad_usage_exits_with_2(cli):
-    assert [
-        cli(*arguments).code for arguments in (["convert", "--arrows", "some"], ["frobnicate"], ["compare", "x"])
-    ] == [2, 2, 2]
+@pytest.mark.parametrize("arguments", [["convert", "--arrows", "some"], ["frobnicate"], ["compare", "x"]])
+def test_bad_usage_exits_with_2(cli, arguments):
+    assert cli(*arguments).code == 2
 
 
 @pytest.mark.parametrize(
@@ -66,7 +78,8 @@ def test_a_locale_that_is_not_utf8_changes_no_file(tmp_path):
         for command in (["convert", "-v"], ["info", "--json"], ["batch", "-o", tmp_path / "all"])
     ]
     assert (folder / "merged_swimlane.json").read_bytes() == clean
-    assert b"\\u77e9\\u9635" in printed[0] and "\u8fd0\u884c".encode() in printed[1]
+    assert b"\\u77e9\\u9635" in printed[0]
+    assert "\u8fd0\u884c".encode() in printed[1]
 
 
 def test_a_closed_pipe_leaves_a_whole_trace_and_no_traceback(tmp_path):
@@ -90,7 +103,9 @@ def test_a_signal_in_mid_write_leaves_no_file_and_no_traceback(tmp_path, number)
     done = subprocess.run(
         **process("convert", EXAMPLES / "level4", "-o", tmp_path / "t.json", prelude=prelude), capture_output=True
     )
-    assert (done.returncode, done.stderr.strip(), list(tmp_path.iterdir())) == (128 + number, b"", [])
+    assert done.returncode == 128 + number
+    assert done.stderr.strip() == b""
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_narrow_terminal_gets_progress_and_whole_scraped_lines_and_a_pipe_no_progress(tmp_path):
@@ -99,14 +114,10 @@ def test_a_narrow_terminal_gets_progress_and_whole_scraped_lines_and_a_pipe_no_p
         "convert", EXAMPLES / "level4", "-o", tmp_path / "t.json", prelude=prelude, COLUMNS="20", TERM="xterm"
     )
     piped = subprocess.run(**command, capture_output=True, check=True)
-    assert (piped.stderr, b"\x1b" in piped.stdout) == (b"", False)
-    screen, terminal = pty.openpty()
-    shown = b""
-    with subprocess.Popen(**command, stdout=terminal, stderr=terminal):
-        while b"Wrote" not in shown:
-            shown += os.read(screen, 4096)
-    for descriptor in (screen, terminal):
-        os.close(descriptor)
+    assert piped.stderr == b""
+    assert b"\x1b" not in piped.stdout
+    shown = on_a_terminal(command)
     assert b"Read" in shown
     scraped = [line for line in piped.stdout.splitlines() if line.startswith((b"TOTAL", b"Total"))]
-    assert len(scraped) == 2 and set(scraped) <= set(shown.splitlines())
+    assert len(scraped) == 2
+    assert set(scraped) <= set(shown.splitlines())

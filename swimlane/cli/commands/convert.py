@@ -11,7 +11,7 @@ from swimlane.model.paths import is_protobuf_name
 from swimlane.reports.page import counted
 
 if TYPE_CHECKING:
-    from swimlane.api.conversion import Trace
+    from swimlane.pipeline.tracing import Trace
 
 _COMFORTABLE_JSON_BYTES = 200 * 10**6
 
@@ -31,30 +31,23 @@ def command(
     open_trace: Annotated[bool, Option("--open", help="Then open the trace in Perfetto.")] = False,
     no_browser: opt.NoBrowser = False,
     ui_url: opt.UiUrl = PERFETTO_UI,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
-    arrows: opt.Arrows = opt.ArrowChoice.all,
-    overhead: opt.Overhead = False,
-    from_time: opt.FromTime = None,
-    to_time: opt.ToTime = None,
-    kernel: opt.Kernels = None,
-    core: opt.Cores = None,
-    view: opt.Views = None,
+    *,
+    inputs: opt.Inputs,
+    drawing: opt.Drawing,
 ) -> None:
     """Write a capture as a Perfetto trace, and print the time of each kernel.
 
     Example: swimlane convert examples/level4 -o layer.pftrace --arrows gating
     """
     from swimlane.analysis.contents.totals import totals
-    from swimlane.api.conversion import DEFAULT_TRACE, output_path, write_trace
-    from swimlane.cli.inputs import input_options, trace_options, working_on
+    from swimlane.cli.inputs import working_on
+    from swimlane.pipeline.arguments import parse_trace_options
+    from swimlane.pipeline.tracing import trace_path, write_trace
     from swimlane.reports.totals import kernel_table, total_lines
 
-    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
-    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, report):
-        trace = write_trace(run.parts, output_path(output, run.folder, DEFAULT_TRACE), drawing, run.inputs, report)
+    parse_trace_options(drawing)
+    with working_on(capture, inputs) as (run, progress):
+        trace = write_trace(run.parts, trace_path(output, run.folder), drawing, run.inputs, progress)
     tell_findings(run.findings)
     if verbose or len(run.parts) > 1:
         from swimlane.reports.inventory import inventory_page, launches_table
@@ -66,7 +59,7 @@ def command(
     show_text("\n".join(["", *total_lines(figures), "", *trace_lines(trace)]))
     advise_on_size(trace)
     if open_trace:
-        from swimlane.cli.open import serve
+        from swimlane.cli.commands.open import serve
 
         serve(trace.path, ui_url, no_browser)
 

@@ -26,12 +26,15 @@ def test_a_trace_is_queried_into_a_frame_with_exact_integers(capture, monkeypatc
     frame = swimlane.query(
         trace, f"select dur + {2**62} + 1 as n from slice union all select null", perfetto_shell=trace_processor()
     )
-    assert (frame["n"][0], frame["n"].isna().tolist()) == (2**62 + 1501, [False, True])
+    assert frame["n"][0] == 2**62 + 1501
+    assert frame["n"].isna().tolist() == [False, True]
 
 
 def test_bad_sql_is_one_line(cli, capture):
     result = cli("query", capture, "select nothing_here from slice")
-    assert (result.code, len(result.err.splitlines()), "nothing_here" in result.err) == (1, 1, True)
+    assert result.code == 1
+    assert len(result.err.splitlines()) == 1
+    assert "nothing_here" in result.err
 
 
 def test_an_unreachable_download_or_a_wrong_program_explains_itself(cli, monkeypatch):
@@ -42,7 +45,9 @@ def test_an_unreachable_download_or_a_wrong_program_explains_itself(cli, monkeyp
     monkeypatch.setattr(PlatformDelegate, "get_shell_path", unreachable)
     for options, words in (([], "download is unreachable"), (["--perfetto-shell", "nowhere"], "no such program")):
         result = cli("query", EXAMPLES / "level1", SQL, *options)
-        assert (result.code, words in result.err, "PERFETTO_SHELL" in result.err) == (1, True, True)
+        assert result.code == 1
+        assert words in result.err
+        assert "PERFETTO_SHELL" in result.err
 
 
 def test_a_truncated_trace_is_not_blamed_on_the_sql(cli, capture):

@@ -31,29 +31,20 @@ def command(
     timeout: Annotated[
         float, Option("--timeout", min=0, metavar="SECONDS", help="How long to wait for the browser.")
     ] = TIMEOUT_S,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
-    arrows: opt.Arrows = opt.ArrowChoice.all,
-    overhead: opt.Overhead = False,
-    from_time: opt.FromTime = None,
-    to_time: opt.ToTime = None,
-    kernel: opt.Kernels = None,
-    core: opt.Cores = None,
-    view: opt.Views = None,
+    *,
+    inputs: opt.Inputs,
+    drawing: opt.Drawing,
 ) -> None:
     """Open a capture or a trace in ui.perfetto.dev. Nothing is uploaded.
 
     Example: swimlane open examples/level4 --arrows gating
     """
-    from swimlane.api.arguments import ui_origin
-    from swimlane.cli.inputs import input_options, trace_options
-    from swimlane.cli.trace_source import trace_of
+    from swimlane.cli.inputs import trace_of
+    from swimlane.pipeline.arguments import parse_trace_options
+    from swimlane.viewer.links import ui_origin
 
     ui_origin(ui_url)
-    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
-    inputs = input_options(deps_json, func_names, kernel_config, launch)
+    parse_trace_options(drawing)
     with trace_of(source, ".pftrace", inputs, drawing) as (trace, findings):
         tell_findings(findings)
         serve(trace, ui_url, no_browser, port, timeout)

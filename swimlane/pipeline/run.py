@@ -1,4 +1,4 @@
-"""A loaded capture as the API's own modules see it."""
+"""A loaded capture, as the code behind the API sees it."""
 
 from __future__ import annotations
 
@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.api.arguments import InputOptions, PathLike, as_path, refuse_unknown
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.folders.companions import Companions, nearby_files
 from swimlane.loaders.folders.discovery import PYPTO_FOLDERS, newest_capture
@@ -22,6 +21,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
+from swimlane.pipeline.arguments import InputOptions, PathLike, as_path, refuse_unknown
 from swimlane.timeline.builder import Part
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """What the API's modules share about a capture. Users hold a `Capture`, which keeps this private."""
+    """A capture's recordings, their schedules and their findings. Users hold a `Capture`, which keeps this private."""
 
     def __init__(self, path: Path, recordings: list[Recording], findings: list[Finding]) -> None:
         self.path = path
@@ -43,10 +43,10 @@ class Run:
     def findings(self) -> list[Finding]:
         findings = list(self._findings)
         for recording in self.recordings:
-            findings += [_placed(finding, recording.label) for finding in recording.findings]
+            findings += [_name_place(finding, recording.label) for finding in recording.findings]
         for recording, schedule in self.placed:
             place = recording.label or (f"launch {schedule.launch.number}" if len(self.placed) > 1 else "")
-            findings += [_placed(finding, place) for finding in check(schedule)]
+            findings += [_name_place(finding, place) for finding in check(schedule)]
         return merge_findings(findings)
 
     @cached_property
@@ -82,7 +82,7 @@ class Run:
 
 def load_run(path: PathLike | None, options: InputOptions) -> Run:
     refuse_unknown(options, InputOptions)
-    source, launch = newest_capture() if path is None else as_path(path), options.get("launch")
+    source = newest_capture() if path is None else as_path(path)
     with _collector_paused():
         try:
             recordings, findings = load_recordings(source, companions_of(options))
@@ -90,15 +90,18 @@ def load_run(path: PathLike | None, options: InputOptions) -> Run:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
             ) from None
-    return Run(source, recordings if launch is None else _only(operator.index(launch), recordings, source), findings)
+    if (launch := options.get("launch")) is not None:
+        recordings = _keep_launch(operator.index(launch), recordings, source)
+    return Run(source, recordings, findings)
 
 
 def companions_of(options: InputOptions) -> Companions:
-    paths = options.get("deps_json"), options.get("func_names"), options.get("kernel_config")
-    return Companions(*(None if path is None else as_path(path) for path in paths))
+    """The options that name a file, which are those that `Companions` has a field for."""
+    named = {name: cast("PathLike | None", options.get(name)) for name in Companions.__struct_fields__}
+    return Companions(**{name: as_path(path) for name, path in named.items() if path is not None})
 
 
-def _only(number: int, recordings: list[Recording], source: Path) -> list[Recording]:
+def _keep_launch(number: int, recordings: list[Recording], source: Path) -> list[Recording]:
     for recording in recordings:
         if launches := [launch for launch in recording.launches if launch.number == number]:
             return [replace(recording, launches=launches)]
@@ -106,7 +109,7 @@ def _only(number: int, recordings: list[Recording], source: Path) -> list[Record
     raise SwimlaneError(f"{source}: there is no launch {number}. Choose from 0 to {last}; `swimlane info` lists them.")
 
 
-def _placed(finding: Finding, place: str) -> Finding:
+def _name_place(finding: Finding, place: str) -> Finding:
     if not place:
         return finding
     return replace(finding, examples=tuple(f"{place}: {example}" for example in finding.examples) or (place,))

@@ -22,21 +22,20 @@ def command(
     fold: Annotated[bool, Option("--fold", help="One node for each kernel.")] = False,
     reduce: Annotated[bool, Option("--reduce", help="Hide the edges that a longer path implies.")] = False,
     tensors: Annotated[bool, Option("--tensors", help="Show each edge's source and tensor.")] = False,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
+    *,
+    inputs: opt.GraphInputs,
 ) -> None:
     """Show the dependency graph of a capture, or of a lone deps.json or submit_trace.bin.
 
     Example: swimlane graph examples/level4 --fold --reduce -o layer.dot
     """
-    from swimlane.api.graphing import Graph, ViewOptions, graph_format
-    from swimlane.cli.inputs import chosen, input_options
+    from swimlane.cli.inputs import given_or_newest
+    from swimlane.pipeline.graphing import Graph, ViewOptions, graph_format
 
     view = ViewOptions(task, depth, fold, reduce, tensors)
     if output:
         graph_format(output, view)
-    graph = Graph(chosen(capture), input_options(deps_json, func_names, kernel_config, launch=None))
+    graph = Graph(given_or_newest(capture), inputs)
     if output:
         show_wrote(output, graph.write(output, view))
     else:

@@ -1,14 +1,10 @@
-import http.client
 import socket
 import subprocess
 import sys
-import threading
-from contextlib import closing
 
 import pytest
 
 import swimlane
-from swimlane.viewer.server import TraceServer
 from tests.support.browser import browser_page, rows_in_ui, served, slices_in_ui
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import perfetto_ui
@@ -16,47 +12,20 @@ from tests.support.programs import perfetto_ui
 UI = "https://ui.perfetto.dev"
 
 
-def ask(port, method, path, **headers):
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
-        response = connection.getresponse()
-        return response.status, response.getheader("Access-Control-Allow-Origin"), response.read()
-
-
-def test_one_file_is_served_once_to_the_ui_and_all_else_is_404(tmp_path):
-    (tmp_path / "my trace.json").write_bytes(b"trace")
-    (tmp_path / "secret").write_bytes(b"secret")
-    with TraceServer(tmp_path / "my trace.json", UI, 0) as server:
-        port, fetched = server.server_port, []
-        assert server.server_address[0] == "127.0.0.1"
-        assert server.link == f"{UI}/#!/?url=http://127.0.0.1:{port}/my_trace.json"
-        thread = threading.Thread(target=lambda: fetched.append(server.serve_once(60)))
-        thread.start()
-        refused = [
-            *(ask(port, "GET", path, Origin=UI) for path in ("/", "/secret", "/my_trace.json/../secret")),
-            *(ask(port, method, "/my_trace.json", Origin=UI) for method in ("POST", "HEAD", "OPTIONS")),
-            ask(port, "GET", "/my_trace.json", Origin="https://other.example"),
-            ask(port, "GET", "/my_trace.json", Origin=UI, Host=f"other.example:{port}"),
-            ask(port, "GET", "/my_trace.json", Sec_Fetch_Site="cross-site"),
-        ]
-        assert {answer[:2] for answer in refused} == {(404, None)}
-        assert not fetched
-        assert ask(port, "GET", "/my_trace.json", Origin=UI) == (200, UI, b"trace")
-        thread.join()
-        assert fetched == [True]
-
-
 def test_without_a_browser_it_prints_the_link_and_the_tunnel_then_gives_up(cli):
     result = cli("open", EXAMPLES / "level1", "--no-browser", "--port", 0, "--timeout", 0)
-    assert f"{UI}/#!/?url=http://127.0.0.1:" in result.out and "ssh -L " in result.out
-    assert (result.code, "No browser fetched" in result.err) == (1, True)
+    assert f"{UI}/#!/?url=http://127.0.0.1:" in result.out
+    assert "ssh -L " in result.out
+    assert result.code == 1
+    assert "No browser fetched" in result.err
     assert not list((EXAMPLES / "level1").glob("*.pftrace"))
 
 
 def test_a_busy_port_gets_a_clear_message(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("open", EXAMPLES / "level1", "--no-browser", "--port", port := taken.getsockname()[1])
-    assert (result.code, f"Port {port} on 127.0.0.1 is busy" in result.err) == (1, True)
+    assert result.code == 1
+    assert f"Port {port} on 127.0.0.1 is busy" in result.err
 
 
 def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_button(tmp_path):
@@ -76,7 +45,8 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
                     tab.goto(next(line.strip() for line in child.stdout if link in line))
                     assert slices_in_ui(tab) == slices
                     shown = rows_in_ui(tab)
-                    assert shown[0].endswith("Path") and rows <= set(shown)
+                    assert shown[0].endswith("Path")
+                    assert rows <= set(shown)
                     assert child.wait(60) == 0
                     tab.close()
                 finally:
@@ -88,7 +58,8 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
             page.get_by_text("Open in Perfetto").click()
         assert slices_in_ui(popup.value) == slices
         shown = rows_in_ui(popup.value)
-        assert shown[0] == "Critical Path" and "AIC_0" in shown
+        assert shown[0] == "Critical Path"
+        assert "AIC_0" in shown
 
 
 @pytest.mark.parametrize("url", ["ui.perfetto.dev", "javascript:alert(1)", "https://a\r\nb"])

@@ -82,7 +82,9 @@ def test_a_graph_from_a_damaged_replay_stays_incomplete(cli, tmp_path, damaged):
     )
     cli("graph", folder, "-o", folder / "deps.json")
     info = swimlane.load(folder).info()
-    assert (info["edge_source"], info["edges_complete"], pairs(folder)) == ("deps", not damaged, [(0, 1)])
+    assert info["edge_source"] == "deps"
+    assert info["edges_complete"] == (not damaged)
+    assert pairs(folder) == [(0, 1)]
 
 
 def test_names_stay_text_in_svg(cli, chain):
@@ -113,10 +115,13 @@ def test_a_graph_too_large_to_lay_out_is_folded_or_refused(cli, chain, monkeypat
     required("dot")
     monkeypatch.setattr(graphviz, "MAX_NODES", 3)
     folded = cli("graph", chain, "-o", "g.svg")
-    assert ("3 kernels" in folded.out, "folded by kernel" in folded.err) == (True, True)
+    assert "3 kernels" in folded.out
+    assert "folded by kernel" in folded.err
     monkeypatch.setattr(graphviz, "MAX_NODES", 2)
     refused = cli("graph", chain, "-o", "h.svg")
-    assert (refused.code, "--task" in refused.err, Path("h.svg").exists()) == (1, True, False)
+    assert refused.code == 1
+    assert "--task" in refused.err
+    assert not Path("h.svg").exists()
 
 
 def test_a_missing_graphviz_or_graph_gets_a_remedy(cli, chain, monkeypatch):

@@ -27,23 +27,19 @@ def command(
             readable=False,
         ),
     ] = None,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
+    *,
+    inputs: opt.Inputs,
 ) -> None:
     """Run PerfettoSQL on a capture or a trace.
 
     Example: swimlane query examples/level4 "select name, dur from slice order by dur desc limit 5"
     """
-    from swimlane.api.querying import QUERIED_FORMAT, find_shell, run_query
-    from swimlane.cli.inputs import input_options
-    from swimlane.cli.trace_source import trace_of
+    from swimlane.cli.inputs import trace_of
     from swimlane.reports.csv import as_csv
+    from swimlane.viewer.sql import QUERIED_FORMAT, find_shell, run_query
 
     if as_json and csv:
         raise UsageError("Choose one of --json and --csv.")
-    inputs = input_options(deps_json, func_names, kernel_config, launch)
     with trace_of(source, QUERIED_FORMAT, inputs, {}) as (trace, findings):
         tell_findings(troubles(findings))
         header, rows = run_query(trace, sql, find_shell(perfetto_shell))

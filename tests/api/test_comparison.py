@@ -20,7 +20,9 @@ def test_kernels_are_matched_by_name_and_may_come_or_go(tmp_path):
         names=["came", "mm"],
     )
     comparison = swimlane.compare(base, swimlane.load(new))
-    assert (comparison.verdict, comparison.makespan_change_pct, comparison.interval_pct) == ("unknown", -20, None)
+    assert comparison.verdict == "unknown"
+    assert comparison.makespan_change_pct == -20
+    assert comparison.interval_pct is None
     assert comparison.kernels[["kernel", "status", "busy_change_us"]].values.tolist() == [
         ["mm", "both", -2],
         ["came", "added", 1],
@@ -28,7 +30,8 @@ def test_kernels_are_matched_by_name_and_may_come_or_go(tmp_path):
     ]
     assert comparison.kernels.loc[0, ["base_rows", "new_rows", "base_wall_us", "new_wall_us"]].tolist() == [1, 2, 4, 3]
     assert "| gone\\|x | removed |" in comparison.to_markdown()
-    assert (comparison.to_dict()["base"]["critical_wait_us"], comparison.to_dict()["new"]["critical_wait_us"]) == (0, 1)
+    assert comparison.to_dict()["base"]["critical_wait_us"] == 0
+    assert comparison.to_dict()["new"]["critical_wait_us"] == 1
 
 
 @pytest.mark.parametrize(
@@ -50,7 +53,8 @@ def test_the_gate_respects_jitter(cli, tmp_path, new, verdict, code):
         5,
         "--json",
     )
-    assert (result.json["verdict"], result.code) == (verdict, code)
+    assert result.json["verdict"] == verdict
+    assert result.code == code
 
 
 def test_repeats_of_several_ranks_count_once_each_by_their_slowest(tmp_path):
@@ -76,7 +80,5 @@ def test_runs_that_are_not_alike_are_flagged_and_launches_can_be_repeats(tmp_pat
     assert "unequal_launches" in swimlane.compare(twice, EXAMPLES / "level1").to_markdown()
     launches = [swimlane.load(twice, launch=number) for number in (0, 1)]
     result = swimlane.compare(launches, [launches[0], EXAMPLES / "level1"]).to_dict()
-    assert (result["base"]["makespans_us"], [each["code"] for each in result["findings"]]) == (
-        [1, 2],
-        ["unlike_repeats"],
-    )
+    assert result["base"]["makespans_us"] == [1, 2]
+    assert [each["code"] for each in result["findings"]] == ["unlike_repeats"]

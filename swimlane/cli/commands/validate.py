@@ -15,20 +15,19 @@ def command(
     capture: opt.CaptureArgument = None,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
     as_json: opt.AsJson = False,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
+    *,
+    inputs: opt.Inputs,
 ) -> None:
     """Check a capture against its format and against itself. Exits with 1 if it finds an error.
 
     Example: swimlane validate examples/level4 --strict
     """
-    from swimlane.cli.inputs import input_options, working_on
+    from swimlane.cli.inputs import working_on
 
-    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, _):
+    with working_on(capture, inputs) as (run, _):
         severities = [finding.severity for finding in run.findings]
-    errors, warnings = severities.count("error"), severities.count("warning")
+    errors = severities.count("error")
+    warnings = severities.count("warning")
     passed = not errors and not (strict and warnings)
     if as_json:
         show_json(Validation(passed, run.findings))

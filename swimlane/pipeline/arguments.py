@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias, TypedDict, get_args
+from typing import TypeAlias, TypedDict, cast, get_args
 
 from swimlane.model.errors import UsageError
-from swimlane.timeline.options import ArrowMode, View
+from swimlane.timeline.options import ArrowMode, Options, View
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Iterable[str]
 
 _TIME = re.compile(r"(\d+\.?\d*(?:e[+-]?\d{1,2})?|\.\d+)\s*(ns|us|\u00b5s|\u03bcs|ms|s)", re.IGNORECASE)
-_UNIT_NS = {"ns": 1, "ms": 10**6, "s": 10**9}
+_UNIT_NS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 _LATEST_NS = 2**55
 
 
@@ -38,6 +38,16 @@ class TraceOptions(TypedDict, total=False):
     views: Names
 
 
+class ConvertOptions(InputOptions, TraceOptions, total=False):
+    """Both groups."""
+
+
+def split_options(options: ConvertOptions) -> tuple[InputOptions, TraceOptions]:
+    inputs = {key: value for key, value in options.items() if key in InputOptions.__annotations__}
+    drawing = {key: value for key, value in options.items() if key not in inputs}
+    return cast(InputOptions, inputs), cast(TraceOptions, drawing)
+
+
 def refuse_unknown(options: Mapping[str, object], kind: type) -> None:
     """What Python does for a misspelt keyword, which `**options` would let pass."""
     if unknown := options.keys() - kind.__annotations__.keys():
@@ -48,13 +58,20 @@ def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
 
 
-def ui_origin(ui_url: str) -> str:
-    """The origin that a browser reports for a page at this address."""
-    if not (match := re.fullmatch(r"(https?)://([\w.\[\]:-]+?)(?::(\d+))?(/[!-~]*)?", ui_url, re.ASCII)):
-        raise UsageError(f"'{ui_url}' is not the address of a Perfetto UI, such as https://ui.perfetto.dev.")
-    scheme, host, port, _ = match.groups()
-    return f"{scheme}://{host.lower()}" + (
-        f":{port}" if port not in (None, "443" if scheme == "https" else "80") else ""
+def parse_trace_options(options: TraceOptions) -> Options:
+    """The options that can be judged without a capture, so that a slip shows before a long load."""
+    refuse_unknown(options, TraceOptions)
+    from_ns = parse_time(options.get("from_time"))
+    to_ns = parse_time(options.get("to_time"))
+    if to_ns is not None and to_ns <= (from_ns or 0):
+        raise UsageError("The window is empty: --to must be later than --from.")
+    return Options(
+        arrows=parse_arrows(options.get("arrows", "all")),
+        overhead=options.get("overhead", False),
+        from_ns=from_ns,
+        to_ns=to_ns,
+        cores=tuple(comma_separated(options.get("cores", ()))),
+        views=parse_views(options.get("views", ())),
     )
 
 
@@ -62,12 +79,16 @@ def parse_time(time: str | float | None) -> int | None:
     """Nanoseconds from text with a unit, or from a number of microseconds."""
     if time is None:
         return None
-    match = _TIME.fullmatch(time.strip() + "s" * (time.strip() == "0") if isinstance(time, str) else f"{time:f}us")
+    text = time.strip() if isinstance(time, str) else f"{time:f}us"
+    if text == "0":  # needs no unit
+        return 0
+    match = _TIME.fullmatch(text)
     if not match:
         raise UsageError(
             f"'{time}' is not a time. Give a number from 0 up with a unit (ns, us, ms or s), such as 250us."
         )
-    return round(min(float(match[1]) * _UNIT_NS.get(match[2].lower(), 1000), _LATEST_NS))
+    amount, unit = match.groups()
+    return round(min(float(amount) * _UNIT_NS.get(unit.lower(), _UNIT_NS["us"]), _LATEST_NS))
 
 
 def parse_arrows(arrows: ArrowMode) -> ArrowMode:
@@ -78,14 +99,17 @@ def parse_arrows(arrows: ArrowMode) -> ArrowMode:
 
 def parse_views(views: Names) -> frozenset[View]:
     by_name = {view.option: view for view in View}
-    for name in (names := [name.lower() for name in comma_separated(views)]):
+    names = [name.lower() for name in comma_separated(views)]
+    for name in names:
         if name not in by_name:
             raise UsageError(f"'{name}' is not a view. Choose from: {', '.join(by_name)}.")
     return frozenset(by_name[name] for name in names) or frozenset(View)
 
 
 def as_list(values: int | Names | Iterable[int]) -> list[str]:
-    return list(map(str, values)) if isinstance(values, Iterable) and not isinstance(values, str) else [str(values)]
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [str(values)]
+    return [str(value) for value in values]
 
 
 def comma_separated(values: int | Names | Iterable[int]) -> list[str]:

@@ -26,16 +26,15 @@ def command(
     verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel that changed.")] = False,
     as_json: opt.AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
-    arrows: opt.Arrows = opt.ArrowChoice.all,
-    overhead: opt.Overhead = False,
+    *,
+    drawing: opt.PairDrawing,
 ) -> None:
     """Show what changed between two runs, or two folders of repeats.
 
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
-    from swimlane.cli.convert import advise_on_size, trace_lines
-    from swimlane.cli.inputs import trace_options
+    from swimlane.cli.commands.convert import advise_on_size, trace_lines
     from swimlane.reports.comparison import TOP_KERNELS, comparison_page
     from swimlane.reports.text import as_markdown
 
@@ -43,10 +42,11 @@ def command(
         raise UsageError("Choose one of --json and --markdown.")
     if fail_above is not None and isnan(fail_above):
         raise UsageError("--fail-above needs a number, such as 5.")
-    before, after = Repeats("base", base), Repeats("new", new)
+    before = Repeats("base", base)
+    after = Repeats("new", new)
     change = change_between(before, after)
     if output:
-        trace = write_pair(before, after, output, trace_options(arrows, overhead))
+        trace = write_pair(before, after, output, drawing)
         for line in trace_lines(trace):
             tell(line)
         advise_on_size(trace)

@@ -21,29 +21,23 @@ def command(
     ] = None,
     format: Annotated[str, Option("--format", metavar="FORMAT", help="json, json.gz, pftrace or pftrace.gz.")] = "json",
     force: Annotated[bool, Option("--force", help="Convert what is up to date, too.")] = False,
-    arrows: opt.Arrows = opt.ArrowChoice.all,
-    overhead: opt.Overhead = False,
-    from_time: opt.FromTime = None,
-    to_time: opt.ToTime = None,
-    kernel: opt.Kernels = None,
-    core: opt.Cores = None,
-    view: opt.Views = None,
+    *,
+    drawing: opt.Drawing,
 ) -> None:
     """Convert every capture under the given roots, in parallel, with a line for each in summary.csv.
 
     Example: swimlane batch examples -o traces
     """
-    from swimlane.api.batching import run_batch
     from swimlane.batches.page import batch_page
-    from swimlane.cli.inputs import trace_options
+    from swimlane.batches.runner import run_batch
 
-    drawing = trace_options(arrows, overhead, from_time, to_time, kernel, core, view)
     try:
         lines = run_batch(roots, output, drawing, jobs=jobs, format=format, force=force, progress=True)
     except KeyboardInterrupt:
         tell("Interrupted. The same command goes on from here.")
         raise
-    errors, skipped = [line.error for line in lines if line.error], sum(line.skipped for line in lines)
+    errors = [line.error for line in lines if line.error]
+    skipped = sum(line.skipped for line in lines)
     for error in errors:
         tell(f"error: {error}")
     show(batch_page(lines))

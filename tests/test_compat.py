@@ -27,11 +27,9 @@ def test_rows_of_every_generation_come_joined_sorted_and_resolved(capture):
 
 def test_a_host_file_has_its_submits_and_uploads(tmp_path):
     data = read_perf_data(host_file(tmp_path, clock_anchors=anchors(2000)))
-    assert (data["chip_swimlane_level"], data["orchestrator_source"], data["tasks"][0]["propagation_us"]) == (
-        2,
-        "host",
-        100.1,
-    )
+    assert data["chip_swimlane_level"] == 2
+    assert data["orchestrator_source"] == "host"
+    assert data["tasks"][0]["propagation_us"] == 100.1
     assert data["aicpu_orchestrator_phases"] == [
         [{"phase": "orch_submit", "start_time_us": 0, "end_time_us": 10, "submit_idx": 0, "task_id": 0}]
     ]
@@ -40,7 +38,8 @@ def test_a_host_file_has_its_submits_and_uploads(tmp_path):
 
 def test_an_r2_file_keeps_its_level_key_and_fanout(tmp_path):
     data = read_perf_data(make(tmp_path, [row(0, 0, 0, 1, fanout=[1]), row(1, 0, 1, 2, fanout=[])]))
-    assert (data["l2_perf_level"], [each["fanout"] for each in data["tasks"]]) == (1, [[1], []])
+    assert data["l2_perf_level"] == 1
+    assert [each["fanout"] for each in data["tasks"]] == [[1], []]
 
 
 def test_kernel_config_and_value_errors(tmp_path):

@@ -8,19 +8,17 @@ from swimlane.reports.findings import findings_page
 def command(
     capture: opt.CaptureArgument = None,
     as_json: opt.AsJson = False,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
+    *,
+    inputs: opt.Inputs,
 ) -> None:
     """Dump what a capture holds: files, rows, tasks, cores, phases, names, edges and findings.
 
     Example: swimlane info examples/level4
     """
-    from swimlane.cli.inputs import input_options, working_on
+    from swimlane.cli.inputs import working_on
     from swimlane.reports.inventory import inventory_page
 
-    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, _):
+    with working_on(capture, inputs) as (run, _):
         inventory = run.inventory
     if as_json:
         show_json(inventory)

@@ -7,10 +7,6 @@ from msgspec import Struct
 
 from swimlane.analysis.checks.integrity import check_graph
 from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
-from swimlane.api.arguments import InputOptions
-from swimlane.api.capture import run_of
-from swimlane.api.conversion import output_path
-from swimlane.api.run import Run, companions_of
 from swimlane.loaders.graph.details import deps_json, edge_reasons
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
 from swimlane.model.catalogue import FindingKind
@@ -18,6 +14,9 @@ from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, make_finding, merge_findings
 from swimlane.model.tables import edge_source_names
 from swimlane.model.tensors import EdgeReason
+from swimlane.pipeline.arguments import InputOptions
+from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.run import Run, companions_of, load_run
 from swimlane.reports import graphviz
 from swimlane.reports.graph import as_dot, edges_page, summary_page, view_sentence
 from swimlane.reports.page import Page
@@ -56,7 +55,7 @@ class Graph:
         if lone := lone_graph_file(path):
             self._run = Run(lone, [load_lone_graph(lone, companions_of(inputs))], [])
         else:
-            self._run = run_of(path, inputs)
+            self._run = load_run(path, inputs)
         recording, self._schedule = self._run.placed[0]
         self._file = recording.files.graph
         if len(self._run.recordings) > 1:

@@ -28,11 +28,9 @@ def test_frames_carry_names_and_exact_ids_and_missing_is_not_zero(capture):
         "core_type": ["aic", "aiv"],
         "duration_us": [1, 1.5],
     }
-    assert (capture.rows["task_id"].dtype, capture.edges["pred"].tolist(), capture.phases["task_id"].tolist()) == (
-        "uint64",
-        [BIG],
-        [BIG, pd.NA],
-    )
+    assert capture.rows["task_id"].dtype == "uint64"
+    assert capture.edges["pred"].tolist() == [BIG]
+    assert capture.phases["task_id"].tolist() == [BIG, pd.NA]
     assert capture.rows[["dispatch_us", "finish_us"]].isna().all(axis=None)
 
 

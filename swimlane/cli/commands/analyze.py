@@ -11,6 +11,9 @@ from swimlane.cli.console import show, show_json, tell_findings
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import troubles
 
+# One KERNEL=FACTOR of a list with commas, which a kernel's name may hold too; or a malformed rest, to be refused.
+_ASSIGNMENT = re.compile(r",?(.*?=[^,=]*(?=,|$)|.+)")
+
 
 def command(
     capture: opt.CaptureArgument = None,
@@ -27,22 +30,20 @@ def command(
     ] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel, core and task of the path.")] = False,
     as_json: opt.AsJson = False,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
+    *,
+    inputs: opt.Inputs,
 ) -> None:
     """Say why a run is slow: its bounds, critical path, kernels and scheduler.
 
     Example: swimlane analyze examples/level4 --what-if gate_proj=0.5
     """
     from swimlane.api.analysis import summary_of
-    from swimlane.cli.inputs import input_options, working_on
+    from swimlane.cli.inputs import working_on
     from swimlane.reports.analysis import analysis_page
 
-    factors = dict(_factor(each) for given in what_if or [] for each in re.findall(r",?(.*?=[^,=]*(?=,|$)|.+)", given))
-    with working_on(capture, input_options(deps_json, func_names, kernel_config, launch)) as (run, report):
-        report("Analysing", 0, None)
+    factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
+    with working_on(capture, inputs) as (run, progress):
+        progress("Analysing", 0, None)
         summary = summary_of(run, factors, task)
     tell_findings(troubles(summary.findings))
     if as_json:
@@ -51,7 +52,7 @@ def command(
         show(analysis_page(summary, verbose=verbose))
 
 
-def _factor(text: str) -> tuple[str, float]:
+def _parse_factor(text: str) -> tuple[str, float]:
     kernel, _, factor = text.rpartition("=")
     with suppress(ValueError):
         if kernel:

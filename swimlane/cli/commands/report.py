@@ -20,21 +20,18 @@ def command(
         Path | None,
         Option("--base", help="Open with a comparison against this capture or folder of repeats.", readable=False),
     ] = None,
-    deps_json: opt.DepsJson = None,
-    func_names: opt.FuncNames = None,
-    kernel_config: opt.KernelConfig = None,
-    launch: opt.LaunchNumber = None,
+    *,
+    inputs: opt.Inputs,
 ) -> None:
     """Write one self-contained HTML page with the verdict, a picture of the run and its tables.
 
     Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
     """
     from swimlane.api.reporting import report, write_report
-    from swimlane.cli.inputs import chosen, input_options, working_on
+    from swimlane.cli.inputs import given_or_newest, working_on
 
-    inputs = input_options(deps_json, func_names, kernel_config, launch)
     if base:
-        path = report(chosen(capture), output, base=base, **inputs)
+        path = report(given_or_newest(capture), output, base=base, **inputs)
     else:
         with working_on(capture, inputs) as (run, progress):
             progress("Analysing", 0, None)

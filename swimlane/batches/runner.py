@@ -1,0 +1,78 @@
+"""A batch from end to end: find the captures, convert those that are not up to date, and write the two tables."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from msgspec.structs import astuple
+
+from swimlane.batches.job import Job, Outcome, trace_name
+from swimlane.batches.lines import KernelLine, RunLine
+from swimlane.batches.pool import default_workers, on_executor, on_processes
+from swimlane.batches.roots import find_captures
+from swimlane.model.errors import UsageError
+from swimlane.pipeline.arguments import PathLike, TraceOptions, as_list, parse_trace_options
+from swimlane.reports.csv import as_csv
+from swimlane.reports.progress import progress_bar
+from swimlane.writers.output import prepare_folder, write_file
+
+FORMATS = ("json", "json.gz", "pftrace", "pftrace.gz")
+
+
+def run_batch(
+    roots: PathLike | Iterable[PathLike],
+    folder: Path,
+    options: TraceOptions,
+    *,
+    executor: Executor | None = None,
+    jobs: int | None,
+    format: str,
+    force: bool,
+    progress: bool,
+) -> list[RunLine]:
+    if format not in FORMATS:
+        raise UsageError(f"'{format}' is not a trace format. Choose from: {', '.join(FORMATS)}.")
+    if jobs is not None and jobs < 1:
+        raise UsageError("The number of jobs must be at least 1.")
+    options = _spell_canonically(options)
+    captures, problems = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
+    folder = prepare_folder(folder).resolve()
+    work = [Job(records, folder / trace_name(records, f".{format}"), options) for records in captures]
+    outcomes = _do(work, executor, jobs or default_workers(), force=force, progress=progress) + problems
+    _write_tables(outcomes, folder)
+    return [outcome.line for outcome in outcomes]
+
+
+def _do(work: Sequence[Job], executor: Executor | None, workers: int, *, force: bool, progress: bool) -> list[Outcome]:
+    """The outcome of each job, in their order."""
+    done = {job.records: outcome for job in work if not force and (outcome := job.finished_earlier())}
+    waiting = [job for job in work if job.records not in done]
+    finishing = on_executor(waiting, executor, workers) if executor else on_processes(waiting, workers)
+    with progress_bar(progress) as show_progress:
+        show_progress("Converting", len(done), len(work))
+        for job, outcome in finishing:
+            done[job.records] = outcome
+            show_progress("Converting", len(done), len(work))
+    return [done[job.records] for job in work]
+
+
+def _write_tables(outcomes: Sequence[Outcome], folder: Path) -> None:
+    runs = (astuple(outcome.line) for outcome in outcomes)
+    write_file(folder / "summary.csv", [as_csv(RunLine.__struct_fields__, runs)])
+    kernels = (astuple(kernel) for outcome in outcomes for kernel in outcome.kernels)
+    write_file(folder / "kernels.csv", [as_csv(KernelLine.__struct_fields__, kernels)])
+
+
+def _spell_canonically(options: TraceOptions) -> TraceOptions:
+    """One spelling for each choice, so that a command and a notebook find each other's work up to date."""
+    general = parse_trace_options(options)
+    return TraceOptions(
+        arrows=general.arrows,
+        overhead=general.overhead,
+        from_time=None if general.from_ns is None else f"{general.from_ns}ns",
+        to_time=None if general.to_ns is None else f"{general.to_ns}ns",
+        kernels=sorted(as_list(options.get("kernels", ()))),
+        cores=sorted(general.cores),
+        views=sorted(view.option for view in general.views),
+    )

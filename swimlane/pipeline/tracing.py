@@ -1,0 +1,112 @@
+"""Launches and drawing options to a trace."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding
+from swimlane.model.launch import Launch
+from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
+from swimlane.pipeline.arguments import Names, PathLike, TraceOptions, as_list, comma_separated, parse_trace_options
+from swimlane.pipeline.destination import output_path
+from swimlane.reports.progress import ShowProgress, silent
+from swimlane.timeline.builder import Part, build_timeline
+from swimlane.timeline.model import Timeline
+from swimlane.timeline.options import Options, names_core
+from swimlane.writers.output import refuse_inputs, write_file
+
+
+class Trace(Struct, frozen=True, kw_only=True):
+    """A trace that was written. It can be used wherever a path can."""
+
+    path: Path
+    size_bytes: int  # before compression
+    slices: int
+    arrows: int
+    slices_left_out: int  # by the selection
+    arrows_left_out: int
+    backward_arrows: int  # which Perfetto cannot draw
+    findings: list[Finding] = []  # of the capture
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def trace_path(output: PathLike | None, folder: Path) -> Path:
+    return output_path(output, folder, "merged_swimlane.json", (".json", *PROTOBUF_SUFFIXES))
+
+
+def write_trace(
+    parts: Sequence[Part], path: Path, options: TraceOptions, inputs: Sequence[Path], progress: ShowProgress = silent
+) -> Trace:
+    refuse_inputs(path, inputs)
+    progress("Drawing", 0, None)
+    timeline = timeline_of(parts, options)
+    return Trace(
+        path=path,
+        size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress)),
+        slices=len(timeline.start),
+        arrows=len(timeline.arrows.source),
+        slices_left_out=timeline.left_out.slices,
+        arrows_left_out=timeline.left_out.arrows,
+        backward_arrows=timeline.left_out.backward_arrows,
+    )
+
+
+def timeline_of(parts: Sequence[Part], options: TraceOptions) -> Timeline:
+    chosen = _resolve_selection(options, [part.schedule.launch for part in parts])
+    timeline = build_timeline(parts, chosen)
+    if len(timeline.start):
+        return timeline
+    if chosen.from_ns is None and chosen.to_ns is None:
+        raise SwimlaneError("Nothing is left to draw. The capture has nothing for these views.")
+    end_us = max(part.schedule.run_end + part.offset_ns for part in parts) / 1000
+    raise SwimlaneError(f"Nothing is left to draw. Widen the window; the last kernel ends at {end_us:g} us.")
+
+
+def encode(timeline: Timeline, as_protobuf: bool, progress: ShowProgress = silent) -> Iterator[bytes | memoryview]:
+    if as_protobuf:
+        from swimlane.writers.perfetto import perfetto_protobuf as writer
+    else:
+        from swimlane.writers.chrome import chrome_json as writer
+    total = timeline.event_count
+    done = 0
+    for data, events in writer(timeline):
+        progress("Writing", done, total)
+        done += events
+        yield data
+
+
+def _resolve_selection(options: TraceOptions, launches: Sequence[Launch]) -> Options:
+    """The options with their patterns held against the launches: one that selects nothing is a slip."""
+    chosen = replace(parse_trace_options(options), kernels=_match_kernels(options.get("kernels", ()), launches))
+    for pattern in chosen.cores:
+        if not any(_has_core(launch, pattern) for launch in launches):
+            raise SwimlaneError(
+                f"No core '{pattern}' ran anything. Give aic, aiv, AIC_3, 3 or 0-7; `swimlane info` lists the cores."
+            )
+    if chosen.selects_rows and not any(chosen.selected(launch, launch.rows).any() for launch in launches):
+        raise SwimlaneError("None of the chosen kernels ran on the chosen cores. Widen the selection.")
+    return chosen
+
+
+def _match_kernels(wanted: Names, launches: Sequence[Launch]) -> frozenset[str]:
+    names = list(dict.fromkeys(name for launch in launches for name in launch.kernels.names))
+    kernels: set[str] = set()
+    for given in as_list(wanted):
+        patterns = [given] if given in names else comma_separated(given)  # a name may hold a comma
+        for pattern in patterns:
+            matches = kernels_named(pattern, names)
+            if not matches:
+                raise SwimlaneError(no_such_kernel(pattern, names))
+            kernels.update(matches)
+    return frozenset(kernels)
+
+
+def _has_core(launch: Launch, pattern: str) -> bool:
+    cores = zip(launch.cores.type.tolist(), launch.cores.id.tolist(), strict=True)
+    return any(names_core(pattern, core_type, core_id) for core_type, core_id in cores)
