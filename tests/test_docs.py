@@ -61,7 +61,7 @@ def test_the_blocks_of_a_page_run_and_its_output_is_real(page, shell):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_example_in_the_help_runs(command, shell):
-    assert shell(import_module(f"swimlane.cli.{command}").command.__doc__.partition("Example:")[2])
+    assert shell(import_module(f"swimlane.cli.commands.{command}").command.__doc__.partition("Example:")[2])
 
 
 def test_every_option_and_finding_is_documented():

@@ -12,9 +12,9 @@ import swimlane
 import swimlane.compat
 from schemas.generate import all_schemas
 from swimlane.analysis.schedule.waits import CAUSES
-from swimlane.api import arguments, conversion
 from swimlane.cli.app import build_app
 from swimlane.model.catalogue import FindingKind
+from swimlane.pipeline import arguments
 from swimlane.timeline.options import View
 from tests.support.captures import EXAMPLES, read
 
@@ -23,10 +23,7 @@ def signature(function):
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind is parameter.VAR_KEYWORD:
             kind = re.fullmatch(r"Unpack\[(\w+)\]", parameter.annotation)[1]
-            yield from (
-                f"keyword {name}"
-                for name in (getattr(arguments, kind, None) or getattr(conversion, kind)).__annotations__
-            )
+            yield from (f"keyword {name}" for name in getattr(arguments, kind).__annotations__)
         elif parameter.name != "self":
             place = (
                 "keyword"

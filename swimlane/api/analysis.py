@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures, summarize
-from swimlane.api.arguments import InputOptions, PathLike, as_path
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.api.run import Run
 from swimlane.model.findings import Finding
+from swimlane.pipeline.arguments import InputOptions, PathLike, as_path
+from swimlane.pipeline.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,7 +99,7 @@ class Analysis:
 
     def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
         """Write the tables as `kernels.csv` and so on; `format` is `csv` or `parquet`."""
-        from swimlane.api.export import export_tables
+        from swimlane.pipeline.export import export_tables
 
         tables = {
             name: getattr(self, name)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swimlane.api.analysis import summary_of
-from swimlane.api.arguments import InputOptions, PathLike
 from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
-from swimlane.api.conversion import output_path
-from swimlane.api.run import Run
 from swimlane.model.errors import UsageError
 from swimlane.model.paths import valid_text
+from swimlane.pipeline.arguments import InputOptions, PathLike
+from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.run import Run
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html import report_html
 from swimlane.reports.page import Element, Facts, Heading, Sentences

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from swimlane.api.querying import find_shell
+from swimlane.viewer.sql import find_shell
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "swimlane-tests"
 _SHELL = "msprof_mcp/resources/perfetto/trace_processor_shell"

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from swimlane.analysis.checks.coverage import graph_coverage
+from swimlane.analysis.schedule.threads import submissions
 from swimlane.analysis.units import us
-from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, count, distinct, factorize
 from swimlane.model.findings import Finding
 from swimlane.model.launch import GraphSource, Launch, Recording
@@ -148,18 +148,6 @@ def edges_by_source(sources: Ints) -> dict[str, int]:
         for name, flag in EdgeSource.__members__.items()
         if (edges := count(sources & int(flag) > 0))
     }
-
-
-def submissions(launch: Launch) -> int | None:
-    """Each submission ends with one record: the whole call, or its last step."""
-    steps, summary = launch.steps, launch.setting.orchestrator_summary
-    if not len(steps):
-        return summary.submissions if summary else None
-    return (
-        count(steps.is_kind(phase_kinds.SUBMIT))
-        or count(steps.is_kind(phase_kinds.FANIN))
-        or len(distinct(steps.submit_idx))
-    )
 
 
 def _line(launch: Launch, recording: Recording) -> LaunchLine:

@@ -1,9 +1,20 @@
-"""Which scheduler thread served each row, and in which of its phases."""
+"""Which scheduler thread served each row, and in which of its phases; and what the orchestrator submitted."""
 
 import numpy as np
 
 from swimlane.model import phase_kinds
-from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, distinct, factorize, fill_missing, missing, pick
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    argmax_by,
+    count,
+    distinct,
+    factorize,
+    fill_missing,
+    missing,
+    pick,
+)
 from swimlane.model.launch import Launch
 
 
@@ -44,3 +55,15 @@ def _holding(launch: Launch, phases: Ints, time: Ints) -> Ints:
     start, end = launch.phases.start[phases], launch.phases.end[phases]
     first = np.minimum(np.searchsorted(np.maximum.accumulate(end), time), len(phases) - 1)
     return np.where((start[first] <= time) & (time <= end[first]), phases[first], MISSING)
+
+
+def submissions(launch: Launch) -> int | None:
+    """Each submission ends with one record: the whole call, or its last step."""
+    steps, summary = launch.steps, launch.setting.orchestrator_summary
+    if not len(steps):
+        return summary.submissions if summary else None
+    return (
+        count(steps.is_kind(phase_kinds.SUBMIT))
+        or count(steps.is_kind(phase_kinds.FANIN))
+        or len(distinct(steps.submit_idx))
+    )
