@@ -21,7 +21,9 @@ def load_recordings(path: Path, given: Companions) -> tuple[list[Recording], lis
     sources = capture_sources(path)
     if len(sources) == 1:
         return [load_recording(sources[0].path, given)], []
-    recordings, errors, numbers = [], [], count()
+    recordings = []
+    errors = []
+    numbers = count()
     for source in sources:
         try:
             recording = load_recording(source.path, given)
@@ -32,12 +34,12 @@ def load_recordings(path: Path, given: Companions) -> tuple[list[Recording], lis
         recordings.append(replace(recording, rank=source.rank, label=source.label, launches=launches))
     if not recordings:
         raise errors[0]
-    findings = [finding for error in errors for finding in _skipped(error)]
-    recordings, alignment = _aligned(recordings)
+    findings = [finding for error in errors for finding in _explain_skipped_file(error)]
+    recordings, alignment = _align_ranks(recordings)
     return recordings, findings + alignment
 
 
-def _skipped(error: SwimlaneError) -> list[Finding]:
+def _explain_skipped_file(error: SwimlaneError) -> list[Finding]:
     if isinstance(error, NoRecordsError) and error.reported is not None:
         losses = [finding for finding in error.reported if finding.code == FindingKind.RECORDS_DROPPED.code]
         return losses + make_finding(
@@ -46,7 +48,7 @@ def _skipped(error: SwimlaneError) -> list[Finding]:
     return make_finding(FindingKind.UNREADABLE_RANK, f"{error} Going on without this file.")
 
 
-def _aligned(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:
+def _align_ranks(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:
     clocks = [clock for recording in recordings if (clock := recording.setting.host_clock)]
     origins = [clock.origin_ns for clock in clocks]
     # A file that does not name its host's clock shares it with the other files of its node.

@@ -7,8 +7,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
-from swimlane.loaders.folders.companions import Companions, find_graph, find_names
+from swimlane.loaders.folders.companions import Companions
+from swimlane.loaders.graph.choice import choose_graph
 from swimlane.loaders.linking import link
+from swimlane.loaders.names.choice import choose_names
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.epochs import epochs_by_time
 from swimlane.loaders.records.generations import read_records
@@ -25,10 +27,10 @@ _Timed = TypeVar("_Timed", bound=Rows | Intervals)
 def load_recording(path: Path, given: Companions) -> Recording:
     content = clean(read_records(path))
     setting = content.setting
-    graph = NO_GRAPH if setting.id_layout is IdLayout.CORE_COUNTERS else find_graph(path, given, content.fanout)
+    graph = NO_GRAPH if setting.id_layout is IdLayout.CORE_COUNTERS else choose_graph(path, given, content.fanout)
     if graph.id_layout and setting.id_layout is IdLayout.RINGS:
         setting = replace(setting, id_layout=graph.id_layout)
-    names = find_names(path, given)
+    names = choose_names(path, given)
     launches = [
         link(part, graph, names.by_id, number, epoch)
         for number, (epoch, part) in enumerate(_by_epoch(replace(content, setting=setting)))

@@ -51,7 +51,8 @@ def task_kinds(tasks: Tasks, rows: Rows, phases: Phases, steps: Steps, edges: Ed
     ran = on_aic + on_aiv > 0
     slots = (tasks.kernel_ids >= 0).sum(axis=1)
     mix = ((on_aic > 0) & (on_aiv > 0)) | (slots > 1)
-    spmd = np.where(tasks.block_num > 0, tasks.block_num > 1, on_aic + on_aiv > np.where(slots > 0, slots, 1 + 2 * mix))
+    most_rows_of_a_block = np.where(slots > 0, slots, np.where(mix, 3, 1))
+    spmd = np.where(tasks.block_num > 0, tasks.block_num > 1, on_aic + on_aiv > most_rows_of_a_block)
 
     listed = tasks.listed_at >= 0
     # An absence from the task list is evidence only if the list has all that ran.

@@ -61,8 +61,10 @@ def test_a_wrong_file_gets_one_line_that_names_it(cli, tmp_path, content, words)
         path.write_bytes(content)
     result = cli("convert", path)
     [line] = result.err.splitlines()
-    assert (result.code, result.out) == (1, "")
-    assert line.startswith(f"error: {path}: ") and words in line
+    assert result.code == 1
+    assert result.out == ""
+    assert line.startswith(f"error: {path}: ")
+    assert words in line
     assert not (tmp_path / "merged_swimlane.json").exists()
 
 
@@ -86,9 +88,9 @@ def test_a_huge_core_id_allocates_nothing(tmp_path):
     convert, analyze = swimlane.convert, swimlane.analyze
     tracemalloc.start()
     try:
-        assert [
-            b"AIV_4000000000" in convert(folder).path.read_bytes() and analyze(folder).makespan_us for folder in folders
-        ] == [1, 1]
+        for folder in folders:
+            assert b"AIV_4000000000" in convert(folder).path.read_bytes()
+            assert analyze(folder).makespan_us == 1
         assert tracemalloc.get_traced_memory()[1] < 50 * 2**20
     finally:
         tracemalloc.stop()

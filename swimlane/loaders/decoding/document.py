@@ -13,7 +13,6 @@ from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 
-_UNKNOWN_FIELD = re.compile(r"Object contains unknown field")
 _PLACE = re.compile(r"(.*?)(?: - at `(?:key` in `)?\$(.*)`)?", re.DOTALL)
 _BYTE = re.compile(r"\(byte (\d+)\)")
 
@@ -45,11 +44,14 @@ class Document:
         with self._located(key):
             try:
                 value = msgspec.json.decode(self._blocks[key], type=shape | None, strict=False)
-            except msgspec.ValidationError as error:
-                if not _UNKNOWN_FIELD.match(str(error)):
-                    raise
+            except msgspec.ValidationError:
+                # msgspec can refuse unknown keys or skip them, but not list them. Only a refused block is decoded
+                # again: at 191,070 rows a new key in every phase adds 0.3 s to the 2.1 s of loading.
                 plain = msgspec.json.decode(self._blocks[key])
-                self._drop_unknown(plain, msgspec.inspect.type_info(shape), key)
+                unknown = set(_remove_unknown_keys([plain], msgspec.inspect.type_info(shape), key))
+                if not unknown:
+                    raise
+                self.note_unknown(unknown)
                 value = msgspec.convert(plain, shape, strict=False)
         return default if value is None else value
 
@@ -108,21 +110,34 @@ class Document:
         except RecursionError:
             raise self.error(key, "nested deeper than the limit, and than any capture") from None
 
-    def _drop_unknown(self, value: Any, shape: msgspec.inspect.Type, place: str) -> None:
-        if isinstance(shape, msgspec.inspect.UnionType):
-            for member in shape.types:
-                self._drop_unknown(value, member, place)
-        elif isinstance(shape, msgspec.inspect.ListType) and isinstance(value, list):
-            for item in value:
-                self._drop_unknown(item, shape.item_type, place)
-        elif isinstance(shape, msgspec.inspect.StructType) and isinstance(value, dict):
-            known = shape.cls.__struct_encode_fields__
-            for name in [name for name in value if name not in known]:
-                self._unknown.add(f"{place}.{name}")
-                del value[name]
-            for field in shape.fields:
-                if isinstance(value.get(field.encode_name), list | dict):
-                    self._drop_unknown(value[field.encode_name], field.type, f"{place}.{field.encode_name}")
+
+def _remove_unknown_keys(values: list[Any], shape: msgspec.inspect.Type, place: str) -> Iterator[str]:
+    """Remove and yield the keys that `shape` does not have. All the `values` at one place are handled at once."""
+    if isinstance(shape, msgspec.inspect.UnionType):
+        for member in shape.types:
+            yield from _remove_unknown_keys(values, member, place)
+    elif isinstance(shape, msgspec.inspect.ListType):
+        items = [item for value in values if isinstance(value, list) for item in value]
+        yield from _remove_unknown_keys(items, shape.item_type, place)
+    elif isinstance(shape, msgspec.inspect.StructType):
+        objects = [value for value in values if isinstance(value, dict)]
+        unknown = set().union(*objects).difference(shape.cls.__struct_encode_fields__)
+        for each in objects:
+            for name in each.keys() & unknown:
+                del each[name]
+        yield from (f"{place}.{name}" for name in unknown)
+        for field in shape.fields:
+            if _holds_objects(field.type):
+                inner = [each.get(field.encode_name) for each in objects]
+                yield from _remove_unknown_keys(inner, field.type, f"{place}.{field.encode_name}")
+
+
+def _holds_objects(shape: msgspec.inspect.Type) -> bool:
+    if isinstance(shape, msgspec.inspect.UnionType):
+        return any(map(_holds_objects, shape.types))
+    if isinstance(shape, msgspec.inspect.ListType):
+        return _holds_objects(shape.item_type)
+    return isinstance(shape, msgspec.inspect.StructType)
 
 
 def _syntax_problem(data: bytes, reason: str) -> str:

@@ -7,20 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swimlane.loaders.decoding.files import read_head
+from swimlane.loaders.folders.file_names import has_records_name, may_be_renamed_records
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.paths import is_protobuf_name
 
-PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")  # inside the folder of a program
-
-_RECORDS_NAME = re.compile(
-    r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"
-)
-NAME_MAP_NAME = re.compile(r"name_map.*\.json(\.gz)?")
-_COMPANION_NAME = re.compile(rf"(deps\.json|submit_trace\.bin|kernel_config\.py)(\.gz)?|{NAME_MAP_NAME.pattern}")
-_OTHER_NAME = re.compile(r"(merged_swimlane|CPM_|l3_swimlane|deps|name_map|dispatch_(program|identity)|\.).*")
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
 _SKIPPED_FOLDERS = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
-_PART = re.compile(
+_PLACE_IN_RUN = re.compile(
     r"(?P<base>.*?)(?:(?:(?P<node>node\d+)/)?(?P<rank>rank\d+)/(?P<dispatch>d\d+)/)?"
     r"(?:(?:swimlane-\d+/)?records_(?P<epoch>e\d+)\.json(?:\.gz)?|[^/]*)",
     re.DOTALL,
@@ -40,15 +33,6 @@ class Source(NamedTuple):
     label: str = ""
 
 
-def has_records_name(path: Path) -> bool:
-    return bool(_RECORDS_NAME.fullmatch(path.name))
-
-
-def has_input_name(path: Path) -> bool:
-    """Whether the runtime gives this name to a file of a capture."""
-    return has_records_name(path) or bool(_COMPANION_NAME.fullmatch(path.name))
-
-
 def records_in(folder: Path) -> list[Path]:
     """The records files directly in a folder: those with a usual name, and others that read like one."""
     try:
@@ -63,7 +47,7 @@ def records_in(folder: Path) -> list[Path]:
 def is_records_file(path: Path) -> bool:
     if has_records_name(path):
         return not is_trace(path)
-    if _OTHER_NAME.fullmatch(path.name) or not path.name.lower().endswith((".json", ".json.gz")):
+    if not may_be_renamed_records(path):
         return False
     return bool(_RECORDS_TEXT.search(read_head(path))) and not is_trace(path)
 
@@ -123,16 +107,17 @@ def natural_order(path: Path) -> list[str | int]:
 
 
 def _run_of(file: Path) -> Path:
-    place = _PART.fullmatch(file.as_posix())
+    place = _PLACE_IN_RUN.fullmatch(file.as_posix())
     return Path(place["base"]) if place and (place["rank"] or place["epoch"]) else file
 
 
 def _as_ranks(files: list[Path]) -> list[Source] | None:
     """Sources with distinct labels, if the files are the ranks and launches of one run."""
-    places = [match.groupdict() for file in files if (match := _PART.fullmatch(file.absolute().as_posix()))]
+    places = [match.groupdict() for file in files if (match := _PLACE_IN_RUN.fullmatch(file.absolute().as_posix()))]
     if len({place["base"] for place in places}) > 1 or not all(place["rank"] or place["epoch"] for place in places):
         return None
-    shown = [key for key in ("node", "rank", "dispatch", "epoch") if key == "rank" or len({p[key] for p in places}) > 1]
+    varying = [key for key in ("node", "dispatch", "epoch") if len({place[key] for place in places}) > 1]
+    shown = [key for key in ("node", "rank", "dispatch", "epoch") if key == "rank" or key in varying]
 
     def name(place: dict[str, str], keys: Iterable[str]) -> str:
         return " ".join(place[key] for key in keys if key in shown and place[key])

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from swimlane.loaders.decoding.fields import Uint64
-from swimlane.loaders.folders.companions import is_submit_trace
+from swimlane.loaders.graph.choice import is_submit_trace
 from swimlane.loaders.graph.deps import open_deps
 from swimlane.loaders.graph.submit_trace import ReplayedLog, replay
 from swimlane.model.launch import Launch
@@ -82,10 +82,13 @@ def _task_id(task_id: Any) -> int:
 
 
 def _reason(edge: _Edge, tensor: _Tensor | None) -> EdgeReason:
-    numel, offset, strides = tensor.buffer_numel if tensor else None, edge.consumer_start_offset, edge.consumer_strides
+    numel = tensor.buffer_numel if tensor else None
+    offset = edge.consumer_start_offset
+    strides = edge.consumer_strides
     if tensor and tensor.raw_shapes and strides is None:  # D2 gives the buffer's shape and an offset in each dimension
-        numel, (offset, strides) = prod(tensor.raw_shapes), _flat(tensor.raw_shapes, edge.consumer_offset or ())
-    signed = strides and tuple(stride - 2**32 * (2**31 <= stride < 2**32) for stride in strides)
+        numel = prod(tensor.raw_shapes)
+        offset, strides = _flat(tensor.raw_shapes, edge.consumer_offset or ())
+    signed = strides and tuple(stride - 2**32 if 2**31 <= stride < 2**32 else stride for stride in strides)
     return EdgeReason(edge.source, edge.consumer_dtype, edge.consumer_shape, numel, offset, signed)
 
 

@@ -176,18 +176,29 @@ def _from_anchors(clock: Clock, anchors: Anchors | None) -> _Alignment | None:
     before, after = (_best_sample(anchors, at) for at in ("pre_host_orchestration", "post_device_execution"))
     if unit_uncertainty is None or before is None or after is None:
         return None
-    (rtt0, _, h0, c0), (rtt1, _, h1, c1) = before, after
-    device_lasts = (c1 - c0) * _SECOND // clock.hz
-    covers_run = clock.last < 0 or (c0 <= clock.first and clock.last <= c1)
-    if not (covers_run and 0 < h1 - h0 <= LONGEST_RUN_NS and 0 < device_lasts <= LONGEST_RUN_NS and h0 < 2**62):
+    host_lasts = after.host_ns - before.host_ns
+    span = after.device_ticks - before.device_ticks
+    device_lasts = span * _SECOND // clock.hz
+    covers_run = clock.last < 0 or (before.device_ticks <= clock.first and clock.last <= after.device_ticks)
+    is_plausible = 0 < host_lasts <= LONGEST_RUN_NS and 0 < device_lasts <= LONGEST_RUN_NS and before.host_ns < 2**62
+    if not (covers_run and is_plausible):
         return None
-    return _Alignment(c0, h0, (max(rtt0, rtt1) + 1) // 2 + unit_uncertainty, h1 - h0 - device_lasts, c1 - c0)
+    uncertainty = (max(before.round_trip_ns, after.round_trip_ns) + 1) // 2 + unit_uncertainty
+    return _Alignment(before.device_ticks, before.host_ns, uncertainty, host_lasts - device_lasts, span)
 
 
-def _best_sample(anchors: Anchors, position: str) -> tuple[int, int, int, int] | None:
-    """(round trip, index, host time, device ticks) of the quickest usable sample."""
+class _Reading(Struct, frozen=True, order=True):
+    """Both clocks at one instant. The quickest reading sorts first."""
+
+    round_trip_ns: int
+    index: int
+    host_ns: int
+    device_ticks: int
+
+
+def _best_sample(anchors: Anchors, position: str) -> _Reading | None:
     usable = [
-        (after - before, sample.sample_idx, before + (after - before) // 2, sample.device_cycles)
+        _Reading(after - before, sample.sample_idx, before + (after - before) // 2, sample.device_cycles)
         for sample in anchors.samples
         if sample.position == position and sample.error is None and sample.device_cycles
         if (before := sample.host_before_ns) and (after := sample.host_after_ns) and before <= after

@@ -15,11 +15,12 @@ from swimlane.model.tables import Intervals, Rows
 
 def clean(content: RecordsContent) -> RecordsContent:
     findings = list(content.findings)
-    rows = _ordered(content.rows, content.rows.start, content.rows.core_id)
+    rows = _sort_table(content.rows, content.rows.start, content.rows.core_id)
     if content.setting.has_joined_rows:  # raw rows have a token, which told copies apart before the join
         rows = _without_copies(rows, findings)
     intervals = {
-        name: _usable(getattr(content, name), findings) for name in ("phases", "steps", "uploads", "lifecycle")
+        name: _repair_intervals(getattr(content, name), findings)
+        for name in ("phases", "steps", "uploads", "lifecycle")
     }
     return replace(content, rows=rows, findings=findings, **intervals)
 
@@ -28,7 +29,7 @@ def _columns(table: Rows | Intervals) -> list[Any]:
     return [column for column in asdict(table).values() if isinstance(column, np.ndarray) and column.ndim == 1]
 
 
-def _ordered(table: Any, *keys: Any) -> Any:
+def _sort_table(table: Any, *keys: Any) -> Any:
     """Sort by the keys, and break the few ties by every other column."""
     order = order_by(*keys)
     starts = run_starts(*(key[order] for key in keys))
@@ -50,7 +51,7 @@ def _without_copies(rows: Rows, findings: list[Finding]) -> Rows:
     return rows.take(first)
 
 
-def _usable(table: Intervals, findings: list[Finding]) -> Intervals:
+def _repair_intervals(table: Intervals, findings: list[Finding]) -> Intervals:
     """A record that has lost one end shrinks to the other; one that has lost both is left out."""
     unwritten = (table.start < 0) | (table.end < 0)
     backwards = ~unwritten & (table.end < table.start)
@@ -67,5 +68,5 @@ def _usable(table: Intervals, findings: list[Finding]) -> Intervals:
         findings += make_finding(FindingKind.PHASE_ENDS_BEFORE_START, message, count(backwards), examples(backwards))
         start = np.where(table.start < 0, table.end, table.start)
         table = replace(table, start=start, end=np.maximum(start, table.end)).take(start >= 0)
-    ordered: Intervals = _ordered(table, table.thread, table.start)
+    ordered: Intervals = _sort_table(table, table.thread, table.start)
     return ordered

@@ -55,6 +55,15 @@ def core_types(document: Document, place: str, names: list[str]) -> Ints:
     return np.array([CORE_TYPES.index(name.strip().lower()) for name in spellings], np.int64)[codes]
 
 
+def level_from_content(*, has_steps: bool, has_phases: bool, has_finishes: bool) -> int:
+    """The level of a file that does not state it."""
+    if has_steps:
+        return 4
+    if has_phases:
+        return 3
+    return 2 if has_finishes else 1
+
+
 def note_missing_phases(document: Document, content: RecordsContent) -> None:
     level = content.setting.level
     promises = (

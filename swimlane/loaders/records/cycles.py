@@ -11,7 +11,7 @@ from swimlane.loaders.content import RecordsContent, id_layout_of
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone
 from swimlane.loaders.host.clocks import Anchors, BoundedAlignment, Clock, align_with_host
-from swimlane.loaders.records.common import core_types, note_missing_phases
+from swimlane.loaders.records.common import core_types, level_from_content, note_missing_phases
 from swimlane.loaders.records.cycle_phases import read_host_records, read_lifecycle, read_phases, read_steps
 from swimlane.loaders.records.cycle_rows import join_rows, read_raw_rows
 from swimlane.model.catalogue import FindingKind
@@ -82,11 +82,13 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
     rows = join_rows(document, core_rows, scheduler_rows, clocks.device_ns)
     rows = replace(rows, core_type=_row_core_types(document, metadata, rows.core_id))
     is_r6 = any(key in document for key in _R6_KEYS) or metadata.runtime or (core_rows.epoch >= 0).any()
-    has_steps = len(steps) or len(host_steps)
+    level = level or level_from_content(
+        has_steps=len(steps) + len(host_steps) > 0, has_phases=len(phases) > 0, has_finishes=len(scheduler_rows) > 0
+    )
     content = RecordsContent(
         setting=Setting(
             generation="R6" if is_r6 else generation,
-            level=level or (4 if has_steps else 3 if len(phases) else 2 if len(scheduler_rows) else 1),
+            level=level,
             id_layout=id_layout_of(metadata.runtime) or IdLayout.RINGS,
             core_to_thread=metadata.core_to_thread,
             launched_cores=metadata.num_cores,
@@ -96,10 +98,10 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
             metadata=_other_metadata(document),
         ),
         rows=rows,
-        phases=_timed(phases, clocks.device_ns),
-        steps=_timed(host_steps, clocks.host_ns) if on_host else _timed(steps, clocks.device_ns),
-        uploads=_timed(uploads, clocks.host_ns),
-        lifecycle=_timed(lifecycle, clocks.device_ns),
+        phases=_in_nanoseconds(phases, clocks.device_ns),
+        steps=_in_nanoseconds(host_steps, clocks.host_ns) if on_host else _in_nanoseconds(steps, clocks.device_ns),
+        uploads=_in_nanoseconds(uploads, clocks.host_ns),
+        lifecycle=_in_nanoseconds(lifecycle, clocks.device_ns),
     )
     note_missing_phases(document, content)
     _note_reported_losses(document, metadata, len(host_steps))
@@ -112,7 +114,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
     return content
 
 
-def _timed(table: _Table, to_ns: Callable[[Ints], Ints]) -> _Table:
+def _in_nanoseconds(table: _Table, to_ns: Callable[[Ints], Ints]) -> _Table:
     return replace(table, start=to_ns(table.start), end=to_ns(table.end))
 
 

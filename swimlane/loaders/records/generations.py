@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.decoding.document import Document
+from swimlane.loaders.folders.file_names import CompanionFile
 from swimlane.loaders.records.cycles import read_cycle_form
 from swimlane.loaders.records.microseconds import read_microsecond_form
 from swimlane.model.errors import SwimlaneError
@@ -30,7 +31,7 @@ class NoRecordsError(SwimlaneError):
 def read_records(path: Path) -> RecordsContent:
     if is_protobuf_name(path.name):
         raise _finished_trace(path)
-    if path.name.removesuffix(".gz") == "submit_trace.bin":
+    if CompanionFile.SUBMIT_TRACE.matches(path.name):
         raise SwimlaneError(f"{path}: this is a submission log, which has no timing. {_GIVE_RECORDS}.")
     document = Document(path)
     level_key = next((key for key in LEVEL_KEYS if key in document), None)

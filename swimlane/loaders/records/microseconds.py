@@ -15,12 +15,13 @@ from swimlane.loaders.records.common import (
     LONGEST_RUN_NS,
     PhaseFields,
     core_types,
+    level_from_content,
     note_missing_phases,
     phase_columns,
 )
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import MISSING, Ints
+from swimlane.model.columns import MISSING, Ints, Mask
 from swimlane.model.findings import make_finding
 from swimlane.model.ids import IdLayout, high_bits
 from swimlane.model.launch import OrchestratorSummary, Setting
@@ -70,9 +71,11 @@ class OrchestratorTotals(Record, kw_only=True):
 def read_microsecond_form(document: Document, level: int | None, generation: str) -> RecordsContent:
     rows, fanout, has_counter_ids = _rows(document, generation)
     phases, steps = _phases(document), _steps(document)
-    if level is None:
-        has_phases = "aicpu_scheduler_phases" in document
-        level = 4 if len(steps) else 3 if has_phases else 2 if (rows.finish >= 0).any() else 1
+    level = level or level_from_content(
+        has_steps=len(steps) > 0,
+        has_phases="aicpu_scheduler_phases" in document,
+        has_finishes=bool((rows.finish >= 0).any()),
+    )
     core_to_thread = tuple(document.get("core_to_thread", list[NaturalOrNone], ()))
     # These generations do not name their runtime, but host_build_graph writes thread lists and leaves them empty.
     is_host_built = "aicpu_scheduler_phases" in document and not (len(phases) or len(steps) or core_to_thread)
@@ -84,7 +87,7 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
         stamps_dispatch_late=is_host_built,
         orchestrator_summary=_summary(document),
     )
-    content = _rebased(RecordsContent(setting=setting, rows=rows, phases=phases, steps=steps, fanout=fanout))
+    content = _rebase(RecordsContent(setting=setting, rows=rows, phases=phases, steps=steps, fanout=fanout))
     if is_host_built:
         message = "The file has only empty phase lists, as the host_build_graph runtime wrote them in this generation."
         document.note(make_finding(FindingKind.NO_PHASES_RECORDED, message, level >= 3))
@@ -158,21 +161,32 @@ def _summary(document: Document) -> OrchestratorSummary | None:
     return OrchestratorSummary(totals.submit_count, dict(sorted(step_ns.items())))
 
 
-def _rebased(content: RecordsContent) -> RecordsContent:
+def _rebase(content: RecordsContent) -> RecordsContent:
     """Keep the file's time 0 unless the run lies far from it, and drop stamps that lie far from the run."""
     starts = np.concatenate([content.rows.start, content.phases.start, content.steps.start])
     starts = np.sort(starts[starts >= 0])
     middle = int(starts[len(starts) // 2]) if len(starts) else 0
-    columns = {"rows": ("start", "end", "dispatch", "finish"), "phases": ("start", "end"), "steps": ("start", "end")}
-    times = {(table, name): getattr(getattr(content, table), name) for table in columns for name in columns[table]}
-    near = {key: (column >= 0) & (abs(column - middle) <= LONGEST_RUN_NS) for key, column in times.items()}
-    origin = min(int(times[key][near[key]].min(initial=middle)) for key in times) if middle > LONGEST_RUN_NS else 0
-    moved = {key: np.where(near[key], column - origin, MISSING) for key, column in times.items()}
-    tables = {
-        table: replace(getattr(content, table), **{name: moved[table, name] for name in names})
-        for table, names in columns.items()
-    }
-    return replace(content, **tables)
+
+    def is_near(stamps: Ints) -> Mask:
+        return (stamps >= 0) & (abs(stamps - middle) <= LONGEST_RUN_NS)
+
+    rows, phases, steps = content.rows, content.phases, content.steps
+    origin = 0
+    if middle > LONGEST_RUN_NS:
+        stamps = np.concatenate([starts, rows.end, rows.dispatch, rows.finish, phases.end, steps.end])
+        origin = int(stamps[is_near(stamps)].min())
+
+    def move(stamps: Ints) -> Ints:
+        return np.where(is_near(stamps), stamps - origin, MISSING)
+
+    return replace(
+        content,
+        rows=replace(
+            rows, start=move(rows.start), end=move(rows.end), dispatch=move(rows.dispatch), finish=move(rows.finish)
+        ),
+        phases=replace(phases, start=move(phases.start), end=move(phases.end)),
+        steps=replace(steps, start=move(steps.start), end=move(steps.end)),
+    )
 
 
 def _with_counter_ids(document: Document, content: RecordsContent) -> RecordsContent:

@@ -14,7 +14,8 @@ def test_without_a_capture_the_newest_is_taken_and_named(cli, tmp_path):
     )
     os.utime(records_file(old), (0, 0))
     assert "Using the newest capture: build_output/prog/dfx_outputs/l2_perf_records.json" in cli("convert").err
-    assert ((old / "merged_swimlane.json").exists(), (new / "merged_swimlane.json").exists()) == (False, True)
+    assert not (old / "merged_swimlane.json").exists()
+    assert (new / "merged_swimlane.json").exists()
 
 
 def test_a_folder_of_unrelated_captures_points_to_batch(tmp_path):
@@ -51,7 +52,8 @@ def test_the_slowest_rank_and_its_kernel_are_named(ranks, cli):
         ("rank2", 6),
         ("rank10", 9),
     ]
-    assert (result["ranks"]["slowest"], result["makespan_us"]) == ("rank10", 9)
+    assert result["ranks"]["slowest"] == "rank10"
+    assert result["makespan_us"] == 9
     assert result["ranks"]["kernels"][0] == {"kernel": "b", "slowest_us": 7, "others_us": 3.5, "difference_us": 3.5}
     assert "The slowest is rank10" in cli("analyze", ranks).out
 

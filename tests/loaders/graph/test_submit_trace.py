@@ -86,11 +86,9 @@ def test_a_manual_scope_has_only_explicit_edges_and_writes_nothing(tmp_path):
 def test_a_damaged_replay_is_filled_from_fanout_and_says_so(tmp_path):
     replayed(tmp_path, record(0, tensor(OUTPUT), tensor(INOUT), damaged=True), record(1, tensor(INPUT), damaged=True))
     capture = swimlane.load(make(tmp_path, [row(0, 0, 0, 1, fanout=[1]), row(1, 0, 1, 2)]))
-    assert (pairs(tmp_path), capture.info()["edge_source"], capture.info()["edges_complete"]) == (
-        [(0, 1)],
-        "submit_trace",
-        False,
-    )
+    assert pairs(tmp_path) == [(0, 1)]
+    assert capture.info()["edge_source"] == "submit_trace"
+    assert not capture.info()["edges_complete"]
     assert "overlap edges may be missing" in capture.findings[0].message
 
 

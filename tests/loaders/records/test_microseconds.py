@@ -26,7 +26,8 @@ def test_any_other_level_is_refused(tmp_path, level):
 )
 def test_the_level_of_an_old_file_comes_from_its_content_never_its_version(tmp_path, marker, level, content):
     capture = swimlane.load(save(tmp_path / "r.json", marker | content))
-    assert (capture.generation, capture.level) == ("R1", level)
+    assert capture.generation == "R1"
+    assert capture.level == level
 
 
 def test_phases_are_read_whatever_the_level_says(tmp_path):
@@ -37,7 +38,8 @@ def test_phases_are_read_whatever_the_level_says(tmp_path):
 def test_r3_rows_take_their_kernel_from_the_graph(tmp_path):
     save(tmp_path / "deps.json", {"tasks": [{"task_id": "0", "kernel_ids": [-1, -1, 7]}], "edges": []})
     capture = swimlane.load(save(tmp_path / "r.json", {"l2_swimlane_level": 1, "tasks": [row(0, 10, 0, 1, kernel=-1)]}))
-    assert (capture.generation, capture.rows["func_id"].tolist()) == ("R3", [7])
+    assert capture.generation == "R3"
+    assert capture.rows["func_id"].tolist() == [7]
 
 
 def test_ids_on_different_rings_are_different_tasks(tmp_path):
@@ -54,7 +56,8 @@ def test_fanout_is_used_without_deps_and_called_incomplete(tmp_path):
     rows = [row(0, 0, 0, 1, fanout=[1, 1]), row(1, 0, 1, 2, fanout=[]), row(2, 0, 2, 3)]
     assert pairs(make(tmp_path, rows)) == [(0, 1)]
     [finding] = swimlane.load(tmp_path).findings
-    assert (finding.severity, "incomplete" in finding.message) == ("info", True)
+    assert finding.severity == "info"
+    assert "incomplete" in finding.message
     assert pairs(make(tmp_path, rows, [(0, 2)])) == [(0, 2)]
     assert findings(tmp_path)["fanout_beyond_graph"] == ("warning", 1)
 
@@ -69,7 +72,8 @@ def test_dispatch_counters_in_place_of_ids_are_not_merged_into_tasks(tmp_path):
     rows = [row(1, core, 0, 1, ring_id=2, fanout=[2]) for core in (0, 10)]
     path = save(tmp_path / "r.json", {"version": 1, "tasks": rows})
     assert swimlane.load(path).tasks["task"].tolist() == ["c0d1", "c10d1"]
-    assert (troubles(path), pairs(path)) == ({"counter_ids": ("warning", 2)}, [])
+    assert troubles(path) == {"counter_ids": ("warning", 2)}
+    assert pairs(path) == []
 
 
 def test_the_early_orchestrator_summary_gives_its_cost_by_step(tmp_path):
@@ -77,10 +81,8 @@ def test_the_early_orchestrator_summary_gives_its_cost_by_step(tmp_path):
     cost = swimlane.analyze(save(tmp_path / "r.json", {"tasks": TIMED, "aicpu_orchestrator": summary})).to_dict()[
         "scheduler"
     ]["orchestrator"]
-    assert (cost["submissions"], [(step["kind"], step["share"]) for step in cost["steps"]]) == (
-        4,
-        [("alloc", 0.75), ("sync", 0.25)],
-    )
+    assert cost["submissions"] == 4
+    assert [(step["kind"], step["share"]) for step in cost["steps"]] == [("alloc", 0.75), ("sync", 0.25)]
 
 
 def test_times_far_from_zero_are_rebased(tmp_path):

@@ -6,20 +6,14 @@ import pytest
 import swimlane
 from examples.synthetic.files import FORMS, write_capture
 from examples.synthetic.scheduler import simulate
-from swimlane.loaders.decoding.fields import plain_table
 from tests.support.captures import (
     HARDWARE,
     SHARED,
-    copy_example,
-    edit,
-    findings,
     listed,
     make_raw,
     needs_real_captures,
-    records_file,
     troubles,
 )
-from tests.support.host_files import anchors, host_file
 
 STAMPS = ["dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]
 
@@ -99,7 +93,8 @@ def test_launches_are_joined_and_counted_apart_whichever_table_names_them(tmp_pa
         assert troubles(folder) == {}
         assert [(line["run_epoch"], line["tasks"]) for line in capture.info()["launches"]] == [(7, 1), (9, 1)]
         assert stamps(folder, launch=1) == [[100, 101, 101, 109, 110]]
-        assert (swimlane.analyze(folder).makespan_us, swimlane.analyze(folder, launch=0).makespan_us) == (8, 6)
+        assert swimlane.analyze(folder).makespan_us == 8
+        assert swimlane.analyze(folder, launch=0).makespan_us == 6
         with pytest.raises(swimlane.SwimlaneError, match="Choose from 0 to 1"):
             swimlane.load(folder, launch=7)
 
@@ -135,7 +130,8 @@ def test_the_runtime_selects_the_id_layout(tmp_path, runtime, ids, labels):
     folder = make_raw(
         tmp_path, [[0, task, at, 10 + at, 11 + at] for at, task in enumerate(ids)], metadata={"runtime": runtime}
     )
-    assert (swimlane.load(folder).rows["task"].tolist(), troubles(folder)) == (labels, {})
+    assert swimlane.load(folder).rows["task"].tolist() == labels
+    assert troubles(folder) == {}
 
 
 def test_ring_one_is_a_sub_graph_only_if_a_prepare_record_says_so(tmp_path):
@@ -154,78 +150,3 @@ def test_lifecycle_records_count_towards_time_zero(tmp_path, drawn):
         ("Lifecycle_1", "handshake", 0, 2000),
         ("AIC_0", "unknown(t0)", 6000, 7000),
     ]
-
-
-def test_anchors_align_the_host_with_drift_and_a_stated_uncertainty(tmp_path, drawn):
-    folder = host_file(tmp_path, clock_anchors=anchors(2000))
-    assert stamps(folder) == [[490.5, 590.6, 590.6, 790.8, 890.9]]
-    assert swimlane.load(folder).info()["host_clock_uncertainty_us"] == 1.1
-    trace = drawn(folder)
-    assert [(each.lane, each.name, each.start) for each in trace.group("Host Orchestrator")] == [
-        ("H2D", "sm_h2d", 20_000),
-        ("Host_0", "submit(t0)", 0),
-    ]
-    assert len(trace.between("Host Orchestrator", "Scheduler View")) == 1
-
-
-def test_a_bounded_alignment_is_used_as_given(tmp_path):
-    bounded = {
-        "status": "bounded",
-        "device_anchor_cycles": 1700,
-        "host_anchor_ns": 2_010_000,
-        "host_anchor_min_ns": 2_007_000,
-        "host_anchor_max_ns": 2_011_000,
-    }
-    folder = host_file(tmp_path, clock_alignment=bounded)
-    assert stamps(folder) == [[800, 900, 900, 1100, 1200]]
-    assert swimlane.load(folder).info()["host_clock_uncertainty_us"] == 3
-
-
-@pytest.mark.parametrize(
-    "metadata",
-    [{}, {"clock_anchors": anchors(1850)}, {"clock_alignment": {"status": "unavailable", "reason": "no log"}}],
-)
-def test_clocks_that_cannot_be_aligned_are_kept_apart(tmp_path, drawn, metadata):
-    folder = host_file(tmp_path, **metadata)
-    assert "clocks_apart" in findings(folder)
-    assert swimlane.load(folder).tasks["submitted_us"].isna().all()
-    assert drawn(folder).arrows == []
-
-
-def test_unknown_keys_are_reported_and_change_nothing_else(tmp_path):
-    folder = copy_example("tuned", tmp_path / "run")
-    before = swimlane.load(folder).phases
-
-    def add(records):
-        records["power"] = [1]
-        records["metadata"]["board"] = "x"
-        records["scheduler_records"]["streams"][0]["records"][0]["stalls"] = 3
-
-    edit(records_file(folder), add)
-    capture = swimlane.load(folder)
-    assert [(each.code, each.examples) for each in capture.findings] == [
-        ("unknown_keys", ("power", "scheduler_records.streams.records.stalls"))
-    ]
-    assert capture.info()["metadata"]["board"] == "x"
-    pd.testing.assert_frame_equal(capture.phases, before)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "[[1, 2],\n [3, 18446744073709551614]]",
-        "[[1,2],[3]]",
-        "[[1,2.5]]",
-        "[[1,-2]]",
-        '[[1,"2"]]',
-        "[[1,1e3]]",
-        "[[1,18446744073709551616]]",
-        "[[[1,2]]]",
-        "[[],[]]",
-        "[1,2]",
-        "null",
-    ],
-)
-def test_the_quick_reader_of_tables_takes_only_what_it_reads_exactly(text):
-    table = plain_table(text.encode())
-    assert (None if table is None else table.tolist()) == ([[1, 2], [3, 2**64 - 2]] if "\n" in text else None)

@@ -1,0 +1,73 @@
+"""Choose the kernel names of a records file: from the files that the user named, or from those beside it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.loaders.folders.companions import Companions, find_companions, unreadable_companion
+from swimlane.loaders.folders.file_names import CompanionFile
+from swimlane.loaders.names.name_map import NamesProgramsError, read_name_map
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, make_finding
+
+
+class Names(Struct, frozen=True):
+    by_id: dict[int, str] = {}
+    paths: tuple[Path, ...] = ()
+    findings: list[Finding] = []
+
+
+def choose_names(records: Path, given: Companions) -> Names:
+    if given.func_names or given.kernel_config:
+        config = _from_config(given.kernel_config) if given.kernel_config else Names()
+        mapped = _from_map(given.func_names) if given.func_names else Names()
+        return Names(config.by_id | mapped.by_id, config.paths + mapped.paths, config.findings)
+    maps = find_companions(records, CompanionFile.NAME_MAP)
+    names = _merge_if_consistent([_read_or_warn(_from_map, path) for path in maps])
+    if not names.by_id and (configs := find_companions(records, CompanionFile.KERNEL_CONFIG)):
+        config = _read_or_warn(_from_config, configs[0])
+        return replace(config, findings=names.findings + config.findings)
+    return names
+
+
+def _from_map(path: Path) -> Names:
+    return Names(read_name_map(path), (path,))
+
+
+def _from_config(path: Path) -> Names:
+    from swimlane.loaders.names.kernel_config import read_kernel_config
+
+    names, unread = read_kernel_config(path)
+    message = f"Entries of {path.name} are computed, and the file is never run. Name those kernels with --func-names."
+    return Names(
+        names, (path,), make_finding(FindingKind.COMPUTED_NAMES, message, len(unread), (f"line {n}" for n in unread))
+    )
+
+
+def _read_or_warn(read: Callable[[Path], Names], path: Path) -> Names:
+    try:
+        return read(path)
+    except NamesProgramsError:
+        return Names(
+            findings=make_finding(
+                FindingKind.PROGRAM_NAMES, f"{path.name} names programs, not kernels; it is not used."
+            )
+        )
+    except SwimlaneError as error:
+        return Names(findings=unreadable_companion(error))
+
+
+def _merge_if_consistent(maps: list[Names]) -> Names:
+    """Several name maps count only if none contradicts another: names belong to their capture."""
+    findings = [finding for names in maps for finding in names.findings]
+    paths = tuple(path for names in maps for path in names.paths)
+    merged = {func_id: name for names in maps for func_id, name in names.by_id.items()}
+    if all(names.by_id.items() <= merged.items() for names in maps):
+        return Names(merged, paths, findings)
+    message = "The name maps beside the records contradict each other, so none is used. Choose one with --func-names."
+    return Names(
+        findings=findings + make_finding(FindingKind.AMBIGUOUS_NAMES, message, len(paths), (p.name for p in paths))
+    )

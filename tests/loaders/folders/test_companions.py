@@ -1,0 +1,93 @@
+import pytest
+
+import swimlane
+from tests.support.captures import findings, make, row, save
+
+ROWS = [row(0, 0, 0, 1), row(1, 0, 1, 2, kernel=1)]
+CONFIG = """
+import simpler.task_interface
+from pathlib import Path
+Path(__file__).with_name("executed").touch()
+SECOND = "softmax"
+KERNELS: list = [
+    {"func_id": 0, "name": "old", "source": str(Path(__file__) / "a.cpp")},
+    {"name": "no id"},
+] + [dict(func_id=1, name=SECOND)]
+KERNELS.append({"func_id": 0, "name": "matmul"})
+"""
+
+
+def kernels(capture, **options):
+    return swimlane.load(capture, **options).rows["kernel"].tolist()
+
+
+def name_map(path, *names, level=2):
+    return save(path, {"level": level, "callable_id_to_name": dict(enumerate(names))})
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("deps.json", "deps_json"),
+        ("name_map.json", "func_names"),
+        ("kernel_config.py", "kernel_config"),
+        ("submit_trace.bin", "deps_json"),
+    ],
+)
+def test_a_broken_sibling_is_a_warning_and_a_broken_named_file_an_error(tmp_path, name, option):
+    (make(tmp_path, ROWS) / name).write_text('{"edges": [')
+    assert findings(tmp_path)["unreadable_companion"] == ("warning", 1)
+    with pytest.raises(swimlane.SwimlaneError, match=name):
+        swimlane.load(tmp_path, **{option: tmp_path / name})
+
+
+@pytest.mark.parametrize(
+    ("folder", "config"), [("dfx_outputs", "."), ("swimlane_data", "."), ("dfx_outputs/rank0/d0", "next_levels/prog")]
+)
+def test_a_kernel_config_is_found_where_pypto_puts_it_and_never_executed(tmp_path, folder, config):
+    save(make(tmp_path / folder, ROWS) / "dispatch_program.json", {"program": "prog"})
+    (tmp_path / config).mkdir(parents=True, exist_ok=True)
+    (tmp_path / config / "kernel_config.py").write_text(CONFIG)
+    assert kernels(tmp_path) == ["matmul", "softmax"]
+    assert not list(tmp_path.rglob("executed"))
+
+
+def test_names_belong_to_their_capture(tmp_path):
+    first, second = make(tmp_path / "a", ROWS, names=["norm", "add"]), make(tmp_path / "b", ROWS)
+    (tmp_path / "kernel_config.py").write_text(CONFIG)
+    assert kernels(first) == ["norm", "add"]
+    assert kernels(second) == ["func_0_a", "func_1_b"]
+
+
+def test_in_the_flat_layout_a_name_map_goes_with_its_case(tmp_path):
+    for case in ("A", "B"):
+        name_map(tmp_path / f"name_map_{case}.json", case, case)
+    records = {
+        case: save(tmp_path / f"perf_swimlane_20260301_101010_{case}.json", {"tasks": ROWS}) for case in ("B", "C")
+    }
+    assert kernels(records["B"]) == ["B", "B"]
+    assert kernels(records["C"]) == ["func_0_a", "func_1_b"]
+
+
+def test_in_the_flat_layout_a_run_takes_a_map_that_is_no_other_runs(tmp_path):
+    with_case, without = (
+        save(tmp_path / f"perf_swimlane_20260301_101010{case}.json", {"tasks": ROWS}) for case in ("_A", "")
+    )
+    name_map(tmp_path / "name_map.json", "plain", "plain")
+    assert kernels(with_case) == kernels(without) == ["plain", "plain"]
+    name_map(tmp_path / "name_map_A.json", "A", "A")
+    assert kernels(with_case) == ["A", "A"]
+    assert kernels(without) == ["plain", "plain"]
+
+
+def test_a_dangling_link_to_a_companion_is_reported(tmp_path):
+    (make(tmp_path, ROWS) / "deps.json").symlink_to("moved.json")
+    assert "unreadable_companion" in findings(tmp_path)
+
+
+def test_a_run_without_a_case_does_not_take_another_runs_names(tmp_path):
+    name_map(tmp_path / "name_map_Norm.json", "norm")
+    plain = save(tmp_path / "perf_swimlane_20260301_101010.json", {"tasks": ROWS})
+    assert kernels(plain)[0] == "norm"
+    save(tmp_path / "perf_swimlane_20260301_111111_Norm.json", {"tasks": ROWS})
+    assert kernels(plain)[0] == "func_0_a"
