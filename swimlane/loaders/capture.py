@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from swimlane.loaders.content import LONGEST_RUN_NS
 from swimlane.loaders.folders.companions import Companions
 from swimlane.loaders.folders.discovery import capture_sources
 from swimlane.loaders.recording import load_recording
-from swimlane.loaders.records.common import LONGEST_RUN_NS
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError

@@ -11,6 +11,9 @@ from swimlane.model.ids import IdLayout
 from swimlane.model.launch import GraphSource, Setting
 from swimlane.model.tables import EdgeSource, Intervals, Phases, Rows, Steps, Uploads
 
+# A stamp further than this from the middle of the run was never written.
+LONGEST_RUN_NS = 24 * 3600 * 10**9
+
 _NO_IDS = np.zeros(0, np.uint64)
 
 

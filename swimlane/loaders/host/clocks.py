@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from msgspec import Meta, Struct
 
-from swimlane.loaders.records.common import LONGEST_RUN_NS
+from swimlane.loaders.content import LONGEST_RUN_NS
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, missing
 from swimlane.model.findings import Finding, make_finding

@@ -13,9 +13,6 @@ from swimlane.model.columns import MISSING, Ints
 from swimlane.model.findings import make_finding
 from swimlane.model.tables import CORE_TYPES, QUEUE_FIELDS
 
-# A stamp further than this from the middle of the run was never written.
-LONGEST_RUN_NS = 24 * 3600 * 10**9
-
 POP_FIELDS = ("pop_hit", "pop_miss")
 
 Depths: TypeAlias = tuple[NaturalOrNone, NaturalOrNone, NaturalOrNone]

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent, fanout_graph
+from swimlane.loaders.content import LONGEST_RUN_NS, NO_GRAPH, GraphContent, RecordsContent, fanout_graph
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Record, Uint64
 from swimlane.loaders.records.common import (
-    LONGEST_RUN_NS,
     PhaseFields,
     core_types,
     level_from_content,
