@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from swimlane.loaders.folders.discovery import has_input_name
+from swimlane.loaders.folders.file_names import has_input_name
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.pipeline.arguments import PathLike, as_path
 

@@ -16,7 +16,8 @@ from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.folders.companions import Companions, nearby_files
-from swimlane.loaders.folders.discovery import PYPTO_FOLDERS, newest_capture
+from swimlane.loaders.folders.discovery import newest_capture
+from swimlane.loaders.folders.file_names import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
