@@ -15,9 +15,9 @@ from swimlane.pipeline.arguments import InputOptions, PathLike
 from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.run import Run
 from swimlane.reports.comparison import comparison_page
-from swimlane.reports.html import report_html
+from swimlane.reports.html.documents import report_html
+from swimlane.reports.html.picture import picture_of
 from swimlane.reports.page import Element, Facts, Heading, Sentences
-from swimlane.reports.picture import picture_of
 from swimlane.writers.output import write_file
 
 if TYPE_CHECKING:
@@ -53,7 +53,8 @@ def report(
 def write_report(
     run: Run, output: PathLike | None, opening: Sequence[Element] = (), other_inputs: Sequence[Path] = ()
 ) -> Path:
-    path, summary = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm")), summary_of(run)
+    path = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm"))
+    summary = summary_of(run)
     schedule = next(each for each in run.schedules if each.launch.number == summary.launch)
     html = report_html(run.title, run.inventory, summary, picture_of(schedule), opening)
     write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])

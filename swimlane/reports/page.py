@@ -1,9 +1,27 @@
 """A report as headings, sentences and tables, which is then rendered as text, Markdown or HTML."""
 
 from collections.abc import Iterable, Sequence
+from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
+from swimlane.analysis.units import ratio
+
 ABSENT = "-"
+
+
+class Medium(Flag):
+    """Where a page will be read. Markdown takes the pages of `TEXT`."""
+
+    TEXT = auto()
+    VERBOSE = auto()
+    ONE_TASK = auto()  # the text of `analyze --task`
+    NOTEBOOK = auto()
+    REPORT = auto()
+    ALL = TEXT | VERBOSE | ONE_TASK | NOTEBOOK | REPORT
+
+    @property
+    def lists_everything(self) -> bool:
+        return self in Medium.VERBOSE | Medium.REPORT
 
 
 class Heading(NamedTuple):
@@ -47,6 +65,10 @@ def percent(share: float | None) -> str:
     return ABSENT if share is None else f"{share:.1%}"
 
 
+def time_and_share(time_us: float | None, whole_us: float | None) -> str:
+    return ABSENT if time_us is None else f"{micros(time_us)} ({percent(ratio(time_us, whole_us or 0))})"
+
+
 def whole(value: int | None) -> str:
     return ABSENT if value is None else str(value)
 
@@ -61,10 +83,7 @@ def tally(counts: dict[str, int]) -> str:
 
 def ranges(numbers: Sequence[int]) -> str:
     """Sorted numbers as `0-7, 9`."""
-    runs: list[list[int]] = []
-    for each in numbers:
-        if runs and each == runs[-1][1] + 1:
-            runs[-1][1] = each
-        else:
-            runs.append([each, each])
-    return ", ".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
+    present = set(numbers)
+    firsts = [each for each in numbers if each - 1 not in present]
+    lasts = [each for each in numbers if each + 1 not in present]
+    return ", ".join(str(low) if low == high else f"{low}-{high}" for low, high in zip(firsts, lasts, strict=True))

@@ -33,7 +33,8 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     colours = to_rgba_array([*palette.KERNELS, palette.OTHER])
     # The path is drawn thicker, with its waits in their own colour.
     path_rows = max(1, len(picture.lanes) // 25)
-    core_number, label_every = count(), 1 + len(picture.lanes) // _LANE_LABELS
+    core_number = count()
+    label_every = 1 + len(picture.lanes) // _LANE_LABELS
     image: list[Floats] = []
     labels: dict[float, str] = {}
     for lane in picture.lanes:
@@ -52,7 +53,8 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     ax.set_yticks(list(labels), list(map(_literal, labels.values())), fontsize=8)
     ax.set_xlabel("Time (us)")
     entries = palette.legend(picture.kernels)
-    entries += [(palette.WAIT, "wait on the path")] * any(lane.core_type < 0 for lane in picture.lanes)
+    if any(lane.core_type < 0 for lane in picture.lanes):
+        entries.append((palette.WAIT, "wait on the path"))
     handles = [Patch(color=colour) for colour, _ in entries]
     ax.legend(
         handles,

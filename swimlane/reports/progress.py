@@ -10,7 +10,7 @@ ShowProgress: TypeAlias = Callable[[str, int, int | None], None]
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
-    """The report for nobody."""
+    """Show no progress."""
 
 
 @contextmanager
@@ -41,12 +41,14 @@ def _notebook_bar() -> ShowProgress:
     handle = display.display(display.HTML(""), display_id=True)
     shown = None
 
-    def report(stage: str, done: int, total: int | None) -> None:
+    def show(stage: str, done: int, total: int | None) -> None:
         nonlocal shown
-        if shown != (shown := (stage, 100 * done // (total or 1))):
+        state = (stage, 100 * done // (total or 1))
+        if state != shown:
+            shown = state
             amount = f'value="{done}" max="{total}"' if total else ""
             handle.update(
                 display.HTML(f"<progress {amount}></progress> {stage}" + (f" {done:,}/{total:,}" if total else ""))
             )
 
-    return report
+    return show

@@ -22,8 +22,10 @@ def test_the_report_works_offline_sorts_and_keeps_names_as_text(tmp_path):
         for descending in (True, False):
             table.get_by_text("Rows").click()
             counts = list(map(int, table.locator("td:nth-child(3)").all_inner_texts()))
-            assert counts == sorted(counts, reverse=descending) and len(counts) == 14
-        assert (trouble, page.locator("img").count()) == ([], 0)
+            assert counts == sorted(counts, reverse=descending)
+            assert len(counts) == 14
+        assert trouble == []
+        assert page.locator("img").count() == 0
 
 
 def test_a_noisy_run_with_many_long_names_stays_under_2_mb(tmp_path):
@@ -53,4 +55,5 @@ def test_a_comparison_and_ranks_bring_their_tables(cli, tmp_path):
 def test_notebook_summaries_escape_names(tmp_path):
     capture = swimlane.load(make(tmp_path / "<img>", [row(0, 0, 0, 1)], names=[HOSTILE_NAME]))
     for result in (capture, swimlane.analyze(capture), swimlane.compare(EXAMPLES / "level1", capture)):
-        assert "&lt;img" in result._repr_html_() and "<img" not in result._repr_html_()
+        assert "&lt;img" in result._repr_html_()
+        assert "<img" not in result._repr_html_()

@@ -10,12 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
-from swimlane.reports import analysis
 from swimlane.reports.findings import findings_page
+from swimlane.reports.html.picture import Picture
 from swimlane.reports.inventory import overview_page
-from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
-from swimlane.reports.picture import Picture
-from swimlane.reports.scheduler import scheduler_page
+from swimlane.reports.page import Element, Facts, Heading, Medium, Page, Sentences, Table
+from swimlane.reports.sections.contents import SECTIONS, sections_page
 
 # Together they keep a report under 2 MB.
 _MAX_TABLE_ROWS, _MAX_FACTS = 400, 64
@@ -35,36 +34,20 @@ def capture_fragment(inventory: Inventory) -> str:
 
 
 def analysis_fragment(summary: CaptureFigures) -> str:
-    kernels = analysis.kernels_page(summary, analysis.TOP_KERNELS)
-    return fragment(
-        chain(
-            analysis.troubles_page(summary),
-            analysis.conclusion_page(summary),
-            analysis.figures_page(summary),
-            kernels,
-            analysis.limitations_page(summary),
-        )
-    )
+    return fragment(sections_page(summary, Medium.NOTEBOOK))
 
 
 def report_html(
     title: str, inventory: Inventory, summary: CaptureFigures, picture: Picture | None, comparison: Sequence[Element]
 ) -> str:
-    details = chain(
-        analysis.figures_page(summary),
-        analysis.kernels_page(summary, len(summary.kernels)),
-        scheduler_page(summary),
-        analysis.gaps_page(summary, len(summary.idle_gaps)),
-        findings_page(summary.findings),
-        analysis.limitations_page(summary),
-        [Heading("Capture")],
-        overview_page(inventory),
-    )
+    above = [section for section in SECTIONS if section.above_timeline]
+    below = [section for section in SECTIONS if not section.above_timeline]
+    details = chain(sections_page(summary, Medium.REPORT, below), [Heading("Capture")], overview_page(inventory))
     return render(
         "report.html",
         title=title,
         version=__version__,
-        conclusion=list(_bounded(chain(comparison, analysis.conclusion_page(summary)))),
+        conclusion=list(_bounded(chain(comparison, sections_page(summary, Medium.REPORT, above)))),
         picture=picture
         and picture._replace(legend=[(colour, _cut(name, _MAX_CELL)) for colour, name in picture.legend]),
         details=list(_bounded(details)),
@@ -73,7 +56,7 @@ def report_html(
 
 @cache
 def _environment() -> Environment:
-    loader = PackageLoader("swimlane.reports")
+    loader = PackageLoader("swimlane.reports.html")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

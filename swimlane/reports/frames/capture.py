@@ -34,7 +34,7 @@ def capture_frame(name: str, placed: Sequence[tuple[Recording, Schedule]]) -> pd
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
-def micros(ns: Ints, offset: int = 0) -> Any:
+def as_micros(ns: Ints, offset: int = 0) -> Any:
     return np.where(ns >= 0, (ns + offset) / 1000, np.nan)
 
 
@@ -60,10 +60,10 @@ def _rows(launch: Launch, rows: Rows, offset: int) -> Columns:
         "core_type": texts(CORE_TYPES, rows.core_type),
         "core_id": np.array(rows.core_id),
         **{
-            f"{name}_us": micros(getattr(rows, name), offset)
+            f"{name}_us": as_micros(getattr(rows, name), offset)
             for name in ("dispatch", "receive", "start", "end", "finish")
         },
-        "duration_us": micros(elapsed(rows.start, rows.end)),
+        "duration_us": as_micros(elapsed(rows.start, rows.end)),
     }
 
 
@@ -87,10 +87,10 @@ def _tasks(schedule: Schedule, offset: int) -> Iterator[Columns]:
         "block_num": _optional(tasks.block_num),
         "graph": texts(launch.labels, tasks.parent),
         **{
-            f"{name}_us": micros(getattr(schedule, name), offset)
+            f"{name}_us": as_micros(getattr(schedule, name), offset)
             for name in ("submitted", "dispatch", "start", "end", "finish")
         },
-        "duration_us": micros(elapsed(schedule.start, schedule.end)),
+        "duration_us": as_micros(elapsed(schedule.start, schedule.end)),
         "fan_in": np.bincount(launch.edges.succ, minlength=len(tasks)),
         "fan_out": np.bincount(launch.edges.pred, minlength=len(tasks)),
     }
@@ -127,9 +127,9 @@ def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
             "source": np.full(len(table), source, object),
             "thread": np.array(table.thread),
             "phase": texts(table.kind_names, table.kind),
-            "start_us": micros(table.start, offset),
-            "end_us": micros(table.end, offset),
-            "duration_us": micros(table.end - table.start),
+            "start_us": as_micros(table.start, offset),
+            "end_us": as_micros(table.end, offset),
+            "duration_us": as_micros(table.end - table.start),
             **_task(launch, table.task),
             **{
                 name: _optional(values)

@@ -17,11 +17,9 @@ def summary_page(summary: GraphSummary) -> Iterator[Element]:
     kernels = dict(list(summary.tasks_by_kernel.items())[:_LISTED_KERNELS])
     more = len(summary.tasks_by_kernel) - len(kernels)
     caveat = "" if summary.edges_complete else ", incomplete"
+    rest = f", and those of {counted(more, 'more kernel')}" if more else ""
     facts = [
-        (
-            "Tasks",
-            f"{summary.tasks:,}: {tally(kernels)}" + f", and those of {counted(more, 'more kernel')}" * bool(more),
-        ),
+        ("Tasks", f"{summary.tasks:,}: {tally(kernels)}{rest}"),
         ("Edges", f"{summary.edges:,} from {summary.edge_source}{caveat}; by source: {tally(summary.edges_by_source)}"),
         (
             "Shape",
@@ -38,9 +36,8 @@ def summary_page(summary: GraphSummary) -> Iterator[Element]:
 
 def view_sentence(view: GraphView) -> str:
     nodes = counted(len(view.nodes), "kernel" if view.task is None else "task")
-    return f"{nodes}, {counted(len(view.pred), 'edge')}" + f", {view.hidden_edges:,} more hidden as implied" * bool(
-        view.hidden_edges
-    )
+    hidden = f", {view.hidden_edges:,} more hidden as implied" if view.hidden_edges else ""
+    return f"{nodes}, {counted(len(view.pred), 'edge')}{hidden}"
 
 
 def edges_page(view: GraphView, reasons: Sequence[Sequence[EdgeReason]] | None) -> Iterator[Element]:
@@ -53,11 +50,10 @@ def edges_page(view: GraphView, reasons: Sequence[Sequence[EdgeReason]] | None) 
         [named(view.nodes[pred]), named(view.nodes[succ]), "; ".join(_edge_lines(view, reasons, at))]
         for at, (pred, succ) in enumerate(edges)
     ]
-    yield Table(
-        ["Producer", "Consumer", "Edges" if view.task is None else "Reason" * (reasons is not None)],
-        rows,
-        text_columns=3,
-    )
+    last_column = "" if reasons is None else "Reason"
+    if view.task is None:
+        last_column = "Edges"
+    yield Table(["Producer", "Consumer", last_column], rows, text_columns=3)
     if len(view.pred) > _LISTED_EDGES:
         yield Sentences(
             [
@@ -75,7 +71,7 @@ def as_dot(view: GraphView, reasons: Sequence[Sequence[EdgeReason]] | None) -> s
         '  edge [color="#7a8494", arrowsize=0.7, fontname="Helvetica", fontsize=9];',
     ]
     for at, node in enumerate(view.nodes):
-        focus = ', color="#e5383b", penwidth=3' * node.is_focus
+        focus = ', color="#e5383b", penwidth=3' if node.is_focus else ""
         lines.append(f'  n{at} [label={_label([node.kernel, node.label])}, fillcolor="{_FILLS[node.cores]}"{focus}];')
     for at, (pred, succ) in enumerate(zip(view.pred.tolist(), view.succ.tolist(), strict=True)):
         label = _edge_lines(view, reasons, at)

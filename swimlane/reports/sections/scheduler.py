@@ -1,25 +1,42 @@
-"""The scheduler's part of the analysis."""
+"""What the scheduler and the orchestrator cost."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from swimlane.analysis.figures.scheduler import SchedulerFigures
+import numpy as np
+
+from swimlane.analysis.figures.scheduler import Overhead, SchedulerFigures
 from swimlane.analysis.figures.thread_budgets import KindTime, ThreadBudget
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.reports.page import Element, Facts, Heading, Table, counted, micros, number, percent
+from swimlane.reports.frames.records import records_frame
+from swimlane.reports.page import (
+    Element,
+    Facts,
+    Heading,
+    Medium,
+    Table,
+    counted,
+    micros,
+    number,
+    percent,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def scheduler_page(summary: CaptureFigures) -> Iterator[Element]:
-    figures = summary.scheduler
-    facts = list(_facts(figures))
-    if summary.overhead.has is not None:
-        by_type = ", ".join(f"{name.upper()} {percent(getattr(summary.overhead, name))}" for name in CORE_TYPES)
-        every = (
-            f"on every type {percent(summary.overhead.all)}, on every type with work {percent(summary.overhead.has)}"
-        )
-        facts.insert(0, ("Overhead", f"a core idles beside ready work: {by_type}; {every}"))
-    spreads = {"Head, without queueing": figures.head, "Queueing on the core": figures.queueing, "Tail": figures.tail}
+def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    scheduler = figures.scheduler
+    facts = [*_overhead_facts(figures.overhead), *_facts(scheduler)]
+    spreads = {
+        "Head, without queueing": scheduler.head,
+        "Queueing on the core": scheduler.queueing,
+        "Tail": scheduler.tail,
+    }
     rows = [
         [name, *map(number, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]
         for name, each in spreads.items()
@@ -29,6 +46,21 @@ def scheduler_page(summary: CaptureFigures) -> Iterator[Element]:
         yield Heading("Scheduler")
         yield Facts(facts)
         yield Table(["Per row, in us", "Mean", "p50", "p90", "p99", "Max"], rows)
+
+
+def frame(figures: CaptureFigures) -> pd.DataFrame:
+    threads = figures.scheduler.threads
+    phases = [phase for thread in threads for phase in thread.phases]
+    table = records_frame(KindTime, phases, launch=figures.launch).rename(columns={"kind": "phase"})
+    table.insert(1, "thread", np.array([thread.thread for thread in threads for _ in thread.phases], np.int64))
+    return table
+
+
+def _overhead_facts(overhead: Overhead) -> Iterator[tuple[str, str]]:
+    if overhead.has is not None:
+        by_type = ", ".join(f"{name.upper()} {percent(getattr(overhead, name))}" for name in CORE_TYPES)
+        every = f"on every type {percent(overhead.all)}, on every type with work {percent(overhead.has)}"
+        yield "Overhead", f"a core idles beside ready work: {by_type}; {every}"
 
 
 def _facts(figures: SchedulerFigures) -> Iterator[tuple[str, str]]:

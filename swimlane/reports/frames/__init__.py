@@ -1,0 +1,1 @@
+"""DataFrames of captures and of result records."""

@@ -1,0 +1,1 @@
+"""The dependency graph as text, DOT and SVG."""

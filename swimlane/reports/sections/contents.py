@@ -1,0 +1,114 @@
+"""What an analysis holds: its sections in the order of reading, and its DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.reports.page import Element, Medium, Page
+from swimlane.reports.sections import (
+    caveats,
+    cores,
+    gaps,
+    kernels,
+    launches,
+    path,
+    ranks,
+    scheduler,
+    task,
+    time,
+    verdict,
+    what_if,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Section(NamedTuple):
+    write: Callable[[CaptureFigures, Medium], Page]
+    media: Medium = Medium.TEXT | Medium.VERBOSE | Medium.NOTEBOOK | Medium.REPORT
+    above_timeline: bool = False  # in the HTML report
+
+
+SECTIONS = (
+    Section(caveats.warnings_section, Medium.NOTEBOOK),
+    Section(ranks.section, above_timeline=True),
+    Section(verdict.section, above_timeline=True),
+    Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
+    Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
+    Section(launches.section, above_timeline=True),
+    Section(time.section),
+    Section(path.section),
+    Section(kernels.section),
+    Section(scheduler.section, Medium.TEXT | Medium.VERBOSE | Medium.REPORT),
+    Section(gaps.section, Medium.TEXT | Medium.VERBOSE | Medium.REPORT),
+    Section(cores.section, Medium.VERBOSE),
+    Section(caveats.findings_section, Medium.REPORT),
+    Section(caveats.limitations_section, Medium.ALL),
+)
+
+
+def sections_page(figures: CaptureFigures, medium: Medium, sections: Sequence[Section] = SECTIONS) -> Iterator[Element]:
+    for section in sections:
+        if medium in section.media:
+            yield from section.write(figures, medium)
+
+
+def analysis_page(figures: CaptureFigures, *, verbose: bool = False) -> Iterator[Element]:
+    """What `swimlane analyze` prints."""
+    if verbose:
+        return sections_page(figures, Medium.VERBOSE)
+    return sections_page(figures, Medium.ONE_TASK if figures.task else Medium.TEXT)
+
+
+class AnalysisFrames:
+    """The DataFrames of `swimlane.Analysis`. `Analysis.export` writes each of them."""
+
+    def __init__(self, figures: CaptureFigures, schedule: Schedule) -> None:
+        self._figures = figures
+        self._schedule = schedule
+
+    @cached_property
+    def kernels(self) -> pd.DataFrame:
+        """A line for each kernel, the busiest first."""
+        return kernels.frame(self._figures)
+
+    @cached_property
+    def cores(self) -> pd.DataFrame:
+        """A line for each core that has rows."""
+        return cores.frame(self._figures)
+
+    @cached_property
+    def critical_path(self) -> pd.DataFrame:
+        """A line for each task of the observed path, with its wait by cause."""
+        return path.frame(self._figures)
+
+    @cached_property
+    def idle_gaps(self) -> pd.DataFrame:
+        """The largest idle gaps, and what each waited for."""
+        return gaps.frame(self._figures)
+
+    @cached_property
+    def threads(self) -> pd.DataFrame:
+        """A line for each scheduler thread and kind of phase."""
+        return scheduler.frame(self._figures)
+
+    @cached_property
+    def launches(self) -> pd.DataFrame:
+        """A line for each launch, with its rank."""
+        return launches.frame(self._figures)
+
+    @cached_property
+    def task_waits(self) -> pd.DataFrame:
+        """A line for each timed task: its last producer, its wait by cause, and its slack."""
+        from swimlane.reports.frames.task_waits import task_waits_frame
+
+        return task_waits_frame(self._schedule)
+
+    def _frames(self) -> dict[str, pd.DataFrame]:
+        names = [name for name, member in vars(AnalysisFrames).items() if isinstance(member, cached_property)]
+        return {name: getattr(self, name) for name in names}

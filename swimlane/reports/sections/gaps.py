@@ -1,0 +1,49 @@
+"""The largest idle gaps, and what each waited for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from swimlane.analysis.figures.gaps import IdleGap
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.model.tables import CORE_TYPES
+from swimlane.reports.frames.records import records_frame, spread_waits
+from swimlane.reports.page import (
+    Element,
+    Facts,
+    Heading,
+    Medium,
+    micros,
+    number,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+_TOP_GAPS = 2  # for each type of core
+
+
+def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    shown = []
+    for core_type in CORE_TYPES:
+        gaps = [gap for gap in figures.idle_gaps if gap.core.startswith(core_type.upper())]
+        shown += gaps if medium.lists_everything else gaps[:_TOP_GAPS]
+    if shown:
+        yield Heading("Largest idle gaps before a kernel")
+        yield Facts([(f"{gap.core} {micros(gap.duration_us)}", _story(gap)) for gap in shown])
+
+
+def frame(figures: CaptureFigures) -> pd.DataFrame:
+    return spread_waits(records_frame(IdleGap, figures.idle_gaps, launch=figures.launch))
+
+
+def _story(gap: IdleGap) -> str:
+    return f"from {number(gap.start_us)}, until {gap.next_kernel}({gap.next_task}), which {_longest_wait(gap)}"
+
+
+def _longest_wait(gap: IdleGap) -> str:
+    if gap.producer_running_us >= max(gap.waits_us.values(), default=0):
+        return f"waited {micros(gap.producer_running_us)} for {gap.waited_for_kernel}({gap.waited_for}) to end"
+    cause = max(gap.waits_us, key=gap.waits_us.__getitem__)
+    return f"waited {micros(gap.waits_us[cause])}: {CAUSES[cause]}"

@@ -1,0 +1,62 @@
+"""What each kernel costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from swimlane.analysis.figures.kernels import KernelCost
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.reports.frames.records import records_frame
+from swimlane.reports.page import (
+    Element,
+    Heading,
+    Medium,
+    Sentences,
+    Table,
+    number,
+    percent,
+    whole,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+_TOP_KERNELS = 8
+_HEADER = ("Kernel", "Core", "Rows", "Busy", "Share", "Wall", "p50", "p90", "Max", "On path", "Slack", "SPMD", "MIX")
+_IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX: longer AIV half / shorter."
+
+
+def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    kernels = figures.kernels
+    shown = kernels if medium.lists_everything else _notable(kernels)
+    selection = f", {len(shown)} of {len(kernels)}" if len(shown) < len(kernels) else ""
+    yield Heading(f"Kernels by busy time{selection} (times in us)")
+    yield Table(_HEADER, [_cells(kernel) for kernel in shown], text_columns=2)
+    if any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
+        yield Sentences([_IMBALANCE])
+
+
+def frame(figures: CaptureFigures) -> pd.DataFrame:
+    return records_frame(KernelCost, figures.kernels, launch=figures.launch)
+
+
+def _notable(kernels: list[KernelCost]) -> list[KernelCost]:
+    """The busiest kernels, and those that a reader must not miss: the path's largest and the most uneven."""
+    largest_on_path = max(kernels, key=lambda kernel: kernel.critical_us or 0, default=None)
+    most_uneven = max(kernels, key=lambda kernel: kernel.mix_imbalance or 0, default=None)
+    others = [kernel for kernel in kernels[_TOP_KERNELS:] if kernel in (largest_on_path, most_uneven)]
+    return kernels[:_TOP_KERNELS] + others
+
+
+def _cells(kernel: KernelCost) -> list[str]:
+    times = (kernel.wall_us, kernel.p50_us, kernel.p90_us, kernel.max_us, kernel.critical_us, kernel.slack_us)
+    return [
+        kernel.kernel,
+        kernel.core_type,
+        whole(kernel.rows),
+        number(kernel.busy_us),
+        percent(kernel.busy_share),
+        *map(number, times),
+        number(kernel.spmd_imbalance),
+        number(kernel.mix_imbalance),
+    ]

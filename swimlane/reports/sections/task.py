@@ -1,0 +1,68 @@
+"""Why one task started when it did: `analyze --task`."""
+
+from collections.abc import Iterator
+
+from swimlane.analysis.figures.task_story import Neighbour, TaskStory
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.reports.page import (
+    Element,
+    Facts,
+    Heading,
+    Medium,
+    Sentences,
+    counted,
+    micros,
+    number,
+)
+
+_LISTED_TASKS = 10
+_STAMPS = ("submitted", "ready", "dispatch", "start", "end", "finish")
+
+
+def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    story = figures.task
+    if story is None:
+        return
+    yield Heading(f"Task {story.kernel}({story.task}): id {story.task_id}, {story.kind}, {counted(story.rows, 'row')}")
+    yield Sentences(list(_sentences(story)))
+    yield Facts(list(_facts(story)))
+
+
+def _sentences(story: TaskStory) -> Iterator[str]:
+    if story.waits_us is None:
+        yield "It has no row, so it has no start; dependencies pass through it."
+    else:
+        waited = micros(sum(story.waits_us.values()))
+        since = "its last producer" if story.waited_for else "the run began"
+        yield f"It started on {story.core} at {micros(story.start_us)}, {waited} after {since}."
+    if story.on_critical_path is not None and story.slack_us is not None:
+        place = "on" if story.on_critical_path else "not on"
+        yield f"It is {place} the critical path, and has {micros(story.slack_us)} of slack."
+
+
+def _facts(story: TaskStory) -> Iterator[tuple[str, str]]:
+    if story.waited_for:
+        yield "Last producer", _neighbour(story.waited_for)
+    if story.previous_on_core:
+        yield "Before it on its core", _neighbour(story.previous_on_core)
+    for cause, time in (story.waits_us or {}).items():
+        if time:
+            yield f"Wait: {CAUSES[cause]}", micros(time)
+    stamps = {name: getattr(story, f"{name}_us") for name in _STAMPS}
+    known = [f"{name} {number(time)}" for name, time in stamps.items() if time is not None]
+    yield "Times (us)", ", ".join(known) or "none"
+    yield "Producers", _listed([each.task for each in story.producers])
+    yield "Consumers", _listed(story.consumers)
+
+
+def _neighbour(other: Neighbour) -> str:
+    name = f"{other.kernel}({other.task})"
+    return name if other.end_us is None else f"{name}, which ended at {micros(other.end_us)}"
+
+
+def _listed(tasks: list[str]) -> str:
+    if not tasks:
+        return "none"
+    more = ", ..." if len(tasks) > _LISTED_TASKS else ""
+    return f"{len(tasks):,}: {', '.join(tasks[:_LISTED_TASKS])}{more}"

@@ -1,0 +1,22 @@
+"""The answer, and which rank and launch it is about."""
+
+from collections.abc import Iterator
+
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.reports.page import (
+    Element,
+    Heading,
+    Medium,
+    Sentences,
+)
+from swimlane.reports.sections.launches import has_several_launches
+
+
+def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    subject = []
+    if figures.ranks:
+        subject.append(figures.ranks.slowest)
+    if has_several_launches(figures):
+        subject.append(f"launch {figures.launch}, the longest (choose another with --launch)")
+    yield Heading(f"Verdict for {', '.join(subject)}" if subject else "Verdict")
+    yield Sentences(figures.verdict)
