@@ -5,9 +5,39 @@ from collections.abc import Iterator
 from swimlane.analysis.runs.comparison import Change, KernelChange
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.findings import finding_line
-from swimlane.reports.page import ABSENT, Element, Heading, Sentences, Table, counted, micros, number, percent
+from swimlane.reports.page import (
+    ABSENT,
+    Column,
+    Element,
+    Heading,
+    Place,
+    Sentences,
+    Table,
+    counted,
+    micros,
+    number,
+    percent,
+)
 
 TOP_KERNELS = 15
+_MEANS_HEADER = (
+    Column("Mean", "Each figure is the mean over a side's runs."),
+    Column("Base", "Before the change."),
+    Column("New", "After the change."),
+    Column("Change", "New minus base."),
+)
+_KERNEL_HEADER = (
+    Column("Kernel", "Kernels are matched by name."),
+    Column("Status", "Whether only one side has it."),
+    Column("Base rows", "How often it was dispatched to a core in a base run."),
+    Column("New rows", "The same in a new run."),
+    Column("Base busy", "The time of its rows in a base run, added up over all cores.", is_time=True),
+    Column("New busy", "The same in a new run.", is_time=True),
+    Column("Change", "In busy time; positive is slower.", is_time=True),
+    Column("%", "That change, as a share of the base."),
+    Column("Base wall", "From its first start to its last end in a base run.", is_time=True),
+    Column("New wall", "The same in a new run.", is_time=True),
+)
 
 
 def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator[Element]:
@@ -43,24 +73,16 @@ def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator
     for name, (old, now) in shares.items():
         points = _minus(now, old)
         rows.append([name, percent(old), percent(now), ABSENT if points is None else f"{100 * points:+.1f} points"])
-    yield Table(["Mean", "Base", "New", "Change"], rows)
+    yield Table(_MEANS_HEADER, rows)
 
     changed = [kernel for kernel in change.kernels if _differs(kernel)]
     shown = [kernel for at, kernel in enumerate(changed) if limit is None or at < limit or kernel.status != "both"]
     yield Heading(f"Kernels by change in busy time, {len(shown)} of {len(change.kernels)} (times in us)")
-    header = [
-        "Kernel",
-        "Status",
-        "Base rows",
-        "New rows",
-        "Base busy",
-        "New busy",
-        "Change",
-        "%",
-        "Base wall",
-        "New wall",
-    ]
-    yield Table(header, list(map(_kernel_cells, shown)), text_columns=2) if shown else Sentences(["No kernel changed."])
+    if shown:
+        places = [Place(kernels=[kernel.kernel]) for kernel in shown]
+        yield Table(_KERNEL_HEADER, list(map(_kernel_cells, shown)), text_columns=2, places=places)
+    else:
+        yield Sentences(["No kernel changed."])
 
 
 def _differs(kernel: KernelChange) -> bool:

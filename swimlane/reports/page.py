@@ -28,25 +28,54 @@ class Heading(NamedTuple):
     text: str
 
 
+class Place(NamedTuple):
+    """Where a line leads in the report's timeline. Give what is known; other media ignore it."""
+
+    start_us: float | None = None  # with `end_us`, a stretch of time
+    end_us: float | None = None
+    kernels: Sequence[str] = ()  # names or families, which stand out
+    task: str | None = None  # a label; the task is selected
+    core: str | None = None  # which of the task's rows
+    path: bool = False  # the critical path stands out
+    launch: int | None = None  # by default, the launch that is described
+    rank: str | None = None
+    in_base: bool = False  # in the base run of a comparison
+
+
+class Column(NamedTuple):
+    """The head of a table's column, which explains itself in the report."""
+
+    title: str
+    meaning: str
+    is_time: bool = False  # its cells are microseconds; the report writes 2650.12 as 2.65 ms
+
+
 class Sentences(NamedTuple):
     """A paragraph each."""
 
     lines: Sequence[str]
     bulleted: bool = False
+    places: Sequence[Place | None] = ()  # one for each line, or none
 
 
 class Facts(NamedTuple):
     """Labelled values."""
 
     pairs: Sequence[tuple[str, str]]
+    places: Sequence[Place | None] = ()  # one for each pair, or none
 
 
 class Table(NamedTuple):
     """The first `text_columns` columns hold text and are set left; the others hold figures."""
 
-    header: Sequence[str]
+    header: Sequence[str | Column]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
+    places: Sequence[Place | None] = ()  # one for each row, or none
+
+    @property
+    def titles(self) -> list[str]:
+        return [head.title if isinstance(head, Column) else head for head in self.header]
 
 
 Element: TypeAlias = Heading | Sentences | Facts | Table

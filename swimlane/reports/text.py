@@ -52,8 +52,8 @@ def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) ->
             indent = max((len(label) for label, _ in pairs), default=0)
             for label, value in pairs:
                 yield from wrapped(f"  {printable(label):<{indent}}  ", value)
-        case Table(header, rows, text_columns) if rows:
-            cells = [list(map(printable, row)) for row in (header, *rows)]
+        case Table(_, rows, text_columns) if rows:
+            cells = [list(map(printable, row)) for row in (element.titles, *rows)]
             widths = [max(map(_cell_width, column)) for column in zip(*cells, strict=True)]
             for row in cells:
                 padding = [" " * (room - _cell_width(cell)) for cell, room in zip(row, widths, strict=True)]
@@ -83,9 +83,9 @@ def _markdown_lines(element: Element) -> Iterator[str]:
             yield from (("- " if bulleted else "") + _markdown(each) for each in lines)
         case Facts(pairs):
             yield from (f"- **{_markdown(label)}**: {_markdown(value)}" for label, value in pairs)
-        case Table(header, rows, text_columns) if rows:
-            yield line(header)
-            yield "|" + "|".join("---" if at < text_columns else "--:" for at in range(len(header))) + "|"
+        case Table(_, rows, text_columns) if rows:
+            yield line(element.titles)
+            yield "|" + "|".join("---" if at < text_columns else "--:" for at in range(len(element.header))) + "|"
             yield from map(line, rows)
 
 

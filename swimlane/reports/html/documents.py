@@ -11,6 +11,7 @@ from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
+from swimlane.reports.html.inlining import script, style
 from swimlane.reports.html.picture import Picture
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Page, Sentences, Table
@@ -61,6 +62,7 @@ def _environment() -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["kind"] = lambda element: type(element).__name__
+    environment.globals.update(script=script, style=style)
     return environment
 
 
@@ -73,7 +75,9 @@ def _bounded(page: Page) -> Iterator[Element]:
                 yield element._replace(rows=[[_cut(cell, _MAX_CELL) for cell in row] for row in rows[:_MAX_TABLE_ROWS]])
             case Facts(pairs):
                 left_out = len(pairs) - _MAX_FACTS
-                yield Facts([(label, _cut(value, _MAX_SENTENCE)) for label, value in pairs[:_MAX_FACTS]])
+                yield element._replace(
+                    pairs=[(label, _cut(value, _MAX_SENTENCE)) for label, value in pairs[:_MAX_FACTS]]
+                )
             case Sentences(lines):
                 left_out = len(lines) - _MAX_FACTS
                 yield element._replace(lines=[_cut(line, _MAX_SENTENCE) for line in lines[:_MAX_FACTS]])

@@ -15,6 +15,7 @@ from swimlane.reports.page import (
     Facts,
     Heading,
     Medium,
+    Place,
     micros,
     number,
 )
@@ -31,11 +32,16 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         shown += gaps if medium.lists_everything else gaps[:_TOP_GAPS]
     if shown:
         yield Heading("Largest idle gaps before a kernel")
-        yield Facts([(f"{gap.core} {micros(gap.duration_us)}", _story(gap)) for gap in shown])
+        facts = [(f"{gap.core} {micros(gap.duration_us)}", _story(gap)) for gap in shown]
+        yield Facts(facts, places=[_place(gap) for gap in shown])
 
 
 def frame(figures: CaptureFigures) -> pd.DataFrame:
     return spread_waits(records_frame(IdleGap, figures.idle_gaps, launch=figures.launch))
+
+
+def _place(gap: IdleGap) -> Place:
+    return Place(gap.start_us, gap.start_us + gap.duration_us, task=gap.next_task, core=gap.core)
 
 
 def _story(gap: IdleGap) -> str:

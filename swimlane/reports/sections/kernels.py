@@ -9,9 +9,11 @@ from swimlane.analysis.figures.kernels import KernelCost
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import (
+    Column,
     Element,
     Heading,
     Medium,
+    Place,
     Sentences,
     Table,
     number,
@@ -22,7 +24,21 @@ from swimlane.reports.page import (
 if TYPE_CHECKING:
     import pandas as pd
 _TOP_KERNELS = 8
-_HEADER = ("Kernel", "Core", "Rows", "Busy", "Share", "Wall", "p50", "p90", "Max", "On path", "Slack", "SPMD", "MIX")
+_HEADER = (
+    Column("Kernel", "Its name in the name map."),
+    Column("Core", "The type of core that it runs on: AIC (matrix) or AIV (vector)."),
+    Column("Rows", "How often it was dispatched to a core."),
+    Column("Busy", "The time of its rows, added up over all cores.", is_time=True),
+    Column("Share", "Its part of all kernels' busy time."),
+    Column("Wall", "From its first start to its last end.", is_time=True),
+    Column("p50", "The median time of a row.", is_time=True),
+    Column("p90", "Nine rows in ten take no longer than this.", is_time=True),
+    Column("Max", "Its longest row.", is_time=True),
+    Column("On path", "Its time on the critical path.", is_time=True),
+    Column("Slack", "How much later its most pressing task could end without delaying the run.", is_time=True),
+    Column("SPMD", "The longest block over the mean block, in its most uneven task; 1 is even."),
+    Column("MIX", "The longer AIV half over the shorter, in its most uneven task; 1 is even."),
+)
 _IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX: longer AIV half / shorter."
 
 
@@ -31,7 +47,8 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     shown = kernels if medium.lists_everything else _notable(kernels)
     selection = f", {len(shown)} of {len(kernels)}" if len(shown) < len(kernels) else ""
     yield Heading(f"Kernels by busy time{selection} (times in us)")
-    yield Table(_HEADER, [_cells(kernel) for kernel in shown], text_columns=2)
+    places = [Place(kernels=[kernel.kernel]) for kernel in shown]
+    yield Table(_HEADER, [_cells(kernel) for kernel in shown], text_columns=2, places=places)
     if any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
 

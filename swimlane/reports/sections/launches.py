@@ -10,9 +10,11 @@ import numpy as np
 from swimlane.analysis.runs.capture_figures import CaptureFigures, LaunchBrief
 from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import (
+    Column,
     Element,
     Heading,
     Medium,
+    Place,
     Table,
     number,
     percent,
@@ -22,7 +24,23 @@ from swimlane.reports.page import (
 if TYPE_CHECKING:
     import pandas as pd
 _LISTED_LAUNCHES = 40
-_HEADER = ("Launch", "Rows", "Makespan", "AIC", "AIV", "Work bound", "Dep. bound", "Path tasks", "Path waits")
+HEADLINE_COLUMNS = (
+    Column("Rows", "How many times a kernel was dispatched to a core."),
+    Column("Makespan", "From the first kernel's start to the last one's end.", is_time=True),
+    Column("AIC", "The share of that time in which the matrix cores are busy."),
+    Column("AIV", "The share of that time in which the vector cores are busy."),
+)
+PATH_COLUMNS = (
+    Column("Path tasks", "The time in which a kernel of the critical path runs.", is_time=True),
+    Column("Path waits", "The time in which the critical path waits.", is_time=True),
+)
+_HEADER = (
+    Column("Launch", "Its number for --launch, and its rank."),
+    *HEADLINE_COLUMNS,
+    Column("Work bound", "The busy time for each core: no schedule is shorter.", is_time=True),
+    Column("Dep. bound", "The longest chain of dependencies: no schedule is shorter.", is_time=True),
+    *PATH_COLUMNS,
+)
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -32,7 +50,9 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     longest = sorted(launches, key=lambda brief: -(brief.makespan_us or 0))[:_LISTED_LAUNCHES]
     selection = f", the {len(longest)} longest of {len(launches)}" if len(longest) < len(launches) else ""
     yield Heading(f"Launches{selection} (times in us)")
-    yield Table(_HEADER, [_cells(brief) for brief in sorted(longest, key=lambda brief: brief.launch)])
+    shown = sorted(longest, key=lambda brief: brief.launch)
+    places = [Place(launch=brief.launch, rank=brief.rank) for brief in shown]
+    yield Table(_HEADER, [_cells(brief) for brief in shown], places=places)
 
 
 def frame(figures: CaptureFigures) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import (
+    Column,
     Element,
     Facts,
     Heading,
@@ -27,6 +28,18 @@ from swimlane.reports.page import (
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_HEADER = (
+    Column(
+        "Per row, in us",
+        "Head: dispatch to start. Queueing: the part of it spent behind another row. Tail: end to finish.",
+    ),
+    Column("Mean", "Over all rows.", is_time=True),
+    Column("p50", "The median.", is_time=True),
+    Column("p90", "Nine rows in ten take no longer than this.", is_time=True),
+    Column("p99", "99 rows in 100 take no longer than this.", is_time=True),
+    Column("Max", "The longest.", is_time=True),
+)
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -45,7 +58,7 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     if facts or rows:
         yield Heading("Scheduler")
         yield Facts(facts)
-        yield Table(["Per row, in us", "Mean", "p50", "p90", "p99", "Max"], rows)
+        yield Table(_HEADER, rows)
 
 
 def frame(figures: CaptureFigures) -> pd.DataFrame:
