@@ -36,7 +36,7 @@ def batch(
     What is up to date is skipped unless `force` is set. The work runs on `jobs` local processes (by default one
     for each core), or on any `executor` whose workers see the same files. The other options are `convert`'s.
     """
-    from swimlane.reports.records_frame import records_frame
+    from swimlane.reports.frames.records import records_frame
 
     lines = run_batch(
         roots, as_path(output_dir), options, executor=executor, jobs=jobs, format=format, force=force, progress=progress
@@ -46,7 +46,7 @@ def batch(
 
 def batch_kernels(runs: pd.DataFrame) -> pd.DataFrame:
     """A line for each kernel of each run in `runs`, which is what `batch` returned or any selection of its lines."""
-    from swimlane.reports.records_frame import records_frame
+    from swimlane.reports.frames.records import records_frame
 
     lines: list[KernelLine] = []
     for trace in runs["trace"].dropna():

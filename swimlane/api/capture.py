@@ -116,12 +116,12 @@ class Capture:
         return f"<Capture {str(self.path)!r}: {self.generation}, level {self.level}, {rows:,} rows>"
 
     def _repr_html_(self) -> str:
-        from swimlane.reports.html import capture_fragment
+        from swimlane.reports.html.documents import capture_fragment
 
         return capture_fragment(self._run.inventory)
 
     def _frame(self, name: str) -> pd.DataFrame:
-        from swimlane.reports.frames import capture_frame
+        from swimlane.reports.frames.capture import capture_frame
 
         return capture_frame(name, self._run.placed)
 

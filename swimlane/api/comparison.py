@@ -96,7 +96,7 @@ class Comparison:
     @cached_property
     def kernels(self) -> pd.DataFrame:
         """A line for each kernel of either side, the largest change in busy time first."""
-        from swimlane.reports.records_frame import records_frame
+        from swimlane.reports.frames.records import records_frame
 
         return records_frame(KernelChange, self._change.kernels)
 
@@ -119,7 +119,7 @@ class Comparison:
         return f"<Comparison: {self.verdict}, makespan change {self.makespan_change_pct}%>"
 
     def _repr_html_(self) -> str:
-        from swimlane.reports.html import fragment
+        from swimlane.reports.html.documents import fragment
 
         return fragment(comparison_page(self._change))
 

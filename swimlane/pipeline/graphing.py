@@ -17,8 +17,8 @@ from swimlane.model.tensors import EdgeReason
 from swimlane.pipeline.arguments import InputOptions
 from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.run import Run, companions_of, load_run
-from swimlane.reports import graphviz
-from swimlane.reports.graph import as_dot, edges_page, summary_page, view_sentence
+from swimlane.reports.graph import graphviz
+from swimlane.reports.graph.views import as_dot, edges_page, summary_page, view_sentence
 from swimlane.reports.page import Page
 from swimlane.writers.output import write_file
 
@@ -92,7 +92,7 @@ class Graph:
         if suffix != ".dot":
             text = graphviz.as_svg(text)
         if suffix == ".html":
-            from swimlane.reports.html import render
+            from swimlane.reports.html.documents import render
 
             title = f"{self._run.title}: {view_sentence(view)}"
             text = render("graph.html", title=title, svg=text[text.index("<svg") :])

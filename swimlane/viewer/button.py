@@ -26,7 +26,7 @@ class PerfettoButton:
 
 
 def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoButton:
-    from swimlane.reports.html import render
+    from swimlane.reports.html.documents import render
 
     ui_origin(ui_url)
     trace = gzip.compress(b"".join(encode(timeline_of(run.parts, options), as_protobuf=True)), 3, mtime=0)

@@ -39,7 +39,7 @@ def command(
     """
     from swimlane.api.analysis import summary_of
     from swimlane.cli.inputs import working_on
-    from swimlane.reports.analysis import analysis_page
+    from swimlane.reports.sections.contents import analysis_page
 
     factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
     with working_on(capture, inputs) as (run, progress):

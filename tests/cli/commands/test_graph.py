@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import swimlane
-from swimlane.reports import graphviz
+from swimlane.reports.graph import graphviz
 from tests.support.browser import browser_page
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, pairs, read, row, save
 from tests.support.programs import required
