@@ -3,23 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import MISSING, missing
+from swimlane.timeline.arrows.dependencies import Bars, draw_dependencies
+from swimlane.timeline.arrows.handoffs import HandoffSlices, draw_handoffs
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.coreless import draw_graph_executions, draw_markers
-from swimlane.timeline.cores import draw_dispatches, draw_kernels
-from swimlane.timeline.counters import draw_busy_cores, draw_overhead, draw_queue_depths
-from swimlane.timeline.critical import draw_critical_path
-from swimlane.timeline.dependencies import Bars, draw_dependencies, draw_violations
-from swimlane.timeline.handoffs import Handles, draw_handoffs
-from swimlane.timeline.model import Timeline
-from swimlane.timeline.options import Options, View
+from swimlane.timeline.elements import Timeline
+from swimlane.timeline.lanes.coreless import draw_graph_executions, draw_markers
+from swimlane.timeline.lanes.cores import draw_dispatches, draw_kernels
+from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
+from swimlane.timeline.lanes.critical_path import draw_critical_path
+from swimlane.timeline.lanes.threads import draw_phases, draw_steps
+from swimlane.timeline.lanes.violations import draw_violations
+from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.texts import TaskTexts
-from swimlane.timeline.threads import draw_phases, draw_steps
 
 
 class Part(Struct, frozen=True, eq=False):
@@ -30,37 +28,37 @@ class Part(Struct, frozen=True, eq=False):
     offset_ns: int = 0
 
 
-def build_timeline(parts: Sequence[Part], options: Options) -> Timeline:
+def build_timeline(parts: Sequence[Part], options: DrawOptions) -> Timeline:
     canvas = Canvas(options)
-    sharing = Counter(part.label for part in parts)
+    launches_under = Counter(part.label for part in parts)
     for part in parts:
-        canvas.begin(part.label, part.offset_ns, part.schedule.launch.number if sharing[part.label] > 1 else None)
+        shares_lanes = launches_under[part.label] > 1
+        canvas.begin(part.label, part.offset_ns, part.schedule.launch.number if shares_lanes else None)
         _draw_launch(canvas, part.schedule)
     return canvas.finish()
 
 
 def _draw_launch(canvas: Canvas, schedule: Schedule) -> None:
-    launch, rows, texts = schedule.launch, schedule.launch.rows, TaskTexts(schedule)
-    path = observed_path(schedule) if launch.has_graph else None
-    if path:
-        draw_critical_path(canvas, texts, path)
+    """The order of drawing does not matter: `View` gives the order on screen."""
+    texts = TaskTexts(schedule)
+    draw_critical_path(canvas, texts)
     draw_violations(canvas, texts)
     draw_graph_executions(canvas, texts)
-    handles = Handles(
+    slice_ids = HandoffSlices(
         step=draw_steps(canvas, texts),
         phase=draw_phases(canvas, texts),
         kernel=draw_kernels(canvas, texts),
         dispatch=draw_dispatches(canvas, texts),
     )
+    markers = draw_markers(canvas, texts)
 
-    kernels = Bars(View.WORKER, rows.start, rows.end, handles.kernel, missing(0)).plus(draw_markers(canvas, texts))
-    dispatch = np.where(rows.has_scheduler_timing, rows.dispatch, MISSING)
-    for bars in (kernels, Bars(View.SCHEDULER, dispatch, rows.finish, handles.dispatch, missing(0))):
-        draw_dependencies(canvas, texts, bars, path)
+    rows = schedule.launch.rows
+    draw_dependencies(canvas, texts, Bars.of_kernels(rows, slice_ids.kernel).plus(markers))
+    draw_dependencies(canvas, texts, Bars.of_dispatches(rows, slice_ids.dispatch))
     if canvas.options.arrows == "all":
-        draw_handoffs(canvas, schedule, handles)
+        draw_handoffs(canvas, schedule, slice_ids)
 
     draw_busy_cores(canvas, schedule)
-    draw_queue_depths(canvas, launch.phases)
+    draw_queue_depths(canvas, schedule.launch.phases)
     if canvas.options.overhead:
         draw_overhead(canvas, schedule)

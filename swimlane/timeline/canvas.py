@@ -4,7 +4,7 @@ It cuts by window and view, lets no arrow dangle or point back in time, and keep
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,40 +21,56 @@ from swimlane.model.columns import (
     order_by,
     run_starts,
 )
-from swimlane.timeline.model import (
+from swimlane.timeline.elements import (
     Argument,
     Arrows,
-    Block,
-    Counter,
+    CounterTrack,
     Group,
     Instant,
     Lane,
     LeftOut,
     Number,
+    SliceSet,
     Text,
     Timeline,
     entries,
 )
-from swimlane.timeline.options import Options, View
-from swimlane.timeline.packing import depths
+from swimlane.timeline.options import DrawOptions, View
+from swimlane.timeline.packing import lane_in_track
 
 PID_STRIDE = 10
 
-_GroupKey: TypeAlias = tuple[int, int]  # (the part's place, the view's place)
-_TrackKey: TypeAlias = tuple[_GroupKey, int, int, str]  # (group, section, number, name)
 _VIEW_PLACE = {view: place for place, view in enumerate(View)}
+
+
+class _GroupKey(NamedTuple):
+    """Keys sort in display order."""
+
+    label_place: int
+    view_place: int
+
+
+class _TrackKey(NamedTuple):
+    """A track is one named row of a group. It takes several lanes where its slices overlap."""
+
+    group: _GroupKey
+    section: int
+    number: int
+    name: str
 
 
 class Canvas:
     """Launches that are drawn under one label share their groups and lanes."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: DrawOptions) -> None:
         self.options = options
         self._labels: dict[str, int] = {}
-        self._label, self._offset, self._launch = "", 0, MISSING
+        self._label = ""
+        self._offset = 0
+        self._launch = MISSING
         self._groups: dict[_GroupKey, Group] = {}
         self._tracks: dict[_TrackKey, int] = {}
-        self._blocks: list[Block] = []
+        self._slice_sets: list[SliceSet] = []
         self._placements: list[tuple[Ints, Ints, Ints]] = []
         self._arrows: list[tuple[Ints, Ints, Ints]] = []
         self._arrow_names: dict[str, int] = {}
@@ -65,7 +81,9 @@ class Canvas:
     def begin(self, label: str, offset_ns: int, launch: int | None) -> None:
         """What follows is drawn under this label and shifted by this offset; `launch` becomes an argument."""
         self._labels.setdefault(label, len(self._labels))
-        self._label, self._offset, self._launch = label, offset_ns, MISSING if launch is None else launch
+        self._label = label
+        self._offset = offset_ns
+        self._launch = MISSING if launch is None else launch
 
     def numbered_tracks(self, view: View, prefix: str, number: Ints, *, section: int = 0, title: str = "") -> Ints:
         """For each number, the track `<prefix><number>`. Tracks are shown by section, then by number."""
@@ -88,24 +106,23 @@ class Canvas:
         colour: Text | None = None,
         selected: Mask | bool = True,
     ) -> Ints:
-        """Draw slices, and return a handle for each, which is `MISSING` if it was cut away."""
+        """Draw slices, and return the id of each, which is `MISSING` if it was cut away."""
         start, end = start + self._offset, end + self._offset
         kept = (track >= 0) & self.options.in_window(start, end) & selected
         size = count(kept)
         self._left_out.slices += len(kept) - size
-        handles = missing(len(kept))
+        slice_ids = missing(len(kept))
         if not size:
-            return handles
+            return slice_ids
         index = slice(None) if size == len(kept) else np.flatnonzero(kept)
-        handles[index] = self._size + np.arange(size)
+        slice_ids[index] = self._size + np.arange(size)
         arguments = arguments | {"launch": Number(np.broadcast_to(np.int64(self._launch), len(kept)))}
         cut = {key: self._placed(value, index) for key, value in arguments.items()}
         present = {key: value for key, value in cut.items() if entries(value).max() >= 0}
-        name, colour = Text(name.codes[index], name.table), colour and Text(colour.codes[index], colour.table)
-        self._blocks.append(Block(self._size, name, colour, present))
+        self._slice_sets.append(SliceSet(self._size, name.take(index), colour.take(index) if colour else None, present))
         self._placements.append((track[index], start[index], end[index]))
         self._size += size
-        return handles
+        return slice_ids
 
     def arrows(self, name: str, source: Ints, target: Ints) -> None:
         whole = (source >= 0) & (target >= 0)
@@ -120,15 +137,9 @@ class Canvas:
         time = time + self._offset
         if value[-1]:
             time, value = np.append(time, time[-1] + 1), np.append(value, 0)
-        if (since := self.options.from_ns) is not None:
-            if since >= time[-1]:
-                return
-            first = max(0, int(np.searchsorted(time, since, "right")) - 1)
-            time, value = np.maximum(time[first:], since), value[first:]
-        if (until := self.options.to_ns) is not None and until <= time[-1]:
-            if until <= time[0]:
-                return
-            time, value = np.append(time[time < until], until), np.append(value[time < until], 0)
+        time, value = _steps_in_window(time, value, self.options.from_ns, self.options.to_ns)
+        if not len(time):
+            return
         changed = run_starts(value)
         self._counters.setdefault((self._group(view, ""), name, series), []).append((time[changed], value[changed]))
 
@@ -136,9 +147,9 @@ class Canvas:
         track, start, end = _joined(self._placements, 3)
         track_keys = sorted(self._tracks)
         track = positions(np.array([self._tracks[key] for key in track_keys], np.int64))[track]
-        sample, lane = factorize(track, depths(track, start, end))
+        sample, lane = factorize(track, lane_in_track(track, start, end))
         lane_keys = [track_keys[at] for at in track[sample].tolist()]
-        group_keys = sorted({key[0] for key in lane_keys} | {key[0] for key in self._counters})
+        group_keys = sorted({key.group for key in lane_keys} | {group for group, _, _ in self._counters})
         group = {key: place for place, key in enumerate(group_keys)}
 
         source, target, name = _joined(self._arrows, 3)
@@ -148,15 +159,15 @@ class Canvas:
         self._left_out.backward_arrows = count(~forward)
         return Timeline(
             groups=[self._groups[key] for key in group_keys],
-            lanes=[Lane(group[key[0]], key[3]) for key in lane_keys],
+            lanes=[Lane(group[key.group], key.name) for key in lane_keys],
             lane=lane,
             start=start,
             end=end,
             order=order,
-            blocks=self._blocks,
+            slice_sets=self._slice_sets,
             arrows=Arrows(source[forward], target[forward], Text(name[forward], list(self._arrow_names))),
             counters=[
-                Counter(group[key], name, series, *_joined(parts, 2))
+                CounterTrack(group[key], name, series, *_joined(parts, 2))
                 for (key, name, series), parts in self._counters.items()
             ],
             left_out=self._left_out,
@@ -171,17 +182,32 @@ class Canvas:
         return type(argument)(values)
 
     def _group(self, view: View, title: str) -> _GroupKey:
-        part = self._labels[self._label]
-        key = part, _VIEW_PLACE[view]
+        key = _GroupKey(self._labels[self._label], _VIEW_PLACE[view])
         name = f"{self._label} {title or view.title}".lstrip()
-        self._groups.setdefault(key, Group(view.pid + PID_STRIDE * part, name, is_one_row=view is View.CRITICAL))
+        pid = view.pid + PID_STRIDE * key.label_place
+        self._groups.setdefault(key, Group(pid, name, is_one_row=view is View.CRITICAL))
         return key
 
     def _track_ids(self, view: View, title: str, tracks: Iterable[tuple[int, int, str]]) -> Ints:
         if view not in self.options.views:
             return missing(len(list(tracks)))
         group = self._group(view, title)
-        return np.array([self._tracks.setdefault((group, *track), len(self._tracks)) for track in tracks], np.int64)
+        keys = [_TrackKey(group, section, number, name) for section, number, name in tracks]
+        return np.array([self._tracks.setdefault(key, len(self._tracks)) for key in keys], np.int64)
+
+
+def _steps_in_window(time: Ints, value: Ints, since: int | None, until: int | None) -> tuple[Ints, Ints]:
+    """The step that holds at `since` is moved there, and the function drops to 0 at `until`."""
+    if since is not None:
+        if since >= time[-1]:
+            return time[:0], value[:0]
+        first = max(0, int(np.searchsorted(time, since, "right")) - 1)
+        time, value = np.maximum(time[first:], since), value[first:]
+    if until is not None and until <= time[-1]:
+        if until <= time[0]:
+            return time[:0], value[:0]
+        time, value = np.append(time[time < until], until), np.append(value[time < until], 0)
+    return time, value
 
 
 def _joined(parts: Iterable[tuple[Ints, ...]], columns: int) -> list[Ints]:

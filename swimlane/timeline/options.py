@@ -25,10 +25,12 @@ class View(Enum):
     SCHEDULER = "scheduler", 3, "Scheduler View"
 
     def __init__(self, option: str, pid: int, title: str) -> None:
-        self.option, self.pid, self.title = option, pid, title
+        self.option = option
+        self.pid = pid
+        self.title = title
 
 
-class Options(Struct, frozen=True, kw_only=True):
+class DrawOptions(Struct, frozen=True, kw_only=True):
     """An empty `kernels` or `cores` selects all. The window keeps the slices that reach into it, whole."""
 
     arrows: ArrowMode = "all"
@@ -59,7 +61,8 @@ class Options(Struct, frozen=True, kw_only=True):
         if self.cores:
             sample, core = factorize(rows.core_type, rows.core_id)
             cores = zip(rows.core_type[sample].tolist(), rows.core_id[sample].tolist(), strict=True)
-            chosen &= np.array([any(names_core(p, *one) for p in self.cores) for one in cores], np.bool_)[core]
+            is_named = [any(names_core(pattern, *each) for pattern in self.cores) for each in cores]
+            chosen &= np.array(is_named, np.bool_)[core]
         return chosen
 
 

@@ -12,7 +12,7 @@ from swimlane.analysis.schedule.dag import positions
 from swimlane.model.columns import Ints, marked, max_before, order_by, place_in_run, run_starts
 
 
-def depths(track: Ints, start: Ints, end: Ints) -> Ints:
+def lane_in_track(track: Ints, start: Ints, end: Ints) -> Ints:
     """Each slice's lane within its track: the lowest that is free at its start. The longer of two goes first."""
     end = np.maximum(end, start + 1)
     order = order_by(track, start)

@@ -8,7 +8,7 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
 from swimlane.model.launch import Kernels
-from swimlane.timeline.model import Argument, Text, Time
+from swimlane.timeline.elements import Argument, Text, Time
 
 MAX_LISTED_NEIGHBOURS = 12
 
@@ -67,12 +67,13 @@ class TaskTexts:
     def _lists(self, owner: Ints, member: Ints) -> Text:
         """For each task, the labels of its first members. One join and one split serve all tasks."""
         starts = run_starts(owner)
-        total, place = np.bincount(owner)[owner], place_in_run(starts)
+        total = np.bincount(owner)[owner]
+        place = place_in_run(starts)
         shown = place < MAX_LISTED_NEIGHBOURS
         total, place = total[shown], place[shown]
         pieces = np.empty((len(place), 2), object)
         pieces[:, 0] = np.array(self.launch.labels, object)[member[shown]]
-        pieces[:, 1] = np.array([", ", "\n"], object)[(place == total - 1) * 1]
+        pieces[:, 1] = np.array([", ", "\n"], object)[(place == total - 1).astype(np.int64)]
         cut = np.flatnonzero((place == MAX_LISTED_NEIGHBOURS - 1) & (total > MAX_LISTED_NEIGHBOURS))
         pieces[cut, 1] = [f" and {more} more\n" for more in (total[cut] - MAX_LISTED_NEIGHBOURS).tolist()]
         table: dict[str, int] = {}  # siblings often have the same list

@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 
 from swimlane.model.columns import Ints
-from swimlane.timeline.model import Argument, Block, Counter, Text, Time, Timeline, entries
+from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, Time, Timeline, entries
 from swimlane.writers import json_columns as js
 from swimlane.writers.chunks import Chunk, spans
 
@@ -31,9 +31,9 @@ class _Writer:
     def chunks(self) -> Iterator[Chunk]:
         timeline = self._timeline
         yield b'{"displayTimeUnit":"ns","traceEvents":[\n' + b",\n".join(map(orjson.dumps, self._metadata())), 0
-        for block in timeline.blocks:
-            for span in spans(len(block), _EVENTS_PER_CHUNK):
-                yield self._slices(block, span), span.stop - span.start
+        for slice_set in timeline.slice_sets:
+            for span in spans(len(slice_set), _EVENTS_PER_CHUNK):
+                yield self._slices(slice_set, span), span.stop - span.start
         self._encoded.clear()
         yield from self._arrows()
         for counter in timeline.counters:
@@ -49,14 +49,15 @@ class _Writer:
             yield {"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": {"name": lane.name}}
             yield {"ph": "M", "name": "thread_sort_index", "pid": pid, "tid": tid, "args": {"sort_index": tid}}
 
-    def _slices(self, block: Block, span: slice) -> bytes:
-        timeline, at = self._timeline, slice(block.first + span.start, block.first + span.stop)
+    def _slices(self, slice_set: SliceSet, span: slice) -> bytes:
+        timeline = self._timeline
+        at = slice(slice_set.first + span.start, slice_set.first + span.stop)
         start = timeline.start[at]
-        columns: list[js.Column] = [b',\n{"ph":"X","name":', self._values(block.name, block.name.codes[span])]
+        columns: list[js.Column] = [b',\n{"ph":"X","name":', self._values(slice_set.name, slice_set.name.codes[span])]
         columns += [js.gather(self._places, timeline.lane[at]), js.microseconds(start)]
         columns += [b',"dur":', js.microseconds(timeline.end[at] - start)]
         opened = np.zeros(len(start), np.int64)
-        for key, argument in block.arguments.items():
+        for key, argument in slice_set.arguments.items():
             values = entries(argument)[span]
             present = values >= 0
             # A record's first argument opens the object.
@@ -88,7 +89,7 @@ class _Writer:
                 columns += [js.gather(self._places, timeline.lane[ends]), js.microseconds(timeline.start[ends])]
             yield js.records(len(ids), *columns, b"}"), len(ids)
 
-    def _samples(self, counter: Counter, span: slice) -> bytes:
+    def _samples(self, counter: CounterTrack, span: slice) -> bytes:
         pid = self._timeline.groups[counter.group].pid
         return js.records(
             span.stop - span.start,

@@ -9,7 +9,7 @@ import numpy as np
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 
 from swimlane.model.columns import Ints, expand_ranges, marked, order_by, run_starts
-from swimlane.timeline.model import Argument, Block, Counter, Text, Time, Timeline, entries
+from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, Time, Timeline, entries
 from swimlane.writers import proto_columns as pb
 from swimlane.writers.chunks import Chunk, in_threads, spans
 
@@ -96,18 +96,21 @@ class _Writer:
         self._first_lane = _ROOT_UUID + 1
         self._first_group = self._first_lane + len(timeline.lanes)
         self._first_counter = self._first_group + len(timeline.groups)
-        blocks, arrows = timeline.blocks, timeline.arrows
-        texts = [value for block in blocks for value in block.arguments.values() if isinstance(value, Text)]
-        self._names = _Interned(schema.InternedData.EVENT_NAMES_FIELD_NUMBER, [block.name for block in blocks])
+        slice_sets, arrows = timeline.slice_sets, timeline.arrows
+        texts = [value for slice_set in slice_sets for value in slice_set.arguments.values() if isinstance(value, Text)]
+        self._names = _Interned(
+            schema.InternedData.EVENT_NAMES_FIELD_NUMBER, [slice_set.name for slice_set in slice_sets]
+        )
         self._values = _Interned(schema.InternedData.DEBUG_ANNOTATION_STRING_VALUES_FIELD_NUMBER, texts)
         self._keys = {
-            key: at + 1 for at, key in enumerate(dict.fromkeys(key for block in blocks for key in block.arguments))
+            key: at + 1
+            for at, key in enumerate(dict.fromkeys(key for slice_set in slice_sets for key in slice_set.arguments))
         }
         self._colours = {
             id(table): np.array([crc32(text.encode()) >> 32 - _COLOUR_BITS for text in table], np.int64)
-            for table in (block.colour.table for block in blocks if block.colour)
+            for table in (slice_set.colour.table for slice_set in slice_sets if slice_set.colour)
         }
-        self._block_of = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+        self._set_of = np.repeat(np.arange(len(slice_sets)), [len(slice_set) for slice_set in slice_sets])
         self._leaving = _ArrowEnds(_Event.FLOW_IDS_FIELD_NUMBER, arrows.source, len(timeline.start))
         self._arriving = _ArrowEnds(_Event.TERMINATING_FLOW_IDS_FIELD_NUMBER, arrows.target, len(timeline.start))
 
@@ -124,15 +127,17 @@ class _Writer:
                 yield _samples(counter, uuid, span), span.stop - span.start
 
     def _chunk(self, span: slice) -> Chunk:
-        blocks, slices = self._timeline.blocks, self._timeline.order[span]
-        block = self._block_of[slices]
-        by_block = order_by(block)
-        runs = np.split(by_block, np.flatnonzero(run_starts(block[by_block])))[1:]
-        placed = [(places, self._slices(blocks[block[places[0]]], slices[places])) for places in runs]
+        slice_sets = self._timeline.slice_sets
+        slices = self._timeline.order[span]
+        slice_set = self._set_of[slices]
+        by_set = order_by(slice_set)
+        runs = np.split(by_set, np.flatnonzero(run_starts(slice_set[by_set])))[1:]
+        placed = [(places, self._slices(slice_sets[slice_set[places[0]]], slices[places])) for places in runs]
         return pb.encode(len(slices), *placed), len(slices)
 
     def _preamble(self) -> bytes:
-        timeline, trace = self._timeline, schema.Trace()
+        timeline = self._timeline
+        trace = schema.Trace()
         first = trace.packet.add(
             trusted_packet_sequence_id=_SEQUENCE, sequence_flags=_Packet.SEQ_INCREMENTAL_STATE_CLEARED
         )
@@ -160,23 +165,24 @@ class _Writer:
         for at, lane in enumerate(timeline.lanes):
             group = timeline.groups[lane.group]
             if group.is_one_row:  # the row takes its group's place, since Perfetto expands only the root on opening
-                parent, name, rank = _ROOT_UUID, group.name, lane.group
+                parent, name, place = _ROOT_UUID, group.name, lane.group
             else:
-                parent, name, rank = self._first_group + lane.group, lane.name, len(timeline.counters) + at
-            describe(uuid=self._first_lane + at, parent_uuid=parent, name=name, sibling_order_rank=rank)
+                parent, name, place = self._first_group + lane.group, lane.name, len(timeline.counters) + at
+            describe(uuid=self._first_lane + at, parent_uuid=parent, name=name, sibling_order_rank=place)
         return bytes(trace.SerializeToString())
 
-    def _slices(self, block: Block, at: Ints) -> pb.Column:
+    def _slices(self, slice_set: SliceSet, at: Ints) -> pb.Column:
         """A BEGIN with the name, the arguments and both ends' arrows, then an END."""
-        timeline, own = self._timeline, at - block.first
+        timeline = self._timeline
+        own = at - slice_set.first
         track = timeline.lane[at] + self._first_lane
         begin = _event(
             timeline.start[at],
             _Event.TYPE_SLICE_BEGIN,
             track,
-            pb.varint(_Event.NAME_IID_FIELD_NUMBER, self._names.ids(block.name, block.name.codes[own])),
-            self._colour(block.colour, own) if block.colour else [],
-            *(self._annotation(key, argument, entries(argument)[own]) for key, argument in block.arguments.items()),
+            pb.varint(_Event.NAME_IID_FIELD_NUMBER, self._names.ids(slice_set.name, slice_set.name.codes[own])),
+            self._colour(slice_set.colour, own) if slice_set.colour else [],
+            *(self._annotation(key, argument, entries(argument)[own]) for key, argument in slice_set.arguments.items()),
             self._leaving.column(at),
             self._arriving.column(at),
             interned=True,
@@ -199,7 +205,7 @@ class _Writer:
         return pb.only_where(present, pb.message(_Event.DEBUG_ANNOTATIONS_FIELD_NUMBER, name, value))
 
 
-def _samples(counter: Counter, uuid: int, span: slice) -> memoryview:
+def _samples(counter: CounterTrack, uuid: int, span: slice) -> memoryview:
     value = pb.varint(_Event.COUNTER_VALUE_FIELD_NUMBER, counter.value[span])
     return pb.encode(
         span.stop - span.start, (slice(None), _event(counter.time[span], _Event.TYPE_COUNTER, uuid, value))

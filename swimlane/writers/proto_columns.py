@@ -116,7 +116,8 @@ def encode(count: int, *placed: tuple[Ints | slice, Column]) -> memoryview:
     sizes = np.zeros(count, np.int64)
     for places, column in placed:
         sizes[places] = size_of(column)
-    offsets, buffer = np.cumsum(sizes) - sizes, Buffer(sizes)
+    offsets = np.cumsum(sizes) - sizes
+    buffer = Buffer(sizes)
     for places, column in placed:
         _write(column, buffer, offsets[places])
     return buffer.bytes.data[:-_WORD]

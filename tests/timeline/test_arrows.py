@@ -49,10 +49,11 @@ def test_dummy_skipped_and_alloc_tasks_are_end_points(tmp_path, drawn):
         {"kind": "dummy_task", "start_cycles": 30, "end_cycles": 30, "tasks_processed": 2},
         {"kind": "predicated_skip", "start_cycles": 35, "end_cycles": 35, "task_id": 3},
     ]
+    edges = [(0, 1), (1, 2**32 + 2), (3, 4), (2**32 + 2, 3)]
     folder = make_raw(
         tmp_path,
         [[0, 1, 1, 10, 20], [0, 4, 2, 40, 50]],
-        edges := [(0, 1), (1, 2**32 + 2), (3, 4), (2**32 + 2, 3)],
+        edges,
         tasks=[listed(1, 0), listed(2**32 + 2), listed(3, 0), listed(4, 0)],
         aicpu_scheduler_phases=[markers],
         aicpu_orchestrator_phases=[[{"task_id": 0, "start_cycles": 1, "end_cycles": 2}]],
@@ -67,7 +68,9 @@ def test_dummy_skipped_and_alloc_tasks_are_end_points(tmp_path, drawn):
 def test_an_order_violation_stays_visible(tmp_path, drawn, consumer_start, arrows):
     trace = drawn(make(tmp_path, [row(0, 0, 5, 10), row(1, 1, consumer_start, 12)], [(0, 1)]))
     [bar] = trace.group("Order Violations")
-    assert (bar.name, bar.start, bar.end) == ("order violation(t0 -> t1)", consumer_start * 1000, 10_000)
+    assert bar.name == "order violation(t0 -> t1)"
+    assert bar.start == consumer_start * 1000
+    assert bar.end == 10_000
     assert [each.args.get("order_violation") for each in trace.on_cores()] == [None, "t0"]
     assert trace.dependencies() == arrows
 
@@ -86,7 +89,8 @@ def test_early_dispatch_is_no_violation(tmp_path, drawn):
 def test_an_anchor_without_scheduler_timing_gives_way_to_one_with_it(tmp_path, drawn):
     rows = [row(0, 0, 1, 2, 0, 3), row(0, 1, 1, 4), row(1, 0, 5, 8), row(1, 1, 6, 8, 5, 9)]
     [(source, target)] = drawn(make(tmp_path, rows, [(0, 1)])).between("Scheduler View")
-    assert (source.lane, target.lane) == ("AIC_0", "AIC_1")
+    assert source.lane == "AIC_0"
+    assert target.lane == "AIC_1"
 
 
 @pytest.mark.parametrize("core_to_thread", [[1], []])
@@ -100,7 +104,8 @@ def test_a_dispatch_outside_every_dispatch_phase_gets_no_arrow_from_a_wrong_bar(
 def test_gating_arrows_form_one_chain_through_multi_row_tasks(drawn):
     trace = drawn(EXAMPLES / "level4", arrows="gating")
     producer_of = {target: source for source, target in trace.between("Worker View")}
-    assert len(producer_of) == len(trace.between("Worker View")) == len({each.task_id for each in trace.on_cores()}) - 1
+    assert len(producer_of) == len(trace.between("Worker View"))
+    assert len(producer_of) == len({each.task_id for each in trace.on_cores()}) - 1
     step = max(trace.on_cores(), key=lambda each: each.end)
     while step in producer_of:
         assert step.args["waited_for"] == producer_of[step].args["task"]
@@ -112,5 +117,6 @@ def test_critical_arrows_are_the_paths_dependencies_and_none_are_none(drawn):
     path = swimlane.analyze(EXAMPLES / "level4").critical_path
     ids, after = path["task_id"].tolist(), path["after"].tolist()
     expected = sorted((ids[at - 1], ids[at]) for at in range(len(ids)) if after[at] == "producer")
-    assert drawn(EXAMPLES / "level4", arrows="critical").dependencies() == expected != []
+    assert expected
+    assert drawn(EXAMPLES / "level4", arrows="critical").dependencies() == expected
     assert drawn(EXAMPLES / "level4", arrows="none").arrows == []

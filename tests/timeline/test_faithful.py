@@ -20,8 +20,10 @@ def in_both_formats(capture, folder, **options):
         return Counter((each, *sorted(each.args.items())) for each in trace.slices)
 
     assert with_args(chrome) == with_args(native)
-    assert (chrome.arrows, chrome.counters) == (native.arrows, native.counters)
-    assert (len(chrome.slices), len(chrome.arrows)) == (written[0].slices, written[0].arrows)
+    assert chrome.arrows == native.arrows
+    assert chrome.counters == native.counters
+    assert len(chrome.slices) == written[0].slices
+    assert len(chrome.arrows) == written[0].arrows
     return chrome, written[0]
 
 
@@ -34,7 +36,8 @@ def test_every_slice_and_arrow_matches_the_input(capture, tmp_path):
     assert written.backward_arrows == 0
     if trace.group("Graph Execution"):
         first_nodes = [(0, 2**32 + (outer << 10)) for outer in (1, 2, 3)]
-        assert trace.dependencies() == trace.dependencies("Scheduler View") == first_nodes
+        assert trace.dependencies() == first_nodes
+        assert trace.dependencies("Scheduler View") == first_nodes
     else:
         assert_dependencies(trace, expected)
 

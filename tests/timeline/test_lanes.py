@@ -28,7 +28,8 @@ def test_a_mix_task_has_each_kernel_on_its_own_type_of_core(tmp_path, drawn):
 
 def test_a_dispatch_at_zero_is_drawn(tmp_path, drawn):
     [bar] = drawn(make(tmp_path, [row(0, 0, 1, 2, 0, 3)])).group("Scheduler View")
-    assert (bar.start, bar.end) == (0, 3000)
+    assert bar.start == 0
+    assert bar.end == 3000
 
 
 def test_unknown_and_nested_phases_are_drawn_under_their_own_names(tmp_path, drawn):

@@ -16,7 +16,9 @@ def test_a_window_keeps_whole_slices_at_their_own_times_and_no_dangling_arrow(dr
         100_000,
         [value for at, value in whole.counters["Worker View", "busy_cores AIV"] if at <= 100_000][-1],
     )
-    assert busy[-1][0] <= 250_000 and busy[-1][1] == 0
+    closed_at, last_value = busy[-1]
+    assert closed_at <= 250_000
+    assert last_value == 0
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,8 @@ def test_a_window_keeps_whole_slices_at_their_own_times_and_no_dangling_arrow(dr
 def test_kernels_and_cores_select_rows(drawn, options, wanted):
     whole, cut = drawn(CAPTURE), drawn(CAPTURE, **options)
     for view in ("Worker View", "Scheduler View"):
-        assert cut.group(view) == list(filter(wanted, whole.on_cores(view))) != []
+        assert cut.group(view)
+        assert cut.group(view) == list(filter(wanted, whole.on_cores(view)))
     assert set(cut.arrows) < set(whole.arrows)
 
 
@@ -47,7 +50,8 @@ def test_the_summary_accounts_for_what_was_left_out(tmp_path, cli):
     whole, cut = (
         swimlane.convert(CAPTURE, tmp_path / "t.json", **options) for options in ({}, {"to_time": 100, "cores": "aic"})
     )
-    assert (cut.slices + cut.slices_left_out, cut.arrows + cut.arrows_left_out) == (whole.slices, whole.arrows)
+    assert cut.slices + cut.slices_left_out == whole.slices
+    assert cut.arrows + cut.arrows_left_out == whole.arrows
     printed = cli("convert", CAPTURE, "-o", "t.json", "--to", "100us", "--core", "aic").out
     assert f"left out {cut.slices_left_out:,} slices and {cut.arrows_left_out:,} arrows" in printed
 
@@ -67,4 +71,6 @@ def test_the_summary_accounts_for_what_was_left_out(tmp_path, cli):
 )
 def test_a_bad_selection_writes_nothing(cli, tmp_path, arguments, code, words):
     result = cli("convert", CAPTURE, "-o", tmp_path / "t.json", *arguments)
-    assert (result.code, words in result.err, (tmp_path / "t.json").exists()) == (code, True, False)
+    assert result.code == code
+    assert words in result.err
+    assert not (tmp_path / "t.json").exists()

@@ -77,7 +77,8 @@ def test_kernels_that_differ_only_in_digits_get_distinct_stable_colours(tmp_path
         }
 
     first = colours(["norm_1", "norm_2"])
-    assert len(first) == len({colour for _, colour in first}) == 2
+    assert len(first) == 2
+    assert len({colour for _, colour in first}) == 2
     assert colours(["norm_2", "norm_1"]) == first
 
 

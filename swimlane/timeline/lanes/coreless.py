@@ -7,7 +7,7 @@ from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, argmin_by, fill_missing, max_by, min_by, pick
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, TaskKind
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Number, Text
+from swimlane.timeline.elements import Number, Text
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts, constant
 
@@ -18,7 +18,7 @@ class Markers(Struct, frozen=True, eq=False):
     task: Ints
     start: Ints
     end: Ints
-    handle: Ints
+    slice_id: Ints
 
 
 def draw_markers(canvas: Canvas, texts: TaskTexts) -> Markers:
@@ -62,7 +62,8 @@ def draw_rowless(canvas: Canvas, texts: TaskTexts, track: Ints, task: Ints, kind
 def draw_graph_executions(canvas: Canvas, texts: TaskTexts) -> None:
     """One slice for each outer task, from its first expansion to the last finish of its nodes."""
     launch, schedule, phases = texts.launch, texts.schedule, texts.launch.phases
-    size, parent = len(launch.tasks), launch.tasks.parent
+    size = len(launch.tasks)
+    parent = launch.tasks.parent
     preparing = np.flatnonzero(phases.is_kind(phase_kinds.GRAPH_PREPARE) & (phases.task >= 0))
     nodes = np.flatnonzero((parent >= 0) & launch.timed)
     if not len(preparing) and not len(nodes):

@@ -7,7 +7,7 @@ from swimlane.model.columns import MISSING, Ints, distinct, elapsed, factorize, 
 from swimlane.model.launch import core_name
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Argument, Instant, Text, Time
+from swimlane.timeline.elements import Argument, Instant, Text, Time
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts, constant, kernel_text
 
@@ -45,21 +45,22 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
 
 def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:
     """The Scheduler View. Returns each row's slice, which a row without scheduler timing lacks."""
-    launch, timed = texts.launch, texts.launch.rows.has_scheduler_timing
+    launch = texts.launch
+    timed = launch.rows.has_scheduler_timing
     rows = launch.rows if timed.all() else launch.rows.take(timed)
-    kernel = Text(launch.kernels.of_row[timed], launch.kernels.names)
+    kernel = kernel_text(launch.kernels).take(timed)
     times: dict[str, Argument] = {"start_us": Instant(rows.start), "end_us": Instant(rows.end)}
-    handles = missing(len(timed))
-    handles[timed] = canvas.slices(
+    slice_ids = missing(len(timed))
+    slice_ids[timed] = canvas.slices(
         _core_tracks(canvas, View.SCHEDULER, rows),
         rows.dispatch,
         rows.finish,
-        name=Text(texts.row_names.codes[timed], texts.row_names.table),
+        name=texts.row_names.take(timed),
         colour=kernel,
         arguments=_identity(texts, rows, kernel) | times | texts.relations(rows.task),
         selected=canvas.options.selected(launch, rows),
     )
-    return handles
+    return slice_ids
 
 
 def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:

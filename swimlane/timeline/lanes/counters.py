@@ -28,7 +28,8 @@ def draw_queue_depths(canvas: Canvas, phases: Phases) -> None:
     # The threads' private queues are shown as one sum, and only where they were used.
     local = reliable[phases.local_at_end[reliable, 0] >= 0]
     local = local[order_by(phases.thread[local], phases.end[local])]
-    depths, in_time = phases.local_at_end[local], order_by(phases.end[local])
+    depths = phases.local_at_end[local]
+    in_time = order_by(phases.end[local])
     changes = depths - np.where(run_starts(phases.thread[local])[:, None], 0, np.roll(depths, 1, axis=0))
     for series, total in zip(QUEUE_TYPES, np.cumsum(changes[in_time], axis=0).T, strict=True):
         if total.any():
@@ -40,7 +41,7 @@ def draw_overhead(canvas: Canvas, schedule: Schedule) -> None:
         return
     series = [(f"oh_{name}_idle", "cores", idle) for name, idle in state.idle.items()]
     series += [(f"oh_{name}_ready", "tasks", ready) for name, ready in state.ready.items()]
-    series += [(f"oh_{name}_overhead", "active", active * 1) for name, active in state.overhead().items()]
+    series += [(f"oh_{name}_overhead", "active", active.astype(np.int64)) for name, active in state.overhead().items()]
     for name, unit, value in series:
         canvas.counter(View.WORKER, name, unit, state.time, np.append(value[:-1], 0))
 

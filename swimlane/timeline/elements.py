@@ -1,10 +1,13 @@
-"""The timeline: all that a writer needs, with nothing in it about NPUs. Times are nanoseconds."""
+"""What a timeline is made of: all that a writer needs, with nothing in it about NPUs. Times are nanoseconds.
+
+A slice is known by its id, which is its index in the columns of `Timeline`.
+"""
 
 from typing import TypeAlias
 
 from msgspec import Struct
 
-from swimlane.model.columns import Ints
+from swimlane.model.columns import Ints, Mask
 
 
 class Text(Struct, frozen=True, eq=False):
@@ -12,6 +15,9 @@ class Text(Struct, frozen=True, eq=False):
 
     codes: Ints
     table: list[str]
+
+    def take(self, index: Ints | Mask | slice) -> "Text":
+        return Text(self.codes[index], self.table)
 
 
 class Time(Struct, frozen=True, eq=False):
@@ -33,9 +39,12 @@ Argument: TypeAlias = Text | Time | Number
 
 
 def entries(argument: Argument) -> Ints:
-    return (
-        argument.codes if isinstance(argument, Text) else argument.ns if isinstance(argument, Time) else argument.values
-    )
+    """The argument's integer for each slice, whatever its kind."""
+    if isinstance(argument, Text):
+        return argument.codes
+    if isinstance(argument, Time):
+        return argument.ns
+    return argument.values
 
 
 class Group(Struct, frozen=True):
@@ -51,8 +60,8 @@ class Lane(Struct, frozen=True):
     name: str
 
 
-class Block(Struct, frozen=True, eq=False):
-    """Slices `first` to `first + len(block)` of the timeline, which have the same arguments."""
+class SliceSet(Struct, frozen=True, eq=False):
+    """Slices with consecutive ids, from `first` on, which have the same arguments."""
 
     first: int
     name: Text
@@ -71,7 +80,7 @@ class Arrows(Struct, frozen=True, eq=False):
     name: Text
 
 
-class Counter(Struct, frozen=True, eq=False):
+class CounterTrack(Struct, frozen=True, eq=False):
     group: int
     name: str
     series: str
@@ -96,9 +105,9 @@ class Timeline(Struct, frozen=True, eq=False, kw_only=True):
     start: Ints
     end: Ints
     order: Ints  # by start
-    blocks: list[Block]
+    slice_sets: list[SliceSet]
     arrows: Arrows
-    counters: list[Counter]
+    counters: list[CounterTrack]
     left_out: LeftOut
 
     @property

@@ -6,7 +6,7 @@ from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, factorize
 from swimlane.model.tables import Intervals
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Number, Text
+from swimlane.timeline.elements import Number, Text
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts
 
@@ -36,7 +36,8 @@ def draw_phases(canvas: Canvas, texts: TaskTexts) -> Ints:
 
 def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
     """Every orchestrator step, and the host's uploads. Returns each step's slice."""
-    steps, uploads, on_host = texts.launch.steps, texts.launch.uploads, texts.launch.setting.host_orchestrated
+    steps, uploads = texts.launch.steps, texts.launch.uploads
+    on_host = texts.launch.setting.host_orchestrated
     title = "Host Orchestrator" if on_host else "AICPU Orchestrator"
     canvas.slices(
         canvas.named_track(View.ORCHESTRATOR, "H2D", len(uploads), section=1, title=title),

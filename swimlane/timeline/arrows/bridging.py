@@ -10,7 +10,7 @@ from swimlane.model.columns import Ints, Mask, factorize, order_by
 _ARROWS_PER_EDGE = 2
 
 
-def bridge(links: Links, rank: Ints, drawn: Mask) -> tuple[Links, Ints]:
+def bridge(links: Links, place: Ints, drawn: Mask) -> tuple[Links, Ints]:
     """Distinct links whose ends are all drawn or hubs, and the hubs in topological order.
 
     The producers of a task that is not drawn are joined straight to its consumers, unless that takes more than
@@ -19,13 +19,25 @@ def bridge(links: Links, rank: Ints, drawn: Mask) -> tuple[Links, Ints]:
     direct = drawn[links.pred] & drawn[links.succ]
     if direct.all():
         return links, np.zeros(0, np.int64)
-    indirect = links.where(~direct & (rank[links.pred] < rank[links.succ]))
+    indirect = links.where(~direct & (place[links.pred] < place[links.succ]))
+    pairs, hubs = _carry(indirect, place, drawn)
+    added = np.array(pairs, np.int64).reshape(-1, 2)
+    producer = np.concatenate([links.pred[direct], added[:, 0]])
+    consumer = np.concatenate([links.succ[direct], added[:, 1]])
+    if pairs:
+        one_of_each, _ = factorize(producer, consumer)
+        producer, consumer = producer[one_of_each], consumer[one_of_each]
+    return Links(producer, consumer), np.array(hubs, np.int64)
+
+
+def _carry(indirect: Links, place: Ints, drawn: Mask) -> tuple[list[tuple[int, int]], list[int]]:
+    """Pass the drawn tasks that reach each undrawn one on to its consumers: the new links, and the hubs."""
     fan_in = np.bincount(indirect.succ, minlength=len(drawn)).tolist()
     is_drawn = drawn.tolist()
 
     reaching: defaultdict[int, set[int]] = defaultdict(set)
     consumers_of: defaultdict[int, list[int]] = defaultdict(list)
-    in_order = order_by(rank[indirect.pred])
+    in_order = order_by(place[indirect.pred])
     for pred, succ in zip(indirect.pred[in_order].tolist(), indirect.succ[in_order].tolist(), strict=True):
         if is_drawn[pred]:
             reaching[succ].add(pred)
@@ -49,8 +61,4 @@ def bridge(links: Links, rank: Ints, drawn: Mask) -> tuple[Links, Ints]:
                 reaching[consumer] = sources
             else:
                 reaching[consumer] |= sources
-
-    added = np.array(pairs, np.int64).reshape(-1, 2)
-    pred, succ = np.concatenate([links.pred[direct], added[:, 0]]), np.concatenate([links.succ[direct], added[:, 1]])
-    kept = factorize(pred, succ)[0] if pairs else slice(None)
-    return Links(pred[kept], succ[kept]), np.array(hubs, np.int64)
+    return pairs, hubs

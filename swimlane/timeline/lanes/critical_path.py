@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.model.columns import MISSING, marked
 from swimlane.timeline.canvas import Canvas
-from swimlane.timeline.model import Instant, Text
+from swimlane.timeline.elements import Instant, Text
 from swimlane.timeline.options import View
 from swimlane.timeline.texts import TaskTexts
 
 PATH_LANE = "Path"
 
 
-def draw_critical_path(canvas: Canvas, texts: TaskTexts, path: ObservedPath) -> None:
+def draw_critical_path(canvas: Canvas, texts: TaskTexts) -> None:
     launch, schedule = texts.launch, texts.schedule
+    if not launch.has_graph:
+        return
+    path = observed_path(schedule)
     selected = marked(len(launch.tasks), launch.rows.task[canvas.options.selected(launch, launch.rows)])
 
     adds_time = path.compute > 0

@@ -1,0 +1,1 @@
+"""Arrows between slices that the lanes have drawn."""
