@@ -130,7 +130,8 @@ def assert_slices(trace, expected):
         assert all(
             abs((each[2] - each[1]) - (row.end - row.start)) <= 5 for each, row in zip(kernels, rows, strict=True)
         )
-        assert (len(bars), [each[:2] for each in phases]) == (len(dispatches), [each[:2] for each in expected.phases])
+        assert len(bars) == len(dispatches)
+        assert [each[:2] for each in phases] == [each[:2] for each in expected.phases]
         return
     assert [each[1:3] for each in kernels] == [(row.start, row.end) for row in rows]
     assert bars == dispatches
