@@ -134,9 +134,9 @@ def _draw_hubs(canvas: Canvas, texts: TaskTexts, bars: Bars, anchors: _Anchors, 
 
 
 def _violated(schedule: Schedule, links: Links) -> Mask:
-    edges, size = schedule.launch.edges, len(schedule.start)
-    only_retains = lookup((edges.pred * size + edges.succ)[~edges.orders], links.pred * size + links.succ) != MISSING
-    violated: Mask = (
-        schedule.launch.timed[links.succ] & (schedule.end[links.pred] > schedule.start[links.succ]) & ~only_retains
-    )
-    return violated
+    """An edge that only keeps a buffer alive orders nothing, and so cannot be violated."""
+    edges = schedule.launch.edges
+    tasks = len(schedule.start)
+    retaining_pairs = (edges.pred * tasks + edges.succ)[~edges.orders]
+    only_retains = lookup(retaining_pairs, links.pred * tasks + links.succ) != MISSING
+    return schedule.starts_too_early(links) & ~only_retains
