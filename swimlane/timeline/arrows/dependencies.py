@@ -139,4 +139,5 @@ def _violated(schedule: Schedule, links: Links) -> Mask:
     tasks = len(schedule.start)
     retaining_pairs = (edges.pred * tasks + edges.succ)[~edges.orders]
     only_retains = lookup(retaining_pairs, links.pred * tasks + links.succ) != MISSING
-    return schedule.starts_too_early(links) & ~only_retains
+    violated: Mask = schedule.starts_too_early(links) & ~only_retains
+    return violated
