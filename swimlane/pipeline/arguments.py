@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict, cast, get_args
 
 from swimlane.model.errors import UsageError
-from swimlane.timeline.options import ArrowMode, Options, View
+from swimlane.timeline.options import ArrowMode, DrawOptions, View
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Iterable[str]
@@ -58,14 +58,14 @@ def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
 
 
-def parse_trace_options(options: TraceOptions) -> Options:
+def parse_trace_options(options: TraceOptions) -> DrawOptions:
     """The options that can be judged without a capture, so that a slip shows before a long load."""
     refuse_unknown(options, TraceOptions)
     from_ns = parse_time(options.get("from_time"))
     to_ns = parse_time(options.get("to_time"))
     if to_ns is not None and to_ns <= (from_ns or 0):
         raise UsageError("The window is empty: --to must be later than --from.")
-    return Options(
+    return DrawOptions(
         arrows=parse_arrows(options.get("arrows", "all")),
         overhead=options.get("overhead", False),
         from_ns=from_ns,

@@ -15,8 +15,8 @@ from swimlane.pipeline.arguments import Names, PathLike, TraceOptions, as_list, 
 from swimlane.pipeline.destination import output_path
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import Part, build_timeline
-from swimlane.timeline.model import Timeline
-from swimlane.timeline.options import Options, names_core
+from swimlane.timeline.elements import Timeline
+from swimlane.timeline.options import DrawOptions, names_core
 from swimlane.writers.output import refuse_inputs, write_file
 
 
@@ -81,7 +81,7 @@ def encode(timeline: Timeline, as_protobuf: bool, progress: ShowProgress = silen
         yield data
 
 
-def _resolve_selection(options: TraceOptions, launches: Sequence[Launch]) -> Options:
+def _resolve_selection(options: TraceOptions, launches: Sequence[Launch]) -> DrawOptions:
     """The options with their patterns held against the launches: one that selects nothing is a slip."""
     chosen = replace(parse_trace_options(options), kernels=_match_kernels(options.get("kernels", ()), launches))
     for pattern in chosen.cores:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import orjson
 
 from swimlane.model.errors import UsageError
-from swimlane.timeline.critical import PATH_LANE
+from swimlane.timeline.lanes.critical_path import PATH_LANE
 
 # Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size, which puts the path last.
 # Only a JSON trace has the lane to pin; its label ends in the tid.
