@@ -30,6 +30,7 @@ class GraphContent(Struct, frozen=True, eq=False, kw_only=True):
     kernel_ids: Ints = np.zeros((0, 3), np.int64)
     has_kernel_ids: Mask = np.zeros(0, np.bool_)
     block_num: Ints = np.zeros(0, np.int64)
+    early_dispatch: Ints = np.zeros(0, np.int64)
     id_layout: IdLayout | None = None
     path: Path | None = None
     findings: list[Finding] = []

@@ -55,6 +55,7 @@ def _tasks(ids: Ids, graph: GraphContent) -> Tasks:
         kernel_ids=np.stack([pick(slot, listed_at) for slot in graph.kernel_ids.T], axis=1),
         has_kernel_ids=pick(graph.has_kernel_ids.astype(np.int64), listed_at) > 0,
         block_num=pick(graph.block_num, listed_at),
+        early_dispatch=pick(graph.early_dispatch, listed_at),
     )
 
 

@@ -137,6 +137,7 @@ class Tasks(Table, frozen=True, eq=False, kw_only=True):
     kernel_ids: Ints  # the aic, aiv0 and aiv1 slots
     has_kernel_ids: Mask
     block_num: Ints
+    early_dispatch: Ints  # 1 if it lets its consumers be staged on cores before it ends, 0 if not
     parent: Ints  # the outer task, for a node of a recorded sub-graph
 
 

@@ -21,6 +21,7 @@ class DepsTask(Struct, gc=False):
     task_id: Uint64
     kernel_ids: tuple[NaturalOrNone, NaturalOrNone, NaturalOrNone] | None = None
     block_num: Natural | None = None
+    early_dispatch: bool | None = None
 
 
 class DepsEdge(Struct, gc=False):
@@ -72,7 +73,9 @@ def _edge_columns(document: Document) -> dict[str, Any]:
 def _task_columns(document: Document) -> dict[str, Any]:
     tasks = document.get("tasks", list[DepsTask], [])
     kernel_ids = fields.values(tasks, "kernel_ids")
+    flags = fields.values(tasks, "early_dispatch")
     return {
+        "early_dispatch": np.array([MISSING if flag is None else flag for flag in flags], np.int64),
         "listed": fields.task_ids(document, "tasks[].task_id", fields.values(tasks, "task_id")),
         "kernel_ids": fields.triples(kernel_ids),
         "has_kernel_ids": np.array([slots is not None for slots in kernel_ids], np.bool_),

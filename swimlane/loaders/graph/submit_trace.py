@@ -89,6 +89,7 @@ def read_submit_trace(path: Path) -> GraphContent:
         kernel_ids=np.full((len(ids), 3), MISSING),
         has_kernel_ids=np.zeros(len(ids), np.bool_),
         block_num=missing(len(ids)),
+        early_dispatch=missing(len(ids)),
         findings=make_finding(FindingKind.DAMAGED_ARGUMENT_TYPES, message, replayed.lost_types),
     )
 
