@@ -1,175 +1,181 @@
-"""Protobuf's wire format for many messages at once.
+"""Protobuf's wire format for many messages at once. Protobuf's own encoder needs a Python call for each field.
 
-A `Column` is one field of n messages. It knows each message's size before anything is written, so that nested
-lengths and final offsets are plain sums, and then writes its bytes straight to those offsets.
+A `Column` is some fields of n messages, as a list of pieces that lie side by side in each message. Varints are padded
+to the width of the largest in their column, which the format allows and Perfetto's own writer does too. So most pieces
+have one width in all messages, and a run of such pieces is copied to its place in one step.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from swimlane.model.columns import Ids, Ints, Mask, expand_ranges
+from swimlane.model.columns import Ints, Mask, order_by, run_starts
 
 _VARINT, _FIXED64, _LENGTH = 0, 1, 2
 _WORD = 8
-# For each count of bytes, the bit that says "more follows" in all but the last.
-_CONTINUATION = np.array(
-    [0, *(int.from_bytes(b"\x80" * (size - 1), "little") for size in range(1, _WORD + 1))], np.uint64
-)
 
-Size: TypeAlias = Ints | int
+Bytes: TypeAlias = NDArray[np.uint8]
+Cells: TypeAlias = NDArray[np.void]  # equally many bytes for each message
 
 
-class Buffer:
-    """Zeroed bytes, also seen as a 64-bit word at every offset."""
+class Ragged(Struct, frozen=True, eq=False):
+    """Any number of bytes for each message, back to back."""
 
-    def __init__(self, sizes: Ints) -> None:
-        size = int(sizes.sum())
-        self.shortest = int(sizes.min(initial=_WORD))
-        self.bytes = np.zeros(size + _WORD, np.uint8)
-        self.words: Ids = np.ndarray(size + 1, "<u8", self.bytes, strides=(1,))
+    data: Bytes
+    sizes: Ints
 
 
-class Word(Struct, frozen=True, eq=False):
-    """Up to eight bytes for each message, little-endian, with zeros above `size`. `widest` bounds `size`."""
-
-    value: Any
-    size: Size
-    widest: int
+# Plain `bytes` are the same in every message.
+Column: TypeAlias = list[bytes | Cells | Ragged]
 
 
-class Custom(Struct, frozen=True, eq=False):
-    """Bytes of any length, and the function that writes them at given offsets."""
-
-    size: Size
-    write: Callable[[Buffer, Ints], None]
-
-
-Column: TypeAlias = list[Word | Custom]
-
-
-def encoded(data: memoryview) -> Column:
-    """Bytes that are ready, for a single message."""
-
-    def write(buffer: Buffer, at: Ints) -> None:
-        buffer.bytes[at[0] : at[0] + len(data)] = data
-
-    return [Custom(len(data), write)]
-
-
-def varint(field: int, values: Size) -> Column:
+def varint(field: int, values: Ints | int) -> Column:
     """For values from 0 to below 2^56."""
-    return [*_tag(field, _VARINT), _varint(values)]
+    return [_tag(field, _VARINT), _varint(values)]
 
 
 def double(field: int, values: NDArray[np.float64]) -> Column:
-    return [*_tag(field, _FIXED64), Word(values.view(np.uint64), _WORD, _WORD)]
+    return [_tag(field, _FIXED64), _low_bytes(values.astype("<f8", copy=False), _WORD)]
 
 
 def message(field: int, *columns: Column) -> Column:
-    parts = [part for column in columns for part in column]
-    return [*_tag(field, _LENGTH), _varint(size_of(parts)), *parts]
+    pieces = [piece for column in columns for piece in column]
+    return [_tag(field, _LENGTH), _varint(_size_of(pieces)), *pieces]
 
 
 def strings(field: int, texts: list[str]) -> Column:
     joined = "".join(texts)
     lengths = np.fromiter(map(len, texts if joined.isascii() else map(str.encode, texts)), np.int64, len(texts))
-
-    def write(buffer: Buffer, at: Ints) -> None:
-        buffer.bytes[expand_ranges(at, lengths)] = np.frombuffer(joined.encode(), np.uint8)
-
-    return message(field, [Custom(lengths, write)])
+    return message(field, [Ragged(np.frombuffer(joined.encode(), np.uint8), lengths)])
 
 
 def repeated_fixed64(field: int, counts: Ints, values: Ints) -> Column:
     """Each message takes the next `counts[i]` values. They are not packed: Perfetto would ignore them in silence."""
-    tag = _tag(field, _FIXED64)
-    step = int(size_of(tag)) + _WORD
-
-    def write(buffer: Buffer, at: Ints) -> None:
-        places = np.repeat(at - step * (np.cumsum(counts) - counts), counts) + step * np.arange(len(values))
-        _write([*tag, Word(values.view(np.uint64), _WORD, _WORD)], buffer, places)
-
-    return [Custom(counts * step, write)]
+    if not len(values):
+        return []
+    entries = _side_by_side(len(values), [_tag(field, _FIXED64), _low_bytes(values.astype("<i8", copy=False), _WORD)])
+    return [Ragged(entries.view(np.uint8), counts * entries.itemsize)]
 
 
 def only_where(present: Mask, column: Column) -> Column:
     """Spread a column over the messages that are present; the others do not have the field."""
-    if present.all():
-        return column
     index = np.flatnonzero(present)
-    size = np.zeros(len(present), np.int64)
-    size[index] = size_of(column)
-    return [Custom(size, lambda buffer, at: _write(column, buffer, at[index]))] if len(index) else []
+    if len(index) == len(present):
+        return column
+    if not len(index):
+        return []
+    encoded = encode(len(index), column)
+    sizes = np.zeros(len(present), np.int64)
+    sizes[index] = encoded.sizes
+    return [Ragged(encoded.data, sizes)]
 
 
-def size_of(column: Column) -> Size:
-    fixed = sum(part.size for part in column if isinstance(part.size, int))
-    return sum((part.size for part in column if not isinstance(part.size, int)), fixed)
+def encode(count: int, column: Column) -> Ragged:
+    """`count` messages, back to back."""
+    if any(isinstance(piece, Ragged) for piece in column):
+        return interleave(count, [(np.arange(count), column)])
+    cells = _side_by_side(count, column)
+    return Ragged(cells.view(np.uint8), np.full(count, cells.itemsize))
 
 
-def encode(count: int, *placed: tuple[Ints | slice, Column]) -> memoryview:
-    """`count` messages back to back. Each column comes with the places that its messages take among them."""
+def interleave(count: int, placed: list[tuple[Ints, Column]]) -> Ragged:
+    """`count` messages of several kinds. Each column comes with the places that its messages take among them."""
     sizes = np.zeros(count, np.int64)
     for places, column in placed:
-        sizes[places] = size_of(column)
+        sizes[places] = _size_of(column)
     offsets = np.cumsum(sizes) - sizes
-    buffer = Buffer(sizes)
+    data = np.empty(int(sizes.sum()), np.uint8)
     for places, column in placed:
-        _write(column, buffer, offsets[places])
-    return buffer.bytes.data[:-_WORD]
+        at = offsets[places]
+        for piece in _with_runs_joined(len(places), column):
+            if isinstance(piece, Ragged):
+                _copy_ragged(piece, data, at)
+                at += piece.sizes
+            else:
+                _cell_at_every_offset(data, piece.itemsize)[at] = piece
+                at += piece.itemsize
+    return Ragged(data, sizes)
 
 
-def _write(column: Column, buffer: Buffer, at: Ints) -> None:
-    for part in _fused(column):
-        if isinstance(part, Custom):
-            part.write(buffer, at)
-        elif buffer.shortest >= _WORD:
-            buffer.words[at] |= part.value  # the word's zeros leave the bytes that follow as they are
-        else:  # the words of short messages overlap, so each must see those before it
-            for byte in range(part.widest):
-                np.bitwise_or.at(
-                    buffer.bytes, at + byte, np.asarray(part.value >> np.uint64(8 * byte)).astype(np.uint8)
-                )
-        at = at + part.size
+def _size_of(column: Column) -> Ints | int:
+    fixed = sum(_width(piece) for piece in column if not isinstance(piece, Ragged))
+    return sum((piece.sizes for piece in column if isinstance(piece, Ragged)), fixed)
 
 
-def _fused(column: Column) -> Column:
-    """Join neighbours that fit in one word: a shift is far cheaper than a scattered write."""
-    fused: Column = []
-    for part in column:
-        last = fused[-1] if fused else None
-        if isinstance(last, Word) and isinstance(part, Word) and last.widest + part.widest <= _WORD:
-            shift = np.asarray(last.size * 8, np.int64).view(np.uint64)
-            fused[-1] = Word(last.value | part.value << shift, last.size + part.size, last.widest + part.widest)
+def _width(piece: bytes | Cells) -> int:
+    return len(piece) if isinstance(piece, bytes) else piece.itemsize
+
+
+def _with_runs_joined(count: int, column: Column) -> Iterator[Cells | Ragged]:
+    for is_ragged, run in groupby(column, lambda piece: isinstance(piece, Ragged)):
+        if is_ragged:
+            yield from (piece for piece in run if isinstance(piece, Ragged))
         else:
-            fused.append(part)
-    return fused
+            yield _side_by_side(count, list(run))
 
 
-def _tag(field: int, wire_type: int) -> Column:
-    return [_varint(field << 3 | wire_type)]
+def _side_by_side(count: int, column: Column) -> Cells:
+    """Join pieces of fixed width: every message starts as a copy of the constant bytes, with gaps for the others."""
+    template = bytearray()
+    gaps: dict[int, Cells] = {}
+    for piece in column:
+        if isinstance(piece, np.ndarray):
+            gaps[len(template)] = piece
+            template += bytes(piece.itemsize)
+        elif isinstance(piece, bytes):
+            template += piece
+    joined: Cells = np.repeat(np.frombuffer(template, f"V{len(template)}"), count)
+    for offset, cells in gaps.items():
+        joined.getfield(cells.dtype, offset)[:] = cells
+    return joined
 
 
-def _varint(values: Size) -> Word:
-    low, high = (
-        (values, values) if isinstance(values, int) else (int(values.min(initial=2**56)), int(values.max(initial=0)))
-    )
-    if low < 0 or high >> 56:
+def _copy_ragged(piece: Ragged, data: Bytes, at: Ints) -> None:
+    """All entries of one size are copied together. There are few sizes, since n different ones take n^2 / 2 bytes."""
+    first = np.cumsum(piece.sizes) - piece.sizes
+    by_size = order_by(piece.sizes)
+    bounds = [*np.flatnonzero(run_starts(piece.sizes[by_size])).tolist(), len(by_size)]
+    for low, high in pairwise(bounds):
+        entries = by_size[low:high]
+        if size := int(piece.sizes[entries[0]]):
+            _cell_at_every_offset(data, size)[at[entries]] = _cell_at_every_offset(piece.data, size)[first[entries]]
+
+
+def _cell_at_every_offset(data: Bytes, width: int) -> Cells:
+    """A view whose entry `i` is the bytes from `i` to `i + width`."""
+    return np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
+
+
+def _low_bytes(words: NDArray[np.int64] | NDArray[np.float64], width: int) -> Cells:
+    """The first bytes of each little-endian word."""
+    return np.ndarray(len(words), f"V{width}", np.ascontiguousarray(words), strides=(_WORD,))
+
+
+def _tag(field: int, wire_type: int) -> bytes:
+    return _one_varint(field << 3 | wire_type)
+
+
+def _one_varint(value: int) -> bytes:
+    """Seven bits to a byte, the lowest first. The top bit says that more follow."""
+    if value < 0x80:
+        return bytes([value])
+    return bytes([value & 0x7F | 0x80]) + _one_varint(value >> 7)
+
+
+def _varint(values: Ints | int) -> bytes | Cells:
+    if isinstance(values, int):
+        return _one_varint(values)
+    bits_in_use = int(np.bitwise_or.reduce(values))
+    if not 0 <= bits_in_use < 2**56:
         raise OverflowError("a varint column must lie between 0 and 2^56")
-    widest = max(1, (high.bit_length() + 6) // 7)
-    if low >= high:
-        groups = bytes(high >> 7 * at & 0x7F | 0x80 * (at < widest - 1) for at in range(widest))
-        return Word(np.uint64(int.from_bytes(groups, "little")), widest, widest)
-    narrowest = max(1, (low.bit_length() + 6) // 7)
-    number = np.asarray(values, np.int64)
-    size: Size = narrowest
-    for at in range(narrowest, widest):
-        size = size + (number >> 7 * at > 0)
-    spread = number
-    for at in range(1, widest):  # each step opens a one-bit gap above the next group of seven
-        spread = spread + (spread & -(1 << 8 * at - 1))
-    return Word(spread.view(np.uint64) | _CONTINUATION[size], size, widest)
+    width = len(_one_varint(bits_in_use))
+    spread = values.astype("<i8")
+    for byte in range(1, width):
+        # Adding a number's upper bits to it moves them up by one, which frees the top bit of this byte.
+        spread += spread & -(1 << 8 * byte - 1)
+    spread |= int.from_bytes(b"\x80" * (width - 1), "little")
+    return _low_bytes(spread, width)

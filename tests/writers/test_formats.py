@@ -1,10 +1,13 @@
 import gzip
+import zlib
 
+import numpy as np
 import pytest
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 
 import swimlane
-from swimlane.writers import chrome, perfetto
+from swimlane.writers import chrome, perfetto, perfetto_packets
+from swimlane.writers.proto_columns import Ragged
 from tests.support.captures import EXAMPLES, make, row
 from tests.support.traces import read_trace
 
@@ -26,6 +29,32 @@ def test_the_size_of_a_chunk_changes_nothing(drawn, monkeypatch):
     chunked = drawn(EXAMPLES / "tuned")
     assert chunked == whole
     assert [each.args for each in chunked.slices] == [each.args for each in whole.slices]
+
+
+def test_a_large_protobuf_is_compressed_inside_and_reads_the_same(tmp_path, monkeypatch):
+    plain = swimlane.convert(EXAMPLES / "level4", tmp_path / "plain.pftrace")
+    monkeypatch.setattr(perfetto, "_LARGE_TRACE_EVENTS", 100)
+    monkeypatch.setattr(perfetto_packets, "_BYTES_PER_RUN", 20_000)
+    large = swimlane.convert(EXAMPLES / "level4", tmp_path / "large.pftrace")
+    assert large.size_bytes < plain.size_bytes / 2
+    expected, loaded = read_trace(plain.path), read_trace(large.path)
+    assert loaded == expected
+    assert [each.args for each in loaded.slices] == [each.args for each in expected.slices]
+
+
+def test_no_compressed_packet_passes_perfettos_limit():
+    noise = np.random.default_rng(0).bytes
+    given = [schema.TracePacket(synchronization_marker=noise(size)) for size in [90_000] * 20 + [700_000, 10]]
+    encoded = [schema.Trace(packet=[packet]).SerializeToString() for packet in given]
+    together = Ragged(np.frombuffer(b"".join(encoded), np.uint8), np.array(list(map(len, encoded))))
+    inflated = []
+    for packet in schema.Trace.FromString(perfetto_packets.compressed(together)).packet:
+        if packet.compressed_packets:
+            assert packet.ByteSize() < 512_000
+            inflated += schema.Trace.FromString(zlib.decompress(packet.compressed_packets)).packet
+        else:
+            inflated.append(packet)
+    assert inflated == given
 
 
 @pytest.fixture

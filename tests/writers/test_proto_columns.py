@@ -41,7 +41,7 @@ def test_columns_decode_to_the_same_messages(events):
             for time, name, value, ids in events
         ]
     )
-    assert bytes(pb.encode(len(events), (slice(None), column))) == expected.SerializeToString()
+    assert schema.Trace.FromString(pb.encode(len(events), column).data.tobytes()) == expected
 
 
 @given(st.lists(st.tuples(st.booleans(), _varints), min_size=2, max_size=30))
@@ -53,11 +53,12 @@ def test_short_messages_of_two_columns_interleave(packets):
             (timed, Packet.TIMESTAMP_FIELD_NUMBER, 2**56),
             (~timed, Packet.SEQUENCE_FLAGS_FIELD_NUMBER, 2**32),
         )
+        if mask.any()
     ]
     expected = [
         Packet(timestamp=value) if is_timed else Packet(sequence_flags=value % 2**32) for is_timed, value in packets
     ]
-    assert list(schema.Trace.FromString(bytes(pb.encode(len(packets), *placed))).packet) == expected
+    assert list(schema.Trace.FromString(pb.interleave(len(packets), placed).data.tobytes()).packet) == expected
 
 
 @pytest.mark.parametrize("value", [-1, 2**56])

@@ -1,0 +1,86 @@
+"""The packets of a Perfetto trace, many at a time: events, interned texts, and compressed runs of them."""
+
+from collections.abc import Iterator
+from itertools import compress, pairwise
+
+import numpy as np
+from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
+
+from swimlane.model.columns import Ints, marked, run_starts
+from swimlane.timeline.elements import Text
+from swimlane.writers import proto_columns as pb
+
+SEQUENCE = 1
+
+_Packet, _Event = schema.TracePacket, schema.TrackEvent
+_IN_SEQUENCE = pb.varint(_Packet.TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER, SEQUENCE)
+_USES_INTERNED = pb.varint(_Packet.SEQUENCE_FLAGS_FIELD_NUMBER, _Packet.SEQ_NEEDS_INCREMENTAL_STATE)
+_LARGEST_COMPRESSED_PACKET = 500_000  # the schema asks for less than 512 KB
+_BYTES_PER_RUN = 400_000
+
+
+def event(time: Ints, kind: int, track: Ints | int, *columns: pb.Column, uses_interned: bool = False) -> pb.Column:
+    head = pb.varint(_Event.TYPE_FIELD_NUMBER, kind) + pb.varint(_Event.TRACK_UUID_FIELD_NUMBER, track)
+    return _packet(
+        _IN_SEQUENCE,
+        _USES_INTERNED if uses_interned else [],
+        pb.varint(_Packet.TIMESTAMP_FIELD_NUMBER, time),
+        pb.message(_Packet.TRACK_EVENT_FIELD_NUMBER, head, *columns),
+    )
+
+
+class InternedTexts:
+    """Ids for the texts that are in use. Small tables come first, so that common texts get short ids."""
+
+    def __init__(self, field: int, columns: list[Text]) -> None:
+        self._field = field
+        users_of_table: dict[int, list[Text]] = {}
+        for column in sorted(columns, key=lambda column: len(column.table)):
+            users_of_table.setdefault(id(column.table), []).append(column)
+        self._texts: list[str] = []
+        self._ids_of_table: dict[int, Ints] = {}
+        for key, users in users_of_table.items():
+            table = users[0].table
+            used = marked(len(table), *(column.codes for column in users))
+            self._ids_of_table[key] = len(self._texts) + np.cumsum(used)
+            self._texts += table if used.all() else compress(table, used.tolist())
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def ids(self, text: Text, codes: Ints) -> Ints:
+        return self._ids_of_table[id(text.table)][codes]
+
+    def packet(self, span: slice) -> pb.Ragged:
+        """One packet that defines these of the texts."""
+        entry = schema.InternedString  # every kind of interned text has these two field numbers
+        texts = self._texts[span]
+        ids = pb.varint(entry.IID_FIELD_NUMBER, np.arange(span.start, span.stop) + 1)
+        entries = pb.encode(len(texts), pb.message(self._field, ids, pb.strings(entry.STR_FIELD_NUMBER, texts)))
+        interned = pb.message(_Packet.INTERNED_DATA_FIELD_NUMBER, [entries.data.tobytes()])
+        return pb.encode(1, _packet(_IN_SEQUENCE, _USES_INTERNED, interned))
+
+
+def compressed(packets: pb.Ragged) -> bytes:
+    """The same packets inside `compressed_packets`, which every reader of Perfetto's inflates as it goes."""
+    from isal import isal_zlib  # as small as zlib's fastest level, in a fifth of the time
+
+    trace = schema.Trace()
+    for run in _runs(packets):
+        deflated = isal_zlib.compress(run, level=1)
+        if len(deflated) <= _LARGEST_COMPRESSED_PACKET:
+            trace.packet.add(compressed_packets=deflated)
+        else:
+            trace.MergeFromString(run)
+    return bytes(trace.SerializeToString())
+
+
+def _runs(packets: pb.Ragged) -> Iterator[memoryview]:
+    """Cut between packets, about every `_BYTES_PER_RUN`."""
+    offsets = np.cumsum(packets.sizes) - packets.sizes
+    cuts = [*offsets[run_starts(offsets // _BYTES_PER_RUN)].tolist(), len(packets.data)]
+    return (packets.data.data[low:high] for low, high in pairwise(cuts))
+
+
+def _packet(*columns: pb.Column) -> pb.Column:
+    return pb.message(schema.Trace.PACKET_FIELD_NUMBER, *columns)
