@@ -15,8 +15,8 @@ from swimlane.model.columns import (
     Mask,
     count,
     distinct,
-    factorize,
     lookup,
+    max_by,
     missing,
     order_by,
     run_starts,
@@ -147,8 +147,10 @@ class Canvas:
         track, start, end = _joined(self._placements, 3)
         track_keys = sorted(self._tracks)
         track = positions(np.array([self._tracks[key] for key in track_keys], np.int64))[track]
-        sample, lane = factorize(track, lane_in_track(track, start, end))
-        lane_keys = [track_keys[at] for at in track[sample].tolist()]
+        within = lane_in_track(track, start, end)
+        lane_count = max_by(track, within, len(track_keys)) + 1
+        lane = (np.cumsum(lane_count) - lane_count)[track] + within
+        lane_keys = [key for key, lanes in zip(track_keys, lane_count.tolist(), strict=True) for _ in range(lanes)]
         group_keys = sorted({key.group for key in lane_keys} | {group for group, _, _ in self._counters})
         group = {key: place for place, key in enumerate(group_keys)}
 

@@ -15,9 +15,8 @@ from swimlane.model.columns import Ints, marked, max_before, order_by, place_in_
 def lane_in_track(track: Ints, start: Ints, end: Ints) -> Ints:
     """Each slice's lane within its track: the lowest that is free at its start. The longer of two goes first."""
     end = np.maximum(end, start + 1)
-    order = order_by(track, start)
-    if not run_starts(track[order], start[order]).all():
-        order = order_by(track, start, start - end)
+    order = order_by(start, start - end)
+    order = order[order_by(track[order])]  # faster than one sort: starts come in sorted runs, and tracks are few
     start, end = start[order], end[order]
     begins_cluster = max_before(run_starts(track[order]), end) <= start
     # Where each slice overlaps only its neighbours, as on a core that holds two rows, they simply take turns.

@@ -15,7 +15,7 @@ from swimlane.writers.chunks import Chunk, in_threads, spans
 from swimlane.writers.perfetto_packets import SEQUENCE, InternedTexts, compressed, event
 from swimlane.writers.perfetto_tracks import Tracks
 
-_EVENTS_PER_CHUNK = 32768
+_EVENTS_PER_CHUNK = 65536
 _TEXTS_PER_PACKET = 16384
 _LARGE_TRACE_EVENTS = 500_000  # about 25 MB; a smaller trace stays plain packets, which any protobuf tool can read
 _COLOUR_BITS = 21  # three bytes on the wire
