@@ -17,6 +17,7 @@ MISSING: Final = -1
 _LARGEST: Final = np.iinfo(np.int64).max
 
 _WORTH_PACKING = 1000
+_RADIX_BITS = 16  # NumPy sorts integers of this width in linear time
 
 _Integer = TypeVar("_Integer", np.int64, np.uint64)
 
@@ -69,7 +70,7 @@ def place_in_run(starts: Mask) -> Ints:
 
 def distinct(values: NDArray[_Integer]) -> NDArray[_Integer]:
     """The sorted distinct values. `np.unique` is slower on integers and imports `numpy.ma`."""
-    ordered = np.sort(values)
+    ordered = np.sort(values, kind="stable")  # which profits from the long sorted runs that columns have
     return ordered[run_starts(ordered)]
 
 
@@ -108,6 +109,8 @@ def order_by(*keys: NDArray[Any]) -> Ints:
         else:
             packed.append(offsets)
             room = 64 - bits
+    if len(packed) == 1 and room >= 64 - _RADIX_BITS:
+        packed = [packed[0].astype(np.uint16)]
     order: Ints = np.lexsort(packed[::-1]) if packed else np.arange(len(keys[0]))
     return order
 
