@@ -1,0 +1,1 @@
+"""Where in time: the layers and stages of a run, and windows of it."""

@@ -1,0 +1,236 @@
+"""The layers of a model: repeats in the order of its kernels that also run one after the other."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.dag import longest_paths
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.stretches.sums import median_by
+from swimlane.analysis.stretches.repeats import (
+    Program,
+    Repeats,
+    can_hold_layers,
+    delimit,
+    is_regular,
+    last_end,
+    marks_among,
+    proposed_marks,
+)
+from swimlane.model.columns import (
+    MISSING,
+    Floats,
+    Ints,
+    distinct,
+    fill_missing,
+    marked,
+    max_by,
+    min_by,
+    missing,
+    order_by,
+    sum_by,
+)
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.names import kernel_family, kernels_named, no_such_kernel
+
+_COUNTS_TRIED = 8
+_MOSTLY = 0.7
+_LEAST_SHARE_OF_RUN = 0.4
+_OUTLIER_DEVIATIONS = 7  # median absolute deviations, which is nearly five standard deviations
+_LEAST_EXCESS = 0.05
+_FEW_LAYERS = 8  # too few to show their spread
+_LEAST_EXCESS_AMONG_FEW = 0.2
+
+
+class Layers(Struct, frozen=True, eq=False):
+    """Layer `i` lasts from `bounds[i]` to `bounds[i + 1]`. Before them lies the prologue, after them the epilogue."""
+
+    bounds: Ints
+    kind: Ints  # layers of the same kernels are one kind; 0 is the commonest
+    of_task: Ints  # by the program, though a task may run ahead of its layer; `MISSING` outside the layers
+    marker: str  # the kernel with which the first layer begins
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    @property
+    def start(self) -> Ints:
+        return self.bounds[:-1]
+
+    @property
+    def end(self) -> Ints:
+        return self.bounds[1:]
+
+    @property
+    def duration(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @property
+    def usual_duration(self) -> Ints:
+        """For each layer, the median of its kind."""
+        return median_by(self.kind, self.duration, len(self))[self.kind]
+
+    @property
+    def typical(self) -> int:
+        """The median layer of the commonest kind."""
+        return int(np.flatnonzero((self.kind == 0) & (self.duration == self.usual_duration))[0])
+
+    @property
+    def outliers(self) -> Ints:
+        """The layers that take longer than their kind's spread explains, the largest excess first."""
+        excess = self.duration - self.usual_duration
+        relative: Floats = excess / np.maximum(self.usual_duration, 1)
+        least = _LEAST_EXCESS_AMONG_FEW if len(self) < _FEW_LAYERS else _LEAST_EXCESS
+        slow = np.flatnonzero(relative > max(least, _OUTLIER_DEVIATIONS * float(np.median(np.abs(relative)))))
+        return slow[order_by(-excess[slow])]
+
+
+@once_per_schedule
+def layers_of(schedule: Schedule) -> Layers | None:
+    """None if nothing repeats, or only a loop whose turns do not follow from each other."""
+    for tasks in _task_orders(schedule):
+        for program in _programs(schedule, tasks):
+            for marks in islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED):
+                repeats = delimit(program, marks)
+                if not is_regular(repeats):
+                    continue
+                layers = _place_in_time(schedule, tasks, repeats)
+                if _run_in_turn(schedule, layers) and not _is_loop(schedule, layers):
+                    return layers
+    return None
+
+
+def layers_by(schedule: Schedule, pattern: str) -> Layers:
+    """A layer begins at each task, or burst of tasks, of this kernel, family or glob."""
+    kernels = schedule.launch.kernels
+    chosen = set(kernels_named(pattern, kernels.names))
+    if not chosen:
+        raise SwimlaneError(no_such_kernel(pattern, kernels.names))
+    is_chosen = np.array([name in chosen for name in kernels.names])
+    is_marker = marked(len(schedule.start), schedule.launch.rows.task[is_chosen[kernels.of_row]])
+    for tasks in _task_orders(schedule):
+        places = np.flatnonzero(is_marker[tasks])
+        program = list(_programs(schedule, tasks))[-1]
+        for marks in [*marks_among(places), places]:
+            if len(marks) > 1 and _follow_each_other(schedule, tasks[marks]):
+                repeats = Repeats(program, np.append(marks, last_end(program, marks, int(marks[-1]))))
+                return _place_in_time(schedule, tasks, repeats, compare=can_hold_layers(program, marks))
+    raise SwimlaneError(
+        f"'{pattern}' does not mark layers: it runs once, or its tasks run side by side. "
+        "Give --layer-by the kernel with which each layer begins."
+    )
+
+
+def _task_orders(schedule: Schedule) -> Iterator[Ints]:
+    """The timed tasks as they were submitted, which is the same in every layer; failing that, as they started."""
+    tasks, timed = schedule.launch.tasks, np.flatnonzero(schedule.launch.timed)
+    if not len(timed):
+        return
+    by_start = timed[order_by(schedule.start[timed])]
+    submitter = fill_missing(tasks.parent[by_start], by_start)
+    turn = tasks.listed_at[submitter]
+    if turn.min() < 0:
+        turn = schedule.submitted[submitter]
+    if turn.min() >= 0:
+        yield by_start[order_by(turn)]
+    else:
+        yield by_start
+
+
+def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
+    """By kernel, and then by family: a compiler that unrolls the layers numbers each one's copy of a kernel."""
+    names, rows = schedule.launch.kernels.names, schedule.launch.rows
+    kernel = schedule.kernel[tasks]
+    work = sum_by(rows.task, rows.end - rows.start, len(schedule.start))[tasks]
+    yield Program(kernel, work, len(names))
+    numbers: dict[str, int] = {}
+    family = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in names])
+    if 1 < len(numbers) < len(names):
+        yield Program(family[kernel], work, len(numbers))
+
+
+def _promising_marks(schedule: Schedule, tasks: Ints, program: Program) -> Iterator[Ints]:
+    """For each number of repeats, the first proposal that passes the checks that cost little."""
+    counts_given = set()
+    for marks in proposed_marks(program):
+        if len(marks) in counts_given or not can_hold_layers(program, marks):
+            continue
+        marker = tasks[marks]
+        span = int(schedule.start[marker[-1]] - schedule.start[marker[0]]) * len(marks) / (len(marks) - 1)
+        if span >= _LEAST_SHARE_OF_RUN * schedule.makespan / 2 and _follow_each_other(schedule, marker):
+            counts_given.add(len(marks))
+            yield marks
+
+
+def _follow_each_other(schedule: Schedule, tasks: Ints) -> bool:
+    return bool(np.mean(schedule.start[tasks[1:]] >= schedule.end[tasks[:-1]]) >= _MOSTLY)
+
+
+def _place_in_time(schedule: Schedule, tasks: Ints, repeats: Repeats, *, compare: bool = True) -> Layers:
+    """A layer begins when the one before it is done and one of its own tasks runs.
+
+    So neither a task that runs ahead, such as a prefetch, nor one that nothing waits for moves a bound.
+    Parts are numbered from the prologue, 0, to the epilogue.
+    """
+    parts = len(repeats) + 2
+    part = np.repeat(np.arange(parts), np.diff(repeats.bounds, prepend=0, append=len(tasks)))
+    part_of_task = missing(len(schedule.start))
+    part_of_task[tasks] = part
+    start, end = schedule.start[tasks], schedule.end[tasks]
+
+    gate = schedule.gate[tasks]
+    awaited = gate[(gate >= 0) & (part - part_of_task[gate] <= 1)]
+    done = fill_missing(max_by(part_of_task[awaited], schedule.end[awaited], parts), max_by(part, end, parts))
+    done_before = np.maximum.accumulate(np.concatenate([[schedule.run_start], done[:-1]]))
+    remains = end > done_before[part]
+    begins = np.maximum(done_before, min_by(part[remains], start[remains], parts))
+    if repeats.bounds[-1] == len(tasks):
+        begins[-1] = schedule.run_end
+
+    return Layers(
+        bounds=np.maximum.accumulate(begins[1:]),
+        kind=repeats.kind if compare else np.zeros(len(repeats), np.int64),
+        of_task=np.where((part_of_task > 0) & (part_of_task < parts - 1), part_of_task - 1, MISSING),
+        marker=schedule.kernel_name(int(tasks[repeats.bounds[0]])),
+    )
+
+
+def _run_in_turn(schedule: Schedule, layers: Layers) -> bool:
+    """Whether the layers make up much of the run, and their tasks mostly run within their own layer's time."""
+    if layers.duration.sum() < _LEAST_SHARE_OF_RUN * schedule.makespan:
+        return False
+    task = np.flatnonzero(layers.of_task >= 0)
+    layer, start, end = layers.of_task[task], schedule.start[task], schedule.end[task]
+    within = np.minimum(end, layers.end[layer]) - np.maximum(start, layers.start[layer])
+    keeps_to_it = sum_by(layer, np.maximum(within, 0), len(layers)) >= _MOSTLY * sum_by(layer, end - start, len(layers))
+    return bool(keeps_to_it.mean() >= _MOSTLY)
+
+
+def _is_loop(schedule: Schedule, layers: Layers) -> bool:
+    """Whether the graph shows that most of a repeat could run without the one before. A few repeats stand for all.
+
+    That is a loop over heads or batches, whose turns at most add up their results in order. Of repeats without any
+    edge from outside, the graph says nothing.
+    """
+    links, dependent_shares = schedule.acyclic, []
+    into = layers.of_task[links.succ]
+    for layer in sorted({1 + (len(layers) - 1) * fifth // 5 for fifth in range(5)}):
+        own = links.where(into == layer)
+        producer = schedule.stands_for[own.pred]
+        from_outside = (producer >= 0) & (layers.of_task[producer] != layer)
+        if from_outside.any():
+            nodes, (pred, succ) = _renumber(own.pred, own.succ)
+            follows = marked(len(nodes), succ[from_outside & (layers.of_task[producer] >= 0)])
+            depends = longest_paths(pred, succ, np.zeros_like(nodes), follows.astype(np.int64)) > 0
+            members = np.flatnonzero(layers.of_task == layer)
+            time = schedule.end[members] - schedule.start[members]
+            is_dependent = marked(len(schedule.start), nodes[depends])[members]
+            dependent_shares.append(time[is_dependent].sum() / max(time.sum(), 1))
+    return bool(dependent_shares) and float(np.median(dependent_shares)) < 0.5
+
+
+def _renumber(pred: Ints, succ: Ints) -> tuple[Ints, Ints]:
+    nodes = distinct(np.concatenate([pred, succ]))
+    return nodes, np.searchsorted(nodes, [pred, succ])

@@ -1,0 +1,202 @@
+"""Where a sequence of kernels repeats itself. Nothing here knows of time.
+
+    embed | norm qkv attention mlp | norm qkv attention experts | norm qkv attention mlp | norm head
+          ^ bounds[0]                                                                    ^ bounds[-1]
+
+A *marker* is a kernel that comes once in each repeat, alone or in a burst. Each kernel proposes its places as
+*marks*; `delimit` turns marks into repeats, and `is_regular` says whether these are alike enough to be layers.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.model.columns import Floats, Ints, Mask, factorize, marked, min_by, split_by
+
+_MARKERS_TRIED = 200
+_BURST_GAP = 3  # bursts are at least this many times further apart than the tasks within one
+_LEAST_KERNEL_SHARE = 0.2  # of all kernels, in a repeat; a loop inside one layer has fewer
+_NOTABLE_WORK = 0.02  # of a repeat; lighter kernels do not make it another kind
+_MOST_KINDS = 4
+_ALIKE = 0.4  # two kinds of layer share more than this, the two halves of one layer less
+_LENGTH_TOLERANCE = 1 / 3
+_ORDER_TOLERANCE = 0.12  # a random order is about 0.3 from the usual one
+_REGULAR_SHARE = 0.75
+
+
+class Program(Struct, frozen=True, eq=False):
+    """Tasks in an order: the kernel of each, numbered from 0 to `kernel_count`, and its busy time."""
+
+    kernel: Ints
+    work: Ints
+    kernel_count: int
+
+
+class Repeats:
+    """Repeat `i` is the tasks from `bounds[i]` up to `bounds[i + 1]`. Tables have a line for each, by kernel."""
+
+    def __init__(self, program: Program, bounds: Ints) -> None:
+        self.program = program
+        self.bounds = bounds
+        self.lengths = np.diff(bounds)
+        self._tasks = slice(bounds[0], bounds[-1])
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def _cell(self) -> Ints:
+        line_start = np.arange(len(self)) * self.program.kernel_count
+        return np.repeat(line_start, self.lengths) + self.program.kernel[self._tasks]
+
+    @cached_property
+    def first_place(self) -> Ints:
+        places = np.arange(len(self._cell))
+        return min_by(self._cell, places, len(self) * self.program.kernel_count).reshape(len(self), -1)
+
+    @cached_property
+    def has_kernel(self) -> Mask:
+        return self.first_place >= 0
+
+    @cached_property
+    def work(self) -> Floats:
+        sums = np.bincount(self._cell, self.program.work[self._tasks], len(self) * self.program.kernel_count)
+        return sums.astype(np.float64).reshape(len(self), -1)
+
+    @cached_property
+    def kind(self) -> Ints:
+        """Repeats of the same notable kernels are one kind. Kinds are numbered from the commonest."""
+        usual_work = self.work.sum(axis=0) / np.maximum(self.has_kernel.sum(axis=0), 1)
+        notable = usual_work >= _NOTABLE_WORK * self.work.sum() / len(self)
+        if not notable.any():
+            return np.zeros(len(self), np.int64)
+        _, kind = factorize(*np.packbits(self.has_kernel[:, notable], axis=1).T)
+        by_size = np.argsort(-np.bincount(kind), kind="stable")
+        return np.argsort(by_size)[kind]
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """What each repeat shares with the next, from 0 to 1: half by their kernels, half by their work."""
+        shared = self.has_kernel[:-1] & self.has_kernel[1:]
+        by_kernels = 2 * shared.sum(axis=1) / (self.has_kernel[:-1].sum(axis=1) + self.has_kernel[1:].sum(axis=1))
+        work = self.work[:-1] + self.work[1:]
+        by_work = (work * shared).sum(axis=1) / np.maximum(work.sum(axis=1), 1)
+        likeness: Floats = (by_kernels + by_work) / 2
+        return likeness
+
+
+def proposed_marks(program: Program) -> list[Ints]:
+    """The ways to mark repeats, the finest first. Among equally fine ones, the earliest marker comes first."""
+    counts = np.bincount(program.kernel, minlength=program.kernel_count)
+    work = np.bincount(program.kernel, program.work, program.kernel_count)
+    markers = [kernel for kernel in np.argsort(-work).tolist() if counts[kernel] > 1][:_MARKERS_TRIED]
+    places = split_by(program.kernel, program.kernel_count)
+    proposals = [marks for kernel in markers for marks in marks_among(places[kernel])]
+    return sorted(proposals, key=lambda marks: (-len(marks), marks[0]))
+
+
+def marks_among(places: Ints) -> list[Ints]:
+    """Of one kernel's places, the first of each burst, if it has bursts; and the first of each unbroken run."""
+    gaps = np.diff(places)
+    sizes = np.flatnonzero(np.bincount(gaps[gaps > 1]))
+    if not len(sizes):
+        return []
+    widest_within = [1]
+    jumps = sizes[1:] / sizes[:-1]
+    if len(jumps) and jumps.max() >= _BURST_GAP:
+        widest_within.insert(0, sizes[jumps.argmax()])
+    return [places[np.concatenate([[True], gaps > widest])] for widest in widest_within]
+
+
+def can_hold_layers(program: Program, marks: Ints) -> bool:
+    """Whether the repeats are long enough for their share of the kernels. It keeps the tables linear in size."""
+    return len(program.kernel) / len(marks) >= _LEAST_KERNEL_SHARE * program.kernel_count
+
+
+def delimit(program: Program, marks: Ints) -> Repeats:
+    """The repeats around the marks, without the prologue and the epilogue."""
+    starts = _starts_before(program, marks)
+    repeats = Repeats(program, np.append(starts, last_end(program, starts, int(marks[-1]))))
+    # A marker may also serve the prologue or the epilogue, as a final norm does.
+    first = 1 if _is_fragment(repeats, 0) else 0
+    last = len(repeats) - 1 if _is_fragment(repeats, len(repeats) - 1) else len(repeats)
+    if last - first == len(repeats) or last - first < 2:
+        return repeats
+    starts = starts[first:last]
+    return Repeats(program, np.append(starts, last_end(program, starts, int(marks[last - 1]))))
+
+
+def last_end(program: Program, starts: Ints, last_mark: int) -> int:
+    """The last repeat ends as the others do, and before any kernel that they lack."""
+    rest = program.kernel[last_mark:]
+    is_known = marked(program.kernel_count, program.kernel[starts[0] : starts[-1]])
+    rest = rest[: _leading(is_known[rest])]
+    closing = np.flatnonzero(marked(program.kernel_count, program.kernel[starts[1:] - 1])[rest])
+    return last_mark + (int(closing[-1]) + 1 if len(closing) else max(len(rest), 1))
+
+
+def is_regular(repeats: Repeats) -> bool:
+    """Whether most repeats are of a few kinds, each with its usual length and order, and resemble the next."""
+    if np.median(repeats.has_kernel.sum(axis=1)) < max(2, _LEAST_KERNEL_SHARE * repeats.program.kernel_count):
+        return False
+    unlike = np.count_nonzero(repeats.likeness < _ALIKE)
+    changes_of_kind = min(2, (len(repeats) - 1) // 3)
+    if unlike > max(changes_of_kind, len(repeats) // 10) or _is_inner_loop(repeats):
+        return False
+    regular = sum(_count_regular(repeats, repeats.kind == kind) for kind in range(_MOST_KINDS))
+    return regular >= _REGULAR_SHARE * len(repeats)
+
+
+def _starts_before(program: Program, marks: Ints) -> Ints:
+    """Move each mark back over the kernels that open a repeat: those that lead up to the first mark, and recur."""
+    kernel, size = program.kernel, program.kernel_count
+    recurs = marked(size, kernel[marks[0] : marks[-1]])
+    lead = _leading(recurs[kernel[: marks[0]]][::-1])
+    if not lead:
+        return marks
+    opens = marked(size, kernel[marks[0] - lead : marks[0]])
+    follows = marked(size, kernel[marks[-1] :])
+    cannot_open = (follows & ~opens)[kernel]
+    cannot_open[marks] = True
+    barriers = np.flatnonzero(cannot_open)
+    starts = barriers[np.searchsorted(barriers, marks[1:]) - 1] + 1
+    # A kernel that both opens and closes a repeat is shared out as it is in the first.
+    starts = np.where(follows[kernel[starts]], np.maximum(starts, marks[1:] - lead), starts)
+    return np.concatenate([[marks[0] - lead], starts])
+
+
+def _leading(mask: Mask) -> int:
+    """How many entries are set before the first that is not."""
+    return len(mask) if mask.all() else int(mask.argmin())
+
+
+def _is_fragment(repeats: Repeats, at: int) -> bool:
+    """Whether a repeat is the only one of its kind, with at most half of the usual kernels."""
+    has_kernel = repeats.has_kernel
+    if np.count_nonzero(repeats.kind == repeats.kind[at]) > 1:
+        return False
+    is_usual = has_kernel.mean(axis=0) >= 0.5
+    return bool(2 * np.count_nonzero(has_kernel[at] & is_usual) <= np.count_nonzero(is_usual))
+
+
+def _is_inner_loop(repeats: Repeats) -> bool:
+    """Whether most repeats are the body of a loop, and each of the others is that body plus the rest of a layer."""
+    is_body = repeats.kind == 0
+    if is_body.all() or is_body.mean() < 0.6 or (~is_body[:-1] & ~is_body[1:]).any():
+        return False
+    body = repeats.has_kernel[is_body].all(axis=0)
+    others = repeats.has_kernel[~is_body]
+    return bool(others[:, body].all() and body.sum() <= 2 / 3 * np.median(others.sum(axis=1)))
+
+
+def _count_regular(repeats: Repeats, of_kind: Mask) -> int:
+    if np.count_nonzero(of_kind) < 2:
+        return 0
+    lengths = repeats.lengths[of_kind]
+    has_usual_length = np.abs(lengths - np.median(lengths)) <= _LENGTH_TOLERANCE * np.median(lengths)
+    places = repeats.first_place[of_kind][:, repeats.has_kernel[of_kind].all(axis=0)]
+    turn = places.argsort(axis=1).argsort(axis=1)
+    usual_turn = np.sort(turn, axis=0)[len(turn) // 2]
+    has_usual_order = np.abs(turn - usual_turn).mean(axis=1) <= _ORDER_TOLERANCE * turn.shape[1]
+    return int(np.count_nonzero(has_usual_length & has_usual_order))

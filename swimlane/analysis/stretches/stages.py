@@ -1,0 +1,164 @@
+"""The stages of a run: a few stretches of time, in each of which much the same kernels run.
+
+The run is cut into short pieces at kernel starts. Each piece has a *mix*: each family's share of its work, and how
+busy the cores are. The stages are the grouping of pieces that leaves the least variance of the mix within them, at a
+price for each cut (optimal partitioning). A cut is cheaper where the graph narrows, so that no row runs across it.
+A stage begins with a kernel's start, so the wait for a stage counts towards the one before it.
+"""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.occupancy import covering
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.stretches.layers import layers_of
+from swimlane.analysis.stretches.sums import time_between
+from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
+from swimlane.model.names import kernel_family
+from swimlane.model.tables import CORE_TYPES
+
+MOST_STAGES = 12
+_PIECES = 128
+_MOST_FAMILIES = 64  # the lighter ones count as one
+_CUT_PRICE = 0.05  # in variance, of which a complete change of kernels halfway through removes 0.5
+_QUIET = 0.3  # of the busiest piece
+_BUSY_WEIGHT = 0.7
+_NAMED_SHARE = 0.15  # of a stage's work
+_MOST_NAMED = 3
+
+
+class Stages(Struct, frozen=True, eq=False):
+    """Stage `i` lasts from `bounds[i]` to `bounds[i + 1]`."""
+
+    bounds: Ints
+    families: list[list[str]]  # the main kernels of each, the busiest first
+    layer: int | None = None  # the layer that they tile, if not the whole run
+
+    def __len__(self) -> int:
+        return len(self.families)
+
+    @property
+    def start(self) -> Ints:
+        return self.bounds[:-1]
+
+    @property
+    def end(self) -> Ints:
+        return self.bounds[1:]
+
+    @property
+    def names(self) -> list[str]:
+        return [" + ".join(families) or "idle" for families in self.families]
+
+
+class _Rows(Struct, frozen=True, eq=False):
+    """The rows of a stretch, clipped to it and sorted by start."""
+
+    start: Ints
+    end: Ints
+    core_type: Ints
+    family: Ints
+    family_names: list[str]
+
+
+@once_per_schedule
+def stages_of(schedule: Schedule) -> Stages:
+    """Those of the typical layer, or of the whole run if it has no layers."""
+    layers = layers_of(schedule)
+    if layers is None:
+        return stages_between(schedule, schedule.run_start, schedule.run_end)
+    return stages_of_layer(schedule, layers.typical)
+
+
+def stages_of_layer(schedule: Schedule, layer: int) -> Stages:
+    layers = layers_of(schedule)
+    assert layers is not None
+    stages = stages_between(schedule, int(layers.start[layer]), int(layers.end[layer]))
+    return Stages(stages.bounds, stages.families, layer)
+
+
+def stages_between(schedule: Schedule, since: int, until: int) -> Stages:
+    if until <= since:
+        return Stages(np.array([since]), [])
+    rows = _rows_between(schedule, since, until)
+    if not len(rows.start):
+        return Stages(np.array([since, until]), [[]])
+    bounds = _piece_bounds(rows, since, until)
+    work = time_between(bounds, rows.start, rows.end, rows.family, len(rows.family_names))
+    mix = _mix(schedule, rows, bounds, work)
+
+    is_crossed = covering(rows.start + 1, rows.end, bounds) > 0
+    price = np.where(is_crossed, _CUT_PRICE, _CUT_PRICE * 0.8)
+    variance = _variance_within(mix, np.diff(bounds) / (until - since))
+    while len(cuts := _cheapest_cuts(variance, price)) > MOST_STAGES + 1:
+        price *= 1.25
+    stage_work = np.add.reduceat(work, cuts[:-1])
+    return Stages(bounds[cuts], [_main_families(each, rows.family_names) for each in stage_work])
+
+
+def _rows_between(schedule: Schedule, since: int, until: int) -> _Rows:
+    rows, kernels = schedule.launch.rows, schedule.launch.kernels
+    row = np.flatnonzero(np.minimum(rows.end, until) > np.maximum(rows.start, since))
+    start, end = np.maximum(rows.start[row], since), np.minimum(rows.end[row], until)
+    numbers: dict[str, int] = {}
+    family = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in kernels.names], np.int64)
+    family = family[kernels.of_row[row]]
+    by_work = np.argsort(-sum_by(family, end - start, len(numbers)), kind="stable")
+    names = list(numbers)
+    heaviest = [names[at] for at in by_work[:_MOST_FAMILIES].tolist()]
+    place = np.minimum(np.argsort(by_work), _MOST_FAMILIES)
+    return _Rows(start, end, rows.core_type[row], place[family], [*heaviest, "other kernels"])
+
+
+def _piece_bounds(rows: _Rows, since: int, until: int) -> Ints:
+    """One start in each cell of an even grid: that with which the most work of a family sets in, or else the first."""
+    order = order_by(rows.family)
+    start, end = rows.start[order], rows.end[order]
+    sets_in = start > max_before(run_starts(rows.family[order]), end)
+    work_ahead = np.zeros(len(order), np.int64)
+    work_ahead[order[sets_in]] = np.add.reduceat(end - start, np.flatnonzero(sets_in))
+    cell = ((rows.start - since) / (until - since) * _PIECES).astype(np.int64)
+    chosen = argmax_by(cell[::-1], work_ahead[::-1], _PIECES + 1)[1:]
+    return distinct(np.concatenate([[since, until], rows.start[::-1][chosen[chosen >= 0]]]))
+
+
+def _mix(schedule: Schedule, rows: _Rows, bounds: Ints, work: Ints) -> Floats:
+    """A line for each piece. Roots of shares put any two mixes without a common kernel equally far apart.
+
+    Pieces in which few cores work count as alike, whichever small kernels they hold.
+    """
+    cores = np.maximum(np.bincount(schedule.launch.cores.type, minlength=len(CORE_TYPES)), 1)
+    busy = time_between(bounds, rows.start, rows.end, rows.core_type, len(CORE_TYPES))
+    busy_share = busy / np.diff(bounds)[:, None] / cores
+    activity = busy_share.max(axis=1, keepdims=True)
+    prominence = np.minimum(activity / (_QUIET * activity.max()), 1)
+    family_share = work / np.maximum(work.sum(axis=1, keepdims=True), 1)
+    return np.hstack([np.sqrt(family_share * prominence), np.sqrt(busy_share) * _BUSY_WEIGHT])
+
+
+def _variance_within(mix: Floats, weight: Floats) -> Floats:
+    """At [i, j], the weighted variance of the pieces from bound `i` to bound `j`, but for a sum that no cut changes."""
+    total = np.vstack([np.zeros(mix.shape[1]), np.cumsum(mix * weight[:, None], axis=0)])
+    elapsed = np.concatenate([[0], np.cumsum(weight)])
+    products = np.einsum("if,jf->ij", total, total)  # not `@`, whose threads cost more than they save here
+    squared_distance = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    variance: Floats = -squared_distance / np.maximum(elapsed - elapsed[:, None], 1e-9)
+    return variance
+
+
+def _cheapest_cuts(variance: Floats, price: Floats) -> list[int]:
+    """The bounds at which to cut, with the first and the last."""
+    cost = np.zeros(len(price))
+    previous = [0]
+    for bound in range(1, len(price)):
+        options = cost[:bound] + variance[:bound, bound]
+        previous.append(int(options.argmin()))
+        cost[bound] = options[previous[-1]] + price[bound]
+    cuts = [len(price) - 1]
+    while cuts[-1]:
+        cuts.append(previous[cuts[-1]])
+    return cuts[::-1]
+
+
+def _main_families(work: Ints, names: list[str]) -> list[str]:
+    least = max(1, min(work.max(), _NAMED_SHARE * work.sum()))
+    return [names[at] for at in np.argsort(-work, kind="stable")[:_MOST_NAMED].tolist() if work[at] >= least]
