@@ -60,6 +60,7 @@ class RecordsContent(Struct, frozen=True, eq=False, kw_only=True):
     uploads: Uploads = Uploads.of(0)
     lifecycle: Intervals = Intervals.of(0)
     fanout: GraphContent = NO_GRAPH
+    replayed_epoch: int | None = None  # the one epoch of all launches, whose `epoch` columns then only number them
     findings: list[Finding] = []
 
 

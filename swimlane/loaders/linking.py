@@ -9,8 +9,8 @@ from swimlane.loaders.content import GraphContent, RecordsContent
 from swimlane.loaders.task_kinds import graph_parents, task_kinds, with_marker_tasks
 from swimlane.model.columns import MISSING, Ids, Ints, distinct, factorize, fill_missing, lookup, marked, max_by, pick
 from swimlane.model.ids import NO_TASK
-from swimlane.model.launch import Launch
-from swimlane.model.tables import AIC, Edges, Rows, Tasks
+from swimlane.model.launch import Launch, Setting
+from swimlane.model.tables import AIC, AIV, Edges, Rows, Tasks
 
 
 def link(
@@ -22,7 +22,7 @@ def link(
     ids = distinct(np.concatenate([column[column != NO_TASK] for column in mentioned]))
 
     tasks = _tasks(ids, graph)
-    rows = _with_kernels(replace(rows, task=lookup(ids, rows.task_id)), tasks)
+    rows = _with_kernels(replace(rows, task=lookup(ids, rows.task_id)), tasks, content.setting)
     steps = replace(steps, task=lookup(ids, steps.task_id))
     phases = with_marker_tasks(replace(phases, task=lookup(ids, phases.task_id)), tasks, rows)
     edges = _edges(ids, graph)
@@ -59,11 +59,27 @@ def _tasks(ids: Ids, graph: GraphContent) -> Tasks:
     )
 
 
-def _with_kernels(rows: Rows, tasks: Tasks) -> Rows:
-    """Give a row without a kernel id the one that its task runs on that type of core."""
-    aic, aiv0, aiv1 = tasks.kernel_ids.T
-    from_graph = np.where(rows.core_type == AIC, pick(aic, rows.task), pick(fill_missing(aiv0, aiv1), rows.task))
-    return replace(rows, func_id=fill_missing(rows.func_id, from_graph))
+def _with_kernels(rows: Rows, tasks: Tasks, setting: Setting) -> Rows:
+    """Give a row without a kernel id the one that its task runs on that core.
+
+    A task with two AIV kernels runs the first on the first AIV core of a cluster, and the second on the next.
+    """
+    aic, aiv0, aiv1 = (pick(slot, rows.task) for slot in tasks.kernel_ids.T)
+    on_aiv = fill_missing(aiv0, aiv1)
+    has_two = (rows.core_type != AIC) & (aiv0 >= 0) & (aiv1 >= 0)
+    first_aiv = _first_aiv_core(setting, distinct(rows.core_id[has_two]))
+    if first_aiv is not None:
+        on_aiv = np.where(has_two & ((rows.core_id - first_aiv) % 2 == 1), aiv1, on_aiv)
+    return replace(rows, func_id=fill_missing(rows.func_id, np.where(rows.core_type == AIC, aic, on_aiv)))
+
+
+def _first_aiv_core(setting: Setting, paired_cores: Ints) -> int | None:
+    """The first AIV core of some cluster. If the file lists no cores, those that ran in pairs can tell."""
+    if AIV in setting.core_types:
+        return setting.core_types.index(AIV)
+    if len(paired_cores) and np.array_equal(paired_cores[0::2] + 1, paired_cores[1::2]):
+        return int(paired_cores[0])
+    return None
 
 
 def _edges(ids: Ids, graph: GraphContent) -> Edges:

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
 from swimlane.loaders.folders.companions import Companions
 from swimlane.loaders.graph.choice import choose_graph
+from swimlane.loaders.graph.sharing import share_graph
 from swimlane.loaders.linking import link
 from swimlane.loaders.names.choice import choose_names
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.epochs import epochs_by_time
 from swimlane.loaders.records.generations import read_records
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import count, distinct, factorize, lookup, marked, split_by
+from swimlane.model.columns import Ids, count, distinct, factorize, lookup, marked, split_by
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.ids import IdLayout
-from swimlane.model.launch import Files, Recording
+from swimlane.model.launch import Files, Launch, Recording
 from swimlane.model.tables import Intervals, Rows
 
 _Timed = TypeVar("_Timed", bound=Rows | Intervals)
@@ -31,12 +32,28 @@ def load_recording(path: Path, given: Companions) -> Recording:
     if graph.id_layout and setting.id_layout is IdLayout.RINGS:
         setting = replace(setting, id_layout=graph.id_layout)
     names = choose_names(path, given)
+    epochs, parts = zip(*_by_epoch(replace(content, setting=setting)), strict=True)
+    graphs, sharing = share_graph(graph, list(map(_recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
     launches = [
-        link(part, graph, names.by_id, number, epoch)
-        for number, (epoch, part) in enumerate(_by_epoch(replace(content, setting=setting)))
+        link(part, own_graph, names.by_id, number, epoch if part.replayed_epoch is None else part.replayed_epoch)
+        for number, (epoch, part, own_graph) in enumerate(zip(epochs, parts, graphs, strict=True))
     ]
-    findings = content.findings + graph.findings + names.findings + _fanout_beyond(graph, content.fanout)
+    findings = content.findings + graph.findings + sharing + names.findings + _fanout_beyond(graph, content.fanout)
+    if not names.by_id and not names.findings:
+        findings += _ask_for_names(launches)
     return Recording(Files(path, graph.path, names.paths), setting, launches, findings)
+
+
+def _recorded_tasks(content: RecordsContent) -> Ids:
+    return distinct(np.concatenate([content.rows.task_id, content.phases.task_id, content.steps.task_id]))
+
+
+def _ask_for_names(launches: list[Launch]) -> list[Finding]:
+    message = (
+        "Kernels have no names, and are shown by their ids. Put the run's name_map*.json beside the records, "
+        "or give it with --func-names, or the program's kernel_config.py with -k."
+    )
+    return make_finding(FindingKind.NO_NAMES, message, any((launch.rows.func_id >= 0).any() for launch in launches))
 
 
 def _by_epoch(content: RecordsContent) -> list[tuple[int | None, RecordsContent]]:

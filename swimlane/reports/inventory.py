@@ -82,10 +82,10 @@ def _contents(inventory: Contents) -> Iterator[tuple[str, str]]:
         yield "Edges", "none"
     else:
         caveat = "" if inventory.edges_complete else ", incomplete"
-        yield (
-            "Edges",
-            f"{inventory.edges:,} from {inventory.edge_source}{caveat}; by source: {tally(inventory.edges_by_source)}",
-        )
+        sources = tally(inventory.edges_by_source)
+        if sum(inventory.edges_by_source.values()) > inventory.edges:
+            sources += " (some edges have several)"
+        yield "Edges", f"{inventory.edges:,} from {inventory.edge_source}{caveat}; by source: {sources}"
     if inventory.submissions is not None:
         yield "Submissions", f"{inventory.submissions:,}" + (", on the host" if inventory.host_orchestrated else "")
     if inventory.uploads:

@@ -70,7 +70,7 @@ def test_a_wrong_file_gets_one_line_that_names_it(cli, tmp_path, content, words)
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_also_holds_after_decompression(tmp_path, monkeypatch, pack):
-    monkeypatch.setattr(files, "MAX_BYTES", len(RECORDS) - 1)
+    monkeypatch.setattr(files, "CAPTURE_LIMIT", files.SizeLimit(len(RECORDS) - 1, "Shorten it"))
     (tmp_path / "r.json").write_bytes(pack(RECORDS))
     with pytest.raises(swimlane.SwimlaneError, match="larger than the limit"):
         swimlane.load(tmp_path / "r.json")
@@ -202,3 +202,10 @@ def test_a_mutated_submission_log_ends_in_a_result_or_an_error(changes, cut, tmp
     folder = make(tmp_path_factory.mktemp("log"), [row(task, 0, task, task + 1) for task in range(3)])
     (folder / "submit_trace.bin").write_bytes(log[: len(log) - cut])
     use_in_every_way(folder)
+
+
+@pytest.mark.parametrize("command", ["analyze", "compare", "info", "validate"])
+def test_a_result_given_as_a_capture_is_named_for_what_it_is(cli, tmp_path, command):
+    captures = [EXAMPLES / "level2"] * (2 if command == "compare" else 1)
+    (tmp_path / "result.json").write_text(cli(command, *captures, "--json").out, encoding="utf-8")
+    assert f"the result of `swimlane {command} --json`" in cli("analyze", tmp_path / "result.json").err

@@ -1,6 +1,10 @@
-"""How much of a run its graph knows."""
+"""How much of a run its graph knows, and whether it has what a view needs."""
 
+from collections.abc import Sequence
+
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Mask, marked
+from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Launch
 
 
@@ -12,3 +16,14 @@ def in_graph(launch: Launch) -> Mask:
 def graph_coverage(launch: Launch) -> float | None:
     """The share of the timed tasks that are in the graph."""
     return float(in_graph(launch)[launch.timed].mean()) if launch.has_graph and len(launch.rows) else None
+
+
+def missing_for_overhead(launches: Sequence[Launch]) -> list[Finding]:
+    """What keeps the overhead counters from being drawn, and how to get it."""
+    needs = []
+    if not all((launch.rows.dispatch >= 0).any() for launch in launches):
+        needs.append("dispatch stamps (capture at level 2 or above)")
+    if not all(launch.has_graph for launch in launches):
+        needs.append("the graph (capture a deps.json)")
+    message = f"--overhead draws no counters without {' and '.join(needs)}."
+    return make_finding(FindingKind.NO_OVERHEAD_COUNTERS, message, bool(needs))

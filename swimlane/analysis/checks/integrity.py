@@ -9,14 +9,27 @@ from swimlane.analysis.schedule.recorded import Links, Schedule
 from swimlane.analysis.schedule.threads import core_threads
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import MISSING, Ints, Mask, count, distinct, lookup, marked, max_by, pick, run_starts
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    count,
+    distinct,
+    elapsed,
+    lookup,
+    marked,
+    max_by,
+    pick,
+    run_starts,
+)
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch, core_name
-from swimlane.model.tables import AIC, Rows, TaskKind
+from swimlane.model.tables import AIC, AIV, Rows, TaskKind
 
 _BUFFER_SWITCH_SHARE = 0.01
 _CLOCK_SKEW_NS = 10**6
+_FINISH_TOLERANCE_NS = 1000  # the scheduler and the core read the counter a little apart
 _SHORTER = "Buffers may have overflowed: capture a shorter run, or at a lower level."
 _OTHER_RUN = "The graph may belong to another run: capture it again from the same program and inputs."
 
@@ -71,10 +84,7 @@ def _stamps(schedule: Schedule) -> Iterator[list[Finding]]:
         ", as happens in sound files of this runtime." if late else "."
     )
     yield _of_rows(launch, rows, rows.dispatch > rows.start, FindingKind.DISPATCH_AFTER_START, message, harmless=late)
-    early = (rows.finish >= 0) & (rows.finish < rows.end)
-    yield _of_rows(
-        launch, rows, early, FindingKind.FINISH_BEFORE_END, "The scheduler saw rows finish before they ended."
-    )
+    yield from _early_finishes(launch)
     early = (rows.receive >= 0) & (rows.receive + _CLOCK_SKEW_NS < rows.dispatch) & (rows.dispatch <= rows.start)
     message = "Rows were received long before their dispatch, so their set-up time is wrong, and time 0 may be."
     yield _of_rows(launch, rows, early, FindingKind.RECEIVE_BEFORE_DISPATCH, message)
@@ -83,6 +93,18 @@ def _stamps(schedule: Schedule) -> Iterator[list[Finding]]:
     yield make_finding(FindingKind.CORES_OF_TWO_TYPES, message, len(two_types), (f"core {core}" for core in two_types))
     message = "Kernels overlap on one core, which cannot happen. They are drawn on further lanes."
     yield _of_rows(launch, rows, schedule.core_free > rows.start, FindingKind.OVERLAPPING_KERNELS, message)
+
+
+def _early_finishes(launch: Launch) -> Iterator[list[Finding]]:
+    rows, kind = launch.rows, FindingKind.FINISH_BEFORE_END
+    lead = elapsed(rows.finish, rows.end)
+    yield _of_rows(launch, rows, lead >= _FINISH_TOLERANCE_NS, kind, "The scheduler saw rows finish before they ended.")
+    slight = (lead > 0) & (lead < _FINISH_TOLERANCE_NS)
+    message = (
+        f"Rows finish up to {lead[slight].max(initial=0) / 1000:g} us before their end. "
+        f"Sound hardware runs show this below {_FINISH_TOLERANCE_NS / 1000:g} us."
+    )
+    yield _of_rows(launch, rows, slight, kind, message, harmless=True)
 
 
 def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
@@ -129,7 +151,7 @@ def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
             yield _of_tasks(
                 launch, unsubmitted, FindingKind.MISSING_SUBMISSIONS, f"Tasks have no orchestrator record. {_SHORTER}"
             )
-    if len(launch.phases):
+    if len(launch.phases) and not launch.setting.scheduler_cores:  # those steal work, so no core is theirs alone
         threads, thread = distinct(launch.phases.thread), core_threads(launch)[launch.cores.of_row]
         last = max_by(lookup(threads, launch.phases.thread), launch.phases.end, len(threads))
         beyond = (thread >= 0) & (rows.dispatch > pick(last, lookup(threads, thread)))
@@ -200,7 +222,8 @@ def _names(launch: Launch) -> Iterator[list[Finding]]:
         launch, rows, (rows.func_id < 0) & (launch.tasks.parent[rows.task] < 0), FindingKind.UNKNOWN_KERNELS, message
     )
     message = (
-        "Tasks have two different AIV kernels, which their rows cannot tell apart. Both rows take the first's name."
+        "Tasks have two different AIV kernels, and the file does not show which core ran which. "
+        "Their rows take the first's name."
     )
     yield _of_tasks(
         launch,
@@ -215,5 +238,6 @@ def other_aiv_kernel(launch: Launch) -> Ints:
     rows = launch.rows
     _, first, second = launch.tasks.kernel_ids.T
     told_apart = marked(len(first), rows.task[(rows.core_type != AIC) & (rows.func_id == second[rows.task])])
+    told_apart |= AIV in launch.setting.core_types
     other = np.where((first >= 0) & (first != second) & ~told_apart, second, MISSING)
     return np.where(rows.core_type == AIC, MISSING, other[rows.task])

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from swimlane.loaders.decoding.files import read_utf8
+from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.errors import SwimlaneError
 
-_MAX_BYTES = 16 * 2**20
 _REMEDY = "Give a name map with --func-names instead"
+_LIMIT = SizeLimit(16 * 2**20, _REMEDY)
 
 # A kernel id and its name, or the line of an entry that cannot be read.
 _Entry: TypeAlias = tuple[int, str] | int
@@ -20,13 +20,25 @@ def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
     """The names by kernel id, and the lines of the entries that only running the file would reveal."""
     constants: dict[str, ast.expr] = {}
     entries: list[_Entry] | None = None
+    doubtful: list[int] = []  # the lines that may or may not replace entries
     for statement in _parse(path).body:
-        for name, value in _assignments(statement):
-            if name == "KERNELS":
-                extends = any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(value))
-                entries = [*(entries or [] if extends else []), *_entries(value, constants | {name: ast.List([])})]
-            else:
+        assignments = list(_assignments(statement))
+        for name, value in assignments:
+            if name != "KERNELS":
                 constants[name] = _resolved(value, constants)
+                continue
+            if not _mentions_kernels(value):
+                entries, doubtful = [], []
+            entries = [*(entries or []), *_entries(value, constants | {name: ast.List([])})]
+        if not assignments:
+            for name in _rebound_names(statement):
+                constants.pop(name, None)
+        for line, replacement in _possible_replacements(statement):
+            alternative = list(_entries(replacement, constants))
+            if isinstance(replacement, ast.BinOp) and _mentions_kernels(replacement):
+                alternative = [*(entries or []), *alternative]
+            entries = _common_entries(entries, alternative)
+            doubtful.append(line)
         if entries is not None:
             # Whether a loop or a condition adds anything, only running the file would tell.
             is_certain = isinstance(statement, ast.Expr | ast.AugAssign)
@@ -36,9 +48,46 @@ def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
         raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
     names = dict(entry for entry in entries if isinstance(entry, tuple))
     unread = [entry for entry in entries if isinstance(entry, int)]
-    if unread and not names:
+    if unread and not names and not doubtful:
         raise SwimlaneError(f"{path}: line {unread[0]}: KERNELS is computed, and the file is never run. {_REMEDY}.")
-    return names, unread
+    return names, sorted(unread + doubtful)
+
+
+def _mentions_kernels(node: ast.AST) -> bool:
+    return any(isinstance(inner, ast.Name) and inner.id == "KERNELS" for inner in ast.walk(node))
+
+
+def _rebound_names(statement: ast.stmt) -> Iterator[str]:
+    """The module's variables that a statement may set, as under `if` or in a loop."""
+    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                yield node.id
+
+
+def _possible_replacements(statement: ast.stmt) -> Iterator[tuple[int, ast.expr]]:
+    """The line and the new list of each assignment that may not run. After a change in place, no entry is known."""
+    unknown = ast.List([])
+    uses_kernels = _mentions_kernels(statement)
+    for node in ast.walk(statement):
+        match node:
+            case ast.Assign() | ast.AnnAssign() if node is not statement:
+                for name, value in _assignments(node):
+                    if name == "KERNELS":
+                        yield node.lineno, value
+            case ast.Subscript(slice=ast.Constant("name" | "func_id"), ctx=ast.Store()) if uses_kernels:
+                yield node.lineno, unknown
+            case ast.Subscript(ast.Name("KERNELS"), ctx=ast.Store()):
+                yield node.lineno, unknown
+
+
+def _common_entries(before: list[_Entry] | None, after: list[_Entry]) -> list[_Entry]:
+    """The names that hold whether or not `after` replaces `before`."""
+    names = dict(entry for entry in after if isinstance(entry, tuple))
+    if before is None:
+        return list(names.items())
+    earlier = dict(entry for entry in before if isinstance(entry, tuple))
+    return sorted(earlier.items() & names.items())
 
 
 def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]:
@@ -54,9 +103,7 @@ def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]
 
 
 def _parse(path: Path) -> ast.Module:
-    source = read_utf8(path)
-    if len(source) > _MAX_BYTES:
-        raise SwimlaneError(f"{path}: larger than the limit of {_MAX_BYTES >> 20} MiB for Python source. {_REMEDY}.")
+    source = read_utf8(path, _LIMIT)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -75,13 +122,15 @@ def _assignments(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _additions(statement: ast.stmt) -> Iterator[ast.expr]:
-    """The lists that `KERNELS += ...`, `.extend(...)` and `.append(...)` add, also inside a loop or a condition."""
+    """The lists that `KERNELS += ...`, `extend`, `append` and `insert` add, also inside a loop or a condition."""
     for node in ast.walk(statement):
         match node:
             case ast.AugAssign(target=ast.Name("KERNELS"), value=value):
                 yield value
             case ast.Call(func=ast.Attribute(ast.Name("KERNELS"), "extend" | "append" as method), args=[value]):
                 yield value if method == "extend" else ast.List([value])
+            case ast.Call(func=ast.Attribute(ast.Name("KERNELS"), "insert"), args=[_, value]):
+                yield ast.List([value])
 
 
 def _items(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[ast.expr]:

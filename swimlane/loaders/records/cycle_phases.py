@@ -9,7 +9,7 @@ from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Record, Uint64
 from swimlane.loaders.host.clocks import ticks
-from swimlane.loaders.records.common import PhaseFields, QueueFields, phase_columns, queue_columns
+from swimlane.loaders.records.common import ON_CORE, PhaseFields, QueueFields, phase_columns, queue_columns
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints
@@ -40,8 +40,8 @@ class PhaseMetrics(QueueFields, kw_only=True):
 
 class StreamCapture(Record, kw_only=True):
     committed: Natural | None = None
-    dropped: Natural = 0
-    truncated: bool = False
+    dropped: Natural | None = None
+    truncated: bool | None = None
 
 
 class Stream(Record, kw_only=True):
@@ -50,8 +50,9 @@ class Stream(Record, kw_only=True):
     metrics: list[PhaseMetrics] | None = None
     capture: StreamCapture | None = None
     platform: Any = None
-    producer: Any = None
-    worker_id: Any = None
+    runtime: Any = None
+    producer: str | None = None
+    worker_id: NaturalOrNone | None = None
     core_type: Any = None
     physical_core_id: Any = None
 
@@ -84,17 +85,22 @@ class HostUpload(Record, kw_only=True):
     detail: NaturalOrNone = MISSING
 
 
-def read_phases(document: Document) -> Phases:
+def read_phases(document: Document) -> tuple[Phases, dict[int, int]]:
+    """The phases, and for each scheduler that runs on a core, that core."""
     block: SchedulerRecords | None = document.get("scheduler_records", SchedulerRecords)
     if block is None or not block.streams:
         key = "aicpu_scheduler_phases"
-        return _phases(document, key, document.get(key, list[list[CyclePhase]], []))
+        return _phases(document, key, document.get(key, list[list[CyclePhase]], [])), {}
     streams = block.streams
     _note_stream_losses(document, streams)
     phases = _phases(document, "scheduler_records", [stream.records for stream in streams])
-    return replace(
-        _with_metrics(document, phases, streams), thread=fields.integers(streams, "scheduler_id")[phases.thread]
-    )
+    thread = fields.integers(streams, "scheduler_id")[phases.thread]
+    scheduler_cores = {
+        stream.scheduler_id: stream.worker_id
+        for stream in streams
+        if stream.producer == ON_CORE and stream.worker_id is not None and stream.worker_id >= 0
+    }
+    return replace(_with_metrics(document, phases, streams), thread=thread), scheduler_cores
 
 
 def read_steps(document: Document) -> Steps:
@@ -207,6 +213,6 @@ def _note_stream_losses(document: Document, streams: list[Stream]) -> None:
     message = "The runtime reports lost scheduler records. Capture a shorter run, or at a lower level."
     for stream in streams:
         if capture := stream.capture:
-            lost = capture.dropped + max(0, (capture.committed or 0) - len(stream.records))
+            lost = (capture.dropped or 0) + max(0, (capture.committed or 0) - len(stream.records))
             examples = [f"thread {stream.scheduler_id}" + (" (truncated)" if capture.truncated else "")]
-            document.note(make_finding(FindingKind.PHASES_DROPPED, message, lost or capture.truncated, examples))
+            document.note(make_finding(FindingKind.PHASES_DROPPED, message, lost or bool(capture.truncated), examples))

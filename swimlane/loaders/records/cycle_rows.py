@@ -5,13 +5,14 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from msgspec import Raw
+from msgspec import Raw, Struct
 from msgspec.structs import asdict, replace
 
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Record, Uint64
 from swimlane.loaders.host.clocks import ticks
+from swimlane.loaders.records.common import ON_CORE
 from swimlane.loaders.records.epochs import epochs_by_time
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import (
@@ -42,6 +43,10 @@ class SchedulerTasks(Record, kw_only=True):
     records: list[list[Uint64]]
 
 
+class _Producer(Struct):
+    producer: str | None = None
+
+
 class _TokenRows(Table, frozen=True, eq=False, kw_only=True):
     epoch: Ints
     core_id: Ints
@@ -60,17 +65,36 @@ class SchedulerRows(_TokenRows, frozen=True, eq=False, kw_only=True):
     finish: Ints
 
 
+class RawRows(Struct, frozen=True, eq=False):
+    """Both tables, with times still in ticks."""
+
+    cores: CoreRows
+    scheduled: SchedulerRows
+    tokens_count_dispatches: bool  # a scheduler that runs on a core uses the task's id as the token
+
+
 _Rows = TypeVar("_Rows", bound=_TokenRows)
 
 
-def read_raw_rows(document: Document) -> tuple[CoreRows, SchedulerRows]:
-    """Both tables, with times still in ticks."""
+def read_raw_rows(document: Document) -> RawRows:
+    cores = _core_rows(document)
+    block = document.get("scheduler_tasks", dict[str, Raw], {})
+    document.note_unknown(f"scheduler_tasks.{name}" for name in block if name not in SchedulerTasks.__struct_fields__)
+    if not block:
+        return RawRows(cores, _scheduler_rows(document, "aicpu_tasks", document.raw("aicpu_tasks")), True)
+    scheduled = _scheduler_rows(document, "scheduler_tasks.records", block.get("records"))
+    producer = document.get("scheduler_tasks", _Producer).producer
+    return RawRows(cores, scheduled, tokens_count_dispatches=producer != ON_CORE)
+
+
+def _core_rows(document: Document) -> CoreRows:
     key = "aicore_tasks"
     core, task_id, token, start, end, setup, epoch = _columns(document, key, document.raw(key), 5, 7)
     fields.check_not_rounded(document, key, task_id)
     fields.check_not_rounded(document, key, start)
-    started, setup_ticks = ticks(start), setup.view(np.int64)
-    core_rows = CoreRows(
+    started = ticks(start)
+    setup_ticks = setup.view(np.int64)
+    return CoreRows(
         epoch=_epochs(epoch),
         core_id=_core_ids(document, key, core),
         token=token,
@@ -79,13 +103,11 @@ def read_raw_rows(document: Document) -> tuple[CoreRows, SchedulerRows]:
         end=ticks(end),
         receive=np.where((setup_ticks >= 0) & (setup_ticks < started), started - setup_ticks, MISSING),
     )
-    inner = document.get("scheduler_tasks", dict[str, Raw], {})
-    key = "scheduler_tasks.records" if inner else "aicpu_tasks"
-    document.note_unknown(f"scheduler_tasks.{name}" for name in inner if name not in SchedulerTasks.__struct_fields__)
-    core, token, dispatch, finish, epoch = _columns(
-        document, key, inner.get("records") if inner else document.raw(key), 4, 5
-    )
-    return core_rows, SchedulerRows(
+
+
+def _scheduler_rows(document: Document, key: str, text: Raw | None) -> SchedulerRows:
+    core, token, dispatch, finish, epoch = _columns(document, key, text, 4, 5)
+    return SchedulerRows(
         epoch=_epochs(epoch),
         core_id=_core_ids(document, key, core),
         token=token,
@@ -94,12 +116,13 @@ def read_raw_rows(document: Document) -> tuple[CoreRows, SchedulerRows]:
     )
 
 
-def join_rows(document: Document, cores: CoreRows, scheduled: SchedulerRows, to_ns: Callable[[Ints], Ints]) -> Rows:
+def join_rows(document: Document, raw: RawRows, to_ns: Callable[[Ints], Ints]) -> Rows:
     """Every core row with its scheduler stamps, then the scheduler rows that match none."""
+    cores, scheduled = raw.cores, raw.scheduled
     cores = replace(cores, epoch=epochs_by_time(cores.epoch, cores.start, scheduled.epoch, scheduled.finish))
     scheduled = replace(scheduled, epoch=epochs_by_time(scheduled.epoch, scheduled.dispatch, cores.epoch, cores.end))
-    cores, core_turn = _in_key_order(document, cores)
-    scheduled, scheduler_turn = _in_key_order(document, scheduled)
+    cores, core_turn = _in_key_order(document, cores, keys_are_unique=raw.tokens_count_dispatches)
+    scheduled, scheduler_turn = _in_key_order(document, scheduled, keys_are_unique=raw.tokens_count_dispatches)
 
     # A key that repeats pairs its first core row with its first scheduler row, and so on.
     keys = zip(
@@ -112,7 +135,8 @@ def join_rows(document: Document, cores: CoreRows, scheduled: SchedulerRows, to_
     lone = scheduled.take(~marked(len(scheduled), partner))
     message = "Scheduler rows have no core row, so their task and kernel time are lost. Their dispatch bars are drawn."
     document.note(make_finding(FindingKind.UNMATCHED_SCHEDULER_ROWS, message, len(lone), _places(lone)))
-    _note_token_gaps(document, cores)
+    if raw.tokens_count_dispatches:
+        _note_token_gaps(document, cores)
 
     def with_lone(column: Ints, extra: Ints | None = None) -> Ints:
         return np.concatenate([column, np.full(len(lone), MISSING) if extra is None else extra])
@@ -166,14 +190,16 @@ def _core_ids(document: Document, key: str, column: Ids) -> Ints:
     return column.view(np.int64)
 
 
-def _in_key_order(document: Document, rows: _Rows) -> tuple[_Rows, Ints]:
+def _in_key_order(document: Document, rows: _Rows, *, keys_are_unique: bool) -> tuple[_Rows, Ints]:
     """The rows without exact copies, and each one's turn among those with its key."""
     rows = rows.take(order_by(rows.epoch, rows.core_id, rows.token))
     repeats = ~run_starts(rows.epoch, rows.core_id, rows.token)
     if repeats.any():
+        different, _ = factorize(*asdict(rows).values())
+        suspect = repeats if keys_are_unique else ~marked(len(rows), different)
         message = "Rows repeat a core and dispatch token. Exact copies are counted once; rows that differ are all kept."
-        document.note(make_finding(FindingKind.DUPLICATE_ROWS, message, count(repeats), _places(rows.take(repeats))))
-        rows = rows.take(factorize(*asdict(rows).values())[0])
+        document.note(make_finding(FindingKind.DUPLICATE_ROWS, message, count(suspect), _places(rows.take(suspect))))
+        rows = rows.take(different)
     return rows, place_in_run(run_starts(rows.epoch, rows.core_id, rows.token))
 
 

@@ -18,6 +18,12 @@ LEVEL_KEYS = ("chip_swimlane_level", "l2_swimlane_level", "l2_perf_level")
 LEVELS = (1, 2, 3, 4)
 
 _GIVE_RECORDS = "Give the records file (such as l2_perf_records.json) or its folder"
+_KEYS_OF_RESULTS = {
+    "analyze": ("makespan_us", "verdict"),
+    "compare": ("base", "new", "verdict"),
+    "info": ("generation", "level_includes"),
+    "validate": ("passed", "findings"),
+}
 
 
 class NoRecordsError(SwimlaneError):
@@ -38,7 +44,7 @@ def read_records(path: Path) -> RecordsContent:
     level = _level(document, level_key) if level_key else None
     if "aicore_tasks" in document:
         content = read_cycle_form(document, level, "R4" if level_key == "l2_swimlane_level" else "R5")
-    elif "tasks" in document and "edges" not in document:
+    elif "tasks" in document and "edges" not in document and "makespan_us" not in document:
         generation = {None: "R1", "l2_perf_level": "R2"}.get(level_key, "R3")
         content = read_microsecond_form(document, level, generation)
     else:
@@ -67,6 +73,9 @@ def _not_records(document: Document) -> SwimlaneError:
     path = document.path
     if "traceEvents" in document:
         return _finished_trace(path)
+    for command, keys in _KEYS_OF_RESULTS.items():
+        if all(key in document for key in keys):
+            return SwimlaneError(f"{path}: this is the result of `swimlane {command} --json`. {_GIVE_RECORDS}.")
     if "edges" in document:
         return SwimlaneError(
             f"{path}: this is a dependency graph (deps.json), which has no timing. "

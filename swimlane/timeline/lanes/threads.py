@@ -4,7 +4,8 @@ import numpy as np
 
 from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, factorize
-from swimlane.model.tables import Intervals
+from swimlane.model.launch import Launch
+from swimlane.model.tables import AIV, CORE_TYPES, Intervals, Phases
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Number, Text
 from swimlane.timeline.options import View
@@ -14,17 +15,16 @@ from swimlane.timeline.texts import TaskTexts
 def draw_phases(canvas: Canvas, texts: TaskTexts) -> Ints:
     """Every scheduler phase, known or not, and the threads' set-up and exit. Returns each phase's slice."""
     phases, lifecycle = texts.launch.phases, texts.launch.lifecycle
-    track = canvas.numbered_tracks(View.PHASES, "Lifecycle_", lifecycle.thread, section=1)
+    on_cores = bool(texts.launch.setting.scheduler_cores)
+    title = "AICore Scheduler" if on_cores else View.PHASES.title
+    track = canvas.numbered_tracks(View.PHASES, "Lifecycle_", lifecycle.thread, section=1, title=title)
     canvas.slices(track, lifecycle.start, lifecycle.end, name=_kind(lifecycle), arguments={})
 
-    processed = np.maximum(phases.tasks_processed, 0)
-    sample, codes = factorize(phases.kind, processed)
-    pairs = zip(phases.kind[sample].tolist(), processed[sample].tolist(), strict=True)
     return canvas.slices(
-        canvas.numbered_tracks(View.PHASES, "Sched_", phases.thread),
+        _phase_tracks(canvas, texts.launch, title),
         phases.start,
         phases.end,
-        name=Text(codes, [f"{phases.kind_names[kind]}({tasks})" for kind, tasks in pairs]),
+        name=texts.titled(_kind(phases), phases.task) if on_cores else _kind_and_count(phases),
         arguments={
             "loop_iter": Number(phases.loop_iter),
             "pop_hit": Number(phases.pop_hit),
@@ -54,6 +54,24 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         name=texts.titled(step, steps.task),
         arguments={"taskId": texts.task_id(steps.task), "submit_idx": Number(steps.submit_idx)},
     )
+
+
+def _phase_tracks(canvas: Canvas, launch: Launch, title: str) -> Ints:
+    """`Sched_<thread>`, or `Sched_AIV_<core>` for a scheduler that runs on a core."""
+    thread, setting = launch.phases.thread, launch.setting
+    track = canvas.numbered_tracks(View.PHASES, "Sched_", thread, title=title)
+    for number, core in setting.scheduler_cores.items():
+        core_type = setting.core_types[core] if core < len(setting.core_types) else AIV
+        prefix = f"Sched_{CORE_TYPES[core_type].upper()}_"
+        track[thread == number] = canvas.numbered_tracks(View.PHASES, prefix, np.array([core]), title=title)
+    return track
+
+
+def _kind_and_count(phases: Phases) -> Text:
+    processed = np.maximum(phases.tasks_processed, 0)
+    sample, codes = factorize(phases.kind, processed)
+    pairs = zip(phases.kind[sample].tolist(), processed[sample].tolist(), strict=True)
+    return Text(codes, [f"{phases.kind_names[kind]}({tasks})" for kind, tasks in pairs])
 
 
 def _kind(table: Intervals) -> Text:

@@ -32,7 +32,7 @@ def test_a_sound_capture_raises_no_warning(capture):
         ("rows_without_task", "warning", [A, B | {"task_id": -1}], {}),
         ("end_before_start", "error", [A, B | {"end_time_us": 4.5}], {}),
         ("dispatch_after_start", "error", [A, B | {"dispatch_time_us": 5.5}], {}),
-        ("finish_before_end", "error", [A, B | {"finish_time_us": 5.5}], {}),
+        ("finish_before_end", "error", [A, B | {"finish_time_us": 4.5}], {}),
         ("overlapping_kernels", "error", [A, row(1, 0, 1.5, 6, 1, 7)], {}),
         ("missing_scheduler_stamps", "warning", [row(0, 0, 1, 2)], {"level": 2}),
         ("missing_scheduler_phases", "warning", [A], {"level": 3}),

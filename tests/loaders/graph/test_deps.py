@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.captures import findings, make, pairs, row, save
+from tests.support.captures import make, pairs, row, save, troubles
 
 ROWS = [row(0, 0, 0, 1), row(1, 0, 1, 2, kernel=1)]
 
@@ -29,4 +29,4 @@ def test_a_named_graph_wins_over_the_sibling(tmp_path):
 def test_an_edge_that_only_retains_a_buffer_orders_nothing(tmp_path):
     save(make(tmp_path, ROWS) / "deps.json", {"edges": [{"pred": "1", "succ": "0", "flags": ["retain"]}]})
     assert pairs(tmp_path) == [(1, 0)]
-    assert findings(tmp_path) == {}
+    assert troubles(tmp_path) == {}

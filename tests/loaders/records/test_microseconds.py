@@ -54,7 +54,7 @@ def test_ids_on_different_rings_are_different_tasks(tmp_path):
 
 def test_fanout_is_used_without_deps_and_called_incomplete(tmp_path):
     rows = [row(0, 0, 0, 1, fanout=[1, 1]), row(1, 0, 1, 2, fanout=[]), row(2, 0, 2, 3)]
-    assert pairs(make(tmp_path, rows)) == [(0, 1)]
+    assert pairs(make(tmp_path, rows, names=["mm"])) == [(0, 1)]
     [finding] = swimlane.load(tmp_path).findings
     assert finding.severity == "info"
     assert "incomplete" in finding.message
