@@ -14,7 +14,7 @@ from swimlane.loaders.graph.deps import DepsEdge, DepsTask
 from swimlane.loaders.records import cycle_phases as cycles
 from swimlane.loaders.records import microseconds
 from swimlane.loaders.records.cycle_rows import SchedulerTasks
-from swimlane.loaders.records.cycles import Metadata
+from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
 
 Schema: TypeAlias = dict[str, Any]

@@ -30,4 +30,4 @@ def convert(
     parse_trace_options(drawing)
     run = run_of(capture, inputs)
     trace = write_trace(run.parts, trace_path(output, run.folder), drawing, run.inputs)
-    return replace(trace, findings=list(run.findings))
+    return replace(trace, findings=run.findings + trace.findings)

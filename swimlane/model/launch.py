@@ -41,6 +41,8 @@ class Setting(Struct, frozen=True, kw_only=True):
     id_layout: IdLayout = IdLayout.RINGS
     core_to_thread: tuple[int, ...] = ()
     launched_cores: int | None = None
+    core_types: tuple[int, ...] = ()  # `AIC` or `AIV` for each launched core, by its id, where the file tells
+    scheduler_cores: dict[int, int] = {}  # the core of each scheduler thread that runs on one
     clock_hz: int | None = None
     host_orchestrated: bool = False
     rows_have_fanout: bool = False

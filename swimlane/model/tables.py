@@ -70,6 +70,14 @@ class Rows(Table, frozen=True, eq=False, kw_only=True):
     def has_scheduler_timing(self) -> Mask:
         return (self.dispatch >= 0) & (self.finish >= self.dispatch)
 
+    @property
+    def scheduler_bar(self) -> tuple[Ints, Ints]:
+        """From dispatch to finish. Where one of the two is lost, the kernel's start or end stands in for it."""
+        start = np.where(self.dispatch >= 0, self.dispatch, self.start)
+        end = np.where(self.finish >= 0, self.finish, self.end)
+        has_bar = ((self.dispatch >= 0) | (self.finish >= 0)) & (start <= end)
+        return np.where(has_bar, start, MISSING), end
+
 
 class Intervals(Table, frozen=True, eq=False, kw_only=True):
     """Named stretches of a thread's time."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.checks.coverage import missing_for_overhead
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
@@ -30,7 +31,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     slices_left_out: int  # by the selection
     arrows_left_out: int
     backward_arrows: int  # which Perfetto cannot draw
-    findings: list[Finding] = []  # of the capture
+    findings: list[Finding] = []  # of the capture, and of drawing it
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -54,6 +55,7 @@ def write_trace(
         slices_left_out=timeline.left_out.slices,
         arrows_left_out=timeline.left_out.arrows,
         backward_arrows=timeline.left_out.backward_arrows,
+        findings=missing_for_overhead([part.schedule.launch for part in parts]) if options.get("overhead") else [],
     )
 
 

@@ -105,6 +105,8 @@ class Expected:
                 self._slots.get(task) or (-1, -1, -1),
             )
             kernel = aic if core_type == "aic" else aiv0 if aiv0 >= 0 else aiv1
+            if core_type == "aiv" and aiv1 >= 0 and (core - self._records["metadata"]["core_types"].count("aic")) % 2:
+                kernel = aiv1
             yield Row(
                 task,
                 f"{core_type.upper()}_{core}",

@@ -23,7 +23,7 @@ def test_a_mix_task_has_each_kernel_on_its_own_type_of_core(tmp_path, drawn):
     cores = [[0, 7, 1, 10, 20], [1, 7, 1, 10, 20], [2, 7, 1, 10, 20]]
     trace = drawn(make_raw(tmp_path, cores, [], tasks=[listed(7, 0, 1, 2)], names=["cube", "left", "right"]))
     shown = [(each.lane, each.name, each.args.get("or_kernel")) for each in trace.on_cores()]
-    assert shown == [("AIC_0", "cube(t7)", None), ("AIV_1", "left(t7)", "right"), ("AIV_2", "left(t7)", "right")]
+    assert shown == [("AIC_0", "cube(t7)", None), ("AIV_1", "left(t7)", None), ("AIV_2", "right(t7)", None)]
 
 
 def test_a_dispatch_at_zero_is_drawn(tmp_path, drawn):

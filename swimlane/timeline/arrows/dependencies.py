@@ -42,8 +42,7 @@ class Bars(Struct, frozen=True, eq=False):
 
     @classmethod
     def of_dispatches(cls, rows: Rows, slice_id: Ints) -> "Bars":
-        dispatch = np.where(rows.has_scheduler_timing, rows.dispatch, MISSING)
-        return cls(View.SCHEDULER, dispatch, rows.finish, slice_id, marker_task=missing(0))
+        return cls(View.SCHEDULER, *rows.scheduler_bar, slice_id, marker_task=missing(0))
 
     def plus(self, markers: Markers) -> "Bars":
         return Bars(

@@ -44,17 +44,18 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
 
 
 def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:
-    """The Scheduler View. Returns each row's slice, which a row without scheduler timing lacks."""
+    """The Scheduler View. Returns each row's slice, which a row without scheduler stamps lacks."""
     launch = texts.launch
-    timed = launch.rows.has_scheduler_timing
+    start, end = launch.rows.scheduler_bar
+    timed = start >= 0
     rows = launch.rows if timed.all() else launch.rows.take(timed)
     kernel = kernel_text(launch.kernels).take(timed)
     times: dict[str, Argument] = {"start_us": Instant(rows.start), "end_us": Instant(rows.end)}
     slice_ids = missing(len(timed))
     slice_ids[timed] = canvas.slices(
         _core_tracks(canvas, View.SCHEDULER, rows),
-        rows.dispatch,
-        rows.finish,
+        start[timed],
+        end[timed],
         name=texts.row_names.take(timed),
         colour=kernel,
         arguments=_identity(texts, rows, kernel) | times | texts.relations(rows.task),
