@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swimlane.batches.job import stored_kernels
 from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.batches.runner import run_batch
 from swimlane.model.defaults import BATCH_FOLDER
-from swimlane.model.errors import SwimlaneError
 from swimlane.pipeline.arguments import PathLike, TraceOptions, as_path
 
 if TYPE_CHECKING:
@@ -48,9 +46,6 @@ def batch_kernels(runs: pd.DataFrame) -> pd.DataFrame:
     """A line for each kernel of each run in `runs`, which is what `batch` returned or any selection of its lines."""
     from swimlane.reports.frames.records import records_frame
 
-    lines: list[KernelLine] = []
-    for trace in runs["trace"].dropna():
-        if (kernels := stored_kernels(Path(trace))) is None:
-            raise SwimlaneError(f"{trace}: its figures are no longer in the batch's folder. Run the batch again.")
-        lines += kernels
+    converted = runs.dropna(subset="trace")
+    lines = [kernel for _, run in converted.iterrows() for kernel in stored_kernels(run.dropna().to_dict())]
     return records_frame(KernelLine, lines)

@@ -11,7 +11,7 @@ import msgspec
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions, as_path
+from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions, as_path, refuse_unknown
 from swimlane.pipeline.run import Run, load_run
 
 if TYPE_CHECKING:
@@ -147,6 +147,7 @@ def run_of(capture: Capture | PathLike | None, options: InputOptions | None = No
     """What lies behind a capture or a path."""
     if not isinstance(capture, Capture):
         return load_run(capture, options or {})
+    refuse_unknown(options or {}, InputOptions)
     if given := [name for name, value in (options or {}).items() if value is not None]:
         raise SwimlaneError(f"The capture is already loaded; give {given[0]} to swimlane.load.")
     return capture._run

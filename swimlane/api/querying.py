@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from swimlane.api.capture import Capture, run_of
-from swimlane.pipeline.arguments import InputOptions, PathLike, as_path
+from swimlane.pipeline.arguments import InputOptions, PathLike, as_path, refuse_unknown
 from swimlane.viewer.source import is_finished_trace, temporary_trace
 from swimlane.viewer.sql import QUERIED_FORMAT, find_shell, run_query
 
@@ -24,6 +24,7 @@ def query(
     """
     import pandas as pd
 
+    refuse_unknown(options, InputOptions)
     shell = find_shell(perfetto_shell)
     with ExitStack() as stack:
         if not isinstance(source, Capture) and is_finished_trace(as_path(source), options):

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Mapping
 from hashlib import sha256
+from math import isclose
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +17,6 @@ from swimlane.loaders.folders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
-from swimlane.model.version import __version__
 from swimlane.pipeline.arguments import TraceOptions
 from swimlane.pipeline.run import load_run
 from swimlane.pipeline.tracing import write_trace
@@ -22,6 +24,14 @@ from swimlane.writers.output import write_file
 
 _STATE_FOLDER = ".swimlane"
 _STATE_VERSION = 1
+
+
+def _digest_code(package: Path) -> str:
+    """Installs from git share a version number, so it takes the code to tell whether a result still holds."""
+    return sha256(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))).hexdigest()
+
+
+_CODE = _digest_code(Path(__file__).parents[1])  # now, since a notebook may outlive an upgrade
 
 
 class Outcome(Struct, frozen=True):
@@ -50,7 +60,7 @@ class Job(Struct, frozen=True):
 
     def fingerprint(self) -> str:
         files = [(str(path), _stamp(path)) for path in (self.records, *nearby_files(self.records))]
-        return sha256(ascii((__version__, sorted(self.options.items()), files)).encode()).hexdigest()
+        return sha256(ascii((_CODE, sorted(self.options.items()), files)).encode()).hexdigest()
 
     def finished_earlier(self) -> Outcome | None:
         state = _read_state(self.trace)
@@ -70,9 +80,26 @@ def trace_name(records: Path, suffix: str) -> str:
     return os.fsdecode(f"{short}-{sha256(os.fsencode(records)).hexdigest()[:12]}{suffix}".encode())
 
 
-def stored_kernels(trace: Path) -> list[KernelLine] | None:
-    state = _read_state(trace)
-    return state.outcome.kernels if state else None
+def stored_kernels(line: Mapping[Any, Any]) -> list[KernelLine]:
+    """The kernels of a summary's line. Where it has no digest, its other figures must tell that they are its own."""
+    trace = line["trace"]
+    state = _read_state(Path(trace))
+    if state is None:
+        raise SwimlaneError(f"{trace}: its figures are no longer in the batch's folder. Run the batch again.")
+    for column in ("kernels_digest", "rows", "makespan_us", "utilization_aic", "utilization_aiv"):
+        if column in line and not _is_same(line[column], getattr(state.outcome.line, column)):
+            raise SwimlaneError(
+                f"{trace}: a later batch has replaced its figures. "
+                "Use that batch's table; to keep both, give each batch its own folder."
+            )
+    return state.outcome.kernels
+
+
+def _is_same(given: object, stored: object) -> bool:
+    """A number may have lost its last digit on the way through a CSV file."""
+    if isinstance(given, float) and isinstance(stored, float):
+        return isclose(given, stored)
+    return given == stored
 
 
 def run_job(job: Job) -> Outcome:
@@ -95,6 +122,7 @@ def _convert(job: Job) -> Outcome:
     figures = profile(run.schedules)
     setting = run.recordings[0].setting
     codes = [finding.code for finding in troubles(run.findings)]
+    kernels = [KernelLine(path, name, *msgspec.structs.astuple(each)) for name, each in figures.kernels.items()]
     line = RunLine(
         path=path,
         generation=setting.generation,
@@ -109,10 +137,9 @@ def _convert(job: Job) -> Outcome:
         findings=len(codes),
         finding_codes=" ".join(codes),
         trace=valid_text(job.trace),
+        kernels_digest=f"k{sha256(msgspec.json.encode(kernels)).hexdigest()[:12]}",  # a letter keeps it text in CSV
     )
-    return Outcome(
-        line, [KernelLine(path, name, *msgspec.structs.astuple(each)) for name, each in figures.kernels.items()]
-    )
+    return Outcome(line, kernels)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -21,6 +21,7 @@ class RunLine(Struct, frozen=True, kw_only=True):
     trace: str | None = None
     skipped: bool = False  # it was up to date
     error: str | None = None
+    kernels_digest: str | None = None  # ties the line to its kernels' figures, which a later batch may replace
 
 
 class KernelLine(Struct, frozen=True):

@@ -13,11 +13,14 @@ from swimlane.batches.pool import default_workers, on_executor, on_processes
 from swimlane.batches.roots import find_captures
 from swimlane.model.errors import UsageError
 from swimlane.pipeline.arguments import PathLike, TraceOptions, as_list, parse_trace_options
+from swimlane.pipeline.destination import refuse_foreign_table
 from swimlane.reports.csv import as_csv
 from swimlane.reports.progress import progress_bar
-from swimlane.writers.output import prepare_folder, write_file
+from swimlane.writers.output import prepare_folder, remove_partials, write_file
 
 FORMATS = ("json", "json.gz", "pftrace", "pftrace.gz")
+_SUMMARY = "summary.csv"
+_KERNELS = "kernels.csv"
 
 
 def run_batch(
@@ -38,7 +41,10 @@ def run_batch(
     options = _spell_canonically(options)
     captures, problems = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
     folder = prepare_folder(folder).resolve()
+    refuse_foreign_table(folder / _SUMMARY, RunLine.__struct_fields__)
+    refuse_foreign_table(folder / _KERNELS, KernelLine.__struct_fields__)
     work = [Job(records, folder / trace_name(records, f".{format}"), options) for records in captures]
+    remove_partials(folder, (job.trace.name for job in work))
     outcomes = _do(work, executor, jobs or default_workers(), force=force, progress=progress) + problems
     _write_tables(outcomes, folder)
     return [outcome.line for outcome in outcomes]
@@ -59,9 +65,9 @@ def _do(work: Sequence[Job], executor: Executor | None, workers: int, *, force: 
 
 def _write_tables(outcomes: Sequence[Outcome], folder: Path) -> None:
     runs = (astuple(outcome.line) for outcome in outcomes)
-    write_file(folder / "summary.csv", [as_csv(RunLine.__struct_fields__, runs)])
+    write_file(folder / _SUMMARY, [as_csv(RunLine.__struct_fields__, runs)])
     kernels = (astuple(kernel) for outcome in outcomes for kernel in outcome.kernels)
-    write_file(folder / "kernels.csv", [as_csv(KernelLine.__struct_fields__, kernels)])
+    write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)])
 
 
 def _spell_canonically(options: TraceOptions) -> TraceOptions:

@@ -5,20 +5,27 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from pathlib import Path
+from typing import NoReturn, TextIO
 
 from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.signals import unwind_on_signals
 
 
 def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, so that no partial file stays
+    unwind_on_signals("SIGTERM", "SIGHUP")
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 - None if it was closed
+    if sys.stdout is None:
+        sys.exit(_fail("Standard output is closed. To discard it, send it to /dev/null.", 1))
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        _drop_unwritable(stream)
     gc.freeze()  # spares the interpreter a last walk through everything
     sys.exit(code)
 
@@ -37,7 +44,27 @@ def run(arguments: list[str]) -> int:
         return _fail("Out of memory. Use a larger machine, or capture a shorter run.", 1)
     except SwimlaneError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        return _fail(_explain(error), 1)
     return 0
+
+
+def _explain(error: OSError) -> str:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return "The working folder no longer exists. Change to one that does."
+    if error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    return f"{error.strerror or error}. Check the files and the output that this command uses."
+
+
+def _drop_unwritable(stream: TextIO) -> None:
+    """Python's own last flush would fail again, aloud, and change the exit code."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _fail(message: str, code: int) -> int:

@@ -46,13 +46,14 @@ def show_text(text: str) -> None:
 
 def show_bytes(data: bytes) -> None:
     """For JSON and CSV, which are UTF-8 in any locale."""
+    rest = memoryview(data)
     try:
-        sys.stdout.buffer.write(data)
+        while rest:  # with PYTHONUNBUFFERED, a write may take only a part and say nothing
+            rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.flush()
+    except BrokenPipeError:
+        raise typer.Exit(_CLOSED_PIPE) from None
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's own last flush fails too
-        if isinstance(error, BrokenPipeError):
-            raise typer.Exit(_CLOSED_PIPE) from None
         raise SwimlaneError(f"Standard output cannot be written ({error.strerror}). Send it elsewhere.") from None
 
 

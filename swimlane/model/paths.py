@@ -1,6 +1,13 @@
 """File names: what they say about a format, and how they are shown."""
 
+from pathlib import Path
+
 PROTOBUF_SUFFIXES = (".pftrace", ".perfetto-trace")
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that tells the format, whether or not `.gz` follows it."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def is_protobuf_name(file_name: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.pipeline.destination import refuse_foreign_table
 from swimlane.reports.csv import escape_formula
 from swimlane.writers.output import write_file
 
@@ -14,6 +15,9 @@ def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str)
     if format not in ("csv", "parquet"):
         raise UsageError(f"'{format}' is not a table format. Choose csv or parquet.")
     paths = [folder / f"{name}.{format}" for name in tables]
+    if format == "csv":
+        for path, frame in zip(paths, tables.values(), strict=True):
+            refuse_foreign_table(path, list(frame.columns))
     for path, frame in zip(paths, tables.values(), strict=True):
         write_file(path, [_csv(frame) if format == "csv" else _parquet(frame)])
     return paths

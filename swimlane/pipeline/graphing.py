@@ -7,15 +7,17 @@ from msgspec import Struct
 
 from swimlane.analysis.checks.integrity import check_graph
 from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
+from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.graph.details import deps_json, edge_reasons
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, make_finding, merge_findings
+from swimlane.model.paths import format_suffix
 from swimlane.model.tables import edge_source_names
 from swimlane.model.tensors import EdgeReason
 from swimlane.pipeline.arguments import InputOptions
-from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.destination import refuse_input
 from swimlane.pipeline.run import Run, companions_of, load_run
 from swimlane.reports.graph import graphviz
 from swimlane.reports.graph.views import as_dot, edges_page, summary_page, view_sentence
@@ -38,7 +40,7 @@ class ViewOptions(Struct, frozen=True):
 
 
 def graph_format(output: Path, options: ViewOptions) -> str:
-    suffix = Path(output.name.lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(output)
     if suffix not in FORMATS:
         raise UsageError(f"{output}: the name does not tell the format. End it in {', '.join(FORMATS)}.")
     if suffix == ".json" and options.changes_graph:
@@ -83,10 +85,14 @@ class Graph:
 
     def write(self, output: Path, options: ViewOptions) -> str:
         """Write the file, and say what is in it."""
-        suffix, output = graph_format(output, options), output_path(output, Path(), output.name, FORMATS)
+        suffix = graph_format(output, options)
         if suffix == ".json":
-            write_file(output, [deps_json(self._schedule.launch, self._file)], inputs=self._run.inputs)
+            content = deps_json(self._schedule.launch, self._file)
+            if not (output.is_file() and read_bytes(output) == content):  # the same command may be run twice
+                refuse_input(output)
+            write_file(output, [content], inputs=self._run.inputs)
             return view_sentence(task_view(self._schedule))
+        refuse_input(output)
         view = self._view(options, for_layout=suffix != ".dot")
         text = as_dot(view, self._reasons(view) if options.tensors else None)
         if suffix != ".dot":

@@ -1,17 +1,22 @@
 """The file that Perfetto is given: a finished trace as it is, or a capture's temporary one."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 from swimlane.loaders.folders.discovery import is_trace
-from swimlane.model.errors import UsageError
+from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.paths import is_protobuf_name
 from swimlane.pipeline.arguments import TraceOptions
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import write_trace
 from swimlane.reports.progress import ShowProgress, silent
+
+_PACKET_TAG = b"\n"  # field 1, followed by its length
 
 
 def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
@@ -20,6 +25,8 @@ def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
         return False
     if any(value is not None for value in options.values()):
         raise UsageError(f"{path}: a finished trace is used as it is. For these options, give its capture.")
+    if is_protobuf_name(path.name) and _ends_inside_a_packet(path):
+        raise SwimlaneError(f"{path}: the trace is truncated. Copy it again, or convert its capture again.")
     return True
 
 
@@ -29,3 +36,24 @@ def temporary_trace(run: Run, suffix: str, options: TraceOptions, progress: Show
     name = re.sub(r"[^A-Za-z0-9_-]", "_", run.title[:100] or "trace")
     with TemporaryDirectory(prefix="swimlane-") as folder:
         yield write_trace(run.parts, Path(folder, name + suffix), options, (), progress).path
+
+
+def _ends_inside_a_packet(trace: Path) -> bool:
+    """Perfetto notices a cut in JSON or gzip, but shows the first part of a plain protobuf trace without a word."""
+    with trace.open("rb") as file:
+        while file.read(1) == _PACKET_TAG:
+            file.seek(_read_varint(file), os.SEEK_CUR)
+        return file.tell() > trace.stat().st_size
+
+
+def _read_varint(file: BinaryIO) -> int:
+    """Seven bits in each byte, lowest first; the eighth says that more follow."""
+    value = 0
+    for shift in range(0, 35, 7):
+        byte = file.read(1)
+        if not byte:
+            return 1  # at least this much is missing
+        value |= (byte[0] & 0x7F) << shift
+        if byte[0] < 0x80:
+            break
+    return value

@@ -1,12 +1,15 @@
 """Perfetto's trace processor, through the `perfetto` package."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from subprocess import PIPE, Popen
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from swimlane.model.errors import SwimlaneError
 from swimlane.pipeline.arguments import PathLike, as_path
@@ -14,6 +17,7 @@ from swimlane.pipeline.arguments import PathLike, as_path
 # JSON, so that queries find the processes, threads and `args.*` keys that users' scripts know.
 QUERIED_FORMAT = ".json"
 _GIVE_SHELL = "Name a local trace_processor_shell with --perfetto-shell, or in PERFETTO_SHELL"
+_PROGRESS = re.compile(r"Loading trace: [\d.]+ MB")
 
 
 def find_shell(given: PathLike | None) -> str:
@@ -35,37 +39,62 @@ def find_shell(given: PathLike | None) -> str:
 
 
 def run_query(trace: Path, sql: str, shell: str) -> tuple[list[str], list[list[Any]]]:
-    from perfetto.common.exceptions import PerfettoException
+    """The names of the columns, and the rows."""
+    from perfetto.common.query_result_iterator import QueryResultIterator
 
-    with _processor(trace, shell) as processor:
-        try:
-            result = processor.query(sql)
-        except PerfettoException as error:
-            reason = str(error).strip().splitlines()[-1]
-            raise SwimlaneError(f"The query failed: {reason.rstrip('.')}. Correct the SQL.") from None
+    with _processor_on(trace, shell) as processor:
+        result = processor.execute_query(sql)
+    if result.error:
+        reason = result.error.strip().splitlines()[-1]
+        raise SwimlaneError(f"The query failed: {reason.rstrip('.')}. Correct the SQL.")
     header = list(result.column_names)
-    return header, result.cells.reshape(len(result), len(header)).tolist()
+    rows = QueryResultIterator(header, result.batch)
+    return header, rows.cells.reshape(len(rows), len(header)).tolist()
 
 
 @contextmanager
-def _processor(trace: Path, shell: str) -> Iterator[Any]:
-    from perfetto.common.exceptions import PerfettoException
-    from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig
+def _processor_on(trace: Path, shell: str) -> Iterator[Any]:
+    """Over pipes, not the package's HTTP: no proxy comes between, no port is opened, and it ends when we do."""
+    from perfetto.trace_processor.platform import PlatformDelegate
+    from perfetto.trace_processor.protos import ProtoFactory
+    from perfetto.trace_processor.rpc import TraceProcessorRpc
 
-    try:
-        with trace.open("rb") as file:
-            processor = TraceProcessor(trace=file, config=TraceProcessorConfig(bin_path=shell))
-    except (PerfettoException, OSError) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise SwimlaneError(
-            f"{trace}: {shell} did not load it ({reason}). "
-            "Check that the trace is whole and the program is a trace processor."
-        ) from None
-    with closing(processor):
+    with TemporaryFile() as log, _start(shell, trace, log) as process:
         try:
-            processor.query("select 1 from slice limit 1")
-        except PerfettoException:
+            yield TraceProcessorRpc(_Pipes(process), ProtoFactory(PlatformDelegate()))
+        except (ConnectionError, ValueError):  # it has ended, or speaks another language
+            log.seek(0)
+            said = _PROGRESS.sub("", log.read().decode(errors="replace")).strip().splitlines()
             raise SwimlaneError(
-                f"{trace}: Perfetto cannot read it; it may be truncated. Convert its capture again."
+                f"{trace}: {shell} stopped without an answer ({said[-1] if said else 'it gave no reason'}). "
+                "Check that the trace is whole and the program is a trace processor."
             ) from None
-        yield processor
+        finally:
+            process.kill()
+
+
+def _start(shell: str, trace: Path, log: IO[bytes]) -> Popen[bytes]:
+    try:
+        return Popen([shell, "--stdiod", trace.absolute()], stdin=PIPE, stdout=PIPE, stderr=log)
+    except OSError as error:
+        raise SwimlaneError(f"{shell}: cannot be run ({error.strerror}). {_GIVE_SHELL}.") from None
+
+
+class _Pipes:
+    """The transport that `TraceProcessorRpc` asks for."""
+
+    def __init__(self, process: Popen[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self._requests = process.stdin
+        self._answers = process.stdout
+
+    def send(self, data: bytes) -> None:
+        # Through a buffer of its own, so that nothing is left to flush into a dead process.
+        with open(self._requests.fileno(), "wb", closefd=False) as requests:
+            requests.write(data)
+
+    def read(self, size: int) -> bytes:
+        data = self._answers.read(size)
+        if len(data) < size:
+            raise ConnectionError
+        return data

@@ -3,6 +3,7 @@
 import errno
 import gzip
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,10 +44,12 @@ def prepare_folder(folder: Path) -> Path:
     return folder
 
 
-def remove_partials(path: Path) -> None:
-    """Clean up after a process that was killed while it wrote this file."""
-    for partial in path.parent.glob(f"{_partial_prefix(path)}*"):
-        partial.unlink(missing_ok=True)
+def remove_partials(folder: Path, names: Iterable[str]) -> None:
+    """Clean up after processes that were killed while they wrote these files."""
+    prefixes = set(map(_partial_prefix, names))
+    for partial in folder.glob(".swimlane-*.partial"):
+        if partial.name.rpartition("-")[0] in prefixes:
+            partial.unlink(missing_ok=True)
 
 
 def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
@@ -61,8 +64,8 @@ def _unwritable(path: Path, error: OSError) -> SwimlaneError:
     return SwimlaneError(f"{path}: cannot be written ({reason}). Choose another place with -o.")
 
 
-def _partial_prefix(path: Path) -> str:
-    return f".swimlane-{crc32(os.fsencode(path.name)):08x}-"
+def _partial_prefix(name: str) -> str:
+    return f".swimlane-{crc32(os.fsencode(name)):08x}"
 
 
 def _write_behind(write: Callable[[bytes | memoryview], int], chunks: Iterable[bytes | memoryview]) -> int:
@@ -78,11 +81,22 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         return
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(6).hex()}.partial")
+    partial = target.with_name(f"{_partial_prefix(target.name)}-{os.urandom(6).hex()}.partial")
     try:
         with partial.open("xb") as file:
+            _inherit_access(target, partial)
             yield file
         partial.replace(target)
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _inherit_access(old: Path, new: Path) -> None:
+    """A private file stays private. Some file systems have no modes, and only root may give a file away."""
+    with suppress(OSError):
+        shutil.copymode(old, new)
+        status = old.stat()
+        if hasattr(os, "chown"):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)

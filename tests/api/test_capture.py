@@ -54,3 +54,8 @@ def test_tables_export_with_exact_ids(capture, tmp_path, format, reader, first_n
 def test_a_misspelt_option_is_not_ignored(tmp_path):
     with pytest.raises(TypeError, match="kernal"):
         swimlane.convert(EXAMPLES / "level1", tmp_path / "t.json", kernal="rope")
+
+
+def test_a_misspelt_option_is_not_taken_for_one_of_load(capture):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'whatif'"):
+        swimlane.analyze(capture, whatif={"-mm": 0.5})

@@ -1,11 +1,14 @@
 """The command as a process: its start-up, its terminal, and how it ends."""
 
+import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -93,11 +96,12 @@ def test_a_closed_pipe_leaves_a_whole_trace_and_no_traceback(tmp_path):
     assert (tmp_path / "t.json").read_bytes().endswith(b"]}\n")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_in_mid_write_leaves_no_file_and_no_traceback(tmp_path, number):
     prelude = (
         "import os, signal, swimlane.writers.chrome as chrome\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
         f"chrome._Writer._arrows = lambda _: os.kill(os.getpid(), {int(number)}) or iter(signal.pause, 1)"
     )
     done = subprocess.run(
@@ -121,3 +125,49 @@ def test_a_narrow_terminal_gets_progress_and_whole_scraped_lines_and_a_pipe_no_p
     scraped = [line for line in piped.stdout.splitlines() if line.startswith((b"TOTAL", b"Total"))]
     assert len(scraped) == 2
     assert set(scraped) <= set(shown.splitlines())
+
+
+def test_under_nohup_a_hang_up_is_ignored():
+    prelude = (
+        "import atexit, signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        "atexit.register(signal.raise_signal, signal.SIGHUP)"
+    )
+    assert subprocess.run(**process("--version", prelude=prelude), capture_output=True).stderr == b""
+
+
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+@pytest.mark.parametrize("arguments", [["info", EXAMPLES / "level1", "--json"], ["--version"]])
+def test_output_that_fills_the_disk_is_an_error(tmp_path, unbuffered, arguments):
+    prelude = "import resource; sys.dont_write_bytecode = True; resource.setrlimit(resource.RLIMIT_FSIZE, (5, 5))"
+    with (tmp_path / "out").open("wb") as out:
+        command = process(*arguments, prelude=prelude, PYTHONUNBUFFERED=unbuffered)
+        done = subprocess.run(**command, stdout=out, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "error: Standard output cannot be written (File too large). Send it elsewhere.\n"
+
+
+def test_a_closed_output_is_one_line():
+    done = subprocess.run(
+        **process("info", EXAMPLES / "level1"), preexec_fn=lambda: os.close(1), stderr=subprocess.PIPE
+    )
+    assert done.stderr == b"error: Standard output is closed. To discard it, send it to /dev/null.\n"
+
+
+def test_closed_standard_error_does_not_spoil_the_result(tmp_path):
+    command = process("analyze", make(tmp_path, [row(0, 0, 0, 1)]), "--json")
+    assert json.loads(subprocess.check_output(**command, preexec_fn=lambda: os.close(2)))["makespan_us"] == 1
+
+
+def test_a_deleted_working_folder_is_named_as_the_cause(cli):
+    Path.cwd().rmdir()
+    assert cli("info").err == "error: The working folder no longer exists. Change to one that does.\n"
+
+
+@pytest.mark.parametrize("command", ["convert", "graph", "open", "batch", "report"])
+@pytest.mark.parametrize("path", ["loop", "x" * 300], ids=["a loop of links", "too long a name"])
+def test_an_inaccessible_path_is_one_line(cli, command, path):
+    Path("loop").symlink_to("loop")
+    for arguments in ([path], [EXAMPLES / "level1", "--deps-json" if command != "batch" else "-o", path]):
+        result = cli(command, *arguments)
+        assert result.code == 1
+        assert re.fullmatch(f"error: .*{path}.*\n", result.err)

@@ -1,11 +1,17 @@
+import gzip
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.support.captures import EXAMPLES, copy_example
+import swimlane
+from tests.support.captures import EXAMPLES, copy_example, make, row
 
 
-@pytest.mark.parametrize(("command", "name"), [("convert", "notes.md"), ("convert", "-"), ("report", "trace.json")])
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("convert", "notes.md"), ("convert", "-"), ("report", "trace.json"), ("report", "t.pftrace.gz")],
+)
 def test_an_output_name_of_another_format_is_refused(cli, command, name):
     assert cli(command, EXAMPLES / "level1", "-o", name).code == 2
     assert not Path(name).exists()
@@ -15,3 +21,50 @@ def test_an_output_name_of_another_format_is_refused(cli, command, name):
 def test_another_captures_file_is_not_overwritten(cli, tmp_path, command):
     other = copy_example("level2", tmp_path / "other") / "l2_perf_records.json"
     assert "never overwritten" in cli(command, EXAMPLES / "level1", "-o", other).err
+
+
+@pytest.mark.parametrize("source", ["l2_perf_records.json", "deps.json", "name_map.json"])
+@pytest.mark.parametrize(("name", "pack"), [("after.json", bytes), ("after.json.gz", gzip.compress)])
+@pytest.mark.parametrize("command", ["convert", "graph"])
+def test_an_input_is_told_by_its_content(cli, tmp_path, command, source, name, pack):
+    capture = make(tmp_path / "run", [row(0, 0, 0, 1)], [])
+    content = pack((EXAMPLES / "level2" / source).read_bytes())
+    Path(name).write_bytes(content)
+    assert "never overwritten" in cli(command, capture, "-o", name).err
+    assert Path(name).read_bytes() == content
+
+
+def test_records_under_the_default_name_are_kept_too(tmp_path):
+    shutil.copy(EXAMPLES / "level2" / "l2_perf_records.json", tmp_path / "merged_swimlane.json")
+    with pytest.raises(swimlane.SwimlaneError, match="never overwritten"):
+        swimlane.convert(EXAMPLES / "level1", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("convert", "t.json"), ("convert", "t.pftrace.gz"), ("graph", "g.json"), ("report", "r.html")]
+)
+def test_a_command_replaces_its_own_output(cli, command, name):
+    cli(command, EXAMPLES / "level1", "-o", name)
+    assert cli(command, EXAMPLES / "level1", "-o", name).code == 0
+
+
+@pytest.mark.parametrize(("command", "name"), [("convert", "merged_swimlane.json"), ("report", "swimlane_report.html")])
+def test_a_slash_makes_a_folder(cli, command, name):
+    cli(command, EXAMPLES / "level1", "-o", "new/")
+    assert Path("new", name).is_file()
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "kernels.csv"])
+@pytest.mark.parametrize("content", ["path,owner,price\n", "path\n", "\n"])
+def test_a_batch_leaves_a_folder_with_a_foreign_table_alone(cli, name, content):
+    Path(name).write_text(content)
+    assert f"{name}: this is another table" in cli("batch", EXAMPLES / "level1", "-o", ".").err
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {name: content}
+
+
+def test_an_export_replaces_its_own_tables_but_not_a_batchs(tmp_path):
+    analysis = swimlane.analyze(EXAMPLES / "level1")
+    assert analysis.export(tmp_path / "own") == analysis.export(tmp_path / "own")
+    swimlane.batch(EXAMPLES / "level1", tmp_path / "batch")
+    with pytest.raises(swimlane.SwimlaneError, match="another table"):
+        analysis.export(tmp_path / "batch")

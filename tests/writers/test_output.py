@@ -1,4 +1,5 @@
 import errno
+import stat
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,16 @@ def test_an_input_is_never_overwritten(tmp_path, name, through_link):
     with pytest.raises(swimlane.SwimlaneError, match="never overwritten"):
         swimlane.convert(folder, tmp_path / "link.json" if through_link else folder / name)
     assert (folder / name).read_bytes() == before
+
+
+def test_a_private_file_is_private_while_it_is_replaced_and_afterwards(tmp_path):
+    def modes():
+        return {stat.S_IMODE(each.stat().st_mode) for each in tmp_path.iterdir()}
+
+    def chunks():
+        assert modes() == {0o600}
+        yield b"new"
+
+    (tmp_path / "trace.json").touch(0o600)
+    write_file(tmp_path / "trace.json", chunks())
+    assert modes() == {0o600}

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from textwrap import fill
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,9 +12,16 @@ from swimlane.cli import options as opt
 from swimlane.cli.console import show_text, tell, tell_findings
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.paths import valid_text
+from swimlane.reports.text import printable
 
 PORT = 9001  # the only one that the content policy of ui.perfetto.dev allows
 TIMEOUT_S = 300
+# A browser that refuses sends no request at all, so this cannot be detected, only said beforehand.
+_IF_REFUSED = (
+    "Chrome asks for permission to reach apps on this device (local network access); "
+    "if that was refused, allow it in the site's settings."
+)
 
 
 def command(
@@ -66,14 +74,17 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
             f"Open this link:\n  {server.link}\n"
             f"or this longer one, which also expands every group:\n  {expanding(server.link)}\n"
             "If your browser is on another machine, first run this there:\n"
-            f"  ssh -L {server.server_port}:{HOST}:{server.server_port} {login}"
+            f"  ssh -L {server.server_port}:{HOST}:{server.server_port} {login}\n"
+            f"{fill(_IF_REFUSED, 100)}\n"
+            f"Or drag this file into {server.origin}:\n  {printable(valid_text(trace.absolute()))}"
         )
         if not no_browser:
             _start_browser(expanding(server.link))
         tell(f"Waiting up to {timeout:g} s for the browser; Ctrl-C stops.")
         if not server.serve_once(timeout):
             raise SwimlaneError(
-                f"No browser fetched the trace within {timeout:g} s. Run the command again, then open the link."
+                f"No browser fetched the trace within {timeout:g} s. {_IF_REFUSED} "
+                f"Or drag a trace from `swimlane convert` into {server.origin}, which needs no permission."
             )
     tell("Perfetto has the trace.")
 

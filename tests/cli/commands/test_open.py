@@ -65,3 +65,11 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
 @pytest.mark.parametrize("url", ["ui.perfetto.dev", "javascript:alert(1)", "https://a\r\nb"])
 def test_a_ui_url_must_be_a_web_address(cli, url):
     assert cli("open", EXAMPLES / "level1", "--ui-url", url).code == 2
+
+
+def test_a_refused_permission_and_the_way_round_it_are_told_beside_the_link_and_at_the_end(cli):
+    trace = swimlane.convert(EXAMPLES / "level1", "t.json").path
+    result = cli("open", trace, "--no-browser", "--port", 0, "--timeout", 0)
+    assert "permission" in result.out
+    assert f"drag this file into {UI}:\n  {trace.absolute()}\n" in result.out
+    assert "permission" in result.err

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from perfetto.trace_processor.platform import PlatformDelegate
 
@@ -50,8 +52,26 @@ def test_an_unreachable_download_or_a_wrong_program_explains_itself(cli, monkeyp
         assert "PERFETTO_SHELL" in result.err
 
 
-def test_a_truncated_trace_is_not_blamed_on_the_sql(cli, capture):
-    trace = swimlane.convert(capture).path
-    trace.write_bytes(trace.read_bytes()[:-30])
+@pytest.mark.parametrize("name", ["t.json", "t.json.gz", "t.pftrace", "t.pftrace.gz"])
+def test_a_truncated_trace_is_refused(cli, capture, name):
+    trace = swimlane.convert(capture, capture / name).path
+    assert cli("query", trace, SQL).code == 0
+    trace.write_bytes(trace.read_bytes()[:-12])
     assert cli("query", trace, SQL).err.startswith(f"error: {trace}: ")
-    assert cli("query", trace, SQL, "--launch", 0).code == 2
+
+
+def test_a_finished_trace_takes_no_input_option(cli, capture):
+    assert cli("query", swimlane.convert(capture).path, SQL, "--launch", 0).code == 2
+
+
+def test_a_proxy_in_the_environment_is_not_asked(cli, capture, monkeypatch):
+    with socket.socket() as deaf:  # bound, so that the port is ours, but not listening
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        assert cli("query", capture, "select 1 as n", "--json").json == [{"n": 1}]
+
+
+@pytest.mark.parametrize("program", ["true", "echo"])
+def test_a_program_that_is_no_trace_processor_is_one_line(cli, capture, program):
+    assert "the program is a trace processor" in cli("query", capture, SQL, "--perfetto-shell", program).err
