@@ -50,10 +50,6 @@ def run(arguments: list[str]) -> int:
 
 
 def _explain(error: OSError) -> str:
-    try:
-        Path.cwd()
-    except FileNotFoundError:
-        return "The working folder no longer exists. Change to one that does."
     if error.filename:
         return f"{error.filename}: {error.strerror}. Check the path and its permissions."
     return f"{error.strerror or error}. Check the files and the output that this command uses."
@@ -70,5 +66,9 @@ def _drop_unwritable(stream: TextIO) -> None:
 def _fail(message: str, code: int) -> int:
     from swimlane.cli.console import tell
 
+    try:
+        Path.cwd()
+    except FileNotFoundError:  # then every relative path fails, in words that blame the path
+        message = f"The working folder no longer exists; change to one that does. {message}"
     tell(f"error: {message}")
     return code

@@ -81,7 +81,7 @@ def test_local_processes_take_over_from_dask(runs, tmp_path, client, mishap):
     def strike_once_the_jobs_wait():
         wait_until(lambda: len(client.cluster.scheduler.tasks) == 7)
         if mishap == "scheduler lost":
-            client.cluster.sync(client.cluster.scheduler.close)
+            client.cluster.close()
         else:
             client.close()
 

@@ -158,9 +158,10 @@ def test_closed_standard_error_does_not_spoil_the_result(tmp_path):
     assert json.loads(subprocess.check_output(**command, preexec_fn=lambda: os.close(2)))["makespan_us"] == 1
 
 
-def test_a_deleted_working_folder_is_named_as_the_cause(cli):
+@pytest.mark.parametrize("arguments", [["info"], ["batch", "."], ["convert", EXAMPLES / "level1", "-o", "t.json"]])
+def test_a_deleted_working_folder_is_named_as_the_cause(cli, arguments):
     Path.cwd().rmdir()
-    assert cli("info").err == "error: The working folder no longer exists. Change to one that does.\n"
+    assert re.fullmatch("error: The working folder no longer exists.*\n", cli(*arguments).err)
 
 
 @pytest.mark.parametrize("command", ["convert", "graph", "open", "batch", "report"])
