@@ -1,6 +1,7 @@
 """A batch's folders, files and globs to its records files."""
 
 import glob
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,7 +22,8 @@ def find_captures(roots: Sequence[PathLike]) -> tuple[list[Path], list[Outcome]]
     for root in roots:
         try:
             for file in _captures_at(root):
-                captures.setdefault(file.resolve(), file.parent.resolve() / file.name)
+                # Path.resolve would raise for a loop of links, which should only fail its own line.
+                captures.setdefault(Path(os.path.realpath(file)), file.parent.resolve() / file.name)
         except (SwimlaneError, OSError) as error:
             problems.append(Outcome(RunLine(path=valid_text(root), error=valid_text(error))))
     if not captures:

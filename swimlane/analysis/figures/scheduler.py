@@ -68,7 +68,8 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
     waited = np.maximum(rows.start - rows.dispatch, 0)
     head = np.maximum(rows.start - np.maximum(rows.dispatch, schedule.core_free), 0)
     threads = thread_budgets(schedule)
-    has_pops = bool((launch.phases.pop_hit >= 0).any())
+    has_hits = bool((launch.phases.pop_hit >= 0).any())
+    has_misses = bool((launch.phases.pop_miss >= 0).any())
     hits, misses = sum(thread.pop_hits for thread in threads), sum(thread.pop_misses for thread in threads)
     return SchedulerFigures(
         head=distribution(head[dispatched]),
@@ -76,9 +77,9 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
         tail=distribution(np.maximum(rows.finish - rows.end, 0)[rows.finish >= 0]),
         switches=[_switches(schedule, state, *each) for each in schedule.core_types.items() if dispatched.any()],
         threads=threads,
-        pop_hits=hits if has_pops else None,
-        pop_misses=misses if has_pops else None,
-        pop_hit_rate=ratio(hits, hits + misses),
+        pop_hits=hits if has_hits else None,
+        pop_misses=misses if has_misses else None,
+        pop_hit_rate=ratio(hits, hits + misses) if has_hits and has_misses else None,
         fan_in=_degree(launch, launch.edges.succ),
         fan_out=_degree(launch, launch.edges.pred),
         orchestrator=orchestration(launch),

@@ -9,6 +9,7 @@ from swimlane.analysis.figures.launch_figures import Bounds, LaunchFigures, laun
 from swimlane.analysis.figures.utilization import Utilization
 from swimlane.analysis.figures.verdict import limitations, verdict
 from swimlane.analysis.runs.headline import profile
+from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
 from swimlane.analysis.runs.ranks import RankComparison, compare_ranks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.findings import Finding
@@ -47,6 +48,7 @@ def summarize(
     ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
     ranks = compare_ranks({rank: profile(own) for rank, own in by_rank.items()}) if len(by_rank) > 1 else None
     chosen = max(by_rank[ranks.slowest if ranks else ranked[0][0]], key=lambda schedule: schedule.makespan)
+    refuse_kernels_of_other_launches(factors or (), chosen.launch, [schedule.launch for _, schedule in ranked])
     in_depth = launch_figures(chosen, factors=factors, task=task)
     briefs = [
         _brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule))

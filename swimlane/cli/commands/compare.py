@@ -15,7 +15,8 @@ def command(
     base: Annotated[Path, Argument(metavar="BASE", help="A capture, or a folder of repeats.", readable=False)],
     new: Annotated[Path, Argument(metavar="NEW", help="The same, after the change.", readable=False)],
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Also write both runs into one trace.", readable=False)
+        str | None,  # a Path would lose the slash that marks a folder
+        Option("--output", "-o", metavar="PATH", help="Also write both runs into one trace."),
     ] = None,
     fail_above: Annotated[
         float | None,

@@ -13,8 +13,8 @@ from swimlane.model.findings import troubles
 def command(
     capture: opt.CaptureArgument = None,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="The HTML file. Default: swimlane_report.html beside the input.", readable=False),
+        str | None,  # a Path would lose the slash that marks a folder
+        Option("--output", "-o", metavar="PATH", help="The HTML file. Default: swimlane_report.html beside the input."),
     ] = None,
     base: Annotated[
         Path | None,
