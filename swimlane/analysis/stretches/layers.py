@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.stretches.sums import median_by
 from swimlane.analysis.stretches.repeats import (
     Program,
     Repeats,
@@ -19,6 +18,7 @@ from swimlane.analysis.stretches.repeats import (
     marks_among,
     proposed_marks,
 )
+from swimlane.analysis.stretches.sums import median_by
 from swimlane.model.columns import (
     MISSING,
     Floats,
