@@ -7,41 +7,47 @@ from pathlib import Path
 
 from swimlane.batches.job import Outcome
 from swimlane.batches.lines import RunLine
-from swimlane.loaders.folders.discovery import is_records_file, natural_order, records_below
+from swimlane.loaders.folders.discovery import Survey, find_capture, survey
+from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import PathLike, as_path
 
 
 def find_captures(roots: Sequence[PathLike]) -> tuple[list[Path], list[Outcome]]:
-    """The records files, each once, and a failed line for each root that has none."""
+    """The records files, each once, and a failed line for each root that has none and each place that lacks one."""
     if not roots:
         raise SwimlaneError("No root was given. Name a folder that holds captures.")
     captures: dict[Path, Path] = {}
-    problems = []
+    problems: dict[str, Outcome] = {}
     for root in roots:
         try:
-            for file in _captures_at(root):
-                # Path.resolve would raise for a loop of links, which should only fail its own line.
-                captures.setdefault(Path(os.path.realpath(file)), file.parent.resolve() / file.name)
+            found = _search(root)
         except (SwimlaneError, OSError) as error:
-            problems.append(Outcome(RunLine(path=valid_text(root), error=valid_text(error))))
+            problems[str(error)] = _failed(root, str(error))
+            continue
+        for file in found.records:
+            captures.setdefault(file.resolve(), file.parent.resolve() / file.name)
+        for each in found.all_passed_over:
+            if each.lacks_data:
+                problems[each.place] = _failed(each.path, f"{each.place}: {each.message}", each.kind.code)
     if not captures:
-        raise SwimlaneError(problems[0].line.error)
-    return list(captures.values()), problems
+        raise SwimlaneError(next(iter(problems.values())).line.error)
+    return list(captures.values()), list(problems.values())
 
 
-def _captures_at(root: PathLike) -> list[Path]:
+def _failed(path: PathLike, error: str, code: str | None = None) -> Outcome:
+    return Outcome(RunLine(path=valid_text(path), finding_codes=code, error=valid_text(error)))
+
+
+def _search(root: PathLike) -> Survey:
     named = as_path(root)
-    files: list[Path] = []
-    for path in [named] if named.exists() else _expand_glob(named):
-        if path.is_dir():
-            files += records_below(path)
-        elif path == named or is_records_file(path):
-            files.append(path)
-    if not files:
+    if os.path.isfile(named):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return Survey([find_capture(named)], [])
+    found = survey(*([named] if os.path.lexists(named) else _expand_glob(named)))
+    if not found.runs and not any(each.lacks_data for each in found.passed_over):
         raise SwimlaneError(f"{root}: no capture was found there. Name a folder that holds records files, or a glob.")
-    return files
+    return found
 
 
 def _expand_glob(pattern: Path) -> list[Path]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import Companions
-from swimlane.loaders.folders.discovery import is_records_file, records_in
 from swimlane.loaders.folders.file_names import GRAPH_NAMES
+from swimlane.loaders.folders.recognition import is_records_file
 from swimlane.loaders.graph.choice import is_submit_trace, read_graph_file
 from swimlane.loaders.linking import link
 from swimlane.loaders.names.choice import choose_names
@@ -20,7 +20,7 @@ _GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\
 def lone_graph_file(path: Path) -> Path | None:
     """The graph file that `path` is, or that it holds without any records."""
     if path.is_dir():
-        if records_in(path):
+        if any(is_records_file(file) for file in path.iterdir() if file.is_file()):
             return None
         return next((path / name for name in GRAPH_NAMES if (path / name).is_file()), None)
     is_graph = (

@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import operator
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -15,8 +16,9 @@ from msgspec.structs import replace
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.loaders.capture import load_recordings
+from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.folders.companions import Companions, nearby_files
-from swimlane.loaders.folders.discovery import newest_capture
+from swimlane.loaders.folders.discovery import RunFiles, find_capture, newest_capture
 from swimlane.loaders.folders.file_names import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
@@ -56,6 +58,17 @@ class Run:
 
         return inventory(self.recordings, self.findings)
 
+    @cached_property
+    def digest(self) -> str:
+        """Equal for the same launches of the same records, under any path."""
+        digest = sha256()
+        for recording in self.recordings:
+            with suppress(SwimlaneError):  # the file may be gone, or replaced, since it was loaded
+                digest.update(read_bytes(recording.files.records))
+            for launch in recording.launches:
+                digest.update(repr(launch.number).encode() + launch.rows.start.tobytes() + launch.rows.end.tobytes())
+        return digest.hexdigest()
+
     @property
     def by_rank(self) -> dict[str, list[Schedule]]:
         """The launches of each chip; a single chip's name is empty."""
@@ -86,7 +99,8 @@ def load_run(path: PathLike | None, options: InputOptions) -> Run:
     source = newest_capture() if path is None else as_path(path)
     with _collector_paused():
         try:
-            recordings, findings = load_recordings(source, companions_of(options))
+            files = path if isinstance(path, RunFiles) else find_capture(source)
+            recordings, findings = load_recordings(files, companions_of(options))
         except OSError as error:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."

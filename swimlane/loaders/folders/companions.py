@@ -10,12 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.folders.file_names import PYPTO_FOLDERS, CompanionFile
+from swimlane.loaders.folders.file_names import GRAPH_NAMES, PYPTO_FOLDERS, CompanionFile, has_records_name
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 
 _FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(?P<case>.+?))?\.json(?:\.gz)?")
+_SESSION = re.compile(r"swimlane-\d+")
 
 
 class Companions(Struct, frozen=True):
@@ -37,7 +38,28 @@ def find_companions(records: Path, *kinds: CompanionFile) -> list[Path]:
 
 def nearby_files(records: Path) -> list[Path]:
     """Every file that loading these records may read when none is named."""
-    return [path for kind in CompanionFile for path in find_companions(records, kind)]
+    owners = [records, graph] if (graph := graph_pass_of(records)) else [records]
+    return [path for owner in owners for kind in CompanionFile for path in find_companions(owner, kind)]
+
+
+def graph_pass_of(records: Path) -> Path | None:
+    """For records without a graph in `d<k>`, the graph of `d<k-1>`, if that folder has no records."""
+    home = _homes(records)[-1]
+    dispatch = re.fullmatch(r"d(\d{1,9})", home.name or home.resolve().name)
+    if not dispatch or _existing(records, *GRAPH_NAMES):
+        return None
+    before = (home if home.name else home.resolve()).with_name(f"d{int(dispatch[1]) - 1}")
+    names = _listing(before)
+    if any(has_records_name(Path(name)) or _SESSION.fullmatch(name) for name in names):
+        return None
+    return next((before / name for name in GRAPH_NAMES if name in names), None)
+
+
+def names_of(file: Path) -> Companions:
+    """The nearest files that name the kernels of a records file or a graph."""
+    return Companions(
+        func_names=next(iter(_name_maps(file)), None), kernel_config=next(iter(_kernel_configs(file)), None)
+    )
 
 
 def unreadable_companion(error: SwimlaneError) -> list[Finding]:
@@ -47,8 +69,10 @@ def unreadable_companion(error: SwimlaneError) -> list[Finding]:
 def _homes(records: Path) -> list[Path]:
     """The folders that can hold companions: the file's own, and the one above a `swimlane-<k>`."""
     folder = records.parent
-    absolute = folder.resolve()
-    return [folder, absolute.parent] if re.fullmatch(r"swimlane-\d+", absolute.name) else [folder]
+    if _SESSION.fullmatch(folder.name):
+        return [folder, folder.parent]
+    real = Path(os.path.realpath(folder))
+    return [folder, real.parent] if _SESSION.fullmatch(real.name) else [folder]
 
 
 def _existing(records: Path, *names: str) -> list[Path]:

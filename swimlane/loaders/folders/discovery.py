@@ -1,141 +1,184 @@
-"""Find records files in the folder layouts that the runtime and PyPTO write."""
+"""From what a walk found to runs: one for a CAPTURE argument, or all of them for a comparison or a batch."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.file_names import has_records_name, may_be_renamed_records
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.loaders.folders.file_names import has_records_name
+from swimlane.loaders.folders.identity import SharedLaunch, read_identity, shared_launches
+from swimlane.loaders.folders.passed_over import PassedOver, as_findings
+from swimlane.loaders.folders.places import Place, absolute, labels, rank_names
+from swimlane.loaders.folders.recognition import is_records_file as is_records_file
+from swimlane.loaders.folders.recognition import is_trace as is_trace
+from swimlane.loaders.folders.walk import walk
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.paths import is_protobuf_name
+from swimlane.model.findings import Finding
+from swimlane.model.host import DispatchIdentity
 
-_RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
-_SKIPPED_FOLDERS = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
-_PLACE_IN_RUN = re.compile(
-    r"(?P<base>.*?)(?:(?:(?P<node>node\d+)/)?(?P<rank>rank\d+)/(?P<dispatch>d\d+)/)?"
-    r"(?:(?:swimlane-\d+/)?records_(?P<epoch>e\d+)\.json(?:\.gz)?|[^/]*)",
-    re.DOTALL,
-)
 _DEFAULT_ROOTS = ("outputs", "build_output")
 
 
-class _SeveralCapturesError(SwimlaneError):
-    pass
-
-
-class Source(NamedTuple):
-    """A records file. In a run on several chips, `rank` names its chip and `label` tells it from the other files."""
+class Source(Struct, frozen=True, kw_only=True):
+    """A records file and its place in its run. The fields that `Recording` also has mean the same."""
 
     path: Path
+    place: Place
+    identity: DispatchIdentity | None
+    findings: list[Finding]
     rank: str = ""
     label: str = ""
+    shared_launch: str | None = None
 
 
-def records_in(folder: Path) -> list[Path]:
-    """The records files directly in a folder: those with a usual name, and others that read like one."""
-    try:
-        files = sorted((path for path in folder.iterdir() if path.is_file()), key=natural_order)
-    except OSError as error:
-        raise SwimlaneError(f"{folder}: cannot be listed ({error.strerror}). Check the folder's permissions.") from None
-    present = set(files)
-    unzipped_first = [path for path in files if path.suffix != ".gz" or path.with_suffix("") not in present]
-    return [path for path in unzipped_first if is_records_file(path)]
+class RunFiles(Struct, frozen=True):
+    """The records files of one run, and what was passed over among them. It can be used wherever a path can."""
+
+    path: Path
+    sources: list[Source]
+    passed_over: list[PassedOver] = []
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
-def is_records_file(path: Path) -> bool:
-    if has_records_name(path):
-        return not is_trace(path)
-    if not may_be_renamed_records(path):
-        return False
-    return bool(_RECORDS_TEXT.search(read_head(path))) and not is_trace(path)
+class Survey(Struct, frozen=True):
+    """Every run below a folder. `passed_over` holds what lies in none of them."""
+
+    runs: list[RunFiles]
+    passed_over: list[PassedOver]
+
+    @property
+    def records(self) -> list[Path]:
+        return [source.path for run in self.runs for source in run.sources]
+
+    @property
+    def all_passed_over(self) -> list[PassedOver]:
+        return self.passed_over + [each for run in self.runs for each in run.passed_over]
 
 
-def is_trace(path: Path) -> bool:
-    return os.path.isfile(path) and (is_protobuf_name(path.name) or '"traceEvents"' in read_head(path))  # noqa: PTH113
+def survey(*roots: Path) -> Survey:
+    found = walk(*roots)
+    groups = _group_by_run(found.records)
+    searched = set(roots)
+    paths = [_path_of_run(files, searched) for files in groups]
+    inside: dict[Path, list[PassedOver]] = {path: [] for path in paths}
+    outside: list[PassedOver] = []
+    for each in found.passed_over:
+        next((inside[above] for above in each.path.parents if above in inside), outside).append(each)
+    return Survey([_run_files(path, files, inside[path]) for path, files in zip(paths, groups, strict=True)], outside)
+
+
+def find_runs(path: Path) -> tuple[list[RunFiles], list[Finding]]:
+    """The runs that a capture or a folder of repeats stands for, and what was passed over between them.
+
+    A folder that has a records file directly in it stands for that run.
+    """
+    if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        return [_run_files(path, [path], [])], []
+    found = survey(path)
+    if not found.runs:
+        raise _no_records_error(path, found.passed_over)
+    direct = [run for run in found.runs if any(source.path.parent == path for source in run.sources)]
+    usual = [run for run in direct if has_records_name(run.sources[0].path)]
+    candidates = usual or direct or found.runs
+    if len(candidates) > 1:
+        taken = {id(run) for run in candidates}
+        others = [run for run in found.runs if id(run) not in taken]
+        return candidates, as_findings(found.passed_over + _as_other_captures(others))
+    chosen = candidates[0]
+    others = [run for run in found.runs if run is not chosen]
+    return [RunFiles(path, chosen.sources, found.all_passed_over + _as_other_captures(others))], []
+
+
+def find_capture(path: Path) -> RunFiles:
+    """The one run that a CAPTURE argument stands for."""
+    runs, _ = find_runs(path)
+    if len(runs) > 1:
+        first, second = (run.sources[0].path.relative_to(path) for run in runs[:2])
+        raise SwimlaneError(
+            f"{path}: holds {len(runs)} unrelated captures, such as {first} and {second}. "
+            "Name one of them, or convert them all with `swimlane batch`."
+        )
+    return runs[0]
 
 
 def runs_at(path: Path) -> list[Path]:
-    """The runs that a capture or a folder of repeats stands for. The ranks of a run stay together, as their folder."""
-    try:
-        capture_sources(path)
-    except _SeveralCapturesError:
-        return list(dict.fromkeys(map(_run_of, records_below(path))))
-    return [path]
-
-
-def records_below(root: Path) -> list[Path]:
-    """Every records file in a folder and the folders below it."""
-    return [path for folder in _folders(root) for path in records_in(folder)]
+    return [run.path for run in find_runs(path)[0]]
 
 
 def newest_capture() -> Path:
-    candidates = [path for root in map(Path, _DEFAULT_ROOTS) if root.is_dir() for path in records_below(root)]
-    if not candidates:
+    """The run with the newest records file under the folders where the runtime and PyPTO write."""
+    runs = survey(*filter(Path.is_dir, map(Path, _DEFAULT_ROOTS))).runs
+    if not runs:
         raise SwimlaneError(
             f"No capture was given, and there is none under outputs/ or build_output/ in {Path.cwd()}. "
             "Name a records file or its folder."
         )
-    return max(candidates, key=lambda path: path.stat().st_mtime_ns)
+    return max(runs, key=lambda run: max(source.path.stat().st_mtime_ns for source in run.sources)).path
 
 
-def capture_sources(path: Path) -> list[Source]:
-    """The records files that a CAPTURE argument stands for: one, or one for each rank."""
-    if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
-        return [Source(path)]
-    files = records_in(path)
-    files = [file for file in files if has_records_name(file)] or files or records_below(path)
-    if not files:
-        raise SwimlaneError(
-            f"{path}: no records file (such as l2_perf_records.json) in this folder or below it. "
-            "Name the folder of a profiled run, or the file itself."
-        )
-    if len(files) == 1:
-        return [Source(files[0])]
-    if ranks := _as_ranks(files):
-        return ranks
-    raise _SeveralCapturesError(
-        f"{path}: holds {len(files)} unrelated captures, such as {files[0].relative_to(path)} and "
-        f"{files[1].relative_to(path)}. Name one of them, or convert them all with `swimlane batch`."
+def _no_records_error(folder: Path, passed_over: list[PassedOver]) -> SwimlaneError:
+    if unreadable := [each for each in passed_over if each.lacks_data]:
+        return SwimlaneError(f"{unreadable[0].place}: {unreadable[0].message}")
+    return SwimlaneError(
+        f"{folder}: no records file (such as l2_perf_records.json) in this folder or below it. "
+        "Name the folder of a profiled run, or the file itself."
     )
 
 
-def natural_order(path: Path) -> list[str | int]:
-    """A sort key that puts rank2 before rank10."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", str(path)))]
+def _as_other_captures(runs: list[RunFiles]) -> list[PassedOver]:
+    return [PassedOver(FindingKind.OTHER_CAPTURES, run.sources[0].path) for run in runs]
 
 
-def _run_of(file: Path) -> Path:
-    place = _PLACE_IN_RUN.fullmatch(file.as_posix())
-    return Path(place["base"]) if place and (place["rank"] or place["epoch"]) else file
+def _group_by_run(files: list[Path]) -> list[list[Path]]:
+    """The ranks, launches and windows under one base are a run. Of several files in one place, the usual name joins."""
+    rivals: dict[Place, list[Path]] = {}
+    for file in files:
+        rivals.setdefault(Place.of(file), []).append(file)
+    runs: dict[object, list[Path]] = {}
+    for place, in_place in rivals.items():
+        usual = [file for file in in_place if has_records_name(file)] or in_place
+        for file in in_place:
+            runs.setdefault((place.base, bool(place.rank)) if usual == [file] else file, []).append(file)
+    return list(runs.values())
 
 
-def _as_ranks(files: list[Path]) -> list[Source] | None:
-    """Sources with distinct labels, if the files are the ranks and launches of one run."""
-    places = [match.groupdict() for file in files if (match := _PLACE_IN_RUN.fullmatch(file.absolute().as_posix()))]
-    if len({place["base"] for place in places}) > 1 or not all(place["rank"] or place["epoch"] for place in places):
-        return None
-    varying = [key for key in ("node", "dispatch", "epoch") if len({place[key] for place in places}) > 1]
-    shown = [key for key in ("node", "rank", "dispatch", "epoch") if key == "rank" or key in varying]
+def _path_of_run(files: list[Path], roots: set[Path]) -> Path:
+    """The file, if it stands alone; otherwise the run's folder, or the part of it that was searched."""
+    place = Place.of(files[0])
+    if files[0] in roots or (len(files) == 1 and (place.is_plain or not has_records_name(files[0]))):
+        return files[0]
+    return next(folder for folder in files[0].parents if folder in roots or absolute(folder) == place.base)
 
-    def name(place: dict[str, str], keys: Iterable[str]) -> str:
-        return " ".join(place[key] for key in keys if key in shown and place[key])
 
-    sources = [
-        Source(file, name(at, ("node", "rank")), name(at, shown)) for file, at in zip(files, places, strict=True)
+def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> RunFiles:
+    sources = [_source(file) for file in files]
+    places = [source.place for source in sources]
+    launches = shared_launches(places, [source.identity for source in sources])
+    is_whole_run = places[0].base.is_relative_to(absolute(path))
+    if is_whole_run and not any(each.lacks_data for each in passed_over):
+        passed_over = passed_over + _absent_ranks(path, launches)
+    if len(sources) > 1:
+        shared = {at: launch.name for launch in launches if len(launch.ranks) > 1 for at in launch.members}
+        names = enumerate(zip(rank_names(places), labels(places), strict=True))
+        sources = [
+            replace(sources[at], rank=rank, label=label, shared_launch=shared.get(at)) for at, (rank, label) in names
+        ]
+    return RunFiles(path, sources, passed_over)
+
+
+def _source(file: Path) -> Source:
+    identity, findings = read_identity(file)
+    return Source(path=file, place=Place.of(file), identity=identity, findings=findings)
+
+
+def _absent_ranks(path: Path, launches: list[SharedLaunch]) -> list[PassedOver]:
+    """The identities tell of ranks that left no folder at all."""
+    return [
+        PassedOver(FindingKind.MISSING_RECORDS, path, f"{launch.name} has {len(launch.ranks)} of {launch.size} ranks")
+        for launch in launches
+        if len(launch.ranks) < launch.size
     ]
-    return sources if len({source.label for source in sources}) == len(files) else None
-
-
-def _folders(root: Path) -> Iterator[Path]:
-    pending, seen = [root], set()
-    while pending:
-        folder = pending.pop()
-        if (real := folder.resolve()) in seen:
-            continue
-        seen.add(real)
-        yield folder
-        inner = [path for path in folder.iterdir() if path.is_dir() and os.access(path, os.R_OK | os.X_OK)]
-        wanted = [path for path in inner if path.name not in _SKIPPED_FOLDERS and not path.name.startswith(".")]
-        pending += sorted(wanted, key=natural_order, reverse=True)

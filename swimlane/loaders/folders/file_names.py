@@ -10,7 +10,7 @@ PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")  # inside the folder of a progr
 _RECORDS_NAME = re.compile(
     r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"
 )
-_UNREAD_PREFIXES = ("merged_swimlane", "CPM_", "l3_swimlane", "dispatch_identity", ".")
+_UNREAD_PREFIXES = ("merged_swimlane", "CPM_", "l3_swimlane", ".")
 
 
 class CompanionFile(Enum):
@@ -24,6 +24,7 @@ class CompanionFile(Enum):
     NAME_MAP = "name_map*.json"
     KERNEL_CONFIG = "kernel_config.py"
     DISPATCH_PROGRAM = "dispatch_program.json"
+    DISPATCH_IDENTITY = "dispatch_identity.json"
 
     def matches(self, file_name: str) -> bool:
         return fnmatchcase(file_name.removesuffix(".gz"), self.value)
