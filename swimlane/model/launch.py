@@ -17,6 +17,8 @@ from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, St
 
 GraphSource = Literal["deps", "submit_trace", "fanout", "none"]
 
+LOCAL_RANK = "rank_local"  # holds the launches that are tied to no chip
+
 
 class HostClock(Struct, frozen=True):
     """Where time 0 lies on the host's monotonic clock."""
@@ -175,3 +177,5 @@ class Recording(Struct, frozen=True, eq=False):
     rank: str = ""  # in a run on several chips
     label: str = ""  # what tells it from the other files of that run
     offset_ns: int = 0  # where its time 0 lies in that run
+    offset_uncertainty_ns: int | None = None  # None where the clocks cannot tell, and the offset is 0
+    shared_launch: str | None = None  # equal for the files of different ranks that are one launch
