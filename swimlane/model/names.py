@@ -34,7 +34,8 @@ def no_such_kernel(pattern: str, names: Sequence[str]) -> str:
     from difflib import get_close_matches
 
     likely = get_close_matches(pattern, names, n=5) or names[:10]
-    return f"There is no kernel '{pattern}' in the chosen capture or launch. It has, for example: {', '.join(likely) or 'none'}."
+    examples = ", ".join(likely) or "none"
+    return f"There is no kernel '{pattern}' in the chosen capture or launch. It has, for example: {examples}."
 
 
 def _letters(number: int) -> str:
