@@ -35,7 +35,7 @@ from swimlane.timeline.elements import (
     Timeline,
     entries,
 )
-from swimlane.timeline.options import DrawOptions, View
+from swimlane.timeline.options import ONE_ROW_LANES, DrawOptions, View
 from swimlane.timeline.packing import lane_in_track
 
 PID_STRIDE = 10
@@ -59,6 +59,13 @@ class _TrackKey(NamedTuple):
     name: str
 
 
+class _CounterKey(NamedTuple):
+    group: _GroupKey
+    name: str
+    series: str
+    on_top: bool
+
+
 class Canvas:
     """Launches that are drawn under one label share their groups and lanes."""
 
@@ -74,7 +81,7 @@ class Canvas:
         self._placements: list[tuple[Ints, Ints, Ints]] = []
         self._arrows: list[tuple[Ints, Ints, Ints]] = []
         self._arrow_names: dict[str, int] = {}
-        self._counters: dict[tuple[_GroupKey, str, str], list[tuple[Ints, Ints]]] = {}
+        self._counters: dict[_CounterKey, list[tuple[Ints, Ints]]] = {}
         self._size = 0
         self._left_out = LeftOut()
 
@@ -130,7 +137,7 @@ class Canvas:
         code = self._arrow_names.setdefault(name, len(self._arrow_names))
         self._arrows.append((source[whole], target[whole], np.full(count(whole), code)))
 
-    def counter(self, view: View, name: str, series: str, time: Ints, value: Ints) -> None:
+    def counter(self, view: View, name: str, series: str, time: Ints, value: Ints, *, on_top: bool = False) -> None:
         """A step function, which is closed with 0 if it does not end there: a value holds until the next sample."""
         if view not in self.options.views or not len(time):
             return
@@ -141,7 +148,8 @@ class Canvas:
         if not len(time):
             return
         changed = run_starts(value)
-        self._counters.setdefault((self._group(view, ""), name, series), []).append((time[changed], value[changed]))
+        key = _CounterKey(self._group(view, ""), name, series, on_top)
+        self._counters.setdefault(key, []).append((time[changed], value[changed]))
 
     def finish(self) -> Timeline:
         track, start, end = _joined(self._placements, 3)
@@ -151,7 +159,7 @@ class Canvas:
         lane_count = max_by(track, within, len(track_keys)) + 1
         lane = (np.cumsum(lane_count) - lane_count)[track] + within
         lane_keys = [key for key, lanes in zip(track_keys, lane_count.tolist(), strict=True) for _ in range(lanes)]
-        group_keys = sorted({key.group for key in lane_keys} | {group for group, _, _ in self._counters})
+        group_keys = sorted({key.group for key in lane_keys} | {key.group for key in self._counters})
         group = {key: place for place, key in enumerate(group_keys)}
 
         source, target, name = _joined(self._arrows, 3)
@@ -169,8 +177,8 @@ class Canvas:
             slice_sets=self._slice_sets,
             arrows=Arrows(source[forward], target[forward], Text(name[forward], list(self._arrow_names))),
             counters=[
-                CounterTrack(group[key], name, series, *_joined(parts, 2))
-                for (key, name, series), parts in self._counters.items()
+                CounterTrack(group[key.group], key.name, key.series, key.on_top, *_joined(parts, 2))
+                for key, parts in self._counters.items()
             ],
             left_out=self._left_out,
         )
@@ -187,7 +195,7 @@ class Canvas:
         key = _GroupKey(self._labels[self._label], _VIEW_PLACE[view])
         name = f"{self._label} {title or view.title}".lstrip()
         pid = view.pid + PID_STRIDE * key.label_place
-        self._groups.setdefault(key, Group(pid, name, is_one_row=view is View.CRITICAL))
+        self._groups.setdefault(key, Group(pid, name, is_one_row=view in ONE_ROW_LANES))
         return key
 
     def _track_ids(self, view: View, title: str, tracks: Iterable[tuple[int, int, str]]) -> Ints:

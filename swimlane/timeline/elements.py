@@ -84,6 +84,7 @@ class CounterTrack(Struct, frozen=True, eq=False):
     group: int
     name: str
     series: str
+    on_top: bool  # above its group's lanes, not below them, where the format gives a choice
     time: Ints
     value: Ints
 

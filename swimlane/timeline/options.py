@@ -14,20 +14,29 @@ ArrowMode: TypeAlias = Literal["all", "gating", "critical", "none"]
 
 
 class View(Enum):
-    """The groups of a trace, top to bottom: their name on the command line, pid and title."""
+    """The groups of a trace, top to bottom: their name on the command line, pid and title.
 
+    Only groups of one row stand above the cores, so that kernels are on the first screen.
+    """
+
+    LAYERS = "layers", 8, "Layers"
+    STAGES = "stages", 9, "Stages"
     CRITICAL = "critical", 6, "Critical Path"
+    WORKER = "worker", 4, "Worker View"
     VIOLATIONS = "violations", 7, "Order Violations"
+    GRAPHS = "graphs", 5, "Graph Execution"
     ORCHESTRATOR = "orchestrator", 1, "Orchestrator"
     PHASES = "phases", 2, "AICPU Scheduler"
-    GRAPHS = "graphs", 5, "Graph Execution"
-    WORKER = "worker", 4, "Worker View"
     SCHEDULER = "scheduler", 3, "Scheduler View"
 
     def __init__(self, option: str, pid: int, title: str) -> None:
         self.option = option
         self.pid = pid
         self.title = title
+
+
+# The groups that are a single row, and the name of that row's lane.
+ONE_ROW_LANES = {View.LAYERS: "Layer", View.STAGES: "Stage", View.CRITICAL: "Path"}
 
 
 class DrawOptions(Struct, frozen=True, kw_only=True):

@@ -6,13 +6,15 @@ from urllib.parse import quote
 import orjson
 
 from swimlane.model.errors import UsageError
-from swimlane.timeline.lanes.critical_path import PATH_LANE
+from swimlane.timeline.options import ONE_ROW_LANES, View
 
-# Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size, which puts the path last.
-# Only a JSON trace has the lane to pin; its label ends in the tid.
+# Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size. There the one-row lanes are
+# pinned, and the other groups stay shut so that the cores are in view. Only in JSON does a label end in a pid or tid.
+_NOT_THE_CORES = "|".join(view.title for view in View if view is not View.WORKER)
 _SHOW_ALL = [
     {"id": "dev.perfetto.ExpandTracksByRegex", "args": ["."]},
-    {"id": "dev.perfetto.PinTracksByRegex", "args": [f"^{PATH_LANE} "]},
+    {"id": "dev.perfetto.CollapseTracksByRegex", "args": [rf"({_NOT_THE_CORES}) \d+$"]},
+    *({"id": "dev.perfetto.PinTracksByRegex", "args": [f"^{lane} "]} for lane in ONE_ROW_LANES.values()),
 ]
 _STARTUP = f"startupCommands={quote(orjson.dumps(_SHOW_ALL), safe='')}"
 
@@ -33,7 +35,7 @@ def trace_link(ui_url: str, trace_url: str) -> str:
 
 
 def expanding(link: str) -> str:
-    """The same link, but it opens with every lane in view and the critical path on top."""
+    """The same link, but it opens on the layers, the stages, the path and the cores."""
     return f"{link}&{_STARTUP}"
 
 

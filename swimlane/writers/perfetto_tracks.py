@@ -32,10 +32,12 @@ class Tracks:
         ]
 
     def _counters(self) -> list[Any]:
-        return [
-            _track(uuid, f"{each.name} {each.series}", parent=self._first_group + each.group, place=uuid, counter={})
-            for uuid, each in enumerate(self._timeline.counters, self.first_counter)
-        ]
+        tracks = []
+        for uuid, counter in enumerate(self._timeline.counters, self.first_counter):
+            name = f"{counter.name} {counter.series}"
+            place = uuid if counter.on_top else self._first_group + uuid  # past the place of every lane
+            tracks.append(_track(uuid, name, parent=self._first_group + counter.group, place=place, counter={}))
+        return tracks
 
     def _lanes(self) -> list[Any]:
         tracks = []

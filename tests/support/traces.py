@@ -7,6 +7,7 @@ from tests.support.processor import processor_on
 
 LOSSES = """select name, value from stats where value > 0 and (severity != 'info'
     or name glob 'flow_*' or name glob 'track_*' or name glob '*skipped*' or name glob 'interned_*')"""
+_ONE_ROW_LANES = {"Layers": "Layer", "Stages": "Stage", "Critical Path": "Path"}
 _PLACES = """select track.id, coalesce(process.name, parent.name) as parent, coalesce(thread.name, track.name) as name,
         process.pid
     from track left join track parent on parent.id = track.parent_id
@@ -89,5 +90,8 @@ def read_trace(path):
 
 
 def _place(group, lane, pid):
-    """In protobuf, the critical path's row stands in its group's place, under the root."""
-    return (lane, "Path", pid) if group == "swimlane" and lane.endswith("Critical Path") else (group, lane, pid)
+    """In protobuf, the lane of a one-row group stands in its group's place, under the root."""
+    for title, own_lane in _ONE_ROW_LANES.items():
+        if group == "swimlane" and lane.endswith(title):
+            return lane, own_lane, pid
+    return group, lane, pid

@@ -75,14 +75,14 @@ def test_groups_and_lanes_are_in_display_order(tmp_path):
         return [event for event in events if event["name"] == name]
 
     groups = [(event["pid"], event["args"]["name"]) for event in metadata("process_name")]
-    assert groups == [
+    assert groups[-5:] == [
         (6, "Critical Path"),
+        (4, "Worker View"),
         (1, "AICPU Orchestrator"),
         (2, "AICPU Scheduler"),
-        (4, "Worker View"),
         (3, "Scheduler View"),
     ]
-    assert [event["args"]["sort_index"] for event in metadata("process_sort_index")] == [0, 1, 2, 3, 4]
+    assert [event["args"]["sort_index"] for event in metadata("process_sort_index")] == list(range(len(groups)))
     lanes = [
         event["args"]["name"]
         for event in sorted(metadata("thread_name"), key=lambda event: event["tid"])

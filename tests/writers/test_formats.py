@@ -64,6 +64,23 @@ def packets(tmp_path):
     ).packet
 
 
+def test_at_most_eight_rows_stand_above_the_first_core(tmp_path):
+    trace = swimlane.convert(EXAMPLES / "level4", tmp_path / "t.pftrace", overhead=True)
+    packets = schema.Trace.FromString(trace.path.read_bytes()).packet
+    tracks = [packet.track_descriptor for packet in packets if packet.HasField("track_descriptor")]
+
+    def rows_under(uuid):
+        for track in sorted(tracks, key=lambda track: track.sibling_order_rank):
+            if track.parent_uuid == uuid:
+                yield track.name
+                yield from rows_under(track.uuid)
+
+    rows = list(dict.fromkeys(rows_under(0)))  # tracks of one name share a row
+    above = rows[: rows.index("AIC_0")]
+    assert len(above) <= 8
+    assert above[-4:] == ["Critical Path", "Worker View", "busy_cores AIC", "busy_cores AIV"]
+
+
 def test_protobuf_tracks_have_one_root_and_an_explicit_order(packets):
     tracks = [packet.track_descriptor for packet in packets if packet.HasField("track_descriptor")]
 
@@ -75,14 +92,14 @@ def test_protobuf_tracks_have_one_root_and_an_explicit_order(packets):
 
     [root] = [track for track in tracks if not track.parent_uuid]
     groups = children(root)
-    assert [group.name for group in groups] == [
+    assert [group.name for group in groups[-5:]] == [
         "Critical Path",
+        "Worker View",
         "AICPU Orchestrator",
         "AICPU Scheduler",
-        "Worker View",
         "Scheduler View",
     ]
-    assert [lane.name for lane in children(groups[3]) if lane.name.startswith("AIV")] == [
+    assert [lane.name for lane in children(groups[-4]) if lane.name.startswith("AIV")] == [
         f"AIV_{core}" for core in range(6, 18)
     ]
 

@@ -14,7 +14,7 @@ from swimlane.timeline.options import View
 def draw_busy_cores(canvas: Canvas, schedule: Schedule) -> None:
     for name, code in schedule.core_types.items():
         busy = busy_cores(schedule, code)
-        canvas.counter(View.WORKER, "busy_cores", name.upper(), busy.time, busy.value)
+        canvas.counter(View.WORKER, "busy_cores", name.upper(), busy.time, busy.value, on_top=True)
 
 
 def draw_queue_depths(canvas: Canvas, phases: Phases) -> None:
