@@ -66,7 +66,8 @@ _DRAWING = OptionGroup(
         _drawing(
             "--view",
             metavar="VIEW",
-            help="Only this group: critical, violations, orchestrator, phases, graphs, worker or scheduler. "
+            help="Only this group: layers, stages, critical, worker, violations, graphs, orchestrator, phases "
+            "or scheduler. "
             "Repeatable.",
         ),
     ),

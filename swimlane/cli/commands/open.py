@@ -72,7 +72,7 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
             login = socket.gethostname()
         show_text(
             f"Open this link:\n  {server.link}\n"
-            f"or this longer one, which also expands every group:\n  {expanding(server.link)}\n"
+            f"or this longer one, which also expands the cores:\n  {expanding(server.link)}\n"
             "If your browser is on another machine, first run this there:\n"
             f"  ssh -L {server.server_port}:{HOST}:{server.server_port} {login}\n"
             f"{fill(_IF_REFUSED, 100)}\n"

@@ -36,7 +36,7 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
         for arguments, link, rows in (
             (["open", capture], plain, {"Critical Path"}),
             (["open", capture], expanding, {"Critical Path", "AIC_0", "Sched_0"}),
-            (["convert", capture, "--open", "-o", tmp_path / "t.json.gz"], expanding, {"Path", "AIC_0", "Sched_0"}),
+            (["convert", capture, "--open", "-o", tmp_path / "t.json.gz"], expanding, {"Path", "AIC_0"}),
         ):
             command = [sys.executable, "-m", "swimlane", *arguments, "--no-browser", "--ui-url", ui]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as child:
