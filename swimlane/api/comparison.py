@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
-from swimlane.analysis.runs.comparison import Change, KernelChange, Verdict, change
-from swimlane.analysis.runs.headline import Profile, profile
+from swimlane.analysis.runs.comparison import Change, Repeat, SideRuns, Verdict, change, repeat_of, typical_run
+from swimlane.analysis.runs.kernel_changes import KernelChange
+from swimlane.analysis.runs.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.loaders.folders.discovery import runs_at
-from swimlane.model.catalogue import FindingKind
+from swimlane.loaders.folders.discovery import natural_order, runs_at
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
@@ -32,55 +32,57 @@ Runs: TypeAlias = Capture | PathLike | Iterable[Capture | PathLike]
 
 
 class Repeats:
-    """One side of a comparison. Only profiles are kept, so any number of runs fits in memory."""
+    """One side of a comparison. Its runs are loaded one at a time, in natural order, and only their outlines kept."""
 
     def __init__(self, name: str, runs: Runs) -> None:
-        self.profiles: dict[str, Profile] = {}
+        self.name = name
+        self.repeats: dict[str, Repeat] = {}
+        self.passed_over: list[str] = []
         self.findings: list[Finding] = []
         self.inputs: list[Path] = []
-        self._sources: dict[str, Capture | Path] = {}
+        self._sources: dict[str, Capture | PathLike] = {}
+        sources: list[Capture | PathLike] = []
         for given in [runs] if isinstance(runs, Capture | str | os.PathLike) else runs:
-            for source in [given] if isinstance(given, Capture) else runs_at(as_path(given)):
-                self._add(name, source)
-        if not self.profiles:
+            sources += [given] if isinstance(given, Capture) else runs_at(as_path(given))
+        for source in sorted(sources, key=_place_by_name):
+            self._add(source)
+        if not self.repeats:
             raise SwimlaneError(f"The {name} side has no capture. Give a capture, or a folder of repeats.")
 
     def typical(self) -> Run:
         """The run with the median makespan."""
-        by_makespan = sorted(self.profiles, key=lambda path: self.profiles[path].makespan_us)
-        return run_of(self._sources[by_makespan[(len(by_makespan) - 1) // 2]])
+        return run_of(self._sources[typical_run(self.repeats)])
 
-    def _add(self, name: str, source: Capture | Path) -> None:
+    def _add(self, source: Capture | PathLike) -> None:
         run = run_of(source)
         path = valid_text(run.path)
-        if path in self.profiles:  # other launches of the same file
+        if path in self.repeats:  # other launches of the same file
             path += f" (launch {run.schedules[0].launch.number})"
-        for finding in run.findings:
-            if finding.code == FindingKind.UNREADABLE_RANK.code:
-                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
-        # A run on several chips lasts as long as its slowest.
-        slowest = max(map(profile, run.by_rank.values()), key=lambda each: each.makespan_us)
-        if not slowest.rows:
+        if not any(len(schedule.launch.rows) for schedule in run.schedules):
             raise SwimlaneError(
-                f"{path}: there is no usable task row to compare. Take this capture out of the {name} side."
+                f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."
             )
-        self.profiles[path] = slowest
+        self.repeats[path] = repeat_of(run.by_rank, run.findings)
         self._sources[path] = source
-        self.findings += [replace(each, examples=(f"{name}: {path}",)) for each in troubles(run.findings)]
+        self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
         self.inputs += run.inputs
+
+
+def _place_by_name(source: Capture | PathLike) -> list[str | int]:
+    return natural_order(run_of(source).path if isinstance(source, Capture) else Path(source))
 
 
 class Comparison:
     """What `swimlane.compare` returns."""
 
-    def __init__(self, base: Repeats, new: Repeats) -> None:
+    def __init__(self, base: Repeats, new: Repeats, *, paired: bool = False) -> None:
         self._base = base
         self._new = new
-        self._change = change_between(base, new)
+        self._change = change_between(base, new, paired=paired)
 
     @property
     def verdict(self) -> Verdict:
-        """`faster`, `slower`, `no_change`, or `unknown` without repeats on both sides."""
+        """`faster`, `slower`, `no_change`, or `unknown` without repeats on both sides or if a run lacks data."""
         return self._change.verdict
 
     @property
@@ -95,10 +97,17 @@ class Comparison:
 
     @cached_property
     def kernels(self) -> pd.DataFrame:
-        """A line for each kernel of either side, the largest change in busy time first."""
+        """A line for each kernel of either side, what changed most first."""
         from swimlane.reports.frames.records import records_frame
 
         return records_frame(KernelChange, self._change.kernels)
+
+    @cached_property
+    def shifts(self) -> pd.DataFrame:
+        """Where the time was won or lost, the largest first. `change_us` adds up to the change in makespan."""
+        from swimlane.reports.frames.records import records_frame
+
+        return records_frame(Shift, self._change.shifts)
 
     def to_dict(self) -> dict[str, Any]:
         """What `swimlane compare --json` prints."""
@@ -124,13 +133,22 @@ class Comparison:
         return fragment(comparison_page(self._change))
 
 
-def compare(base: Runs, new: Runs) -> Comparison:
-    """Compare two runs, or two sets of repeats: each side is a capture, a folder of captures, or a list of them."""
-    return Comparison(Repeats("base", base), Repeats("new", new))
+def compare(base: Runs, new: Runs, *, paired: bool = False) -> Comparison:
+    """Compare two runs, or two sets of repeats: each side is a capture, a folder of captures, or a list of them.
+
+    With `paired`, the i-th runs of the two sides, in natural order of their names, were made one after the other.
+    """
+    return Comparison(Repeats("base", base), Repeats("new", new), paired=paired)
 
 
-def change_between(base: Repeats, new: Repeats) -> Change:
-    return change(base.profiles, new.profiles, merge_findings(base.findings + new.findings))
+def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Change:
+    if paired and len(base.repeats) != len(new.repeats):
+        raise SwimlaneError(
+            f"Pairs need equally many runs, but the base has {len(base.repeats)} and the new side {len(new.repeats)} "
+            "(a run that is given twice counts once). Add the missing runs, or compare without --paired."
+        )
+    sides = [SideRuns(side.repeats, side.passed_over) for side in (base, new)]
+    return change(sides[0], sides[1], merge_findings(base.findings + new.findings), paired=paired)
 
 
 def write_pair(base: Repeats, new: Repeats, output: PathLike, options: TraceOptions) -> Trace:

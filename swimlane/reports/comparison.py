@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.comparison import Change, KernelChange
+from swimlane.analysis.runs.comparison import Change, Side
+from swimlane.analysis.runs.kernel_changes import KernelChange
+from swimlane.analysis.runs.shifts import Shift
+from swimlane.analysis.units import ratio
+from swimlane.model.findings import MAX_EXAMPLES
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.findings import finding_line
 from swimlane.reports.page import (
@@ -19,90 +23,159 @@ from swimlane.reports.page import (
     percent,
 )
 
-TOP_KERNELS = 15
+_TOP_SHIFTS = 6
+_TOP_KERNELS = 10
 _MEANS_HEADER = (
     Column("Mean", "Each figure is the mean over a side's runs."),
     Column("Base", "Before the change."),
     Column("New", "After the change."),
     Column("Change", "New minus base."),
 )
-_KERNEL_HEADER = (
-    Column("Kernel", "Kernels are matched by name."),
-    Column("Status", "Whether only one side has it."),
-    Column("Base rows", "How often it was dispatched to a core in a base run."),
-    Column("New rows", "The same in a new run."),
-    Column("Base busy", "The time of its rows in a base run, added up over all cores.", is_time=True),
-    Column("New busy", "The same in a new run.", is_time=True),
-    Column("Change", "In busy time; positive is slower.", is_time=True),
-    Column("%", "That change, as a share of the base."),
-    Column("Base wall", "From its first start to its last end in a base run.", is_time=True),
-    Column("New wall", "The same in a new run.", is_time=True),
+_SHIFT_HEADER = (
+    Column("What", "A kernel's own time on the critical path, or the path's wait before it."),
+    Column("Change", "Positive where time was lost. All shifts add up to the change in makespan.", is_time=True),
+    Column("From", "Where it begins in the base run.", is_time=True),
+    Column("To", "Where it ends in the base run.", is_time=True),
+    Column("Places", "Over how many steps of the path it is spread."),
 )
+_KERNEL_HEADER = (
+    Column("Kernel", "Kernels are matched by name, also across a changed numeric suffix."),
+    Column("Status", "Whether only one side has it, or the base has it under another name."),
+    Column("Rows", "How often it was dispatched to a core, in the base and, if that differs, in the new run."),
+    Column("Base wall", "From its first start to its last end in a base run.", is_time=True),
+    Column("Wall change", "Positive is slower.", is_time=True),
+    Column("Wall %", "That change, as a share of the base."),
+    Column("Base busy", "The time of its rows in a base run, added up over all cores.", is_time=True),
+    Column("Busy change", "Positive is slower.", is_time=True),
+    Column("Busy %", "That change, as a share of the base."),
+)
+_INTERVAL_COLUMN = Column("Interval", "Of the change in busy time. Of 20 unchanged kernels, one may exclude zero.")
 
 
-def comparison_page(change: Change, limit: int | None = TOP_KERNELS) -> Iterator[Element]:
-    base, new = change.base, change.new
+def comparison_page(change: Change, *, verbose: bool = False) -> Iterator[Element]:
     yield Heading(f"Comparison: {change.verdict.replace('_', ' ')}")
-    sentences = [
-        f"The makespan went from {micros(base.makespan_us)} to {micros(new.makespan_us)}: "
-        f"{_signed(change.makespan_change_pct)}."
-    ]
-    runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
-    if change.interval_pct:
-        low, high = map(_signed, change.interval_pct)
-        reading = "includes zero, so the change may be jitter" if change.verdict == "no_change" else "excludes zero"
-        sentences.append(f"Over {runs}, the {change.confidence:.0%} interval is {low} to {high}, which {reading}.")
-    else:
-        sentences.append(f"With {runs}, a change cannot be told from jitter. Give a folder of repeats on each side.")
-    yield Sentences(sentences)
+    yield Sentences(list(_answer(change)))
     if change.findings:
         yield Sentences(list(map(finding_line, change.findings)), bulleted=True)
+    yield _means(change.base, change.new)
+    yield from _shifts(change, None if verbose else _TOP_SHIFTS)
+    yield from _kernels(change, None if verbose else _TOP_KERNELS)
 
+
+def _answer(change: Change) -> Iterator[str]:
+    base = change.base
+    new = change.new
+    moved = f"from {micros(base.makespan_us)} to {micros(new.makespan_us)}: {_signed(change.makespan_change_pct)}."
+    if change.doubts:
+        yield from change.doubts[:MAX_EXAMPLES]
+        yield f"So the two sides cannot be compared. In what was recorded, the makespan went {moved}"
+        return
+    yield f"The makespan went {moved}"
+    runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
+    if change.interval_pct:
+        over = counted(len(base.captures), "pair") if change.paired else runs
+        reading = "includes zero, so the change may be jitter" if change.verdict == "no_change" else "excludes zero"
+        yield f"Over {over}, the {change.confidence:.0%} interval is {_interval(change.interval_pct)}, which {reading}."
+        yield f"The median went from {micros(base.median_us)} to {micros(new.median_us)}."
+    else:
+        yield f"With {runs}, a change cannot be told from jitter. Give a folder of repeats on each side."
+    for name, side in (("base", base), ("new", new)):
+        if side.late_rank:
+            yield f"On the {name} side, the other ranks wait for {side.late_rank}; `swimlane analyze` says why."
+
+
+def _means(base: Side, new: Side) -> Table:
     times = {
         "Makespan us": (base.makespan_us, new.makespan_us),
         "Critical path: tasks us": (base.critical_compute_us, new.critical_compute_us),
         "Critical path: waits us": (base.critical_wait_us, new.critical_wait_us),
     }
-    shares = {
-        f"{name.upper()} utilisation": (getattr(base.utilization, name), getattr(new.utilization, name))
-        for name in CORE_TYPES
-    }
+    if base.start_skew_us is not None or new.start_skew_us is not None:
+        times["Start skew of ranks us"] = (base.start_skew_us, new.start_skew_us)
     rows = [
         [name, number(old), number(now), number(_minus(now, old), signed=True)] for name, (old, now) in times.items()
     ]
-    for name, (old, now) in shares.items():
+    for name in CORE_TYPES:
+        old = getattr(base.utilization, name)
+        now = getattr(new.utilization, name)
         points = _minus(now, old)
-        rows.append([name, percent(old), percent(now), ABSENT if points is None else f"{100 * points:+.1f} points"])
-    yield Table(_MEANS_HEADER, rows)
+        moved = ABSENT if points is None else f"{100 * points:+.1f} points"
+        rows.append([f"{name.upper()} utilisation", percent(old), percent(now), moved])
+    return Table(_MEANS_HEADER, rows)
 
+
+def _shifts(change: Change, limit: int | None) -> Iterator[Element]:
+    if not change.shifts:
+        return
+    on_rank = f" on {change.base.typical_rank}" if change.base.typical_rank else ""
+    yield Heading(f"Where the time was won or lost (times in us, in the base{on_rank})")
+    if change.base.critical_wait_us is None or change.new.critical_wait_us is None:
+        yield Sentences(["Without a graph for every run, the path is guessed from the times alone."])
+    shown = change.shifts[:limit]
+    several_launches = len({shift.launch for shift in change.shifts}) > 1
+    rows = [_shift_cells(shift, names_launch=several_launches or bool(shift.launch)) for shift in shown]
+    places: list[Place | None] = [_place(shift) for shift in shown]
+    if rest := change.shifts[len(shown) :]:
+        total = number(sum(shift.change_us for shift in rest), signed=True)
+        rows.append(
+            [counted(len(rest), "smaller shift"), total, ABSENT, ABSENT, str(sum(each.places for each in rest))]
+        )
+        places.append(None)
+    yield Table(_SHIFT_HEADER, rows, places=places)
+
+
+def _shift_cells(shift: Shift, *, names_launch: bool) -> list[str]:
+    change = number(shift.change_us, signed=True)
+    if shift.launch is None:
+        return [f"{shift.what}, in several launches", change, ABSENT, ABSENT, str(shift.places)]
+    what = f"{shift.what}, in launch {shift.launch}" if names_launch else shift.what
+    return [what, change, number(shift.start_us), number(shift.end_us), str(shift.places)]
+
+
+def _place(shift: Shift) -> Place:
+    if shift.launch is None:
+        return Place(kernels=[shift.kernel])
+    return Place(shift.start_us, shift.end_us, launch=shift.launch, in_base=True)
+
+
+def _kernels(change: Change, limit: int | None) -> Iterator[Element]:
     changed = [kernel for kernel in change.kernels if _differs(kernel)]
     shown = [kernel for at, kernel in enumerate(changed) if limit is None or at < limit or kernel.status != "both"]
-    yield Heading(f"Kernels by change in busy time, {len(shown)} of {len(change.kernels)} (times in us)")
-    if shown:
-        places = [Place(kernels=[kernel.kernel]) for kernel in shown]
-        yield Table(_KERNEL_HEADER, list(map(_kernel_cells, shown)), text_columns=2, places=places)
-    else:
-        yield Sentences(["No kernel changed."])
+    if not shown:
+        if not change.shifts:
+            yield Sentences(["No kernel changed."])
+        return
+    yield Heading(f"Kernels that changed most, {len(shown)} of {len(change.kernels)} (times in us)")
+    header = list(_KERNEL_HEADER)
+    rows = list(map(_kernel_cells, shown))
+    if change.interval_pct:
+        header.append(_INTERVAL_COLUMN)
+        rows = [[*cells, _interval(kernel.interval_pct)] for cells, kernel in zip(rows, shown, strict=True)]
+    yield Table(header, rows, text_columns=2, places=[Place(kernels=[kernel.kernel]) for kernel in shown])
 
 
 def _differs(kernel: KernelChange) -> bool:
-    return bool(kernel.busy_change_us) or (kernel.base_rows, kernel.base_wall_us) != (
-        kernel.new_rows,
-        kernel.new_wall_us,
-    )
+    return bool(kernel.busy_change_us or kernel.wall_change_us) or kernel.base_rows != kernel.new_rows
 
 
 def _kernel_cells(kernel: KernelChange) -> list[str]:
-    rows = (ABSENT if mean is None else f"{round(mean, 1):.10g}" for mean in (kernel.base_rows, kernel.new_rows))
+    rows = [f"{round(mean, 1):.10g}" for mean in (kernel.base_rows, kernel.new_rows) if mean is not None]
+    status = "" if kernel.status == "both" else kernel.status
     return [
         kernel.kernel,
-        "" if kernel.status == "both" else kernel.status,
-        *rows,
-        *map(number, (kernel.base_busy_us, kernel.new_busy_us)),
+        f"was {kernel.renamed_from}" if kernel.renamed_from else status,
+        " to ".join(dict.fromkeys(rows)),
+        number(kernel.base_wall_us),
+        number(kernel.wall_change_us, signed=True),
+        _signed(ratio(100 * kernel.wall_change_us, kernel.base_wall_us or 0)),
+        number(kernel.base_busy_us),
         number(kernel.busy_change_us, signed=True),
         _signed(kernel.busy_change_pct),
-        *map(number, (kernel.base_wall_us, kernel.new_wall_us)),
     ]
+
+
+def _interval(interval_pct: tuple[float, float] | None) -> str:
+    return " to ".join(map(_signed, interval_pct)) if interval_pct else ABSENT
 
 
 def _minus(left: float | None, right: float | None) -> float | None:

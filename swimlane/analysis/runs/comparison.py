@@ -1,14 +1,19 @@
 """Before and after: what changed between two sets of runs, and whether that is more than their jitter."""
 
-from collections.abc import Callable, Sequence
-from statistics import fmean
+from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import Literal
 
 from msgspec import Struct
 
 from swimlane.analysis.figures.utilization import Utilization
-from swimlane.analysis.runs.headline import Headline, KernelProfile, Profile
-from swimlane.analysis.runs.intervals import CONFIDENCE, margin_of_difference
+from swimlane.analysis.runs.completeness import Extent, extent_of, shortfalls
+from swimlane.analysis.runs.course import Course, course_of
+from swimlane.analysis.runs.headline import Headline, Profile, mean_of_known, profile
+from swimlane.analysis.runs.intervals import CONFIDENCE, interval_of_change
+from swimlane.analysis.runs.kernel_changes import KernelChange, kernel_changes, renamed_kernels
+from swimlane.analysis.runs.shifts import Shift, shifts_between
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import ratio
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
@@ -16,28 +21,27 @@ from swimlane.model.findings import Finding, make_finding
 Verdict = Literal["faster", "slower", "no_change", "unknown"]
 
 
+class Repeat(Struct, frozen=True, kw_only=True):
+    """What a comparison keeps of one run. With several chips, `profile` and `course` are the longest one's."""
+
+    profile: Profile
+    course: Course
+    extent: Extent
+    rank: str | None = None
+    late_rank: str | None = None
+    start_skew_us: float | None = None
+
+
 class Side(Headline, frozen=True):
     """Means over the runs."""
 
     captures: list[str]
     makespans_us: list[float]
-
-
-class KernelChange(Struct, frozen=True, kw_only=True):
-    """Means over the runs; a side that never ran the kernel has null figures."""
-
-    kernel: str
-    status: Literal["both", "added", "removed"]
-    base_rows: float | None
-    new_rows: float | None
-    base_busy_us: float | None
-    new_busy_us: float | None
-    busy_change_us: float
-    busy_change_pct: float | None
-    base_wall_us: float | None
-    new_wall_us: float | None
-    base_critical_us: float | None
-    new_critical_us: float | None
+    median_us: float
+    start_skew_us: float | None  # between the ranks of a run
+    late_rank: str | None  # if it is the same in most runs
+    typical: str  # the capture with the median makespan; shifts lie on the clock of the base's
+    typical_rank: str | None  # the rank that stands for it
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -45,9 +49,13 @@ class Change(Struct, frozen=True, kw_only=True):
     makespan_change_pct: float | None
     interval_pct: tuple[float, float] | None
     confidence: float
+    paired: bool
+    doubts: list[str]  # which runs lack data; with any, the verdict is `unknown`
+    new_is_complete: bool  # no new run lacks data, or holds less than a base run
     base: Side
     new: Side
-    kernels: list[KernelChange]  # the largest change in busy time first
+    shifts: list[Shift]  # the largest first; they add up to the change in mean makespan
+    kernels: list[KernelChange]  # what changed most comes first
     findings: list[Finding]
 
     def exceeds(self, limit_pct: float) -> bool:
@@ -55,91 +63,109 @@ class Change(Struct, frozen=True, kw_only=True):
         return self.verdict != "no_change" and (self.makespan_change_pct or 0) > limit_pct
 
 
-def change(base: dict[str, Profile], new: dict[str, Profile], findings: list[Finding]) -> Change:
-    """Each side maps a capture's path to its profile."""
-    before, after = _side(base), _side(new)
-    verdict, interval = judge(before.makespans_us, after.makespans_us)
-    names = sorted({name for side in (base, new) for run in side.values() for name in run.kernels})
-    kernels = [_kernel_change(name, list(base.values()), list(new.values())) for name in names]
-    return Change(
-        verdict=verdict,
-        makespan_change_pct=ratio(100 * (after.makespan_us - before.makespan_us), before.makespan_us),
-        interval_pct=interval,
-        confidence=CONFIDENCE,
-        base=before,
-        new=after,
-        kernels=sorted(kernels, key=lambda kernel: -abs(kernel.busy_change_us)),
-        findings=findings + _mismatches(base, new),
+class SideRuns(Struct, frozen=True):
+    """One side of a comparison."""
+
+    repeats: dict[str, Repeat]  # by the capture's path
+    passed_over: list[str] = []  # a sentence for each thing that might have been a further repeat
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return [repeat.profile for repeat in self.repeats.values()]
+
+    @property
+    def courses(self) -> list[Course]:
+        return [repeat.course for repeat in self.repeats.values()]
+
+    @property
+    def extents(self) -> dict[str, Extent]:
+        return {path: repeat.extent for path, repeat in self.repeats.items()}
+
+
+def repeat_of(by_rank: Mapping[str, Sequence[Schedule]], findings: Sequence[Finding]) -> Repeat:
+    """A run on several chips lasts as long as the longest."""
+    profiles = {rank: profile(schedules) for rank, schedules in by_rank.items()}
+    longest = max(profiles, key=lambda rank: (profiles[rank].makespan_us, profiles[rank].rows))
+    return Repeat(
+        profile=profiles[longest],
+        course=course_of(by_rank[longest]),
+        extent=extent_of(by_rank, profiles, findings),
+        rank=longest or None,
     )
 
 
-def judge(base: Sequence[float], new: Sequence[float]) -> tuple[Verdict, tuple[float, float] | None]:
+def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bool = False) -> Change:
+    """With `paired`, the i-th runs of the two sides are a pair."""
+    before = _side(base.repeats)
+    after = _side(new.repeats)
+    renamed = renamed_kernels(base.profiles, new.profiles)
+    base_doubts, new_doubts = shortfalls(base.extents, new.extents, renamed)
+    doubts = [*new.passed_over, *new_doubts, *base.passed_over, *base_doubts]
+    verdict, interval = judge(before.makespans_us, after.makespans_us, paired=paired)
+    return Change(
+        verdict="unknown" if doubts else verdict,
+        makespan_change_pct=ratio(100 * (after.makespan_us - before.makespan_us), before.makespan_us),
+        interval_pct=None if doubts else interval,
+        confidence=CONFIDENCE,
+        paired=paired,
+        doubts=doubts,
+        new_is_complete=not new.passed_over and not new_doubts,
+        base=before,
+        new=after,
+        shifts=shifts_between(base.courses, new.courses, base.repeats[before.typical].course, renamed),
+        kernels=kernel_changes(base.profiles, new.profiles, renamed, paired=paired),
+        findings=findings + _mismatches(base.repeats, new.repeats),
+    )
+
+
+def judge(
+    base: Sequence[float], new: Sequence[float], *, paired: bool = False
+) -> tuple[Verdict, tuple[float, float] | None]:
     """The verdict, and the confidence interval of the change in the mean, in percent of the base's mean."""
-    if min(len(base), len(new)) < 2 or not fmean(base):
+    interval = interval_of_change(base, new, paired=paired)
+    if interval is None:
         return "unknown", None
-    difference, margin = fmean(new) - fmean(base), margin_of_difference(base, new)
-    low, high = (100 * (difference + sign * margin) / fmean(base) for sign in (-1, 1))
-    return "slower" if low > 0 else "faster" if high < 0 else "no_change", (low, high)
+    low, high = interval
+    return "slower" if low > 0 else "faster" if high < 0 else "no_change", interval
 
 
-def _mismatches(base: dict[str, Profile], new: dict[str, Profile]) -> list[Finding]:
-    counts = sorted({run.launches for side in (base, new) for run in side.values()})
+def typical_run(repeats: Mapping[str, Repeat]) -> str:
+    """The run with the median makespan."""
+    by_makespan = sorted(repeats, key=lambda path: repeats[path].profile.makespan_us)
+    return by_makespan[(len(by_makespan) - 1) // 2]
+
+
+def _mismatches(base: Mapping[str, Repeat], new: Mapping[str, Repeat]) -> list[Finding]:
+    counts = sorted({run.profile.launches for side in (base, new) for run in side.values()})
     message = "The runs have different numbers of launches, and each run's launches are added up."
     findings = make_finding(
         FindingKind.UNEQUAL_LAUNCHES, message, len(counts) > 1, [" against ".join(map(str, counts))]
     )
     for name, side in (("base", base), ("new", new)):
-        kernels = next(iter(side.values())).kernels.keys()
-        unlike = [path for path, run in side.items() if run.kernels.keys() != kernels]
+        kernels = next(iter(side.values())).profile.kernels.keys()
+        unlike = [path for path, run in side.items() if run.profile.kernels.keys() != kernels]
         message = f"The {name} runs do not all have the same kernels, so they may not be repeats of one program."
         findings += make_finding(FindingKind.UNLIKE_REPEATS, message, len(unlike), unlike)
     return findings
 
 
-def _mean(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return round(fmean(known), 9) if known else None
-
-
-def _side(profiles: dict[str, Profile]) -> Side:
-    def mean(figure: Callable[[Profile], float | None]) -> float | None:
-        return _mean([figure(run) for run in profiles.values()])
-
+def _side(repeats: Mapping[str, Repeat]) -> Side:
+    runs = [repeat.profile for repeat in repeats.values()]
+    makespans = [run.makespan_us for run in runs]
+    late_ranks = [repeat.late_rank for repeat in repeats.values()]
+    typical = typical_run(repeats)
     return Side(
-        captures=list(profiles),
-        makespans_us=[run.makespan_us for run in profiles.values()],
-        makespan_us=mean(lambda run: run.makespan_us) or 0.0,
-        utilization=Utilization(mean(lambda run: run.utilization.aic), mean(lambda run: run.utilization.aiv)),
-        critical_compute_us=mean(lambda run: run.critical_compute_us),
-        critical_wait_us=mean(lambda run: run.critical_wait_us),
-    )
-
-
-def _kernel_change(name: str, base: list[Profile], new: list[Profile]) -> KernelChange:
-    def means(runs: list[Profile]) -> list[float | None]:
-        ran = any(name in run.kernels for run in runs)
-        kernels = [run.kernels.get(name, KernelProfile()) for run in runs if ran]
-        return [
-            _mean([getattr(kernel, field) for kernel in kernels])
-            for field in ("rows", "busy_us", "wall_us", "critical_us")
-        ]
-
-    (base_rows, base_busy, base_wall, base_critical), (new_rows, new_busy, new_wall, new_critical) = (
-        means(base),
-        means(new),
-    )
-    busy_change = round((new_busy or 0) - (base_busy or 0), 9)
-    return KernelChange(
-        kernel=name,
-        status="added" if base_rows is None else "removed" if new_rows is None else "both",
-        base_rows=base_rows,
-        new_rows=new_rows,
-        base_busy_us=base_busy,
-        new_busy_us=new_busy,
-        busy_change_us=busy_change,
-        busy_change_pct=ratio(100 * busy_change, base_busy or 0),
-        base_wall_us=base_wall,
-        new_wall_us=new_wall,
-        base_critical_us=base_critical,
-        new_critical_us=new_critical,
+        captures=list(repeats),
+        makespans_us=makespans,
+        makespan_us=mean_of_known(makespans) or 0.0,
+        median_us=median(makespans),
+        utilization=Utilization(
+            mean_of_known(run.utilization.aic for run in runs), mean_of_known(run.utilization.aiv for run in runs)
+        ),
+        critical_compute_us=mean_of_known(run.critical_compute_us for run in runs),
+        critical_wait_us=mean_of_known(run.critical_wait_us for run in runs),
+        start_skew_us=mean_of_known(repeat.start_skew_us for repeat in repeats.values()),
+        late_rank=next((rank for rank in set(late_ranks) if late_ranks.count(rank) > len(runs) / 2), None),
+        typical=typical,
+        typical_rank=repeats[typical].rank,
     )

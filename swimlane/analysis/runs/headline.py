@@ -1,7 +1,8 @@
 """One run in a few figures, for setting it beside other runs or other ranks. Its launches are added up."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from swimlane.analysis.figures.utilization import Utilization, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import us
-from swimlane.model.columns import Ints
+from swimlane.model.columns import Ints, factorize
 
 
 class Headline(Struct, frozen=True, kw_only=True):
@@ -32,25 +33,33 @@ class KernelProfile(Struct, frozen=True):
 
 
 class Profile(Headline, frozen=True):
-    """A headline with a line for each kernel: all that is kept of a run when many are compared."""
+    """A headline with a line for each kernel."""
 
     launches: int
     rows: int
     kernels: dict[str, KernelProfile]
+    cores_used: dict[str, int]  # by each kernel, in the launch where it used most
 
 
 def headline_fields(headline: Headline) -> dict[str, Any]:
     return {name: getattr(headline, name) for name in Headline.__struct_fields__}
 
 
+def mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return round(fmean(known), 9) if known else None
+
+
 def profile(schedules: Sequence[Schedule]) -> Profile:
     has_graph = all(schedule.launch.has_graph for schedule in schedules)
-    rows, busy, wall, critical = (Counter[str]() for _ in range(4))
+    rows, busy, wall, critical, cores = (Counter[str]() for _ in range(5))
     for schedule in schedules:
         kernels = schedule.launch.kernels
         _add(rows, kernels.names, np.bincount(kernels.of_row))
         _add(busy, kernels.names, busy_time(schedule.launch))
         _add(wall, kernels.names, wall_time(schedule.launch))
+        one_row_a_core, _ = factorize(kernels.of_row, schedule.launch.cores.of_row)
+        cores |= Counter(kernels.names[kernel] for kernel in kernels.of_row[one_row_a_core].tolist())
         if has_graph:
             _add(critical, kernels.names, critical_time(schedule, observed_path(schedule)))
     makespan = sum(schedule.makespan for schedule in schedules)
@@ -65,6 +74,7 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
             name: KernelProfile(rows[name], us(busy[name]), us(wall[name]), us(critical[name]) if has_graph else None)
             for name in rows
         },
+        cores_used=dict(cores),
     )
 
 

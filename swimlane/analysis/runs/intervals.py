@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from math import atan, exp, lgamma, pi, sqrt
-from statistics import variance
+from statistics import fmean, stdev, variance
 
 import numpy as np
 
@@ -14,7 +14,24 @@ _HALVINGS = 52  # the bits of a float
 _INTEGRATION_POINTS = 64
 
 
-def margin_of_difference(base: Sequence[float], new: Sequence[float]) -> float:
+def interval_of_change(
+    base: Sequence[float], new: Sequence[float], *, paired: bool = False
+) -> tuple[float, float] | None:
+    """In percent of the base's mean. It takes two runs a side."""
+    if min(len(base), len(new)) < 2 or not fmean(base):
+        return None
+    difference = fmean(new) - fmean(base)
+    margin = _paired_margin(base, new) if paired else _unpaired_margin(base, new)
+    return 100 * (difference - margin) / fmean(base), 100 * (difference + margin) / fmean(base)
+
+
+def _paired_margin(base: Sequence[float], new: Sequence[float]) -> float:
+    """Drift that both runs of a pair share drops out of their difference."""
+    differences = [after - before for before, after in zip(base, new, strict=True)]
+    return t_quantile(len(differences) - 1) * stdev(differences) / sqrt(len(differences))
+
+
+def _unpaired_margin(base: Sequence[float], new: Sequence[float]) -> float:
     """The wider of two t intervals: Student's is exact for identical populations, Welch's allows unequal jitter."""
     if not variance(base) and not variance(new):
         return 0.0

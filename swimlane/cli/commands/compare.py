@@ -21,10 +21,17 @@ def command(
     fail_above: Annotated[
         float | None,
         Option(
-            "--fail-above", metavar="PCT", help="Exit with 1 if the makespan grew by more than this, beyond jitter."
+            "--fail-above",
+            metavar="PCT",
+            help="Exit with 1 if the makespan grew by more than this, beyond jitter, or a new run lacks data.",
         ),
     ] = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel that changed.")] = False,
+    paired: Annotated[
+        bool, Option("--paired", help="The i-th runs of the two sides, in natural order of their names, are a pair.")
+    ] = False,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="List every shift, and every kernel that changed.")
+    ] = False,
     as_json: opt.AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
     *,
@@ -36,7 +43,7 @@ def command(
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
     from swimlane.cli.commands.convert import advise_on_size, trace_lines
-    from swimlane.reports.comparison import TOP_KERNELS, comparison_page
+    from swimlane.reports.comparison import comparison_page
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
@@ -45,13 +52,13 @@ def command(
         raise UsageError("--fail-above needs a number, such as 5.")
     before = Repeats("base", base)
     after = Repeats("new", new)
-    change = change_between(before, after)
+    change = change_between(before, after, paired=paired)
     if output:
         trace = write_pair(before, after, output, drawing)
         for line in trace_lines(trace):
             tell(line)
         advise_on_size(trace)
-    page = comparison_page(change, None if verbose else TOP_KERNELS)
+    page = comparison_page(change, verbose=verbose)
     if as_json:
         tell_findings(change.findings)
         show_json(change)
@@ -59,6 +66,9 @@ def command(
         show_bytes(as_markdown(page).encode() + b"\n")
     else:
         show(page)
+    if fail_above is not None and not change.new_is_complete:
+        tell(f"error: The gate cannot pass on less data than its base. {change.doubts[0]}")
+        raise Exit(1)
     if fail_above is not None and change.exceeds(fail_above):
         tell(
             f"error: The makespan changed by {change.makespan_change_pct:+.1f}%, "

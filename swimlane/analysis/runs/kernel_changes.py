@@ -1,0 +1,117 @@
+"""How each kernel differs between two sets of runs."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from swimlane.analysis.runs.headline import KernelProfile, Profile, mean_of_known
+from swimlane.analysis.runs.intervals import interval_of_change
+from swimlane.analysis.units import ratio
+
+_NUMBERED = re.compile(r"(?P<stem>.+?)(?:_(?P<number>[0-9]{1,9}))?(?P<half>_ai[cv])?", re.DOTALL)
+
+
+class KernelChange(Struct, frozen=True, kw_only=True):
+    """Means over the runs; a side that never ran the kernel has null figures."""
+
+    kernel: str
+    status: Literal["both", "added", "removed"]
+    base_rows: float | None
+    new_rows: float | None
+    base_busy_us: float | None
+    new_busy_us: float | None
+    busy_change_us: float
+    busy_change_pct: float | None
+    base_wall_us: float | None
+    new_wall_us: float | None
+    base_critical_us: float | None
+    new_critical_us: float | None
+    wall_change_us: float
+    interval_pct: tuple[float, float] | None  # of `busy_change_pct`
+    renamed_from: str | None  # its name in the base, if that has another numeric suffix
+
+
+def renamed_kernels(base: Sequence[Profile], new: Sequence[Profile]) -> dict[str, str]:
+    """The new name of each base kernel that the compiler numbered anew: `mm_3` may have become `mm_4`.
+
+    The copies of a kernel are matched in order, if both sides have equally many.
+    """
+    before = _copies({name for run in base for name in run.kernels})
+    after = _copies({name for run in new for name in run.kernels})
+    return {
+        old: now
+        for stem, copies in before.items()
+        if len(copies) == len(after.get(stem, ()))
+        for old, now in zip(copies, after[stem], strict=True)
+        if old != now
+    }
+
+
+def kernel_changes(
+    base: Sequence[Profile], new: Sequence[Profile], renamed: Mapping[str, str], *, paired: bool
+) -> list[KernelChange]:
+    """What changed most comes first: in wall time, or in busy time for each core that the kernel uses."""
+    before = [{renamed.get(name, name): kernel for name, kernel in run.kernels.items()} for run in base]
+    after = [run.kernels for run in new]
+    old_names = {now: old for old, now in renamed.items()}
+    cores: dict[str, int] = {}
+    for run in base:
+        cores |= {renamed.get(name, name): used for name, used in run.cores_used.items()}
+    for run in new:
+        cores |= run.cores_used
+    changes = [
+        _kernel_change(name, _in_each_run(name, before), _in_each_run(name, after), old_names.get(name), paired=paired)
+        for name in sorted(cores)
+    ]
+    return sorted(
+        changes, key=lambda each: -max(abs(each.wall_change_us), abs(each.busy_change_us) / cores[each.kernel])
+    )
+
+
+def _copies(names: Collection[str]) -> dict[str, list[str]]:
+    """The names that differ only in their number, in its order."""
+    parts = [match for name in names if (match := _NUMBERED.fullmatch(name))]
+    copies: dict[str, list[str]] = {}
+    for match in sorted(parts, key=lambda match: (int(match["number"] or -1), match.string)):
+        copies.setdefault(match["stem"] + (match["half"] or ""), []).append(match.string)
+    return copies
+
+
+def _in_each_run(name: str, runs: Sequence[Mapping[str, KernelProfile]]) -> list[KernelProfile]:
+    """Empty if no run has the kernel."""
+    if not any(name in run for run in runs):
+        return []
+    return [run.get(name, KernelProfile()) for run in runs]
+
+
+def _kernel_change(
+    name: str, base: list[KernelProfile], new: list[KernelProfile], renamed_from: str | None, *, paired: bool
+) -> KernelChange:
+    base_busy = [run.busy_us for run in base]
+    new_busy = [run.busy_us for run in new]
+    base_wall = [run.wall_us for run in base]
+    new_wall = [run.wall_us for run in new]
+    busy_change = _change_in_mean(base_busy, new_busy)
+    return KernelChange(
+        kernel=name,
+        status="added" if not base else "removed" if not new else "both",
+        base_rows=mean_of_known(run.rows for run in base),
+        new_rows=mean_of_known(run.rows for run in new),
+        base_busy_us=mean_of_known(base_busy),
+        new_busy_us=mean_of_known(new_busy),
+        busy_change_us=busy_change,
+        busy_change_pct=ratio(100 * busy_change, mean_of_known(base_busy) or 0),
+        base_wall_us=mean_of_known(base_wall),
+        new_wall_us=mean_of_known(new_wall),
+        base_critical_us=mean_of_known(run.critical_us for run in base),
+        new_critical_us=mean_of_known(run.critical_us for run in new),
+        wall_change_us=_change_in_mean(base_wall, new_wall),
+        interval_pct=interval_of_change(base_busy, new_busy, paired=paired),
+        renamed_from=renamed_from,
+    )
+
+
+def _change_in_mean(base: list[float], new: list[float]) -> float:
+    return round((mean_of_known(new) or 0) - (mean_of_known(base) or 0), 9)

@@ -1,0 +1,127 @@
+"""Where the time was won or lost between two sets of runs: a few shifts that add up to the change in makespan."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.analysis.runs.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
+from swimlane.analysis.runs.course import Course, LaunchSpan, without_graph
+from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.units import us
+from swimlane.model.columns import Floats, Ints, factorize, split_by
+
+_MOST_APART = 3  # so many places of one kernel or wait can get a shift of their own,
+_STANDS_OUT = 3  # if each is this many times any of the other places
+_NOTHING_NS = 1e-6  # what is left when the changes of repeats cancel
+
+
+class Shift(Struct, frozen=True, kw_only=True):
+    """Time lost (positive) or won at one place of the base run, or at several from `start_us` to `end_us`."""
+
+    start_us: float
+    end_us: float
+    change_us: float
+    what: str
+    kind: ShiftKind  # the kernel's own time, the wait before it, or how much of it lies on the path
+    kernel: str
+    cause: str | None  # of a wait, if one cause makes most of its change
+    places: int
+    launch: int | None  # null if the places lie in several
+
+
+def shifts_between(
+    base: Sequence[Course], new: Sequence[Course], reference: Course, renamed: Mapping[str, str] | None = None
+) -> list[Shift]:
+    """The largest first. `renamed` gives the new name of a base kernel.
+
+    Every run is held against `reference`, a run of the base, so all shifts lie on its clock, and their sum is the
+    difference of the two sides' means.
+    """
+    renamed = renamed or {}
+    base_names = {renamed.get(name, name) for course in base for name in course.kernel_names}
+    new_names = {name for course in new for name in course.kernel_names}
+    codes = {name: code for code, name in enumerate(sorted(base_names | new_names))}
+    with_graph = all(course.has_graph for course in (*base, *new))
+
+    def comparable(course: Course, names: Mapping[str, str]) -> Course:
+        code = np.array([codes[names.get(name, name)] for name in course.kernel_names])
+        course = replace(course, kernel=code[course.kernel], kernel_names=list(codes))
+        return course if course.has_graph == with_graph else without_graph(course)
+
+    fixed = comparable(reference, renamed)
+    parts = []
+    for courses, names, weight in ((base, renamed, -1 / len(base)), (new, {}, 1 / len(new))):
+        for course in courses:
+            pieces = attribute_change(fixed, comparable(course, names))
+            parts.append(replace(pieces, change=pieces.change * weight))
+    notes = dict.fromkeys(new_names - base_names, " (added)") | dict.fromkeys(base_names - new_names, " (removed)")
+    pieces = joined(parts)
+    shifts = [_shift(pieces, members, places, fixed, notes) for members, places in _gather(pieces)]
+    return sorted(shifts, key=lambda shift: (-abs(shift.change_us), shift.start_us))
+
+
+def _gather(pieces: Pieces) -> Iterator[tuple[Ints, int]]:
+    """The pieces of each shift, and at how many places they lie."""
+    subjects, subject = factorize(pieces.kind, pieces.kernel)
+    for members in split_by(subject, len(subjects)):
+        _, place = factorize(pieces.start[members], pieces.end[members])
+        change = np.bincount(place, pieces.change[members])
+        for places in _set_apart(abs(change)):
+            if abs(change[places].sum()) > _NOTHING_NS:
+                yield members[np.isin(place, places)], len(places)
+
+
+def _set_apart(size: Floats) -> list[Ints]:
+    """Each place that stands out, alone; then all others that changed. So a stall keeps its place amid jitter."""
+    largest_first = np.argsort(-size, kind="stable")
+    top = size[largest_first[: _MOST_APART + 1]]
+    cliffs = np.flatnonzero((top[:-1] > _NOTHING_NS) & (top[:-1] >= _STANDS_OUT * top[1:]))
+    apart = int(cliffs[-1]) + 1 if len(cliffs) else 0
+    rest = largest_first[apart:]
+    return [*largest_first[:apart, None], rest[size[rest] > _NOTHING_NS]]
+
+
+def _shift(pieces: Pieces, members: Ints, places: int, reference: Course, notes: Mapping[str, str]) -> Shift:
+    kind = KINDS[pieces.kind[members[0]]]
+    kernel = reference.kernel_names[pieces.kernel[members[0]]]
+    change = float(pieces.change[members].sum())
+    cause = _main_cause(pieces.cause[members], pieces.change[members])
+    start = int(pieces.start[members].min())
+    end = int(pieces.end[members].max())
+    first, last = _launches_around(reference.launches, start, end)
+    own_start = start - first.begins + first.run_start
+    own_end = end - last.begins + last.run_start
+    return Shift(
+        start_us=us(own_start),
+        end_us=us(max(own_start, own_end)),
+        change_us=round(change / 1000, 9),
+        what=_describe(kind, kernel + notes.get(kernel, ""), cause, change),
+        kind=kind,
+        kernel=kernel,
+        cause=cause,
+        places=places,
+        launch=first.number if first is last else None,
+    )
+
+
+def _main_cause(cause: Ints, change: Floats) -> str | None:
+    known = cause >= 0
+    share = np.bincount(cause[known], change[known], minlength=len(CAUSES)) / change.sum()
+    return list(CAUSES)[share.argmax()] if share.max() > 1 / 2 else None
+
+
+def _launches_around(launches: list[LaunchSpan], start: int, end: int) -> tuple[LaunchSpan, LaunchSpan]:
+    first = bisect_right(launches, start, key=lambda launch: launch.begins) - 1
+    last = bisect_left(launches, end, key=lambda launch: launch.begins) - 1
+    return launches[first], launches[max(first, last)]
+
+
+def _describe(kind: ShiftKind, kernel: str, cause: str | None, change: float) -> str:
+    if kind == "wait":
+        return f"wait before {kernel}" + (f": {CAUSES[cause]}" if cause else "")
+    if kind == "path":
+        return f"{'more' if change > 0 else 'less'} of {kernel} on the path"
+    return kernel
