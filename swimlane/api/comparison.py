@@ -15,6 +15,7 @@ from swimlane.analysis.runs.kernel_changes import KernelChange
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import natural_order, runs_at
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
@@ -58,6 +59,9 @@ class Repeats:
         path = valid_text(run.path)
         if path in self.repeats:  # other launches of the same file
             path += f" (launch {run.schedules[0].launch.number})"
+        for finding in run.findings:
+            if finding.code == FindingKind.UNREADABLE_RANK.code:
+                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
         if not any(len(schedule.launch.rows) for schedule in run.schedules):
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."

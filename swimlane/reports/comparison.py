@@ -23,8 +23,7 @@ from swimlane.reports.page import (
     percent,
 )
 
-_TOP_SHIFTS = 6
-_TOP_KERNELS = 10
+TOP_LINES = 8
 _MEANS_HEADER = (
     Column("Mean", "Each figure is the mean over a side's runs."),
     Column("Base", "Before the change."),
@@ -52,14 +51,15 @@ _KERNEL_HEADER = (
 _INTERVAL_COLUMN = Column("Interval", "Of the change in busy time. Of 20 unchanged kernels, one may exclude zero.")
 
 
-def comparison_page(change: Change, *, verbose: bool = False) -> Iterator[Element]:
+def comparison_page(change: Change, limit: int | None = TOP_LINES) -> Iterator[Element]:
+    """`limit` is the number of shifts, and of kernels that both sides have."""
     yield Heading(f"Comparison: {change.verdict.replace('_', ' ')}")
     yield Sentences(list(_answer(change)))
     if change.findings:
         yield Sentences(list(map(finding_line, change.findings)), bulleted=True)
     yield _means(change.base, change.new)
-    yield from _shifts(change, None if verbose else _TOP_SHIFTS)
-    yield from _kernels(change, None if verbose else _TOP_KERNELS)
+    yield from _shifts(change, limit)
+    yield from _kernels(change, limit)
 
 
 def _answer(change: Change) -> Iterator[str]:

@@ -82,3 +82,19 @@ def test_runs_that_are_not_alike_are_flagged_and_launches_can_be_repeats(tmp_pat
     result = swimlane.compare(launches, [launches[0], EXAMPLES / "level1"]).to_dict()
     assert result["base"]["makespans_us"] == [1, 2]
     assert [each["code"] for each in result["findings"]] == ["unlike_repeats"]
+
+
+def test_pairs_are_made_in_natural_order_of_their_names(cli, tmp_path):
+    for number, makespan in enumerate((100, 112, 91, 105, 88, 109), start=7):
+        make(tmp_path / f"base/run{number}", [row(0, 0, 0, makespan)])
+        make(tmp_path / f"new/run{number + 10}", [row(0, 0, 0, 1.04 * makespan)])
+    assert cli("compare", tmp_path / "base", tmp_path / "new", "--json").json["verdict"] == "no_change"
+    assert cli("compare", tmp_path / "base", tmp_path / "new", "--json", "--paired").json["verdict"] == "slower"
+    shuffled = sorted((tmp_path / "base").iterdir())
+    assert swimlane.compare(shuffled, tmp_path / "new", paired=True).verdict == "slower"
+
+
+def test_pairs_need_sides_of_equal_length(cli, tmp_path):
+    result = cli("compare", repeats(tmp_path / "base", 1, 2, 3), repeats(tmp_path / "new", 1, 2), "--paired")
+    assert result.code == 1
+    assert "the base has 3 and the new side 2" in result.err

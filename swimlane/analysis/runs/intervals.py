@@ -7,6 +7,8 @@ from statistics import fmean, stdev, variance
 
 import numpy as np
 
+from swimlane.model.columns import Floats
+
 CONFIDENCE = 0.95
 
 _LARGEST_QUANTILE = 13.0  # at this confidence, one degree of freedom gives 12.7
@@ -41,7 +43,7 @@ def _unpaired_margin(base: Sequence[float], new: Sequence[float]) -> float:
 @cache
 def t_quantile(freedom: float) -> float:
     """The t that holds `CONFIDENCE` of Student's distribution between -t and t. SciPy has it, in 143 MB."""
-    points, weights = np.polynomial.legendre.leggauss(_INTEGRATION_POINTS)
+    points, weights = _quadrature()
     scale = exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(pi)
 
     def share_within(t: float) -> float:
@@ -57,6 +59,12 @@ def t_quantile(freedom: float) -> float:
         else:
             high = middle
     return high
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    points, weights = np.polynomial.legendre.leggauss(_INTEGRATION_POINTS)
+    return points, weights
 
 
 def _student_margin(base: Sequence[float], new: Sequence[float]) -> float:

@@ -68,7 +68,7 @@ def _gather(pieces: Pieces) -> Iterator[tuple[Ints, int]]:
     subjects, subject = factorize(pieces.kind, pieces.kernel)
     for members in split_by(subject, len(subjects)):
         _, place = factorize(pieces.start[members], pieces.end[members])
-        change = np.bincount(place, pieces.change[members])
+        change = np.bincount(place, pieces.change[members]).astype(float)
         for places in _set_apart(abs(change)):
             if abs(change[places].sum()) > _NOTHING_NS:
                 yield members[np.isin(place, places)], len(places)

@@ -43,7 +43,7 @@ def command(
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
     from swimlane.cli.commands.convert import advise_on_size, trace_lines
-    from swimlane.reports.comparison import comparison_page
+    from swimlane.reports.comparison import TOP_LINES, comparison_page
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
@@ -58,7 +58,7 @@ def command(
         for line in trace_lines(trace):
             tell(line)
         advise_on_size(trace)
-    page = comparison_page(change, verbose=verbose)
+    page = comparison_page(change, None if verbose else TOP_LINES)
     if as_json:
         tell_findings(change.findings)
         show_json(change)

@@ -39,6 +39,31 @@ def test_a_real_change_is_found():
     assert share_called(("faster",), (5, 5), normal, slowdown=0.75) > 0.95
 
 
+def drifting_pairs(source, size, slowdown):
+    """The machine drifts by 10% from pair to pair, and each run jitters by 1%."""
+    drifts = [source.gauss(1000, 100) for _ in range(size)]
+    base = [drift * source.gauss(1, 0.01) for drift in drifts]
+    return base, [slowdown * drift * source.gauss(1, 0.01) for drift in drifts]
+
+
+def share_of_pairs_called(verdicts, size, slowdown, paired=True):
+    source = random.Random(20261226)
+    called = [judge(*drifting_pairs(source, size, slowdown), paired=paired)[0] for _ in range(TRIALS)]
+    return sum(verdict in verdicts for verdict in called) / TRIALS
+
+
+@pytest.mark.parametrize("size", [2, 6, 12])
+def test_identical_pairs_are_called_different_no_more_often_than_stated(size):
+    rate = 1 - CONFIDENCE
+    sampling_error = (rate * (1 - rate) / TRIALS) ** 0.5
+    assert share_of_pairs_called(("faster", "slower"), size, 1) <= rate + 2 * sampling_error
+
+
+def test_only_pairs_find_a_change_that_is_smaller_than_the_drift():
+    assert share_of_pairs_called(("slower",), 6, 1.04) > 0.99
+    assert share_of_pairs_called(("slower",), 6, 1.04, paired=False) < 0.01
+
+
 def test_the_interval_is_students():
     verdict, interval = judge([99, 100, 101], [109, 110, 111])
     assert verdict == "slower"

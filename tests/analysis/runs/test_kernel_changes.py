@@ -1,0 +1,64 @@
+import pytest
+
+import swimlane
+from tests.support.captures import make, row
+
+
+def chain(folder, **lengths):
+    rows = []
+    now = 0
+    for task, length in enumerate(lengths.values()):
+        rows.append(row(task, 0, now, now + length, kernel=task))
+        now += length
+    return make(folder, rows, [], names=list(lengths))
+
+
+def matches(base, new):
+    kernels = swimlane.compare(base, new).to_dict()["kernels"]
+    return {kernel["kernel"]: kernel["renamed_from"] or kernel["status"] for kernel in kernels}
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "expected"),
+    [
+        (["mm_3"], ["mm_4"], {"mm_4": "mm_3"}),
+        (["mm"], ["mm_0"], {"mm_0": "mm"}),
+        (["mm_8", "mm_9"], ["mm_9", "mm_10"], {"mm_9": "mm_8", "mm_10": "mm_9"}),
+        (["fa_1_aic", "fa_1_aiv"], ["fa_2_aiv", "fa_2_aic"], {"fa_2_aic": "fa_1_aic", "fa_2_aiv": "fa_1_aiv"}),
+        (["mm_1"], ["mm_1", "mm_2"], {"mm_1": "both", "mm_2": "added"}),
+        (["fa_aic"], ["fa_aiv"], {"fa_aic": "removed", "fa_aiv": "added"}),
+    ],
+)
+def test_kernels_are_matched_across_a_numeric_suffix(tmp_path, base, new, expected):
+    before = chain(tmp_path / "base", **dict.fromkeys(base, 5))
+    after = chain(tmp_path / "new", **dict.fromkeys(new, 5))
+    assert matches(before, after) == expected
+
+
+def test_a_renumbered_kernel_has_one_shift(tmp_path):
+    comparison = swimlane.compare(chain(tmp_path / "base", mm_3=5), chain(tmp_path / "new", mm_4=8))
+    assert comparison.shifts[["what", "change_us"]].values.tolist() == [["mm_4", 3]]
+
+
+def test_a_change_in_wall_time_outranks_a_larger_one_in_busy_time_on_many_cores(tmp_path):
+    def run(name, wide, stagger):
+        rows = [row(0, core, 0, wide) for core in range(8)]
+        rows += [row(1, 10 + block, block * stagger, block * stagger + 5, kernel=1) for block in range(2)]
+        return make(tmp_path / name, rows, names=["wide", "staggered"])
+
+    kernels = swimlane.compare(run("base", 100, 1), run("new", 102, 11)).kernels
+    assert kernels[["kernel", "wall_change_us", "busy_change_us"]].values.tolist() == [
+        ["staggered", 10, 0],
+        ["wide", 2, 16],
+    ]
+
+
+def test_each_kernel_has_an_interval_and_each_side_a_median(tmp_path):
+    for repeat, jitter in enumerate((-1, 0, 1)):
+        chain(tmp_path / f"base/{repeat}", mm=100 + jitter, add=10 + 3 * abs(jitter))
+        chain(tmp_path / f"new/{repeat}", mm=110 + jitter, add=10 + 3 * abs(jitter))
+    result = swimlane.compare(tmp_path / "base", tmp_path / "new").to_dict()
+    mm, add = result["kernels"]
+    assert mm["interval_pct"] == pytest.approx((7.733, 12.267), abs=1e-3)
+    assert add["interval_pct"][0] < 0 < add["interval_pct"][1]
+    assert result["base"]["median_us"] == 112
