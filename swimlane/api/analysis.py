@@ -49,8 +49,18 @@ class Analysis(AnalysisFrames):
         return as_json_value(self._figures.utilization)
 
     @property
+    def limit(self) -> str:
+        """The largest part of the ledger: `work`, `shape`, `submission` or `scheduling`; or `unknown`."""
+        return self._figures.limit
+
+    @property
+    def ledger(self) -> dict[str, float] | None:
+        """The makespan in four parts, unless lost records or a missing graph leave them in doubt."""
+        return as_json_value(self._figures.ledger) if self._figures.ledger else None
+
+    @property
     def bounds(self) -> dict[str, Any]:
-        """`work_us`, `dependency_us`, and the `max_saving_us` that they leave."""
+        """`lower_us` and `ideal_us`, between which a perfect scheduler lies, and the simpler bounds."""
         return as_json_value(self._figures.bounds)
 
     @property

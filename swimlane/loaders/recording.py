@@ -32,13 +32,20 @@ def load_recording(path: Path, given: Companions) -> Recording:
     if graph.id_layout and setting.id_layout is IdLayout.RINGS:
         setting = replace(setting, id_layout=graph.id_layout)
     names = choose_names(path, given)
-    epochs, parts = zip(*_by_epoch(replace(content, setting=setting)), strict=True)
+    epochs, parts = zip(*_by_epoch(content), strict=True)
     graphs, sharing = share_graph(graph, list(map(_recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
+    findings = content.findings + graph.findings + sharing + names.findings + _fanout_beyond(graph, content.fanout)
+    setting = replace(setting, loading_codes=frozenset(finding.code for finding in findings))
     launches = [
-        link(part, own_graph, names.by_id, number, epoch if part.replayed_epoch is None else part.replayed_epoch)
+        link(
+            replace(part, setting=setting),
+            own_graph,
+            names.by_id,
+            number,
+            epoch if part.replayed_epoch is None else part.replayed_epoch,
+        )
         for number, (epoch, part, own_graph) in enumerate(zip(epochs, parts, graphs, strict=True))
     ]
-    findings = content.findings + graph.findings + sharing + names.findings + _fanout_beyond(graph, content.fanout)
     if not names.by_id and not names.findings:
         findings += _ask_for_names(launches)
     return Recording(Files(path, graph.path, names.paths), setting, launches, findings)

@@ -13,7 +13,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
-from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
+from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
 
 GraphSource = Literal["deps", "submit_trace", "fanout", "none"]
 
@@ -52,6 +52,7 @@ class Setting(Struct, frozen=True, kw_only=True):
     host_clock: HostClock | None = None
     orchestrator_summary: OrchestratorSummary | None = None
     metadata: dict[str, Any] = {}
+    loading_codes: frozenset[str] = frozenset()  # of the findings that reading the file brought up
 
     @property
     def has_joined_rows(self) -> bool:
@@ -65,7 +66,7 @@ class Setting(Struct, frozen=True, kw_only=True):
 
 
 class Cores(Struct, frozen=True, eq=False):
-    """The cores that have rows: AIC before AIV, in numeric order."""
+    """AIC before AIV, in numeric order."""
 
     id: Ints
     type: Ints
@@ -123,8 +124,31 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 
     @cached_property
     def cores(self) -> Cores:
+        """The cores that have rows."""
         sample, of_row = factorize(self.rows.core_type, self.rows.core_id)
         return Cores(self.rows.core_id[sample], self.rows.core_type[sample], of_row)
+
+    @cached_property
+    def launched(self) -> Cores:
+        """The cores that the run had, idle ones included, as far as the file tells."""
+        stated = np.array(self.setting.core_types, np.int64)
+        core_type = np.concatenate([self.cores.type, stated])
+        core_id = np.concatenate([self.cores.id, np.arange(len(stated))])
+        sample, place = factorize(core_type, core_id)
+        return Cores(core_id[sample], core_type[sample], place[self.cores.of_row])
+
+    @property
+    def tells_launched_cores(self) -> bool:
+        return bool(self.setting.core_types)
+
+    @cached_property
+    def cluster_count(self) -> int:
+        """With `n` clusters, cluster `c` is the cores `c`, `n + 2c` and `n + 2c + 1`. 0 if the cores are not so."""
+        cores = self.launched
+        clusters = len(cores) // 3
+        in_clusters = np.repeat([AIC, AIV], [clusters, 2 * clusters])
+        is_whole = np.array_equal(cores.id, np.arange(len(cores))) and np.array_equal(cores.type, in_clusters)
+        return clusters if is_whole else 0
 
     @cached_property
     def kernels(self) -> Kernels:

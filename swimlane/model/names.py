@@ -24,10 +24,9 @@ def kernel_family(name: str) -> str:
 
 
 def kernels_named(pattern: str, names: Sequence[str]) -> list[str]:
-    """The kernel of that name; failing that, those of that family or matching that glob."""
-    if pattern in names:
-        return [pattern]
-    return [name for name in names if kernel_family(name) == pattern or fnmatchcase(name, pattern)]
+    """The kernels of that name or family; failing that, those matching that glob."""
+    named = [name for name in names if pattern in (name, kernel_family(name))]
+    return named or [name for name in names if fnmatchcase(name, pattern)]
 
 
 def no_such_kernel(pattern: str, names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ PREDICATED_SKIP = "predicated_skip"  # retires a task whose predicate is false
 GRAPH_PREPARE = "graph_prepare"  # expands a recorded sub-graph
 DISPATCHING = (DISPATCH, "early_dispatch", "prestage", "drain_publish")  # all that can hold a dispatch stamp
 DISPATCHING_ON_CORE = (DISPATCH, "worksteal", "refill", "ready_claim", "ready_steal", "direct_refill")
+DRAINING = ("drain", "drain_publish")  # all threads pause to start a task's blocks together
 
 # Steps of the orchestrator.
 STEP_PREFIX = "orch_"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from swimlane.analysis.checks.coverage import in_graph
-from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import core_threads
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
@@ -34,6 +34,7 @@ _SHORTER = "Buffers may have overflowed: capture a shorter run, or at a lower le
 _OTHER_RUN = "The graph may belong to another run: capture it again from the same program and inputs."
 
 
+@once_per_schedule
 def check(schedule: Schedule) -> list[Finding]:
     launch = schedule.launch
     checks = (_stamps(schedule), _lost_records(schedule), _graph_shape(schedule), _graph_fit(schedule), _names(launch))

@@ -64,9 +64,7 @@ def _lanes(
         kernel = np.array([rank[name] for name in launch.kernels.names], np.int64)
         if launch.has_graph:
             path = observed_path(schedule)
-            pieces[MISSING, 0].append(
-                (path.compute_start + offset, path.compute_end + offset, kernel[schedule.kernel[path.task]])
-            )
+            pieces[MISSING, 0].append((path.compute_start + offset, path.compute_end + offset, kernel[path.kernel]))
         start, end, row_kernel = schedule.busy_from + offset, launch.rows.end + offset, kernel[launch.kernels.of_row]
         for core_type, core_id, rows in zip(
             cores.type.tolist(), cores.id.tolist(), split_by(cores.of_row, len(cores)), strict=True

@@ -17,4 +17,4 @@ def wall_time(launch: Launch) -> Ints:
 
 
 def critical_time(schedule: Schedule, path: ObservedPath) -> Ints:
-    return sum_by(schedule.kernel[path.task], path.compute, len(schedule.launch.kernels.names))
+    return sum_by(path.kernel, path.compute, len(schedule.launch.kernels.names))

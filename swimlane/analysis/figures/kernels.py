@@ -7,7 +7,7 @@ from swimlane.analysis.figures.kernel_sums import busy_time, critical_time, wall
 from swimlane.analysis.schedule.critical_path import ObservedPath
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
-from swimlane.model.columns import Floats, Ints, Mask, factorize, max_by, min_by, missing, order_by, sum_by
+from swimlane.model.columns import Floats, Ints, Mask, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, TaskKind
 
@@ -28,6 +28,7 @@ class KernelCost(Struct, frozen=True, kw_only=True):
     p90_us: float
     p99_us: float
     max_us: float
+    setup_us: float | None  # the mean from receive to start
     critical_us: float | None
     critical_share: float | None  # of the makespan
     slack_us: float | None  # of its task with the least
@@ -44,6 +45,9 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     ordered, first = duration[order_by(kernel, duration)], np.cumsum(counts) - counts
     p50, p90, p99, longest = (ordered[first + percentile_index(counts, p)] for p in (50, 90, 99, 100))
     wall = wall_time(launch)
+    setup = elapsed(rows.receive, rows.start)
+    received = np.bincount(kernel[setup >= 0], minlength=size)
+    all_setup = sum_by(kernel, np.maximum(setup, 0), size)
     critical = critical_time(schedule, path) if path else missing(size)
     least_slack = missing(size) if slack is None else min_by(kernel, slack[rows.task], size)
     types = min_by(kernel, rows.core_type, size), max_by(kernel, rows.core_type, size)
@@ -77,6 +81,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
             p90_us=us(p90[at]),
             p99_us=us(p99[at]),
             max_us=us(longest[at]),
+            setup_us=ratio(us(all_setup[at]), received[at]),
             critical_us=us_or_none(critical[at]),
             critical_share=ratio(critical[at], schedule.makespan) if path else None,
             slack_us=us_or_none(least_slack[at]),

@@ -4,10 +4,11 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.figures.thread_budgets import Orchestration, ThreadBudget, orchestration, thread_budgets
+from swimlane.analysis.schedule.holds import cores_free, is_staged
 from swimlane.analysis.schedule.occupancy import Occupancy
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import Distribution, distribution, ratio, us
-from swimlane.model.columns import Ints, sum_by
+from swimlane.model.columns import MISSING, Ints, elapsed, sum_by
 from swimlane.model.launch import Launch
 
 
@@ -42,8 +43,9 @@ class Degree(Struct, frozen=True):
 
 
 class SchedulerFigures(Struct, frozen=True, kw_only=True):
-    head: Distribution | None  # dispatch to start, without queueing
+    head: Distribution | None  # dispatch to start, without queueing or a staged row's wait for its producers
     queueing: Distribution | None  # dispatch to the end of the row before it on the core
+    setup: Distribution | None  # receive to start, waits on the core included
     tail: Distribution | None  # end to finish
     switches: list[Switches]
     threads: list[ThreadBudget]
@@ -65,15 +67,17 @@ def overhead_shares(schedule: Schedule, state: Occupancy | None) -> Overhead:
 def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerFigures:
     launch, rows = schedule.launch, schedule.launch.rows
     dispatched = rows.dispatch >= 0
-    waited = np.maximum(rows.start - rows.dispatch, 0)
-    head = np.maximum(rows.start - np.maximum(rows.dispatch, schedule.core_free), 0)
+    queueing = np.maximum(np.minimum(cores_free(schedule), rows.start) - rows.dispatch, 0)
+    head = np.maximum(rows.start - np.maximum(rows.dispatch, _could_start(schedule)), 0)
+    setup = elapsed(rows.receive, rows.start)
     threads = thread_budgets(schedule)
     has_hits = bool((launch.phases.pop_hit >= 0).any())
     has_misses = bool((launch.phases.pop_miss >= 0).any())
     hits, misses = sum(thread.pop_hits for thread in threads), sum(thread.pop_misses for thread in threads)
     return SchedulerFigures(
         head=distribution(head[dispatched]),
-        queueing=distribution((waited - head)[dispatched]),
+        queueing=distribution(queueing[dispatched]),
+        setup=distribution(setup[setup >= 0]),
         tail=distribution(np.maximum(rows.finish - rows.end, 0)[rows.finish >= 0]),
         switches=[_switches(schedule, state, *each) for each in schedule.core_types.items() if dispatched.any()],
         threads=threads,
@@ -86,11 +90,17 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
     )
 
 
+def _could_start(schedule: Schedule) -> Ints:
+    """When each row had its cores and, if it was staged, the word that its producers had ended."""
+    noticed = np.where(is_staged(schedule), schedule.noticed[schedule.launch.rows.task], MISSING)
+    return np.maximum(cores_free(schedule), noticed)
+
+
 def _switches(schedule: Schedule, state: Occupancy | None, name: str, core_type: int) -> Switches:
     rows, cores, free = schedule.launch.rows, schedule.launch.cores, schedule.core_free
-    row = np.flatnonzero(
-        (rows.core_type == core_type) & (rows.dispatch >= 0) & (rows.dispatch < free) & (free < rows.start)
-    )
+    only_its_core = _could_start(schedule) == free
+    was_queued = (rows.dispatch >= 0) & (rows.dispatch < free) & (free < rows.start) & only_its_core
+    row = np.flatnonzero((rows.core_type == core_type) & was_queued)
     by_core = sum_by(cores.of_row[row], rows.start[row] - free[row], len(cores))[cores.type == core_type]
     total, ready_share = int(by_core.sum()), None
     if state:

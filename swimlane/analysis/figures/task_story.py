@@ -5,10 +5,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us_or_none
 from swimlane.model.columns import Ints, order_by
+from swimlane.model.launch import Launch
 from swimlane.model.tables import TASK_KIND_NAMES
 
 
@@ -50,7 +52,10 @@ def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: 
     def neighbour(other: int, end: int) -> Neighbour:
         return Neighbour(launch.labels[other], schedule.kernel_name(other), us_or_none(end))
 
-    producers, gate, row = edges.pred[edges.succ == task], schedule.gate[task], schedule.first_row[task]
+    def ran_before(row: int) -> Neighbour:
+        return Neighbour(launch.labels[rows.task[row]], _kernel_of(launch, row), us_or_none(rows.end[row]))
+
+    producers, gate, row = edges.pred[edges.succ == task], release_of(schedule).producer[task], schedule.first_row[task]
     story = TaskStory(
         task=launch.labels[task],
         task_id=str(launch.tasks.id[task]),
@@ -63,7 +68,7 @@ def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: 
         start_us=us_or_none(schedule.start[task]),
         end_us=us_or_none(schedule.end[task]),
         finish_us=us_or_none(schedule.finish[task]),
-        waited_for=neighbour(gate, schedule.end[gate]) if gate >= 0 else None,
+        waited_for=ran_before(schedule.last_row[gate]) if gate >= 0 else None,
         slack_us=None if slack is None else us_or_none(slack[task]),
         on_critical_path=bool((path.task == task).any()) if path else None,
         producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
@@ -71,10 +76,17 @@ def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: 
     )
     if row < 0:
         return story
-    previous, since = schedule.previous_row[row], max(schedule.ready[task], schedule.run_start)
+    previous = core_blocker(schedule)[row]
+    since = max(schedule.ready[task], schedule.run_start)
     return replace(
         story,
+        kernel=_kernel_of(launch, row),
         core=launch.cores.names[launch.cores.of_row[row]],
-        previous_on_core=neighbour(rows.task[previous], rows.end[previous]) if previous >= 0 else None,
+        previous_on_core=ran_before(previous) if previous >= 0 else None,
         waits_us=time_by_cause(wait_boundaries(schedule, np.array([row]), np.array([since]))),
     )
+
+
+def _kernel_of(launch: Launch, row: int) -> str:
+    """The row's own: a MIX task has a kernel for each type of core."""
+    return str(launch.kernels.names[launch.kernels.of_row[row]])

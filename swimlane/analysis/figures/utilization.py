@@ -10,7 +10,7 @@ from swimlane.model.tables import CORE_TYPES
 
 
 class Utilization(Struct, frozen=True):
-    """Busy time over makespan, for the cores of each type that have rows; 0 to 1."""
+    """Busy time over makespan, for the launched cores of each type; 0 to 1."""
 
     aic: float | None = None
     aiv: float | None = None
@@ -26,8 +26,8 @@ class CoreUse(Struct, frozen=True):
 
 
 def core_uses(schedule: Schedule) -> list[CoreUse]:
-    cores = schedule.launch.cores
-    columns = (cores.type, cores.id, np.bincount(cores.of_row), _busy_by_core(schedule))
+    cores = schedule.launch.launched
+    columns = (cores.type, cores.id, np.bincount(cores.of_row, minlength=len(cores)), _busy_by_core(schedule))
     return [
         CoreUse(name, CORE_TYPES[core_type], core_id, rows, us(busy), ratio(busy, schedule.makespan))
         for name, core_type, core_id, rows, busy in zip(
@@ -38,8 +38,12 @@ def core_uses(schedule: Schedule) -> list[CoreUse]:
 
 def work_per_core(schedule: Schedule) -> dict[str, float]:
     """For each type of core, the nanoseconds that each would be busy if their work were spread evenly."""
-    busy, types = _busy_by_core(schedule), schedule.launch.cores.type
-    return {name: int(busy[types == code].sum()) / count(types == code) for name, code in schedule.core_types.items()}
+    busy, types = _busy_by_core(schedule), schedule.launch.launched.type
+    return {
+        name: int(busy[types == code].sum()) / count(types == code)
+        for code, name in enumerate(CORE_TYPES)
+        if code in types
+    }
 
 
 def utilization(*schedules: Schedule) -> Utilization:
@@ -49,6 +53,12 @@ def utilization(*schedules: Schedule) -> Utilization:
     return Utilization(**{name: ratio(sum(work.get(name, 0) for work in works), makespan) for name in used})
 
 
+def time_all_idle(schedule: Schedule) -> int:
+    """How long no core at all runs a kernel."""
+    rows = schedule.launch.rows
+    return int(np.maximum(rows.start[1:] - np.maximum.accumulate(rows.end)[:-1], 0).sum())
+
+
 def _busy_by_core(schedule: Schedule) -> Ints:
-    cores = schedule.launch.cores
+    cores = schedule.launch.launched
     return sum_by(cores.of_row, schedule.launch.rows.end - schedule.busy_from, len(cores))

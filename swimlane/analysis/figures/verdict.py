@@ -1,121 +1,142 @@
-"""The answer in sentences, each made from figures that the report also prints, and what the capture cannot tell."""
+"""The answer in sentences, each made from figures that the report also prints."""
 
 from collections.abc import Iterator
 
+from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
+from swimlane.analysis.figures.ledger import Ledger
+from swimlane.analysis.figures.shape import shape_evidence
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES
-from swimlane.model.launch import Launch
 from swimlane.model.names import UNKNOWN_KERNEL
 
-_POOR_COVERAGE = 0.95
 _NOTABLE_IMBALANCE = 1.5
-_NOTABLE_SHARE = 0.1
+_NOTABLE_PART = 0.2  # of the makespan
+_NOTABLE_WAITS = 0.05
 _NOTABLE_GAIN_PCT = 1
 
 
 def verdict(figures: LaunchFigures, schedule: Schedule) -> list[str]:
-    """Doubts about the graph come first, since every sentence about the path rests on it."""
-    doubts = list(_doubts(figures, schedule))
-    return [*doubts, *_limit(figures, trusts_graph=not doubts), *_path(figures), *_kernel(figures)]
+    """Doubts come first, since all else rests on the rows and the graph."""
+    if not figures.makespan_us:
+        return ["No kernel took any time, so there is nothing to explain."]
+    return list(_Wording(figures, schedule, figures.makespan_us).sentences())
 
 
-def limitations(figures: LaunchFigures, launch: Launch) -> list[str]:
-    """What is missing, and how to capture it."""
-    scheduler, notes = figures.scheduler, []
-    if not launch.has_graph:
-        notes.append(
-            "No dependency graph, so no critical path, dependency bound, slack, overhead or what-if. Run the program "
-            "with dependency capture (dep_gen) on, and put deps.json beside the records or give it with --deps-json."
-        )
-    if scheduler.head is None:
-        notes.append(
-            "No dispatch and finish stamps, so waits are unattributed and there is no overhead. "
-            "Capture at level 2 or higher."
-        )
-    if not scheduler.threads:
-        notes.append("No scheduler phases, so no loop budget or pop hit rate. Capture at level 3 or higher.")
-    if not len(launch.steps) and scheduler.head:
-        notes.append(
-            "No orchestrator records, so a task that was submitted late counts as ready, "
-            "not dispatched. Capture at level 4."
-        )
-    elif not launch.setting.one_clock:
-        notes.append(
-            "The host's clock is not aligned with the device's, so submission times play no part in the waits."
-        )
-    if (launched := launch.setting.launched_cores or 0) > len(launch.cores) > 0:
-        notes.append(
-            f"{launched - len(launch.cores)} of {launched} launched cores ran nothing; "
-            "utilisation and bounds leave them out."
-        )
-    return notes
+class _Wording:
+    def __init__(self, figures: LaunchFigures, schedule: Schedule, makespan_us: float) -> None:
+        self._figures = figures
+        self._schedule = schedule
+        self._makespan_us = makespan_us
+        self._run = f"The run takes {makespan_us:.2f} us"
 
+    def sentences(self) -> Iterator[str]:
+        figures, doubts = self._figures, doubts_about(self._schedule)
+        yield from doubts.about_rows
+        yield from doubts.about_graph
+        if figures.ledger:
+            yield from self._limit(figures.ledger)
+            yield self._bracket()
+            yield from self._waits(figures.ledger)
+        elif figures.limit == "work":
+            yield self._limited_by_work()
+        elif doubts.about_rows or doubts.about_graph:
+            yield f"{self._run}, and this capture cannot tell what limits it. By its records, {self._busy_cores()}."
+        else:
+            yield f"There is no dependency graph, so this capture cannot tell what limits the run. {self._run}."
+            yield f"Only a graph can tell why {self._busy_cores()}."
+        yield from self._kernel()
 
-def _doubts(figures: LaunchFigures, schedule: Schedule) -> Iterator[str]:
-    launch, coverage = schedule.launch, figures.graph_coverage
-    unreliable = "so the critical path and the dependency bound are unreliable."
-    recapture = "Capture deps.json from the same program and inputs."
-    if coverage is not None and coverage < _POOR_COVERAGE:
-        remedy = "The nodes of recorded sub-graphs never have edges." if (launch.tasks.parent >= 0).any() else recapture
-        yield f"The graph covers only {coverage:.1%} of the timed tasks, {unreliable} {remedy}"
-    elif launch.has_graph and not launch.graph_is_complete:
-        yield f"The graph is incomplete, {unreliable} {recapture}"
-    if violations := len(schedule.violations.pred):
-        yield f"The run did not obey {violations:,} of the graph's edges, {unreliable} {recapture}"
+    def _limit(self, ledger: Ledger) -> Iterator[str]:
+        """The largest part of the ledger, then the others that are large."""
+        limited = f"{self._run} and is limited by"
+        match self._figures.limit:
+            case "work":
+                yield self._limited_by_work()
+            case "shape":
+                yield f"{limited} the shape of its program: {self._shape()}, and {self._busy_cores()}."
+            case "submission":
+                yield f"{limited} the submission of its tasks: {self._submission(ledger)}."
+            case _:
+                yield f"{limited} scheduling: {self._scheduling(ledger)}."
+        for part, time in ledger.largest_first()[1:]:
+            if time < _NOTABLE_PART * self._makespan_us:
+                break
+            if part == "shape":
+                yield f"Its shape costs {self._share(time)}; above all, {self._shape()}."
+            elif part == "submission":
+                yield f"Submission matters too: {self._submission(ledger)}."
 
+    def _limited_by_work(self) -> str:
+        needed = f"no scheduler could take less than {self._figures.bounds.work_us:.2f} us"
+        return f"{self._run} and is limited by the amount of work: {self._busy_cores()}, so {needed}."
 
-def _limit(figures: LaunchFigures, *, trusts_graph: bool) -> Iterator[str]:
-    makespan, bounds, between_blocks = figures.makespan_us, figures.bounds, figures.critical_path.between_blocks_us
-    if not makespan or bounds.work_us is None or bounds.max_saving_us is None:
-        yield "No kernel took any time, so there is nothing to explain."
-        return
-    run, cores = f"The run takes {makespan:.2f} us", f"the {str(bounds.work_core_type).upper()} cores"
-    work = f"{cores} are {bounds.work_us / makespan:.1%} busy and need {bounds.work_us:.2f} us"
-    chain = f"its longest chain of dependencies needs {bounds.dependency_us or 0:.2f} us"
-    by_work = bounds.work_us >= (bounds.dependency_us or 0)
-    if not by_work and between_blocks and between_blocks > _NOTABLE_SHARE * makespan:
+    def _busy_cores(self) -> str:
+        bounds = self._figures.bounds
+        size = sum(core.core_type == bounds.work_core_type for core in self._figures.cores)
+        name = str(bounds.work_core_type).upper()
+        cores = f"the {name} core" if size == 1 else f"the {size} {name} cores"
+        if not self._schedule.launch.tells_launched_cores:
+            cores += " that ran anything"
+        return f"{cores} {'is' if size == 1 else 'are'} {(bounds.work_us or 0) / self._makespan_us:.1%} busy"
+
+    def _shape(self) -> str:
+        return shape_evidence(self._schedule, self._figures.bounds.ideal_us or 0)
+
+    def _submission(self, ledger: Ledger) -> str:
+        return f"the run would be {self._share(ledger.submission_us)} shorter if the orchestrator were always ahead"
+
+    def _scheduling(self, ledger: Ledger) -> str:
+        evidence = f"{self._share(ledger.scheduling_us)} are lost to delays between kernels and to their placement"
+        idle = (self._figures.idle_us or 0) / self._makespan_us
+        if idle >= _NOTABLE_WAITS:
+            evidence += f", and for {idle:.0%} of the run no core works at all"
+        return evidence
+
+    def _bracket(self) -> str:
+        bounds, ledger = self._figures.bounds, self._figures.ledger
+        least = self._makespan_us - (bounds.ideal_us or 0)
+        most = bounds.max_saving_us or 0
+        saver = "A perfect scheduler and orchestrator" if ledger and ledger.submission_us else "A perfect scheduler"
+        if f"{least:.2f}" == f"{most:.2f}":
+            return f"{saver} would save {self._share(most)}."
+        return f"{saver} would save at least {self._share(least)}, and at most {self._share(most)}."
+
+    def _waits(self, ledger: Ledger) -> Iterator[str]:
+        path = self._figures.critical_path
+        if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
+            return
+        waits = f"The critical path waits for {self._share(path.wait_us)}"
+        cause = max(path.waits_us, key=path.waits_us.__getitem__)
+        if cause != "unattributed":
+            yield f"{waits}; the largest cause is '{CAUSES[cause]}', with {path.waits_us[cause]:.2f} us."
+            if cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
+                gain = f"{ledger.submission_us:.2f} us"
+                yield f"Other chains run close behind, so earlier submission would gain only {gain}."
+            return
+        longest = max(path.steps, key=lambda step: step.wait_us)
         yield (
-            f"{run}, and {between_blocks:.2f} us ({between_blocks / makespan:.1%}) pass between the blocks of tasks on "
-            f"the critical path, when none of them runs; {work}."
+            f"{waits}, in gaps of up to {longest.wait_us:.2f} us (before {longest.kernel}). "
+            "A capture at level 2 would explain them, and at level 4 tell a late submission from a slow scheduler."
         )
-        yield "The dependency bound and the path count a task from its first start to its last end, gaps included."
-        return
-    if by_work and bounds.max_saving_us <= makespan / 2:
-        yield f"{run} and is limited by the amount of work: {work} whatever the scheduler does."
-    elif bounds.dependency_us is None:
-        yield f"{run}, and the cores are mostly idle: {work}. Only a graph can tell why."
-    elif not trusts_graph:
-        yield f"{run}; {work}, and by this graph {chain}."
-    elif bounds.max_saving_us <= makespan / 2:
-        yield f"{run} and is limited by its dependencies: {chain} whatever the scheduler does."
-    else:
-        yield f"{run}, more than twice what its work or its dependencies demand: {work if by_work else chain}."
-    yield f"Better scheduling can save at most {bounds.max_saving_us:.2f} us ({bounds.max_saving_us / makespan:.1%})."
 
+    def _kernel(self) -> Iterator[str]:
+        figures = self._figures
+        named = [kernel for kernel in figures.kernels if kernel.kernel != UNKNOWN_KERNEL]
+        if not named:
+            return
+        family = figures.tuning[0].family if figures.tuning else named[0].family
+        gain = -(figures.tuning[0].change_pct or 0) if figures.tuning else 0
+        if gain >= _NOTABLE_GAIN_PCT:
+            tune = "Tune" if figures.limit == "work" else "Of the kernels, tune"
+            yield f"{tune} {family} first: at half its time, the run would be an estimated {gain:.1f}% shorter."
+        elif figures.tuning:
+            yield f"Faster kernels gain little: halving any of the path's largest saves under {_NOTABLE_GAIN_PCT}%."
+        elif named[0].busy_share:
+            yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
+        for kernel in named:
+            if kernel.family == family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
+                yield f"The AIV halves of {kernel.kernel} differ by a factor of up to {kernel.mix_imbalance:.2f}."
 
-def _path(figures: LaunchFigures) -> Iterator[str]:
-    path, makespan = figures.critical_path, figures.makespan_us
-    if not makespan or path.compute_us is None or path.wait_us is None or path.waits_us is None:
-        return
-    sentence = f"The critical path is {path.compute_us / makespan:.1%} tasks and {path.wait_us / makespan:.1%} waits"
-    cause, time = max(path.waits_us.items(), key=lambda item: item[1])
-    yield sentence + (f"; their largest cause is '{CAUSES[cause]}', with {time:.2f} us in all." if time else ".")
-
-
-def _kernel(figures: LaunchFigures) -> Iterator[str]:
-    named = [kernel for kernel in figures.kernels if kernel.kernel != UNKNOWN_KERNEL]
-    if not figures.makespan_us or not named:
-        return
-    family, gain = (
-        (figures.tuning[0].family, -(figures.tuning[0].change_pct or 0)) if figures.tuning else (named[0].family, 0)
-    )
-    if gain >= _NOTABLE_GAIN_PCT:
-        yield f"Tune {family} first: at half its time, the run would be an estimated {gain:.1f}% shorter."
-    elif figures.tuning:
-        yield f"Faster kernels gain little: halving any of the path's largest saves under {_NOTABLE_GAIN_PCT}%."
-    elif named[0].busy_share:
-        yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
-    for kernel in named:
-        if kernel.family == family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
-            yield f"The AIV halves of {kernel.kernel} differ by a factor of up to {kernel.mix_imbalance:.2f}."
+    def _share(self, time_us: float) -> str:
+        return f"{time_us:.2f} us ({time_us / self._makespan_us:.1%})"

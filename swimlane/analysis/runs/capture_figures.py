@@ -2,29 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.figures.launch_figures import Bounds, LaunchFigures, launch_figures
-from swimlane.analysis.figures.utilization import Utilization
-from swimlane.analysis.figures.verdict import limitations, verdict
-from swimlane.analysis.runs.headline import profile
+from swimlane.analysis.figures.launch_figures import LaunchFigures, launch_figures
+from swimlane.analysis.figures.ledger import Bounds, Limit
+from swimlane.analysis.figures.limitations import limitations
+from swimlane.analysis.figures.verdict import verdict
+from swimlane.analysis.runs.headline import Headline, profile
 from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
 from swimlane.analysis.runs.ranks import RankComparison, compare_ranks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.findings import Finding
 
 
-class LaunchBrief(Struct, frozen=True):
+class LaunchBrief(Headline, frozen=True):
     launch: int
     rank: str | None
     run_epoch: int | None
     rows: int
-    makespan_us: float | None
-    utilization: Utilization
+    makespan_us: float | None  # type: ignore[assignment]  # a launch may have no rows
+    limit: Limit
     bounds: Bounds
-    critical_compute_us: float | None
-    critical_wait_us: float | None
     verdict: list[str]
 
 
@@ -51,7 +49,7 @@ def summarize(
     refuse_kernels_of_other_launches(factors or (), chosen.launch, [schedule.launch for _, schedule in ranked])
     in_depth = launch_figures(chosen, factors=factors, task=task)
     briefs = [
-        _brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule))
+        _brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule, in_depth=False))
         for rank, schedule in ranked
     ]
     return CaptureFigures(
@@ -73,6 +71,7 @@ def _brief(rank: str, schedule: Schedule, own: LaunchFigures) -> LaunchBrief:
         rows=own.rows,
         makespan_us=own.makespan_us,
         utilization=own.utilization,
+        limit=own.limit,
         bounds=own.bounds,
         critical_compute_us=path.compute_us,
         critical_wait_us=path.wait_us,

@@ -1,19 +1,33 @@
-"""The observed critical path, which the run took, and the static path, which no schedule can beat."""
+"""The critical path that the run took, row by row, and the static path as the runtime's own tools define it."""
+
+from enum import IntEnum
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.dag import longest_paths, positions
+from swimlane.analysis.schedule.dag import chain_to, last_maximum, longest_chain
+from swimlane.analysis.schedule.holds import core_blocker, release_of, submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.waits import wait_boundaries
-from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, max_before, missing, order_by, pick, run_starts
+from swimlane.model.columns import MISSING, Ints, Mask, pick
+
+
+class Hold(IntEnum):
+    """What a row waited for last. Of two that end together, the first counts."""
+
+    PRODUCER = 0
+    CORE = 1
+    SUBMISSION = 2
+    START = 3  # of the run
 
 
 class ObservedPath(Struct, frozen=True, eq=False):
-    """Tasks in order of time. Their waits and their compute tile the makespan exactly."""
+    """Rows in order of time. Their waits and their compute tile the makespan exactly."""
 
+    row: Ints
     task: Ints
-    after_core: Mask  # it followed the task before it on a core, not as its consumer
+    kernel: Ints
+    held_by: Ints  # a `Hold`
     waits: Ints  # see `wait_boundaries`
     compute_start: Ints
     compute_end: Ints
@@ -21,6 +35,11 @@ class ObservedPath(Struct, frozen=True, eq=False):
     @property
     def compute(self) -> Ints:
         return self.compute_end - self.compute_start
+
+    @property
+    def after_core(self) -> Mask:
+        after: Mask = self.held_by == Hold.CORE
+        return after
 
 
 class StaticPath(Struct, frozen=True, eq=False):
@@ -30,53 +49,39 @@ class StaticPath(Struct, frozen=True, eq=False):
 
 @once_per_schedule
 def observed_path(schedule: Schedule) -> ObservedPath:
-    """Walk back from the task that ends last, always to the producer or core neighbour that ended last."""
-    neighbour, neighbour_end = _core_neighbours(schedule)
-    after_core = neighbour_end > schedule.ready
-    task = _chain_to(_last_maximum(schedule.end), np.where(after_core, neighbour, schedule.gate))
-    reached = np.maximum.accumulate(schedule.end[task])
-    before = np.concatenate([[schedule.run_start], reached])[:-1]
-    waits = wait_boundaries(schedule, schedule.first_row[task], before)
-    return ObservedPath(task, after_core[task], waits, np.maximum(schedule.start[task], before), reached)
-
-
-def time_between_blocks(schedule: Schedule, path: ObservedPath) -> int:
-    """How much of the path's compute lies between a task's rows, when none of them runs."""
+    """Walk back from the row that ends last, always to what held it last. So nothing on the path has slack."""
     rows = schedule.launch.rows
-    counted_from = missing(len(schedule.start))
-    counted_from[path.task] = path.compute_start
-    row = np.flatnonzero(counted_from[rows.task] >= 0)
-    row = row[order_by(rows.task[row])]
-    idle_from = np.maximum(max_before(run_starts(rows.task[row]), rows.end[row]), counted_from[rows.task[row]])
-    return int(np.maximum(rows.start[row] - idle_from, 0).sum())
+    held_by, behind = _last_holds(schedule)
+    row = chain_to(last_maximum(rows.end), behind)
+    since = np.concatenate([[schedule.run_start], rows.end[row]])[:-1]
+    waits = wait_boundaries(schedule, row, since)
+    waits[:, 1] = since  # a core that held the row is on the path, and any other did not matter
+    kernel = schedule.launch.kernels.of_row[row]
+    return ObservedPath(row, rows.task[row], kernel, held_by[row], waits, rows.start[row], rows.end[row])
 
 
 def static_path(schedule: Schedule) -> StaticPath:
-    """The chain of dependencies with the largest sum of task durations, first start to last end."""
-    links, duration = schedule.binding, schedule.end - schedule.start
-    total = longest_paths(links.pred, links.succ, duration, np.zeros_like(duration)) + duration
-    previous = pick(links.pred, argmax_by(links.succ, total[links.pred], len(total)))
-    task = _chain_to(_last_maximum(np.where(schedule.launch.timed, total, MISSING)), previous)
-    return StaticPath(task[schedule.launch.timed[task]], int(total.max(initial=0)))
+    """The chain of dependencies with the largest sum of task durations, first start to last end.
+
+    It is no bound: those durations include the scheduler's own staggering and queueing.
+    """
+    duration = schedule.end - schedule.start
+    task = longest_chain(schedule.binding.pred, schedule.binding.succ, duration, schedule.launch.timed)
+    return StaticPath(task[schedule.launch.timed[task]], int(duration[task].sum()))
 
 
-def _core_neighbours(schedule: Schedule) -> tuple[Ints, Ints]:
-    """For each task, the earlier task that last left one of the cores on which it begins, and when."""
-    rows, previous = schedule.launch.rows, schedule.previous_row
-    began = positions(order_by(schedule.start, schedule.end, schedule.graph_place))
-    row = np.flatnonzero((rows.start == schedule.start[rows.task]) & (previous >= 0))
-    row = row[(rows.end[previous[row]] <= rows.start[row]) & (began[rows.task[previous[row]]] < began[rows.task[row]])]
-    best = pick(previous[row], argmax_by(rows.task[row], rows.end[previous[row]], len(began)))
-    return pick(rows.task, best), pick(rows.end, best)
-
-
-def _last_maximum(values: Ints) -> int:
-    return int(argmax_by(np.zeros_like(values), values, 1)[0])
-
-
-def _chain_to(last: int, previous: Ints) -> Ints:
-    chain, before = [], previous.data
-    while last >= 0:
-        chain.append(last)
-        last = before[last]
-    return np.array(chain[::-1], np.int64)
+def _last_holds(schedule: Schedule) -> tuple[Ints, Ints]:
+    """For each row, its last `Hold`, and the row behind that."""
+    rows = schedule.launch.rows
+    release = release_of(schedule)
+    blocker = core_blocker(schedule)
+    core_left = pick(rows.end, blocker)
+    until_and_row = {
+        Hold.PRODUCER: (release.time[rows.task], pick(schedule.last_row, release.producer)[rows.task]),
+        Hold.CORE: (np.where(core_left <= rows.start, core_left, MISSING), blocker),
+        Hold.SUBMISSION: (submission_time(schedule)[rows.task], submission_anchor(schedule)[rows.task]),
+    }
+    until, behind = map(np.stack, zip(*until_and_row.values(), strict=True))
+    last = until.argmax(axis=0)
+    was_held = until.max(axis=0) >= schedule.run_start
+    return np.where(was_held, last, Hold.START), np.where(was_held, last.choose(behind), MISSING)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swimlane.model.columns import Ints, order_by
+from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, order_by, pick
 
 
 def adjacency(size: int, source: Ints, target: Ints) -> tuple[list[int], list[int]]:
@@ -51,9 +51,35 @@ def longest_paths(source: Ints, target: Ints, weight: Ints, initial: Ints) -> In
 
     The edges must come in an order in which all edges into a node precede those out of it.
     """
-    value, cost = initial.tolist(), weight.tolist()
-    for tail, head in zip(source.data, target.data, strict=True):
-        reached = value[tail] + cost[tail]
+    return longest_paths_by_link(source, target, weight[source], initial)
+
+
+def longest_paths_by_link(source: Ints, target: Ints, length: Ints, initial: Ints) -> Ints:
+    """The same, where each edge has a length of its own."""
+    value = initial.tolist()
+    for tail, head, step in zip(source.data, target.data, length.data, strict=True):
+        reached = value[tail] + step
         if reached > value[head]:
             value[head] = reached
     return np.array(value, np.int64)
+
+
+def longest_chain(source: Ints, target: Ints, weight: Ints, may_end: Mask) -> Ints:
+    """The nodes of the path with the largest sum of weights. The edges are ordered as for `longest_paths`."""
+    total = longest_paths(source, target, weight, np.zeros_like(weight)) + weight
+    previous = pick(source, argmax_by(target, total[source], len(total)))
+    return chain_to(last_maximum(np.where(may_end, total, MISSING)), previous)
+
+
+def last_maximum(values: Ints) -> int:
+    """The place of the largest known value, the last of equals; `MISSING` if there is none."""
+    return int(argmax_by(np.zeros_like(values), values, 1)[0])
+
+
+def chain_to(last: int, previous: Ints) -> Ints:
+    """The nodes that lead to `last`, from the first."""
+    chain, before = [], previous.data
+    while last >= 0:
+        chain.append(last)
+        last = before[last]
+    return np.array(chain[::-1], np.int64)

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, Mask, count, distinct, fill_missing, run_starts
 
@@ -59,14 +60,14 @@ def occupancy(schedule: Schedule) -> Occupancy | None:
         return None
     ready, dispatch = (
         np.clip(time, schedule.run_start, schedule.run_end)
-        for time in (fill_missing(schedule.ready, schedule.dispatch), schedule.dispatch)
+        for time in (fill_missing(release_of(schedule).time, schedule.dispatch), schedule.dispatch)
     )
     waits = ready < dispatch
     time = distinct(np.concatenate([rows.start, rows.end, ready[waits], dispatch[waits]]))
     idle_cores, ready_tasks = {}, {}
     for name, code in schedule.core_types.items():
         of_type, waiting = rows.core_type == code, waits & schedule.runs_on(code)
-        idle_cores[name] = count(launch.cores.type == code) - covering(
+        idle_cores[name] = count(launch.launched.type == code) - covering(
             schedule.busy_from[of_type], rows.end[of_type], time
         )
         ready_tasks[name] = covering(ready[waiting], dispatch[waiting], time)

@@ -161,8 +161,15 @@ class Schedule:
     @cached_property
     def gate(self) -> Ints:
         """The timed producer that each task waited for last."""
-        by_end, place = self._arrival
-        return pick(by_end, max_by(self.binding.succ, place[self.binding.pred], len(place)))
+        return self._last_of_producers(*self._arrival)
+
+    def last_producer(self, time: Ints) -> Ints:
+        """For each task, the timed producer with the latest `time`."""
+        in_order = order_by(time)
+        return self._last_of_producers(in_order, self.through_untimed(positions(in_order)))
+
+    def _last_of_producers(self, in_order: Ints, place: Ints) -> Ints:
+        return pick(in_order, max_by(self.binding.succ, place[self.binding.pred], len(place)))
 
     @cached_property
     def ready(self) -> Ints:

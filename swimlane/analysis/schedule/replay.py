@@ -7,15 +7,28 @@ one of M rows takes N + M links and not N x M, a task with several rows has an e
                                  \\-> row -/
 
 A task with one row is its own entry and exit, and a task without rows is a single node of no length.
-A row starts a fixed hand-over delay after the last of the nodes that lead to it.
+An asynchronous transfer delays the links from its task. A `sync_start` task's entry follows the rows before it on
+all its cores. A submission that followed the run is a link to the entry from the row that it followed.
+
+A row starts a fixed hand-over delay after the last of the nodes that lead to it, or after its submission.
 """
+
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.dag import longest_paths, positions
+from swimlane.analysis.schedule.dag import longest_paths_by_link, positions
+from swimlane.analysis.schedule.holds import (
+    core_blocker,
+    release_of,
+    starts_together,
+    submission_anchor,
+    submission_time,
+    transfer_time,
+)
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.model.columns import Ints, max_by, min_by, order_by
+from swimlane.model.columns import MISSING, Ints, Mask, min_by, order_by, pick
 
 _ENTRY, _ROW, _EXIT = range(3)  # their order at one instant
 
@@ -26,28 +39,43 @@ class _Nodes(Struct, frozen=True, eq=False):
     entry: Ints  # of each task
     exit: Ints
     place: Ints  # each node's place in an order in which all links go forward
-    passes_on: Ints  # when each node let those after it go on
+
+
+class _Links(Struct, frozen=True, eq=False):
+    """All that lead to a node come before those that leave it."""
+
+    source: Ints
+    target: Ints
+    lag: Ints  # a transfer, or the orchestrator's time from a row's end to a submission
+    is_submission: Mask
 
 
 class Replay(Struct, frozen=True, eq=False):
-    """The links come in an order in which all that lead to a node precede those that leave it."""
-
     schedule: Schedule
     node_count: int
-    source: Ints
-    target: Ints
+    links: _Links
     delay: Ints  # of each row
+    fixed_submission: Ints  # of each row's task, unless it followed the run
 
-    def makespan(self, duration: Ints | None = None, *, with_delays: bool = True) -> int:
-        """The makespan with other row durations, or without hand-over delays. No row starts before it was submitted."""
-        schedule = self.schedule
+    def starts(self, duration: Ints | None = None, *, with_delays: bool = True, with_submissions: bool = True) -> Ints:
+        """Each row's start: with other durations, without hand-over delays, or with all submitted from the start."""
+        schedule, links = self.schedule, self.links
         rows = schedule.launch.rows
         delay = self.delay if with_delays else np.zeros_like(self.delay)
         weight = self.of_nodes(delay + (rows.end - rows.start if duration is None else duration))
-        submitted = np.minimum(schedule.submitted[rows.task], rows.start)
-        not_before = np.maximum(self.of_nodes(submitted - delay), schedule.run_start)
-        free = longest_paths(self.source, self.target, weight, not_before)
-        return int((free + weight).max(initial=schedule.run_start)) - schedule.run_start
+        not_before = np.full(self.node_count, schedule.run_start)
+        if with_submissions:
+            not_before = np.maximum(not_before, self.of_nodes(self.fixed_submission))
+        kept = np.flatnonzero(~links.is_submission | with_submissions)
+        source = links.source[kept]
+        free = longest_paths_by_link(source, links.target[kept], weight[source] + links.lag[kept], not_before)
+        return free[: len(rows)] + delay
+
+    def makespan(self, duration: Ints | None = None, *, with_delays: bool = True, with_submissions: bool = True) -> int:
+        rows = self.schedule.launch.rows
+        duration = rows.end - rows.start if duration is None else duration
+        start = self.starts(duration, with_delays=with_delays, with_submissions=with_submissions)
+        return int((start + duration).max(initial=self.schedule.run_start)) - self.schedule.run_start
 
     def of_nodes(self, of_rows: Ints) -> Ints:
         """A column of the rows, with 0 for the entries and exits."""
@@ -58,9 +86,16 @@ class Replay(Struct, frozen=True, eq=False):
 def replay_of(schedule: Schedule) -> Replay:
     rows = schedule.launch.rows
     nodes = _nodes(schedule)
-    source, target = _links(schedule, nodes)
-    free = np.maximum(max_by(target, nodes.passes_on[source], len(nodes.place)), schedule.run_start)
-    return Replay(schedule, len(nodes.place), source, target, delay=rows.start - free[: len(rows)])
+    submitted = submission_time(schedule)[rows.task]
+    core_left = pick(rows.end, core_blocker(schedule))
+    holds = [release_of(schedule).time[rows.task], np.where(core_left <= rows.start, core_left, MISSING), submitted]
+    return Replay(
+        schedule,
+        len(nodes.place),
+        _links(schedule, nodes),
+        delay=rows.start - np.maximum(np.maximum.reduce(holds), schedule.run_start),
+        fixed_submission=np.where(submission_anchor(schedule)[rows.task] < 0, submitted, MISSING),
+    )
 
 
 @once_per_schedule
@@ -68,8 +103,10 @@ def task_slack(schedule: Schedule) -> Ints:
     """How much later each task could end without moving the end of the run: the least slack of its rows."""
     rows = schedule.launch.rows
     replay = replay_of(schedule)
+    links = replay.links
     weight = replay.of_nodes(replay.delay + rows.end - rows.start)
-    still_to_come = longest_paths(replay.target[::-1], replay.source[::-1], weight, np.zeros_like(weight))
+    length = links.lag + weight[links.target]
+    still_to_come = longest_paths_by_link(links.target[::-1], links.source[::-1], length[::-1], np.zeros_like(weight))
     return min_by(rows.task, schedule.run_end - rows.end - still_to_come[: len(rows)], len(schedule.start))
 
 
@@ -91,21 +128,28 @@ def _nodes(schedule: Schedule) -> _Nodes:
         schedule.graph_place[np.concatenate([rows.task, framed, framed])],
         np.repeat([_ROW, _ENTRY, _EXIT], [len(rows), len(framed), len(framed)]),
     )
-    ready = np.maximum(schedule.ready[framed], schedule.run_start)
-    return _Nodes(entry, exit_, positions(order), passes_on=np.concatenate([rows.end, ready, left]))
+    return _Nodes(entry, exit_, positions(order))
 
 
-def _links(schedule: Schedule, nodes: _Nodes) -> tuple[Ints, Ints]:
-    rows = schedule.launch.rows
-    previous = schedule.previous_row
+def _links(schedule: Schedule, nodes: _Nodes) -> _Links:
+    rows, edges, previous = schedule.launch.rows, schedule.binding, schedule.previous_row
     block = np.flatnonzero(schedule.row_count[rows.task] > 1)
     follower = np.flatnonzero((previous >= 0) & (rows.end[previous] <= rows.start))
-    kinds_of_link = [
-        (nodes.exit[schedule.binding.pred], nodes.entry[schedule.binding.succ]),
-        (nodes.entry[rows.task[block]], block),
-        (block, nodes.exit[rows.task[block]]),
-        (previous[follower], follower),
+    holder = np.where(starts_together(schedule)[rows.task[follower]], nodes.entry[rows.task[follower]], follower)
+    anchor = submission_anchor(schedule)
+    anchored = np.flatnonzero(anchor >= 0)
+
+    def links(source: Ints, target: Ints, lag: Ints | int = 0, *, is_submission: bool = False) -> tuple[Any, ...]:
+        return source, target, np.broadcast_to(lag, len(source)), np.full(len(source), is_submission)
+
+    orchestrating = submission_time(schedule)[anchored] - rows.end[anchor[anchored]]
+    kinds = [
+        links(nodes.exit[edges.pred], nodes.entry[edges.succ], transfer_time(schedule)[edges.pred]),
+        links(nodes.entry[rows.task[block]], block),
+        links(block, nodes.exit[rows.task[block]]),
+        links(previous[follower], holder),
+        links(anchor[anchored], nodes.entry[anchored], orchestrating, is_submission=True),
     ]
-    source, target = map(np.concatenate, zip(*kinds_of_link, strict=True))
-    order = order_by(nodes.place[source])
-    return source[order], target[order]
+    columns = [np.concatenate(column) for column in zip(*kinds, strict=True)]
+    order = order_by(nodes.place[columns[0]])
+    return _Links(*(column[order] for column in columns))

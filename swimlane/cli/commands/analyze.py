@@ -28,7 +28,10 @@ def command(
             help="Estimate the makespan if a kernel took this share of its time. Repeatable.",
         ),
     ] = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="List every kernel, core and task of the path.")] = False,
+    verbose: Annotated[
+        bool,
+        Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
+    ] = False,
     as_json: opt.AsJson = False,
     *,
     inputs: opt.Inputs,

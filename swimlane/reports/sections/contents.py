@@ -44,8 +44,8 @@ SECTIONS = (
     Section(time.section),
     Section(path.section),
     Section(kernels.section),
-    Section(scheduler.section, Medium.TEXT | Medium.VERBOSE | Medium.REPORT),
-    Section(gaps.section, Medium.TEXT | Medium.VERBOSE | Medium.REPORT),
+    Section(scheduler.section, Medium.VERBOSE | Medium.REPORT),
+    Section(gaps.section, Medium.VERBOSE | Medium.REPORT),
     Section(cores.section, Medium.VERBOSE),
     Section(caveats.findings_section, Medium.REPORT),
     Section(caveats.limitations_section, Medium.ALL),
@@ -79,12 +79,12 @@ class AnalysisFrames:
 
     @cached_property
     def cores(self) -> pd.DataFrame:
-        """A line for each core that has rows."""
+        """A line for each launched core."""
         return cores.frame(self._figures)
 
     @cached_property
     def critical_path(self) -> pd.DataFrame:
-        """A line for each task of the observed path, with its wait by cause."""
+        """A line for each row of the critical path, with its wait by cause."""
         return path.frame(self._figures)
 
     @cached_property

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from swimlane.analysis.figures.gaps import IdleGap
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.waits import CAUSES
-from swimlane.model.tables import CORE_TYPES
 from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import (
     Element,
@@ -22,14 +21,10 @@ from swimlane.reports.page import (
 
 if TYPE_CHECKING:
     import pandas as pd
-_TOP_GAPS = 2  # for each type of core
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
-    shown = []
-    for core_type in CORE_TYPES:
-        gaps = [gap for gap in figures.idle_gaps if gap.core.startswith(core_type.upper())]
-        shown += gaps if medium.lists_everything else gaps[:_TOP_GAPS]
+    shown = figures.idle_gaps
     if shown:
         yield Heading("Largest idle gaps before a kernel")
         facts = [(f"{gap.core} {micros(gap.duration_us)}", _story(gap)) for gap in shown]

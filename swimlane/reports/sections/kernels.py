@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from swimlane.analysis.figures.kernels import KernelCost
@@ -23,7 +24,7 @@ from swimlane.reports.page import (
 
 if TYPE_CHECKING:
     import pandas as pd
-_TOP_KERNELS = 8
+_TOP_KERNELS = 5
 _HEADER = (
     Column("Kernel", "Its name in the name map."),
     Column("Core", "The type of core that it runs on: AIC (matrix) or AIV (vector)."),
@@ -34,11 +35,13 @@ _HEADER = (
     Column("p50", "The median time of a row.", is_time=True),
     Column("p90", "Nine rows in ten take no longer than this.", is_time=True),
     Column("Max", "Its longest row.", is_time=True),
+    Column("Setup", "The mean time from a core receiving a row to its start.", is_time=True),
     Column("On path", "Its time on the critical path.", is_time=True),
     Column("Slack", "How much later its most pressing task could end without delaying the run.", is_time=True),
     Column("SPMD", "The longest block over the mean block, in its most uneven task; 1 is even."),
     Column("MIX", "The longer AIV half over the shorter, in its most uneven task; 1 is even."),
 )
+_DETAILS = ("p90", "Slack", "SPMD")
 _IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX: longer AIV half / shorter."
 
 
@@ -48,8 +51,10 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     selection = f", {len(shown)} of {len(kernels)}" if len(shown) < len(kernels) else ""
     yield Heading(f"Kernels by busy time{selection} (times in us)")
     places = [Place(kernels=[kernel.kernel]) for kernel in shown]
-    yield Table(_HEADER, [_cells(kernel) for kernel in shown], text_columns=2, places=places)
-    if any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
+    kept = [medium.lists_everything or column.title not in _DETAILS for column in _HEADER]
+    rows = [list(compress(_cells(kernel), kept)) for kernel in shown]
+    yield Table(list(compress(_HEADER, kept)), rows, text_columns=2, places=places)
+    if medium.lists_everything and any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
 
 
@@ -66,7 +71,15 @@ def _notable(kernels: list[KernelCost]) -> list[KernelCost]:
 
 
 def _cells(kernel: KernelCost) -> list[str]:
-    times = (kernel.wall_us, kernel.p50_us, kernel.p90_us, kernel.max_us, kernel.critical_us, kernel.slack_us)
+    times = (
+        kernel.wall_us,
+        kernel.p50_us,
+        kernel.p90_us,
+        kernel.max_us,
+        kernel.setup_us,
+        kernel.critical_us,
+        kernel.slack_us,
+    )
     return [
         kernel.kernel,
         kernel.core_type,

@@ -1,4 +1,4 @@
-"""The critical path: its tasks, and its waits by cause."""
+"""The critical path: its rows, and its waits by cause."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swimlane.analysis.figures.launch_figures import PathStep
+from swimlane.analysis.figures.path import PathStep
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import (
+    Column,
     Element,
     Facts,
     Heading,
     Medium,
+    Place,
     Table,
     counted,
     number,
@@ -25,18 +27,34 @@ from swimlane.reports.page import (
 
 if TYPE_CHECKING:
     import pandas as pd
-_TOP_FAMILIES = 5
+
+_TOP_FAMILIES = 4
+_HEADER = (
+    Column("Task", "The task of this row."),
+    Column("Kernel", "The kernel that this row ran."),
+    Column("Core", "Where it ran."),
+    Column("After", "What held it last: its producer, the row before it on a core, or its submission."),
+    Column("Waits", "The wait before it, by cause, in microseconds."),
+    Column("Start us", "When it started.", is_time=True),
+    Column("Wait us", "From the end of the row before it on the path.", is_time=True),
+    Column("Compute us", "How long it ran.", is_time=True),
+)
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     path = figures.critical_path
     if path.waits_us is None:
         return
-    yield Heading(f"Critical path: {counted(len(path.steps), 'task')}")
-    yield Facts(list(_facts(figures, path.waits_us)))
-    if medium is Medium.VERBOSE:
-        header = ["Task", "Kernel", "After", "Waits", "Start us", "Wait us", "Compute us"]
-        yield Table(header, [_cells(step) for step in path.steps], text_columns=4)
+    yield Heading(f"Critical path: {counted(len(path.steps), 'row')} of {counted(path.task_count or 0, 'task')}")
+    facts = list(_facts(figures, path.waits_us))
+    if medium.lists_everything:
+        facts += _details(figures)
+    yield Facts(facts, places=[Place(path=True)] * len(facts))
+    if medium.lists_everything:
+        places = [
+            Place(step.start_us - step.wait_us, step.end_us, task=step.task, core=step.core) for step in path.steps
+        ]
+        yield Table(_HEADER, [_cells(step) for step in path.steps], text_columns=5, places=places)
 
 
 def frame(figures: CaptureFigures) -> pd.DataFrame:
@@ -46,27 +64,33 @@ def frame(figures: CaptureFigures) -> pd.DataFrame:
 
 
 def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[tuple[str, str]]:
-    def share(time: float | None) -> str:
-        return time_and_share(time, figures.makespan_us)
-
     path = figures.critical_path
     families = ", ".join(f"{each.family} {percent(each.share)}" for each in path.families[:_TOP_FAMILIES])
-    yield "Tasks", f"{share(path.compute_us)}: {families}"
-    links = f"{share(path.wait_after_producer_us)} after a producer, {share(path.wait_after_core_us)} after a core"
-    if path.wait_at_start_us:
-        links += f", {share(path.wait_at_start_us)} at the start"
-    yield "Waits", f"{share(path.wait_us)}: {links}"
-    for cause, time in waits_us.items():
+    yield "Kernels", f"{time_and_share(path.compute_us, figures.makespan_us)}: {families}"
+    largest_first = dict(sorted(waits_us.items(), key=lambda item: -item[1]))
+    yield "Waits", f"{time_and_share(path.wait_us, figures.makespan_us)}: {_causes(largest_first) or 'none'}"
+
+
+def _details(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
+    path = figures.critical_path
+    kinds_of_wait = {
+        "  after a producer": path.wait_after_producer_us,
+        "  after a core": path.wait_after_core_us,
+        "  after neither": path.wait_at_start_us,
+        "  once the task had begun": path.between_blocks_us,
+    }
+    for label, time in kinds_of_wait.items():
         if time:
-            yield f"  {CAUSES[cause]}", share(time)
-    if path.between_blocks_us:
-        yield "Between blocks", f"{share(path.between_blocks_us)} of the tasks' time"
+            yield label, time_and_share(time, figures.makespan_us)
     if figures.tuning:
         gains = (f"{each.family} {number(each.change_pct, 1, signed=True)}%" for each in figures.tuning)
         yield "At half their time", ", ".join(gains)
 
 
 def _cells(step: PathStep) -> list[str]:
-    causes = "; ".join(f"{CAUSES[cause]} {number(time)}" for cause, time in step.waits_us.items() if time)
     times = (step.start_us, step.wait_us, step.compute_us)
-    return [step.task, step.kernel, step.after, causes, *map(number, times)]
+    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us), *map(number, times)]
+
+
+def _causes(waits_us: dict[str, float]) -> str:
+    return "; ".join(f"{CAUSES[cause]} {number(time)}" for cause, time in waits_us.items() if time)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _HEADER = (
     Column(
         "Per row, in us",
-        "Head: dispatch to start. Queueing: the part of it spent behind another row. Tail: end to finish.",
+        "Head: from dispatch to start, without waiting for the core (queueing) or a producer. Tail: end to finish.",
     ),
     Column("Mean", "Over all rows.", is_time=True),
     Column("p50", "The median.", is_time=True),
@@ -48,6 +48,7 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     spreads = {
         "Head, without queueing": scheduler.head,
         "Queueing on the core": scheduler.queueing,
+        "Receive to start": scheduler.setup,
         "Tail": scheduler.tail,
     }
     rows = [

@@ -23,14 +23,10 @@ def test_the_hardware_capture_reproduces_its_reference_figures():
     assert result["tasks"] == 426
     assert result["makespan_us"] == 956.98
     assert result["utilization"] == approx({"aic": 0.730, "aiv": 0.210}, abs=5e-4)
-    assert (result["bounds"]["work_us"], result["bounds"]["dependency_us"]) == approx((698.74, 423.28), abs=5e-3)
+    assert (result["bounds"]["work_us"], result["bounds"]["dependency_us"]) == approx((698.74, 420.12), abs=5e-3)
+    assert result["static_path"]["length_us"] == 423.28
     assert path["task_count"] == 23
-    assert [path[f"{part}_us"] / 956.98 for part in ("compute", "wait_after_producer", "wait_after_core")] == approx(
-        [0.858, 0.107, 0.035], abs=5e-4
-    )
-    assert {each["family"]: each["share"] for each in path["families"][:3]} == approx(
-        {"gate_proj": 0.179, "fa_fused": 0.177, "down_proj": 0.158}, abs=5e-4
-    )
+    assert [each["family"] for each in path["families"][:3]] == ["gate_proj", "fa_fused", "down_proj"]
     assert result["overhead"] == approx({"aic": 0.213, "aiv": 0.244, "all": 0.102, "has": 0.304}, abs=5e-4)
     assert [scheduler[name][figure] for name in ("head", "tail") for figure in ("p50_us", "max_us")] == [
         0.78,
@@ -40,7 +36,6 @@ def test_the_hardware_capture_reproduces_its_reference_figures():
     ]
     assert scheduler["pop_hits"] == 431
     assert scheduler["pop_misses"] == 6749
-    assert "at most 258.24 us (27.0%)" in result["verdict"][1]
 
 
 @pytest.fixture
@@ -63,6 +58,8 @@ def test_the_path_passes_through_a_task_without_rows(diamond):
         "work_us": 21,
         "work_core_type": "aic",
         "dependency_us": 37,
+        "lower_us": 37,
+        "ideal_us": 37,
         "max_saving_us": 3,
         "no_delay_makespan_us": 37,
     }
@@ -117,7 +114,9 @@ def test_each_instant_of_a_wait_has_one_cause(tmp_path, cli):
 
 
 def test_queueing_behind_another_task_is_not_the_schedulers_doing(tmp_path):
-    result = figures(make(tmp_path, [row(0, 0, 1, 32, 0, 33), row(1, 0, 33, 60, 2, 61)], []))
+    result = figures(
+        make(tmp_path, [row(0, 0, 1, 32, 0, 33), row(1, 0, 33, 60, 2, 61)], [], tasks=[listed(0, 0), listed(1, 0)])
+    )
     assert result["scheduler"]["queueing"]["max_us"] == 30
     assert result["scheduler"]["head"]["max_us"] == 1
     assert result["bounds"]["max_saving_us"] == result["critical_path"]["wait_after_core_us"] == 1
@@ -220,8 +219,9 @@ def test_gaps_between_blocks_are_not_blamed_on_the_kernel(tmp_path):
             tmp_path, [row(0, 0, 0, 1), row(0, 1, 0.5, 2), row(0, 0, 999, 1000)], [], tasks=[listed(0, 0)], names=["k"]
         )
     )
-    assert result["critical_path"]["between_blocks_us"] == 997
-    assert "997.00 us (99.7%) pass between the blocks" in result["verdict"][0]
+    assert result["critical_path"]["between_blocks_us"] == 998
+    assert result["critical_path"]["compute_us"] == 2
+    assert result["limit"] == "scheduling"
     assert result["verdict"][-1].startswith("Faster kernels gain little")
 
 

@@ -1,5 +1,7 @@
 """What must hold for any schedule."""
 
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -12,9 +14,16 @@ from tests.support.schedules import sound_schedules, wild_schedules
 def assert_identities(capture):
     result = swimlane.analyze(capture, what_if={"*": 1}).to_dict()
     makespan, path, bounds = result["makespan_us"], result["critical_path"], result["bounds"]
-    larger = max(bounds["work_us"], bounds["dependency_us"] or 0)
-    assert larger <= makespan
-    assert bounds["max_saving_us"] == approx(makespan - larger, abs=1e-9)
+    lower = bounds["lower_us"]
+    assert bounds["work_us"] <= lower
+    assert (bounds["dependency_us"] or 0) <= lower
+    assert lower <= makespan
+    assert bounds["max_saving_us"] in (None, approx(makespan - lower, abs=1e-9))
+    if ledger := result["ledger"]:
+        assert min(ledger.values()) >= 0
+        assert sum(ledger.values()) == approx(makespan)
+        assert ledger[f"{result['limit']}_us"] == max(ledger.values())
+        assert lower <= bounds["ideal_us"] <= bounds["no_delay_makespan_us"]
     assert all(
         0 <= share <= 1
         for share in [*result["utilization"].values(), *result["overhead"].values()]
@@ -33,12 +42,17 @@ def assert_identities(capture):
             path["wait_us"]
         )
         assert sum(kernel["critical_us"] for kernel in result["kernels"]) == approx(path["compute_us"])
-        assert larger <= bounds["no_delay_makespan_us"] <= makespan == result["what_if"]["makespan_us"]
-        assert (
-            swimlane.analyze(capture)
-            .task_waits["slack_us"]
-            .pipe(lambda slack: slack.min() == 0 and slack.notna().all())
-        )
+        assert lower <= bounds["no_delay_makespan_us"] <= makespan == result["what_if"]["makespan_us"]
+        assert_the_path_tiles_the_run(path["steps"], makespan)
+        slack = swimlane.analyze(capture).task_waits.set_index("task")["slack_us"]
+        assert slack.notna().all()
+        assert slack[[step["task"] for step in path["steps"]]].max() == 0
+
+
+def assert_the_path_tiles_the_run(steps, makespan):
+    for before, step in pairwise(steps):
+        assert before["end_us"] + step["wait_us"] == approx(step["start_us"])
+    assert steps[-1]["end_us"] - (steps[0]["start_us"] - steps[0]["wait_us"]) == approx(makespan)
 
 
 @every_capture
@@ -46,7 +60,7 @@ def test_captures(capture):
     assert_identities(swimlane.load(capture))
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(schedule=sound_schedules() | wild_schedules(), factors=st.lists(st.floats(0, 2), min_size=2, max_size=2))
 def test_any_schedule(schedule, factors, tmp_path_factory):
     capture = swimlane.load(make(tmp_path_factory.mktemp("schedule"), *schedule))

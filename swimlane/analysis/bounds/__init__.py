@@ -1,0 +1,1 @@
+"""How short could this launch be? A bracket around the perfect scheduler."""

@@ -1,0 +1,109 @@
+"""The critical path and the static path as figures."""
+
+from collections import Counter
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.figures.kernel_sums import critical_time
+from swimlane.analysis.schedule.critical_path import Hold, ObservedPath, static_path
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.waits import CAUSES, time_by_cause
+from swimlane.analysis.units import ratio, us
+from swimlane.model.columns import distinct
+from swimlane.model.names import kernel_family
+
+
+class PathStep(Struct, frozen=True, gc=False):
+    """One row."""
+
+    task: str
+    task_id: str
+    kernel: str
+    start_us: float
+    end_us: float
+    compute_us: float
+    wait_us: float
+    after: str  # "producer", "core", "submission" or "start"
+    waits_us: dict[str, float]  # only the causes that took time
+    core: str
+
+
+class FamilyTime(Struct, frozen=True):
+    family: str
+    time_us: float
+    share: float | None
+
+
+class CriticalPath(Struct, frozen=True, kw_only=True):
+    """`compute_us` and `wait_us` add up to the makespan. Waits are split by what went before, and by cause."""
+
+    task_count: int | None = None
+    compute_us: float | None = None
+    between_blocks_us: float | None = None  # the waits of rows whose task had already begun
+    wait_us: float | None = None
+    wait_after_producer_us: float | None = None
+    wait_after_core_us: float | None = None
+    wait_at_start_us: float | None = None  # after neither: from the run's start, or for a submission
+    waits_us: dict[str, float] | None = None
+    families: list[FamilyTime] = []
+    steps: list[PathStep] = []
+
+
+class StaticChain(Struct, frozen=True):
+    length_us: float
+    tasks: list[str]
+
+
+def static_chain(schedule: Schedule) -> StaticChain:
+    path = static_path(schedule)
+    return StaticChain(us(path.length), [schedule.launch.labels[task] for task in path.task.tolist()])
+
+
+def path_figures(schedule: Schedule, path: ObservedPath) -> CriticalPath:
+    since = path.waits[:, 0]
+    wait = path.compute_start - since
+    after_producer = int(wait[path.held_by == Hold.PRODUCER].sum())
+    after_core = int(wait[path.held_by == Hold.CORE].sum())
+    return CriticalPath(
+        task_count=len(distinct(path.task)),
+        compute_us=us(path.compute.sum()),
+        between_blocks_us=us((path.compute_start - np.maximum(schedule.start[path.task], since)).sum()),
+        wait_us=us(wait.sum()),
+        wait_after_producer_us=us(after_producer),
+        wait_after_core_us=us(after_core),
+        wait_at_start_us=us(wait.sum() - after_producer - after_core),
+        waits_us=time_by_cause(path.waits),
+        families=_families(schedule, path),
+        steps=_steps(schedule, path),
+    )
+
+
+def _families(schedule: Schedule, path: ObservedPath) -> list[FamilyTime]:
+    times = Counter[str]()
+    for name, time in zip(schedule.launch.kernels.names, critical_time(schedule, path).tolist(), strict=True):
+        times[kernel_family(name)] += time
+    return [FamilyTime(family, us(ns), ratio(ns, schedule.makespan)) for family, ns in times.most_common() if ns]
+
+
+def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:
+    launch = schedule.launch
+    core_names = launch.cores.names
+    hold_names = [hold.name.lower() for hold in Hold]
+    by_cause = np.diff(path.waits, axis=1)
+    times = (path.compute_start, path.compute_end, path.compute, by_cause.sum(axis=1))
+    steps = map(
+        PathStep,
+        [launch.labels[task] for task in path.task.tolist()],
+        map(str, launch.tasks.id[path.task].tolist()),
+        [launch.kernels.names[kernel] for kernel in path.kernel.tolist()],
+        *((time / 1000).tolist() for time in times),
+        [hold_names[hold] for hold in path.held_by.tolist()],
+        [_causes_that_took_time(waits) for waits in (by_cause / 1000).tolist()],
+        [core_names[core] for core in launch.cores.of_row[path.row].tolist()],
+    )
+    return list(steps)
+
+
+def _causes_that_took_time(waits_us: list[float]) -> dict[str, float]:
+    return {cause: time for cause, time in zip(CAUSES, waits_us, strict=True) if time}

@@ -1,0 +1,194 @@
+"""Runs whose limit is known by construction. The chip has four clusters: AIC cores 0 to 3, AIV cores 4 to 11."""
+
+import pytest
+from pytest import approx
+
+import swimlane
+from tests.support.captures import SHARED, make, make_raw, needs_real_captures, row
+from tests.support.chips import Task, chip_capture
+
+
+@pytest.fixture
+def analyze(tmp_path):
+    def run(tasks, *, task=None, **options):
+        return swimlane.analyze(chip_capture(tmp_path, tasks, clusters=4, **options), task=task)
+
+    return run
+
+
+def waits(analysis):
+    return {cause: time for cause, time in analysis.to_dict()["critical_path"]["waits_us"].items() if time}
+
+
+def chain(kernel, count, length, gap, core=4):
+    period = length + gap
+    return [Task(kernel, [(core, at * period, at * period + length)], [at - 1] if at else []) for at in range(count)]
+
+
+def test_cores_that_ran_nothing_count(analyze):
+    analysis = analyze([Task("proj", [(0, 0, 100)])])
+    assert analysis.utilization == {"aic": 0.25, "aiv": 0}
+    assert len(analysis.cores) == 12
+    assert analysis.ledger == {"work_us": 25, "shape_us": 75, "submission_us": 0, "scheduling_us": 0}
+    assert analysis.limit == "shape"
+    assert "proj runs 1 block on 4 AIC cores" in analysis.verdict[0]
+
+
+def test_a_file_that_does_not_list_its_cores_says_so(tmp_path):
+    analysis = swimlane.analyze(make(tmp_path, [row(0, 0, 0, 5), row(1, 0, 5, 9)], [(0, 1)]))
+    assert "the AIC core that ran anything" in analysis.verdict[0]
+    assert any("how many cores were launched" in note for note in analysis.to_dict()["limitations"])
+
+
+def test_a_serial_chain_is_limited_by_its_shape(analyze):
+    analysis = analyze(chain("scale", 8, length=6, gap=3))
+    assert analysis.limit == "shape"
+    assert "8 tasks of scale wait for each other" in analysis.verdict[0]
+
+
+def test_many_full_waves_are_limited_by_work(analyze):
+    analysis = analyze([Task("gemm", [(core, 51 * wave, 51 * wave + 50) for core in range(4) for wave in range(3)])])
+    assert analysis.limit == "work"
+    assert analysis.bounds["dependency_us"] == 150
+
+
+def test_a_nearly_empty_last_wave_is_named(analyze):
+    analysis = analyze([Task("gemm", [*((core, 0, 100) for core in range(4)), (0, 101, 201)])])
+    assert analysis.bounds["lower_us"] == 200
+    assert analysis.bounds["ideal_us"] == 200
+    assert "second wave is only 1/4 full" in " ".join(analysis.verdict)
+
+
+def test_a_block_queued_beside_idle_cores_is_the_schedulers_loss(analyze):
+    analysis = analyze([Task("gemm", [(0, 0, 100), (1, 0, 100), (2, 0, 100), (0, 100, 200)])])
+    assert analysis.ledger["scheduling_us"] == 100
+    assert "would save 100.00 us" in " ".join(analysis.verdict)
+
+
+def test_long_gaps_at_level_one_are_measured_and_not_explained(analyze):
+    analysis = analyze(chain("scale", 3, length=5, gap=40))
+    assert analysis.limit == "scheduling"
+    assert "for 84% of the run no core works at all" in analysis.verdict[0]
+    assert "in gaps of up to 40.00 us" in analysis.verdict[2]
+    assert "level 2" in analysis.verdict[2]
+
+
+def test_the_time_from_receive_to_start_needs_only_level_one(tmp_path):
+    analysis = swimlane.analyze(make_raw(tmp_path, [[0, 0, 1, 100, 110, 3], [0, 1, 2, 120, 130, 5]]))
+    assert analysis.kernels["setup_us"].tolist() == [4]
+    assert analysis.to_dict()["scheduler"]["setup"]["max_us"] == 5
+
+
+def test_a_late_submission_begins_the_path(analyze):
+    """`first` only used the core before a task that had not been submitted."""
+    analysis = analyze(
+        [Task("first", [(0, 0, 10, 0, 11)], submitted=0), Task("late", [(0, 102, 112, 101, 113)], submitted=100)]
+    )
+    assert analysis.critical_path["kernel"].tolist() == ["late"]
+    assert analysis.critical_path["after"].tolist() == ["submission"]
+    assert waits(analysis) == {"not_submitted": 100, "not_dispatched": 1, "pick_up": 1}
+    assert analysis.limit == "submission"
+    assert analysis.ledger["submission_us"] == 90
+
+
+def test_submissions_that_wait_for_the_run_move_with_it(analyze):
+    """The orchestrator submits five tasks, and stalls until they have run."""
+    tasks = []
+    for layer in range(4):
+        for step in range(5):
+            start = 110 * layer + 20 * step + 1
+            after = [len(tasks) - 1] if tasks else []
+            tasks.append(
+                Task("mm", [(0, start, start + 20, start, start + 20)], after, submitted=110 * layer + step / 10)
+            )
+    analysis = analyze(tasks)
+    assert len(analysis.critical_path) == 20
+    assert waits(analysis)["not_submitted"] == 27
+    assert analysis.to_dict()["tuning"][0]["makespan_us"] == approx(430 - 200, rel=0.03)
+
+
+def test_a_sync_start_task_waits_for_the_last_of_its_cores(analyze):
+    analysis = analyze(
+        [
+            Task("short", [(0, 0, 10, 0, 11)]),
+            Task("long", [(1, 0, 200, 0, 201)]),
+            Task("all_reduce", [(0, 201, 252, 12, 253), (1, 201, 251, 12, 253)], [0]),
+        ]
+    )
+    assert analysis.critical_path["kernel"].tolist() == ["long", "all_reduce"]
+    assert analysis.to_dict()["scheduler"]["head"]["max_us"] == 1
+
+
+def test_a_staged_row_waits_to_be_noticed(analyze):
+    analysis = analyze([Task("mm", [(0, 0, 100, 0, 120)]), Task("softmax", [(4, 120.5, 130, 5, 131)], [0])])
+    assert waits(analysis) == {"not_noticed": 20, "pick_up": 0.5}
+    assert analysis.to_dict()["scheduler"]["head"]["max_us"] == 0.5
+
+
+TRANSFER = [Task("send", [(4, 0, 10, 0, 11)]), Task("use", [(5, 501, 511, 500.5, 512)], [0])]
+POLLS = [("async_poll", 20, 30, 0), ("async_poll", 499, 500, 1), ("dispatch", 500, 501, 1)]
+
+
+def test_an_asynchronous_transfer_is_no_saving(analyze):
+    analysis = analyze(TRANSFER, phases=POLLS)
+    assert waits(analysis) == {"not_noticed": 1, "async": 489, "not_dispatched": 0.5, "pick_up": 0.5}
+    assert analysis.bounds["max_saving_us"] == 2
+    assert "489.00 us for its asynchronous transfer" in analysis.verdict[0]
+
+
+def test_one_transfer_is_put_down_to_one_producer(analyze):
+    bystanders = [Task("mm", [(0, 0, 495, 0, 496)]), Task("add", [(1, 501, 520, 500.5, 521)], [2])]
+    assert "async" not in waits(analyze(TRANSFER + bystanders, phases=POLLS))
+
+
+def test_lost_records_leave_the_limit_unknown(analyze):
+    tasks = [
+        Task("mm", [(0, 10 * at, 10 * at + 10, 10 * at, 10 * at + 10)], [at - 1] if at else []) for at in range(10)
+    ]
+    for task in tasks[1:9]:
+        task.rows, task.blocks = [], 1
+    analysis = analyze(tasks)
+    assert analysis.limit == "unknown"
+    assert analysis.verdict[0].startswith("8 of 10 tasks have no record")
+    assert "save" not in " ".join(analysis.verdict)
+    assert analysis.bounds["max_saving_us"] is None
+    assert analysis.ledger is None
+    assert waits(analysis) == {"unattributed": 80}
+
+
+def test_a_loss_too_small_to_matter_is_told_but_keeps_the_answer(analyze):
+    tasks = chain("mm", 300, length=10, gap=1, core=0)
+    tasks[7].rows, tasks[7].blocks = [], 1
+    analysis = analyze(tasks)
+    assert analysis.verdict[0].startswith("1 of 300 tasks have no record")
+    assert analysis.limit == "shape"
+
+
+def test_without_a_graph_no_wait_blames_the_scheduler(analyze):
+    analysis = analyze([Task("a", [(0, 0, 10, 0, 11)]), Task("b", [(1, 51, 60, 50, 61)])], has_graph=False)
+    assert analysis.limit == "unknown"
+    assert analysis.verdict[0].startswith("There is no dependency graph")
+    assert analysis.idle_gaps["unattributed_us"].tolist() == [51]
+
+
+def test_no_graph_could_change_a_limit_of_work_above_half(analyze):
+    assert analyze([Task("a", [(core, 0, 10) for core in range(3)])], has_graph=False).limit == "work"
+
+
+def test_a_name_that_is_also_a_family_means_the_family(analyze):
+    tasks = [Task("mm", [(0, 0, 1)]), Task("mm_1", [(0, 1, 81)], [0]), Task("add", [(0, 81, 100)], [1])]
+    assert analyze(tasks).to_dict()["tuning"][0]["family"] == "mm"
+
+
+def test_time_goes_to_the_kernel_of_the_row_itself(tmp_path):
+    rows = [row(0, 10, 0, 30, kernel=1), row(0, 0, 1, 10), row(1, 0, 30, 31)]
+    analysis = swimlane.analyze(make(tmp_path, rows, [(0, 1)], names=["fa_aic", "fa_aiv"]), task="t0")
+    assert analysis.critical_path["kernel"].tolist() == ["fa_aiv", "fa_aic"]
+    assert analysis.to_dict()["task"]["kernel"] == "fa_aiv"
+
+
+@needs_real_captures
+def test_no_kernel_is_on_a_real_path_for_longer_than_it_ran():
+    analysis = swimlane.analyze(SHARED / "captures" / "r6-dsv4-csa-hardware")
+    assert (analysis.kernels["critical_us"] <= analysis.kernels["wall_us"]).all()
+    assert analysis.critical_path["compute_us"].min() > 0
