@@ -10,14 +10,10 @@ from swimlane.api.analysis import summary_of
 from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
 from swimlane.model.errors import UsageError
-from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import InputOptions, PathLike
 from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.run import Run
-from swimlane.reports.comparison import comparison_page
-from swimlane.reports.html.documents import report_html
-from swimlane.reports.html.picture import picture_of
-from swimlane.reports.page import Element, Facts, Heading, Sentences
+from swimlane.reports.html.report import Base, Subject, report_html
 from swimlane.writers.output import write_file
 
 if TYPE_CHECKING:
@@ -43,19 +39,15 @@ def report(
     if any(value is not None for value in options.values()):
         raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
     before, after = Repeats("base", base), Repeats("new", capture)
-    change, run = change_between(before, after), after.typical()
-    sides = [Facts([("Base", ", ".join(change.base.captures)), ("New", ", ".join(change.new.captures))])]
-    opening = [*comparison_page(change, None), *sides]
-    opening += [Heading("The new run"), Sentences([f"All that follows describes {valid_text(run.path)}."])]
-    return write_report(run, output, opening, before.inputs + after.inputs)
+    typical_base = before.typical()
+    compared = Base(typical_base.title, typical_base.placed, change_between(before, after))
+    return write_report(after.typical(), output, compared, before.inputs + after.inputs)
 
 
 def write_report(
-    run: Run, output: PathLike | None, opening: Sequence[Element] = (), other_inputs: Sequence[Path] = ()
+    run: Run, output: PathLike | None, base: Base | None = None, other_inputs: Sequence[Path] = ()
 ) -> Path:
     path = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm"))
-    summary = summary_of(run)
-    schedule = next(each for each in run.schedules if each.launch.number == summary.launch)
-    html = report_html(run.title, run.inventory, summary, picture_of(schedule), opening)
+    html = report_html(Subject(run.title, run.placed, summary_of(run)), base)
     write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])
     return path

@@ -77,6 +77,13 @@ class Table(NamedTuple):
     def titles(self) -> list[str]:
         return [head.title if isinstance(head, Column) else head for head in self.header]
 
+    def is_time(self, row: Sequence[str], column: int) -> bool:
+        """Whether a cell is in microseconds: its column says so, or its row's label does, as in `Makespan us`."""
+        head = self.header[column]
+        if isinstance(head, Column) and head.is_time:
+            return True
+        return column >= self.text_columns and (row[0].endswith(" us") or self.titles[column].endswith(" us"))
+
 
 Element: TypeAlias = Heading | Sentences | Facts | Table
 Page: TypeAlias = Iterable[Element]

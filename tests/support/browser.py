@@ -21,10 +21,11 @@ _FLAGS = [
 
 
 @contextmanager
-def browser_page():
+def browser_page(**context_options):
     program = required("chromium", "CHROMIUM")
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=program, args=_FLAGS).new_context(service_workers="block")
+        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+        context = browser.new_context(service_workers="block", **context_options)
         context.set_default_timeout(60_000)
         yield context.new_page()
 

@@ -1,6 +1,6 @@
-"""Pages as HTML: the self-contained report, and the fragments that notebooks show. Jinja escapes every value."""
+"""Pages as HTML: the templates, and the fragments that notebooks show. Jinja escapes every value."""
 
-from collections.abc import Iterator, Sequence
+import json
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -11,15 +11,20 @@ from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
-from swimlane.reports.html.inlining import script, style
-from swimlane.reports.html.picture import Picture
+from swimlane.reports.html import wording
+from swimlane.reports.html.inlining import bundle, script, style
+from swimlane.reports.html.timeline.bands import with_bands
+from swimlane.reports.html.timeline.packing import packed_timeline
+from swimlane.reports.html.timeline.panels import Placed, longest_launch, panels_of
 from swimlane.reports.inventory import overview_page
-from swimlane.reports.page import Element, Facts, Heading, Medium, Page, Sentences, Table
-from swimlane.reports.sections.contents import SECTIONS, sections_page
+from swimlane.reports.page import Medium, Page, Place
+from swimlane.reports.sections.contents import sections_page
 
-# Together they keep a report under 2 MB.
-_MAX_TABLE_ROWS, _MAX_FACTS = 400, 64
-_MAX_CELL, _MAX_SENTENCE = 120, 1000
+_MAX_NOTEBOOK_TIMELINE_BYTES = 1_000_000  # a notebook stores every output
+# In pixels. A sandboxed frame cannot size itself; if this estimate is short, it scrolls.
+_FRAME_BESIDE_LANES = 340
+_LANE_HEIGHT = 17
+_TALLEST_FRAME = 720
 
 
 def render(template: str, **values: Any) -> str:
@@ -27,32 +32,24 @@ def render(template: str, **values: Any) -> str:
 
 
 def fragment(page: Page) -> str:
-    return render("fragment.html", page=list(_bounded(page)))
+    return render("fragment.html", page=page)
 
 
-def capture_fragment(inventory: Inventory) -> str:
-    return fragment(chain(overview_page(inventory), findings_page(inventory.findings) if inventory.findings else ()))
+def capture_fragment(inventory: Inventory, placed: Placed) -> str:
+    """The timeline stands in a frame, so that neither its styles nor its keys meet the notebook's."""
+    page = chain(overview_page(inventory), findings_page(inventory.findings) if inventory.findings else ())
+    panels = [with_bands(panel) for panel in panels_of(placed, longest_launch(placed))]
+    if not panels:
+        return fragment(page)
+    timeline = packed_timeline(panels, _MAX_NOTEBOOK_TIMELINE_BYTES)
+    lanes = sum(len(panel.main.schedule.launch.cores) for panel in panels)
+    height = min(_FRAME_BESIDE_LANES + _LANE_HEIGHT * lanes, _TALLEST_FRAME)
+    framed_page = render("framed_timeline.html", timeline=timeline)
+    return render("fragment.html", page=page, framed_page=framed_page, frame_height=height)
 
 
-def analysis_fragment(summary: CaptureFigures) -> str:
-    return fragment(sections_page(summary, Medium.NOTEBOOK))
-
-
-def report_html(
-    title: str, inventory: Inventory, summary: CaptureFigures, picture: Picture | None, comparison: Sequence[Element]
-) -> str:
-    above = [section for section in SECTIONS if section.above_timeline]
-    below = [section for section in SECTIONS if not section.above_timeline]
-    details = chain(sections_page(summary, Medium.REPORT, below), [Heading("Capture")], overview_page(inventory))
-    return render(
-        "report.html",
-        title=title,
-        version=__version__,
-        conclusion=list(_bounded(chain(comparison, sections_page(summary, Medium.REPORT, above)))),
-        picture=picture
-        and picture._replace(legend=[(colour, _cut(name, _MAX_CELL)) for colour, name in picture.legend]),
-        details=list(_bounded(details)),
-    )
+def analysis_fragment(figures: CaptureFigures) -> str:
+    return fragment(sections_page(figures, Medium.NOTEBOOK))
 
 
 @cache
@@ -61,31 +58,22 @@ def _environment() -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["kind"] = lambda element: type(element).__name__
-    environment.globals.update(script=script, style=style)
+    environment.globals.update(bundle=bundle, script=script, style=style, version=__version__)
+    environment.filters.update(
+        kind=lambda element: type(element).__name__,
+        bounded=wording.bounded,
+        duration=wording.duration,
+        time_cell=wording.time_cell,
+        with_readable_times=wording.with_readable_times,
+        without_unit=wording.without_unit,
+        place_json=_place_json,
+    )
     return environment
 
 
-def _bounded(page: Page) -> Iterator[Element]:
-    for element in page:
-        left_out = 0
-        match element:
-            case Table(_, rows):
-                left_out = len(rows) - _MAX_TABLE_ROWS
-                yield element._replace(rows=[[_cut(cell, _MAX_CELL) for cell in row] for row in rows[:_MAX_TABLE_ROWS]])
-            case Facts(pairs):
-                left_out = len(pairs) - _MAX_FACTS
-                yield element._replace(
-                    pairs=[(label, _cut(value, _MAX_SENTENCE)) for label, value in pairs[:_MAX_FACTS]]
-                )
-            case Sentences(lines):
-                left_out = len(lines) - _MAX_FACTS
-                yield element._replace(lines=[_cut(line, _MAX_SENTENCE) for line in lines[:_MAX_FACTS]])
-            case Heading(text):
-                yield Heading(_cut(text, _MAX_SENTENCE))
-        if left_out > 0:
-            yield Sentences([f"{left_out:,} more lines are left out; --json has them all."])
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
+def _place_json(place: Place) -> str:
+    """Only what was given, as `Timeline.goTo` expects."""
+    given = {name: value for name, value in place._asdict().items() if value is not Place._field_defaults[name]}
+    if place.kernels:
+        given["kernels"] = list(map(wording.shortened, place.kernels))
+    return json.dumps(given)

@@ -12,8 +12,8 @@ _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 @cache
-def script(name: str) -> Markup:
-    """A `<script>` that holds a JavaScript module, after all that it imports.
+def bundle(name: str) -> str:
+    """A JavaScript module, after all that it imports.
 
     The modules then share one scope. So they may use only `import { a, b } from "./file.js"` and `export` before a
     declaration, and no two may declare the same name; a browser refuses the script if they do.
@@ -27,7 +27,11 @@ def script(name: str) -> Markup:
         bodies.setdefault(module, _EXPORT.sub("", _IMPORT.sub("", source)))
 
     add((_ASSETS / name).resolve())
-    return Markup('<script type="module">\n' + "\n".join(bodies.values()) + "</script>")
+    return "\n".join(bodies.values())
+
+
+def script(name: str) -> Markup:
+    return Markup(f'<script type="module">\n{bundle(name)}</script>')
 
 
 @cache

@@ -1,0 +1,26 @@
+// Strings become text nodes, never markup, so a name from a capture cannot act on the page.
+
+export function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+export function button(className, onClick, ...children) {
+  const node = element("button", className, ...children);
+  node.type = "button";
+  node.addEventListener("click", onClick);
+  return node;
+}
+
+export function swatch(colour) {
+  const node = element("i", "swatch");
+  node.style.background = colour;
+  return node;
+}
+
+/** A list of [label, value] pairs. */
+export function factList(pairs) {
+  return element("dl", "", ...pairs.flatMap(([label, value]) => [element("dt", "", label), element("dd", "", value)]));
+}

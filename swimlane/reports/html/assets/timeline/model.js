@@ -1,0 +1,163 @@
+// The columns that `timeline.py` packs into the page, as linked objects with times on the page's axis.
+//
+// A panel is one chip of one run. Its lanes hold bars, and each bar has a `type`:
+//   row      a kernel on a core                 step   a row's time on the critical path
+//   summary  many rows, where the run is long   wait   a wait on the critical path
+//   mark     a stage, a layer or a shift
+
+import { assignColours } from "./colours.js";
+import { Lane } from "./lane.js";
+
+const MISSING = -1;
+
+export async function loadModel(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  assignColours(data.kernels);
+  const panels = data.panels.map((panel) => buildPanel(panel, data));
+  const launches = panels.flatMap((panel) => panel.launches);
+  return {
+    kernels: data.kernels,
+    panels,
+    launches,
+    described: panels.find((panel) => panel.isDescribed && !panel.isBase)?.main ?? panels[0].main,
+    tasks: launches.flatMap((launch) => launch.tasks),
+    hasPath: launches.some((launch) => launch.hasGraph),
+    isSummarised: launches.some((launch) => launch.isSummarised),
+  };
+}
+
+function buildPanel(source, data) {
+  const panel = {
+    title: source.title,
+    rank: source.rank,
+    isBase: source.isBase,
+    isDescribed: source.isDescribed,
+    bands: source.bands.map(buildBand),
+    path: new Lane("Critical path"),
+    cores: new Map(source.coreTypes.flatMap((type) => type.cores).map((name) => [name, new Lane(name)])),
+  };
+  panel.coreTypes = source.coreTypes.map((type) => ({
+    ...type,
+    lanes: type.cores.map((name) => panel.cores.get(name)),
+  }));
+  panel.launches = source.launches.map((launch) => buildLaunch(launch, panel, data));
+  panel.main = panel.launches[source.mainLaunch];
+  for (const lane of [panel.path, ...panel.cores.values()]) lane.sort();
+  return panel;
+}
+
+function buildBand(band) {
+  const lane = new Lane(band.name);
+  lane.bars = band.marks.map((mark) => ({ type: "mark", ...mark }));
+  return lane.sort();
+}
+
+function buildLaunch(source, panel, data) {
+  const launch = {
+    panel,
+    number: source.number,
+    offset: source.offset,
+    start: source.start + source.offset,
+    end: source.end + source.offset,
+    hasGraph: source.hasGraph,
+    isSummarised: source.summary !== null,
+  };
+  launch.tasks = buildTasks(source.detail, launch, data);
+  const rows = buildRows(source.detail, launch, data);
+  addPath(source.detail.path, rows, launch, data);
+  if (source.summary) addSummaries(source.summary, launch, data);
+  return launch;
+}
+
+function buildTasks({ tasks, edges }, launch, data) {
+  const starts = runningTotals(tasks.startStep);
+  const built = tasks.label.map((label, at) => {
+    const isTimed = tasks.rowCount[at] > 0;
+    return {
+      launch,
+      label,
+      kernel: isTimed ? data.kernels[tasks.kernel[at]] : { name: data.taskKinds[tasks.kind[at]] },
+      isTimed,
+      start: starts[at] + launch.offset,
+      end: starts[at] + tasks.duration[at] + launch.offset,
+      rowCount: tasks.rowCount[at],
+      slack: tasks.slack[at] === MISSING ? null : tasks.slack[at],
+      rows: [], // empty for a task in a summarised stretch
+      producers: [],
+      consumers: [],
+    };
+  });
+  built.forEach((task, at) => {
+    task.lastProducer = tasks.lastProducerStep[at] ? built[at + tasks.lastProducerStep[at]] : null;
+  });
+  runningTotals(edges.producerStep).forEach((producer, at) => {
+    const consumer = producer + edges.consumerStep[at];
+    built[producer].consumers.push(built[consumer]);
+    built[consumer].producers.push(built[producer]);
+  });
+  return built;
+}
+
+function buildRows({ rows, cores }, launch, data) {
+  const tasks = runningTotals(rows.taskStep);
+  return runningTotals(rows.startStep).map((start, at) => {
+    const row = {
+      type: "row",
+      launch,
+      task: launch.tasks[tasks[at]],
+      kernel: data.kernels[rows.kernel[at]],
+      lane: launch.panel.cores.get(cores[rows.core[at]]),
+      start: start + launch.offset,
+      end: start + rows.duration[at] + launch.offset,
+      waits: waitsAt(rows.waits, at, data),
+      isOnPath: false,
+    };
+    row.task.rows.push(row);
+    row.lane.bars.push(row);
+    return row;
+  });
+}
+
+function addPath(path, rows, launch, data) {
+  path.row.forEach((index, at) => {
+    const row = rows[index];
+    const start = path.start[at] + launch.offset;
+    const waits = waitsAt(path.waits, at, data);
+    const bars = launch.panel.path.bars;
+    row.isOnPath = true;
+    if (waits.length) bars.push({ type: "wait", row, waits, start: start - totalWait(waits), end: start });
+    bars.push({ type: "step", row, kernel: row.kernel, start, end: start + path.duration[at] });
+  });
+}
+
+function addSummaries(summary, launch, data) {
+  const width = (launch.end - launch.start) / summary.isDetailed.length;
+  for (const source of summary.lanes) {
+    const lane = source.core === null ? launch.panel.path : launch.panel.cores.get(source.core);
+    source.busyPercent.forEach((percent, bin) => {
+      const isPath = lane === launch.panel.path;
+      if (summary.isDetailed[bin] || !(percent || isPath)) return;
+      const start = launch.start + bin * width;
+      const kernel = data.kernels[source.kernel[bin]];
+      lane.bars.push({ type: "summary", launch, lane, isPath, kernel, busy: percent / 100, start, end: start + width });
+    });
+  }
+}
+
+function waitsAt(columns, at, data) {
+  return data.causes.map((cause, column) => ({ cause, time: columns[column][at] })).filter((wait) => wait.time > 0);
+}
+
+export function totalWait(waits) {
+  return waits.reduce((sum, wait) => sum + wait.time, 0);
+}
+
+/** Columns named `...Step` hold the difference from the entry before, which compresses better. */
+function runningTotals(steps) {
+  let total = 0;
+  return steps.map((step) => {
+    total += step;
+    return total;
+  });
+}

@@ -1,0 +1,99 @@
+// Drawing on a canvas whose width is the view's stretch of time.
+
+import { readTheme } from "./colours.js";
+
+const FONT = "11px system-ui, sans-serif";
+const THINNEST_BAR = 0.6;
+const NARROWEST_LABEL = 24;
+const TICK_SPACING = 95;
+
+export class Pen {
+  /** Clears the canvas, and sizes it for the screen's pixels. */
+  constructor(canvas, state) {
+    const density = Math.max(devicePixelRatio, document.documentElement.classList.contains("printing") ? 2 : 1);
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    canvas.width = Math.round(this.width * density);
+    canvas.height = Math.round(this.height * density);
+    this.context = canvas.getContext("2d");
+    this.context.scale(density, density);
+    this.context.font = FONT;
+    this.context.textBaseline = "middle";
+    this.state = state;
+    this.theme = readTheme();
+  }
+
+  x(time) {
+    return ((time - this.state.from) / this.state.span) * this.width;
+  }
+
+  /** Round times, about `TICK_SPACING` pixels apart. */
+  ticks() {
+    const least = (this.state.span * TICK_SPACING) / Math.max(this.width, TICK_SPACING);
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= least);
+    const times = [];
+    for (let at = Math.ceil(this.state.from / step); at * step <= this.state.to; at++) times.push(at * step);
+    return { step, times };
+  }
+
+  box(left, top, width, height, colour, opacity = 1) {
+    this.context.globalAlpha = opacity;
+    this.context.fillStyle = colour;
+    this.context.fillRect(left, top, width, height);
+  }
+
+  /** Fill a stretch of time. Wide bars end a little early, so that neighbours of one colour stay apart. */
+  bar(stretch, top, height, colour, opacity = 1) {
+    const { left, width } = this.#across(stretch);
+    this.box(left, top, width > 4 ? width - 0.7 : width, height, colour, opacity);
+  }
+
+  outline(stretch, top, height, colour) {
+    const { left, width } = this.#across(stretch);
+    this.context.globalAlpha = 1;
+    this.context.strokeStyle = colour;
+    this.context.lineWidth = 1.5;
+    this.context.strokeRect(left, top, width, height);
+  }
+
+  /** As much of the text as fits into the stretch. */
+  label(stretch, middle, text, colour, opacity = 1) {
+    const { left, width } = this.#across(stretch);
+    if (width < NARROWEST_LABEL) return;
+    const share = (width - 9) / this.context.measureText(text).width;
+    const letters = Math.floor(text.length * share) - 1;
+    if (share >= 1) this.text(left + 5, middle, text, colour, opacity);
+    else if (letters >= 3) this.text(left + 5, middle, `${text.slice(0, letters)}…`, colour, opacity);
+  }
+
+  text(left, middle, text, colour, opacity = 1) {
+    this.context.globalAlpha = opacity;
+    this.context.fillStyle = colour;
+    this.context.fillText(text, left, middle + 0.5);
+  }
+
+  /** A curve between two points { time, y }, with a dot at its end. */
+  link(from, to, colour, opacity) {
+    const context = this.context;
+    const fromX = this.x(from.time);
+    const toX = this.x(to.time);
+    context.globalAlpha = opacity;
+    context.strokeStyle = colour;
+    context.fillStyle = colour;
+    context.lineWidth = 1.25;
+    context.beginPath();
+    context.moveTo(fromX, from.y);
+    context.bezierCurveTo(fromX + 18, from.y, toX - 18, to.y, toX, to.y);
+    context.stroke();
+    context.beginPath();
+    context.arc(toX, to.y, 2.5, 0, 2 * Math.PI);
+    context.fill();
+  }
+
+  #across({ start, end }) {
+    const left = Math.max(this.x(start), -2);
+    const right = Math.min(this.x(end), this.width + 2);
+    return { left, width: right < left ? 0 : Math.max(right - left, THINNEST_BAR) };
+  }
+}

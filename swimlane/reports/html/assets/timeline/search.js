@@ -1,0 +1,88 @@
+// The search box and the legend, which both pick bars to stand out.
+
+import { button, element, swatch } from "./dom.js";
+import { kernelEmphasis, taskEmphasis } from "./emphasis.js";
+import { formatCount } from "./format.js";
+
+const FAMILIES_IN_LEGEND = 40;
+
+export class Search {
+  #rows = []; // the first matching row of each task, in order of time
+  #emphasis = null;
+
+  constructor(root, model, state) {
+    this.input = root.querySelector("input");
+    this.status = root.querySelector("output");
+    this.model = model;
+    this.state = state;
+    this.input.addEventListener("input", () => this.#find(this.input.value.trim().toLowerCase()));
+    this.input.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.#step(event.shiftKey ? -1 : 1);
+      if (event.key === "Escape") state.clear();
+    });
+    state.addEventListener("change", () => {
+      if (state.emphasis !== this.#emphasis) this.#reset();
+    });
+  }
+
+  /** Show these kernels as if they had been searched for. */
+  pickKernels(kernels, text) {
+    this.input.value = text;
+    this.#pick(kernelEmphasis(kernels), kernels.length > 0);
+  }
+
+  #find(text) {
+    if (!text) {
+      this.state.update({ emphasis: null });
+      return;
+    }
+    const label = text.match(/\(([^()]+)\)$/)?.[1] ?? text; // as in gate_proj(r2t93)
+    const tasks = this.model.tasks.filter((task) => task.label === label);
+    const kernels = this.model.kernels.filter((kernel) => kernel.name.toLowerCase().includes(text));
+    this.#pick(tasks.length ? taskEmphasis(tasks) : kernelEmphasis(kernels), kernels.length > 0);
+  }
+
+  #pick(emphasis, hasKernels) {
+    this.#emphasis = emphasis;
+    this.#rows = this.model.tasks.flatMap((task) => task.rows.find(emphasis.matches) ?? []);
+    this.#rows.sort((a, b) => a.start - b.start);
+    const scope = this.model.isSummarised ? " in the detailed stretches" : "";
+    const found = this.#rows.length || hasKernels ? formatCount(this.#rows.length, "task") : "No match";
+    this.status.value = found + scope;
+    this.state.update({ emphasis, selected: null });
+  }
+
+  #step(direction) {
+    const rows = this.#rows;
+    if (!rows.length) return;
+    const current = rows.indexOf(this.state.selected);
+    const first = direction > 0 ? 0 : rows.length - 1;
+    const next = current < 0 ? first : (current + direction + rows.length) % rows.length;
+    this.status.value = `${next + 1} of ${formatCount(rows.length, "task")}`;
+    this.state.goTo(rows[next]);
+  }
+
+  #reset() {
+    this.#emphasis = null;
+    this.#rows = [];
+    this.input.value = "";
+    this.status.value = "";
+  }
+}
+
+export function fillLegend(legend, model, state, search) {
+  const families = new Map();
+  for (const kernel of model.kernels) {
+    if (!families.has(kernel.family)) families.set(kernel.family, []);
+    families.get(kernel.family).push(kernel);
+  }
+  if (model.hasPath) legend.append(element("span", "", swatch("var(--wait)"), "wait"));
+  for (const [family, kernels] of [...families].slice(0, FAMILIES_IN_LEGEND)) {
+    const name = kernels.length > 1 ? family : kernels[0].name;
+    const toggle = () => (search.input.value === name ? state.clear() : search.pickKernels(kernels, name));
+    legend.append(button("", toggle, swatch(kernels[0].colour), name));
+  }
+  if (families.size > FAMILIES_IN_LEGEND) {
+    legend.append(element("span", "", `and ${families.size - FAMILIES_IN_LEGEND} more`));
+  }
+}

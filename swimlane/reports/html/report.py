@@ -1,0 +1,116 @@
+"""The report: one offline page with the warnings, the answer and the timeline on its first screen."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from swimlane.analysis.contents.inventory import inventory
+from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.runs.comparison import Change
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.findings import troubles
+from swimlane.model.launch import Recording
+from swimlane.model.paths import valid_text
+from swimlane.reports.comparison import comparison_page
+from swimlane.reports.html.documents import render
+from swimlane.reports.html.timeline.bands import with_bands
+from swimlane.reports.html.timeline.packing import packed_timeline
+from swimlane.reports.html.timeline.panels import Panel, Placed, counterpart, launches_of, panels_of
+from swimlane.reports.inventory import overview_page
+from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
+from swimlane.reports.sections.contents import SECTIONS, sections_page
+
+
+class Subject(NamedTuple):
+    """The run that a report is about, and the figures of one of its launches."""
+
+    title: str
+    placed: Placed
+    figures: CaptureFigures
+
+    @property
+    def schedule(self) -> Schedule:
+        return next(each for _, each in self.placed if each.launch.number == self.figures.launch)
+
+    @property
+    def recording(self) -> Recording:
+        schedule = self.schedule
+        return next(recording for recording, each in self.placed if each is schedule)
+
+
+class Base(NamedTuple):
+    """The base side's typical run, and the change from that side."""
+
+    title: str
+    placed: Placed
+    change: Change
+
+
+def report_html(subject: Subject, base: Base | None = None) -> str:
+    figures = subject.figures
+    opening = list(sections_page(figures, Medium.REPORT, [each for each in SECTIONS if each.above_timeline]))
+    details = list(sections_page(figures, Medium.REPORT, [each for each in SECTIONS if not each.above_timeline]))
+    details += [Heading("Capture"), *overview_page(inventory([subject.recording], []))]
+    comparison: list[Element] = []
+    if base:
+        whole_comparison = list(comparison_page(base.change, None))
+        conclusion = list(takewhile(lambda element: not isinstance(element, Table), whole_comparison))
+        comparison = [*whole_comparison[len(conclusion) :], *_sides(subject, base), *opening]
+        opening = [*conclusion, Sentences(list(_scope_of_comparison(subject, base)))]
+    panels = _panels(subject, base)
+    return render(
+        "report.html",
+        title=subject.title,
+        subject=list(_subject_line(subject)),
+        warnings=troubles(figures.findings),
+        opening=opening,
+        timeline=packed_timeline(panels) if panels else "",
+        comparison=comparison,
+        details=details,
+    )
+
+
+def _subject_line(subject: Subject) -> Iterator[str]:
+    """What exactly the page describes."""
+    recording = subject.recording
+    if recording.rank:
+        yield recording.rank
+    yield f"launch {subject.figures.launch}"
+    yield valid_text(recording.files.records.name)
+    yield f"level {recording.setting.level}"
+    yield counted(subject.figures.rows, "row")
+
+
+def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[str]:
+    """Why the makespan of the comparison is not that of the verdict, where it is not."""
+    change = base.change
+    if len(change.base.captures) > 1 or len(change.new.captures) > 1:
+        yield "These are means. The timeline shows each side's median run, and the verdict describes the new one."
+    launches = len(launches_of(subject.placed, subject.recording.rank))
+    if launches > 1:
+        yield (
+            f"A run's makespan here adds up its {launches} launches. The timeline opens on launch "
+            f"{subject.figures.launch} alone, which takes {micros(subject.figures.makespan_us)}; "
+            "the verdict describes that launch."
+        )
+
+
+def _sides(subject: Subject, base: Base) -> Iterator[Element]:
+    yield Facts([("Base", ", ".join(base.change.base.captures)), ("New", ", ".join(base.change.new.captures))])
+    yield Heading("The new run")
+    yield Sentences([f"All that follows describes {valid_text(subject.recording.files.records)}."])
+
+
+def _panels(subject: Subject, base: Base | None) -> list[Panel]:
+    """The base run lies above the new one, and starts with it."""
+    panels = [with_bands(panel) for panel in panels_of(subject.placed, subject.schedule)]
+    if base is None:
+        return panels
+    compared = counterpart(base.placed, subject.placed, subject.schedule)
+    base_panels = panels_of(base.placed, compared, start_at=subject.schedule.run_start)
+    return [
+        *(replace(with_bands(each), is_base=True, title=f"Base: {base.title} {each.rank}") for each in base_panels),
+        *(replace(each, title=f"New: {subject.title} {each.rank}") for each in panels),
+    ]

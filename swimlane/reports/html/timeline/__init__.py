@@ -1,0 +1,1 @@
+"""The data of the interactive timeline, which `assets/timeline/` draws."""

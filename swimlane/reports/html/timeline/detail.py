@@ -1,0 +1,131 @@
+"""Chosen rows of a launch as columns, with their tasks, edges and waits. `assets/timeline/model.js` reads them.
+
+Times are nanoseconds on the launch's clock. A column named `..._step` holds differences, which compress better.
+"""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.waits import wait_boundaries
+from swimlane.model.columns import Ints, Mask, marked, missing, pick
+
+
+class RowColumns(Struct, rename="camel"):
+    start_step: list[int]
+    duration: list[int]
+    core: list[int]
+    kernel: list[int]
+    task_step: list[int]
+    waits: list[list[int]]  # a column for each cause
+
+
+class TaskColumns(Struct, rename="camel"):
+    label: list[str]
+    kernel: list[int]
+    kind: list[int]
+    start_step: list[int]
+    duration: list[int]
+    row_count: list[int]
+    slack: list[int]
+    last_producer_step: list[int]  # from the task itself; 0 if it has none
+
+
+class EdgeColumns(Struct, rename="camel"):
+    producer_step: list[int]
+    consumer_step: list[int]  # from the edge's producer
+
+
+class PathColumns(Struct):
+    row: list[int] = []
+    start: list[int] = []
+    duration: list[int] = []
+    waits: list[list[int]] = []
+
+
+class Detail(Struct):
+    cores: list[str]
+    rows: RowColumns
+    tasks: TaskColumns
+    edges: EdgeColumns
+    path: PathColumns
+
+
+def detail_of(schedule: Schedule, kept_rows: Mask, kernel_codes: Ints) -> Detail:
+    """The tasks are those of the rows, and their neighbours. `kernel_codes` maps the launch's kernels to the page's."""
+    launch = schedule.launch
+    size = len(launch.tasks)
+    row = np.flatnonzero(kept_rows)
+    has_kept_row = marked(size, launch.rows.task[row])
+    edges = launch.edges.take(launch.edges.orders & (has_kept_row[launch.edges.pred] | has_kept_row[launch.edges.succ]))
+    gates = schedule.gate[has_kept_row]
+    kept_tasks = has_kept_row | marked(size, edges.pred, edges.succ, gates[gates >= 0])
+    task_codes = _codes(kept_tasks)
+    return Detail(
+        cores=launch.cores.names,
+        rows=_row_columns(schedule, row, task_codes, kernel_codes),
+        tasks=_task_columns(schedule, np.flatnonzero(kept_tasks), task_codes, kernel_codes),
+        edges=EdgeColumns(_steps(task_codes[edges.pred]), (task_codes[edges.succ] - task_codes[edges.pred]).tolist()),
+        path=_path_columns(schedule, _codes(kept_rows)) if launch.has_graph else PathColumns(),
+    )
+
+
+def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: Ints) -> RowColumns:
+    launch = schedule.launch
+    rows = launch.rows
+    # Without a graph, all that can be told is how long the core stood idle.
+    free_to_start = schedule.ready[rows.task[row]] if launch.has_graph else schedule.core_free[row]
+    return RowColumns(
+        start_step=_steps(rows.start[row]),
+        duration=(rows.end[row] - rows.start[row]).tolist(),
+        core=launch.cores.of_row[row].tolist(),
+        kernel=kernel_codes[launch.kernels.of_row[row]].tolist(),
+        task_step=_steps(task_codes[rows.task[row]]),
+        waits=_by_cause(wait_boundaries(schedule, row, np.maximum(free_to_start, schedule.run_start))),
+    )
+
+
+def _task_columns(schedule: Schedule, task: Ints, task_codes: Ints, kernel_codes: Ints) -> TaskColumns:
+    launch = schedule.launch
+    gate = pick(task_codes, schedule.gate[task])
+    return TaskColumns(
+        label=[launch.labels[each] for each in task.tolist()],
+        kernel=pick(kernel_codes, schedule.kernel[task]).tolist(),
+        kind=launch.tasks.kind[task].tolist(),
+        start_step=_steps(schedule.start[task]),
+        duration=(schedule.end[task] - schedule.start[task]).tolist(),
+        row_count=schedule.row_count[task].tolist(),
+        slack=(task_slack(schedule)[task] if launch.has_graph else missing(len(task))).tolist(),
+        last_producer_step=np.where(gate >= 0, gate - task_codes[task], 0).tolist(),
+    )
+
+
+def _path_columns(schedule: Schedule, row_codes: Ints) -> PathColumns:
+    path = observed_path(schedule)
+    row = row_codes[schedule.first_row[path.task]]
+    kept = row >= 0
+    return PathColumns(
+        row=row[kept].tolist(),
+        start=path.compute_start[kept].tolist(),
+        duration=path.compute[kept].tolist(),
+        waits=_by_cause(path.waits[kept]),
+    )
+
+
+def _codes(kept: Mask) -> Ints:
+    """Each entry's place among those that are kept; missing for the others."""
+    codes = missing(len(kept))
+    codes[kept] = np.arange(np.count_nonzero(kept))
+    return codes
+
+
+def _steps(values: Ints) -> list[int]:
+    steps: list[int] = np.diff(values, prepend=0).tolist()
+    return steps
+
+
+def _by_cause(boundaries: Ints) -> list[list[int]]:
+    columns: list[list[int]] = np.diff(boundaries, axis=1).T.tolist()
+    return columns

@@ -1,0 +1,177 @@
+"""Panels as compressed text for the page, within a size that does not depend on the run's."""
+
+import gzip
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.contents.binning import kernel_busy_ns
+from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.model.launch import core_name
+from swimlane.model.names import kernel_family
+from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
+from swimlane.reports.html.timeline.detail import Detail, detail_of
+from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunch
+from swimlane.reports.html.timeline.summary import Bins, Summary
+from swimlane.reports.html.wording import shortened
+
+MAX_BYTES = 2_000_000  # leaves 1 MB of a report's 3 for its text and scripts
+_MAX_ROWS = 40_000  # a browser still draws these many times a second
+_MAX_SUMMARY_CELLS = 150_000
+_MAX_BINS = 4000
+
+
+class _Allowance(NamedTuple):
+    rows: int
+    summary_cells: int
+
+    def part(self, share: float) -> "_Allowance":
+        return _Allowance(int(self.rows * share), int(self.summary_cells * share))
+
+
+class _Kernel(Struct):
+    name: str
+    family: str
+
+
+class _CoreType(Struct):
+    name: str
+    cores: list[str]
+    launched: int
+
+
+class _Launch(Struct, rename="camel", kw_only=True):
+    number: int
+    offset: int
+    start: int
+    end: int
+    has_graph: bool
+    detail: Detail
+    summary: Summary | None
+
+
+class _Panel(Struct, rename="camel", kw_only=True):
+    title: str
+    rank: str
+    is_base: bool
+    is_described: bool
+    bands: list[Band]
+    core_types: list[_CoreType]
+    launches: list[_Launch]
+    main_launch: int
+
+
+def packed_timeline(panels: Sequence[Panel], max_bytes: int = MAX_BYTES) -> str:
+    """JSON, gzipped, in base 64. How well rows compress depends on the graph, so fewer are tried until it fits."""
+    allowance = _Allowance(_MAX_ROWS, _MAX_SUMMARY_CELLS)
+    packed = _packed(panels, allowance)
+    while len(packed) > max_bytes and allowance.rows:
+        allowance = allowance.part(min(0.9 * max_bytes / len(packed), 0.7))
+        packed = _packed(panels, allowance)
+    return packed
+
+
+def _packed(panels: Sequence[Panel], allowance: _Allowance) -> str:
+    names = kernel_busy_ns([launch.schedule for panel in panels for launch in panel.launches])
+    kernel_codes = {name: code for code, name in enumerate(names)}
+    data = {
+        "kernels": [_Kernel(shortened(name), shortened(kernel_family(name))) for name in names],
+        "causes": list(CAUSES.values()),
+        "taskKinds": TASK_KIND_NAMES,
+        "panels": [
+            _panel(panel, allowance.part(share), kernel_codes)
+            for panel, share in zip(panels, _shares(panels, allowance), strict=True)
+        ],
+    }
+    return b64encode(gzip.compress(msgspec.json.encode(data), 5, mtime=0)).decode()
+
+
+def _shares(panels: Sequence[Panel], allowance: _Allowance) -> list[float]:
+    """Where not all rows fit, the panels that the report is about get as much as all the others together."""
+    if sum(_row_count(panel.launches) for panel in panels) <= allowance.rows:
+        return [1.0] * len(panels)
+    described = sum(panel.is_described for panel in panels)
+    others = len(panels) - described
+    half = 0.5 if described and others else 1.0
+    return [half / (described if panel.is_described else others) for panel in panels]
+
+
+def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) -> _Panel:
+    bins = _bins_of_long_launches(panel, allowance)
+    bands = [*panel.bands]
+    if bins:
+        bands.append(_detail_band(panel, bins))
+    return _Panel(
+        title=shortened(panel.title),
+        rank=panel.rank,
+        is_base=panel.is_base,
+        is_described=panel.is_described,
+        bands=bands,
+        core_types=_core_types(panel),
+        launches=[_launch(launch, bins.get(launch), kernel_codes) for launch in panel.launches],
+        main_launch=panel.launches.index(panel.main),
+    )
+
+
+def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[PlacedLaunch, Bins]:
+    """The main launch is served first. Any other is kept whole if it still fits, and is otherwise only summarised."""
+    room = allowance.rows
+    long_launches = []
+    for launch in sorted(panel.launches, key=lambda each: each is not panel.main):
+        if _row_count([launch]) > room:
+            long_launches.append(launch)
+        if launch is panel.main or _row_count([launch]) <= room:
+            room -= _row_count([launch])
+
+    bins = {}
+    all_rows = _row_count(long_launches)
+    for launch in long_launches:
+        cells = allowance.summary_cells * _row_count([launch]) // all_rows
+        count = min(cells // len(launch.schedule.launch.cores), _MAX_BINS, launch.schedule.makespan)
+        bins[launch] = Bins(launch.schedule, max(count, 1))
+    if panel.main in bins:
+        main = panel.main.schedule
+        bins[panel.main].keep_rows([*panel.wanted, (main.run_start, main.run_end)], allowance.rows)
+    return bins
+
+
+def _launch(placed: PlacedLaunch, bins: Bins | None, kernel_codes: dict[str, int]) -> _Launch:
+    schedule = placed.schedule
+    launch = schedule.launch
+    kept_rows = bins.kept_rows if bins else np.ones(len(launch.rows), np.bool_)
+    return _Launch(
+        number=launch.number,
+        offset=placed.offset,
+        start=schedule.run_start,
+        end=schedule.run_end,
+        has_graph=launch.has_graph,
+        detail=detail_of(schedule, kept_rows, np.array([kernel_codes[name] for name in launch.kernels.names])),
+        summary=bins.summary(kernel_codes) if bins else None,
+    )
+
+
+def _detail_band(panel: Panel, bins: dict[PlacedLaunch, Bins]) -> Band:
+    marks = []
+    for launch in panel.launches:
+        whole = [(launch.schedule.run_start, launch.schedule.run_end)]
+        for start, end in bins[launch].detailed_stretches if launch in bins else whole:
+            title = "Every row of this stretch is on the page"
+            marks.append(Mark(start + launch.offset, end + launch.offset, "every row", title, tone="notable"))
+    return Band("Detail", marks)
+
+
+def _core_types(panel: Panel) -> list[_CoreType]:
+    all_cores = [launch.schedule.launch.cores for launch in panel.launches]
+    core_types = []
+    for code, name in enumerate(CORE_TYPES):
+        if ids := sorted({core_id for cores in all_cores for core_id in cores.id[cores.type == code].tolist()}):
+            core_types.append(_CoreType(name.upper(), [core_name(code, core_id) for core_id in ids], len(ids)))
+    return core_types
+
+
+def _row_count(launches: Sequence[PlacedLaunch]) -> int:
+    return sum(len(launch.schedule.launch.rows) for launch in launches)

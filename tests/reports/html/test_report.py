@@ -1,0 +1,126 @@
+"""What the report shows of damaged, long and manifold runs."""
+
+import random
+import re
+
+import pytest
+
+import swimlane
+from tests.support.captures import EXAMPLES, HOSTILE_NAME, copy_example, make, make_raw, row
+
+
+def chain(folder, *durations, start=0):
+    rows = []
+    for task, duration in enumerate(durations):
+        rows.append(row(task, 0, start, start + duration, kernel=task))
+        start += duration + 10
+    edges = [(task, task + 1) for task in range(len(rows) - 1)]
+    return make(folder, rows, edges, names=["first", "second", "third"])
+
+
+def launches(folder, *durations):
+    """A launch of one row for each duration, 1000 us apart."""
+    rows = [[0, 1, at, 1000 * (at + 1), 1000 * (at + 1) + duration, 0, at] for at, duration in enumerate(durations)]
+    return make_raw(folder, rows)
+
+
+def test_a_warning_comes_before_the_verdict(opened, tmp_path):
+    folder = make(tmp_path, [row(0, 0, 0, 10), row(1, 0, 30, 20)], [(0, 1)])
+    page = opened(swimlane.report(folder)).page
+    assert page.get_by_role("alert").bounding_box()["y"] < page.locator(".opening").bounding_box()["y"]
+
+
+def test_a_sound_run_has_no_warning_and_its_axis_stays_in_view(opened, tmp_path):
+    timeline = opened(swimlane.report(EXAMPLES / "level4", tmp_path / "r.html"))
+    axis = timeline.root.locator(".axis")
+    assert timeline.page.get_by_role("alert").count() == 0
+    assert axis.bounding_box()["y"] < 500
+    timeline.root.evaluate("(node) => scrollTo(0, node.offsetTop + 200)")
+    assert 0 <= axis.bounding_box()["y"] < 60
+
+
+def test_every_kernel_has_a_colour_of_its_own_and_lanes_can_grow(opened, tmp_path):
+    names = [f"kernel_{at % 13}x_{at}" for at in range(39)]
+    timeline = opened(swimlane.report(make(tmp_path, [row(at, at, 0, 9, kernel=at) for at in range(39)], names=names)))
+    timeline.root.get_by_text("Tall lanes").click()
+    cores = [f"AIC_{at}" if at < 10 else f"AIV_{at}" for at in range(39)]
+    colours = timeline.page.locator("td .swatch").evaluate_all("(all) => all.map((each) => each.style.background)")
+    assert len(set(colours)) == 39
+    assert set(cores) <= set(timeline.root.locator("[data-track]").all_inner_texts())
+
+
+def test_every_column_explains_itself(tmp_path):
+    for rank, example in enumerate(("tuned", "level4")):
+        copy_example(example, tmp_path / f"ranks/rank{rank}/d0")
+    html = swimlane.report(tmp_path / "ranks", base=EXAMPLES / "level4").read_text(encoding="utf-8")
+    meanings = re.findall(r'<th[^>]* title="([^"]*)"><button type="button">([^<]*)', html)
+    assert len(meanings) > 30
+    assert [title for meaning, title in meanings if not meaning or f"</b> {meaning}" not in html] == []
+
+
+def test_each_rank_has_a_panel_and_the_page_names_the_file_that_it_describes(opened, tmp_path):
+    for rank, duration in enumerate((100, 300, 200)):
+        chain(tmp_path / f"rank{rank}/d0", duration)
+    timeline = opened(swimlane.report(tmp_path))
+    page = timeline.page
+    assert page.locator(".subject").inner_text().startswith("rank1")
+    assert "rank1" in page.locator("dt:text-is('Records') + dd").inner_text()
+    assert page.locator(".panel-title").all_inner_texts() == ["rank0", "rank1", "rank2"]
+    assert page.locator(".panel-title[aria-expanded=true]").all_inner_texts() == ["rank1"]
+    page.get_by_role("link", name="rank2").click()
+    assert "Duration 200 µs" in timeline.tooltip("AIC_0", 50, panel=2)
+    page.get_by_role("button", name="rank2").click()
+    assert timeline.panel(2).locator("[data-track=AIC_0]").count() == 0
+
+
+def test_a_base_run_starts_with_the_new_one(opened, tmp_path):
+    base = chain(tmp_path / "old", 100, 200, start=5000)
+    timeline = opened(swimlane.report(chain(tmp_path / "new", 100, 50), base=base))
+    assert timeline.page.locator(".panel-title").all_inner_texts() == ["Base: old", "New: new"]
+    assert "Duration 200 µs" in timeline.tooltip("AIC_0", 130, panel=0)
+    assert "Duration 50.0 µs" in timeline.tooltip("AIC_0", 130, panel=1)
+
+
+def test_the_view_opens_on_the_described_launch_and_a_line_leads_to_another(opened, tmp_path):
+    timeline = opened(swimlane.report(launches(tmp_path, 100, 300, 200)))
+    assert timeline.span == pytest.approx(300, rel=0.05)
+    timeline.page.locator("table", has_text="Launch").first.get_by_role("link", name="2").click()
+    assert timeline.span == pytest.approx(200, rel=0.05)
+
+
+def test_a_chosen_launch_is_named(tmp_path):
+    html = swimlane.report(launches(tmp_path, 100, 300, 200), launch=2).read_text(encoding="utf-8")
+    assert '<span class="subject">launch 2 ' in html
+
+
+def test_a_comparison_of_several_launches_explains_its_two_makespans(cli, tmp_path):
+    base, new = launches(tmp_path / "old", 100, 300), launches(tmp_path / "new", 100, 250)
+    assert cli("report", new, "--base", base, "-o", tmp_path / "r.html").code == 0
+    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "adds up its 2 launches. The timeline opens on launch 1 alone, which takes 250 µs" in html
+
+
+def test_a_capture_without_rows_has_no_timeline(tmp_path):
+    assert 'id="timeline"' not in swimlane.report(make(tmp_path, [row(0, 0, 30, 20)])).read_text(encoding="utf-8")
+
+
+def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summarises(opened, tmp_path):
+    source = random.Random(1)
+    rows = [
+        row(task, task % 100, task // 100, task // 100 + source.random(), kernel=source.choice([0, 1, task % 3000]))
+        for task in range(50_000)
+    ]
+    path = swimlane.report(make(tmp_path, rows, [], names=[f"{at}" + "<" * 300 for at in range(3000)]))
+    assert path.stat().st_size < 3 * 10**6
+    timeline = opened(path)
+    assert "Task t" in timeline.tooltip("AIC_0", 100)
+    assert "A summary of the rows here" in timeline.tooltip("AIC_0", 480)
+    timeline.click("AIC_0", 480)
+    assert "swimlane report CAPTURE --from 4" in timeline.card.inner_text()
+
+
+def test_notebook_summaries_escape_names(tmp_path):
+    capture = swimlane.load(make(tmp_path / "<img>", [row(0, 0, 0, 1)], names=[HOSTILE_NAME]))
+    for result in (capture, swimlane.analyze(capture), swimlane.compare(EXAMPLES / "level1", capture)):
+        assert "&lt;img" in result._repr_html_()
+        assert "<img" not in result._repr_html_()
