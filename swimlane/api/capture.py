@@ -118,7 +118,7 @@ class Capture:
     def _repr_html_(self) -> str:
         from swimlane.reports.html.documents import capture_fragment
 
-        return capture_fragment(self._run.inventory)
+        return capture_fragment(self._run.inventory, self._run.placed)
 
     def _frame(self, name: str) -> pd.DataFrame:
         from swimlane.reports.frames.capture import capture_frame

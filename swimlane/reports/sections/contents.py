@@ -36,11 +36,11 @@ class Section(NamedTuple):
 
 SECTIONS = (
     Section(caveats.warnings_section, Medium.NOTEBOOK),
-    Section(ranks.section, above_timeline=True),
+    Section(ranks.section),
     Section(verdict.section, above_timeline=True),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
-    Section(launches.section, above_timeline=True),
+    Section(launches.section),
     Section(time.section),
     Section(path.section),
     Section(kernels.section),
