@@ -3,6 +3,7 @@
 The free cores are the bits of one integer, three to a cluster: its AIC core, then its two AIV cores.
 """
 
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import pairwise
 from typing import TypeAlias
@@ -19,6 +20,7 @@ from swimlane.model.columns import Ints, factorize, lookup, max_by, order_by, pl
 from swimlane.model.tables import AIC
 
 _CLUSTER = 3
+_REMEMBERED_CHOICES = 4096
 # For a block of so many (AIC, AIV) rows, the places in a cluster that it can take.
 _PLACES: dict[tuple[int, int], list[tuple[int, ...]]] = {
     (1, 0): [(0,)],
@@ -82,6 +84,7 @@ class ListScheduler:
         ending: list[tuple[int, int]] = []  # (when it releases its consumers, task)
         ready: list[int] = np.flatnonzero(self._producer_count == 0).tolist()
         now = 0
+        find_cores = lru_cache(_REMEMBERED_CHOICES)(self._find_cores)
         while True:
             for task in ready:
                 for job in range(self._first_job[task], self._first_job[task + 1]):
@@ -100,7 +103,7 @@ class ListScheduler:
             heads = sorted([(queue[0], shape) for shape, queue in enumerate(queues) if queue])
             while heads:
                 turn, shape = heappop(heads)
-                if bits := self._find_cores(jobs.shapes[shape], free):
+                if bits := find_cores(shape, free):
                     for at, bit in enumerate(bits, jobs.first_row[job_at_turn[turn]]):
                         row = jobs.rows[at]
                         start[row] = now
@@ -122,10 +125,10 @@ class ListScheduler:
                 if not rows_left[task]:
                     heappush(ending, (now + self._transfer[task], task))
 
-    def _find_cores(self, shape: _Shape, free: int) -> list[int]:
+    def _find_cores(self, shape: int, free: int) -> list[int]:
         """A core for each row of a job, or none. Low clusters fill first, which keeps others whole for MIX blocks."""
         bits = []
-        for block in shape:
+        for block in self._jobs.shapes[shape]:
             best: tuple[int, tuple[int, ...]] | None = None
             for places in _PLACES[block]:
                 fitting = self._cluster_starts

@@ -15,6 +15,8 @@ _MAX_TASKS_IN_DEPTH = 2000  # `_earliest_starts` is quadratic
 def dependency_bound(program: Program) -> int:
     """The longest chain of least times."""
     links, least = program.links, program.least_time
+    if np.array_equal(least, program.least_in_waves):
+        return int(least[program.chain].sum())
     return int((longest_paths(links.pred, links.succ, least, np.zeros_like(least)) + least).max(initial=0))
 
 
