@@ -42,7 +42,7 @@ def capture_fragment(inventory: Inventory, placed: Placed) -> str:
     if not panels:
         return fragment(page)
     timeline = packed_timeline(panels, _MAX_NOTEBOOK_TIMELINE_BYTES)
-    lanes = sum(len(panel.main.schedule.launch.cores) for panel in panels)
+    lanes = sum(len(panel.main.schedule.launch.launched) for panel in panels)
     height = min(_FRAME_BESIDE_LANES + _LANE_HEIGHT * lanes, _TALLEST_FRAME)
     framed_page = render("framed_timeline.html", timeline=timeline)
     return render("fragment.html", page=page, framed_page=framed_page, frame_height=height)

@@ -15,12 +15,13 @@ from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
-from swimlane.reports.html.timeline.bands import with_bands
+from swimlane.reports.html.timeline.bands import with_bands, with_shifts
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import Panel, Placed, counterpart, launches_of, panels_of
+from swimlane.reports.html.timeline.panels import Panel, Placed, counterpart, launches_of, panels_of, turn_of
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
 from swimlane.reports.sections.contents import SECTIONS, sections_page
+from swimlane.reports.sections.time import REMEDIES
 
 
 class Subject(NamedTuple):
@@ -48,6 +49,14 @@ class Base(NamedTuple):
     change: Change
 
 
+class _LedgerPart(NamedTuple):
+    name: str
+    time_us: float
+    share: float
+    remedy: str
+    is_limit: bool
+
+
 def report_html(subject: Subject, base: Base | None = None) -> str:
     figures = subject.figures
     opening = list(sections_page(figures, Medium.REPORT, [each for each in SECTIONS if each.above_timeline]))
@@ -66,6 +75,7 @@ def report_html(subject: Subject, base: Base | None = None) -> str:
         subject=list(_subject_line(subject)),
         warnings=troubles(figures.findings),
         opening=opening,
+        ledger=[] if base else _ledger_parts(figures),
         timeline=packed_timeline(panels) if panels else "",
         comparison=comparison,
         details=details,
@@ -81,6 +91,18 @@ def _subject_line(subject: Subject) -> Iterator[str]:
     yield valid_text(recording.files.records.name)
     yield f"level {recording.setting.level}"
     yield counted(subject.figures.rows, "row")
+
+
+def _ledger_parts(figures: CaptureFigures) -> list[_LedgerPart]:
+    """Always in the ledger's own order, so that two reports can be held side by side."""
+    if figures.ledger is None or not figures.makespan_us:
+        return []
+    times: dict[str, float] = {name: time for name, time in figures.ledger.largest_first() if time}
+    return [
+        _LedgerPart(name, times[name], times[name] / figures.makespan_us, remedy, is_limit=name == figures.limit)
+        for name, remedy in REMEDIES.items()
+        if name in times
+    ]
 
 
 def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[str]:
@@ -108,9 +130,10 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
     panels = [with_bands(panel) for panel in panels_of(subject.placed, subject.schedule)]
     if base is None:
         return panels
-    compared = counterpart(base.placed, subject.placed, subject.schedule)
+    compared = counterpart(base.placed, base.change.base.typical_rank or "", turn_of(subject.placed, subject.schedule))
     base_panels = panels_of(base.placed, compared, start_at=subject.schedule.run_start)
+    base_panels = [with_shifts(with_bands(panel), base.change.shifts) for panel in base_panels]
     return [
-        *(replace(with_bands(each), is_base=True, title=f"Base: {base.title} {each.rank}") for each in base_panels),
+        *(replace(each, is_base=True, title=f"Base: {base.title} {each.rank}") for each in base_panels),
         *(replace(each, title=f"New: {subject.title} {each.rank}") for each in panels),
     ]

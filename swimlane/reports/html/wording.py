@@ -23,6 +23,10 @@ def duration(time_us: float) -> str:
     return f"{time_us:#.3g}".removesuffix(".") + " µs" if size >= 1 else f"{time_us:.2f} µs"
 
 
+def signed_duration(time_us: float) -> str:
+    return f"+{duration(time_us)}" if time_us > 0 else duration(time_us)
+
+
 def time_cell(cell: str) -> str:
     """For a cell of plain microseconds."""
     try:
@@ -38,7 +42,7 @@ def with_readable_times(sentence: str) -> str:
 
 def without_unit(title: str) -> str:
     """Each cell names its own unit."""
-    return _UNIT_OF_TITLE.sub("", title)
+    return "Time" if title == "us" else _UNIT_OF_TITLE.sub("", title).replace("(times in us, ", "(")
 
 
 def shortened(text: str, length: int = _MAX_NAME) -> str:

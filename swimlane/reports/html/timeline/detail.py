@@ -6,7 +6,9 @@ Times are nanoseconds on the launch's clock. A column named `..._step` holds dif
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.doubts import has_known_past
 from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.holds import is_staged
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.waits import wait_boundaries
@@ -19,6 +21,7 @@ class RowColumns(Struct, rename="camel"):
     core: list[int]
     kernel: list[int]
     task_step: list[int]
+    is_staged: list[bool]
     waits: list[list[int]]  # a column for each cause
 
 
@@ -30,6 +33,7 @@ class TaskColumns(Struct, rename="camel"):
     duration: list[int]
     row_count: list[int]
     slack: list[int]
+    has_known_past: list[bool]
     last_producer_step: list[int]  # from the task itself; 0 if it has none
 
 
@@ -40,8 +44,6 @@ class EdgeColumns(Struct, rename="camel"):
 
 class PathColumns(Struct):
     row: list[int] = []
-    start: list[int] = []
-    duration: list[int] = []
     waits: list[list[int]] = []
 
 
@@ -83,6 +85,7 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
         core=launch.cores.of_row[row].tolist(),
         kernel=kernel_codes[launch.kernels.of_row[row]].tolist(),
         task_step=_steps(task_codes[rows.task[row]]),
+        is_staged=is_staged(schedule)[row].tolist(),
         waits=_by_cause(wait_boundaries(schedule, row, np.maximum(free_to_start, schedule.run_start))),
     )
 
@@ -98,20 +101,16 @@ def _task_columns(schedule: Schedule, task: Ints, task_codes: Ints, kernel_codes
         duration=(schedule.end[task] - schedule.start[task]).tolist(),
         row_count=schedule.row_count[task].tolist(),
         slack=(task_slack(schedule)[task] if launch.has_graph else missing(len(task))).tolist(),
+        has_known_past=has_known_past(schedule)[task].tolist(),
         last_producer_step=np.where(gate >= 0, gate - task_codes[task], 0).tolist(),
     )
 
 
 def _path_columns(schedule: Schedule, row_codes: Ints) -> PathColumns:
     path = observed_path(schedule)
-    row = row_codes[schedule.first_row[path.task]]
+    row = row_codes[path.row]
     kept = row >= 0
-    return PathColumns(
-        row=row[kept].tolist(),
-        start=path.compute_start[kept].tolist(),
-        duration=path.compute[kept].tolist(),
-        waits=_by_cause(path.waits[kept]),
-    )
+    return PathColumns(row[kept].tolist(), _by_cause(path.waits[kept]))
 
 
 def _codes(kept: Mask) -> Ints:

@@ -41,7 +41,6 @@ class _Kernel(Struct):
 class _CoreType(Struct):
     name: str
     cores: list[str]
-    launched: int
 
 
 class _Launch(Struct, rename="camel", kw_only=True):
@@ -60,6 +59,7 @@ class _Panel(Struct, rename="camel", kw_only=True):
     is_base: bool
     is_described: bool
     bands: list[Band]
+    shortcuts: list[Mark]
     core_types: list[_CoreType]
     launches: list[_Launch]
     main_launch: int
@@ -110,7 +110,8 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
         rank=panel.rank,
         is_base=panel.is_base,
         is_described=panel.is_described,
-        bands=bands,
+        bands=[band for band in bands if band.marks],
+        shortcuts=panel.shortcuts,
         core_types=_core_types(panel),
         launches=[_launch(launch, bins.get(launch), kernel_codes) for launch in panel.launches],
         main_launch=panel.launches.index(panel.main),
@@ -165,11 +166,11 @@ def _detail_band(panel: Panel, bins: dict[PlacedLaunch, Bins]) -> Band:
 
 
 def _core_types(panel: Panel) -> list[_CoreType]:
-    all_cores = [launch.schedule.launch.cores for launch in panel.launches]
+    all_cores = [launch.schedule.launch.launched for launch in panel.launches]
     core_types = []
     for code, name in enumerate(CORE_TYPES):
         if ids := sorted({core_id for cores in all_cores for core_id in cores.id[cores.type == code].tolist()}):
-            core_types.append(_CoreType(name.upper(), [core_name(code, core_id) for core_id in ids], len(ids)))
+            core_types.append(_CoreType(name.upper(), [core_name(code, core_id) for core_id in ids]))
     return core_types
 
 

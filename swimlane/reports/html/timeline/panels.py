@@ -9,6 +9,7 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.launch import Recording
 
 Placed: TypeAlias = Sequence[tuple[Recording, Schedule]]
+Stretch: TypeAlias = tuple[int, int]  # nanoseconds on a launch's own clock
 Tone: TypeAlias = Literal["plain", "notable", "loss", "gain"]
 
 
@@ -49,7 +50,8 @@ class Panel(Struct, frozen=True, kw_only=True):
     is_base: bool = False
     title: str = ""
     bands: list[Band] = []
-    wanted: list[tuple[int, int]] = []  # the stretches of `main` whose rows matter most, in order
+    shortcuts: list[Mark] = []  # buttons of the toolbar
+    wanted: list[Stretch] = []  # the stretches of `main` whose rows matter most, in order
 
 
 def panels_of(placed: Placed, described: Schedule, *, start_at: int | None = None) -> list[Panel]:
@@ -89,13 +91,12 @@ def turn_of(placed: Placed, launch: Schedule) -> int:
     return launches_of(placed, rank_of(placed, launch)).index(launch)
 
 
-def counterpart(base: Placed, new: Placed, described: Schedule) -> Schedule:
-    """The base run's launch of the same rank and turn, or failing that its longest."""
-    same_rank = launches_of(base, rank_of(new, described))
-    turn = turn_of(new, described)
-    if turn < len(same_rank) and len(same_rank[turn].launch.rows):
-        return same_rank[turn]
-    return longest_launch(base)
+def counterpart(base: Placed, rank: str, turn: int) -> Schedule:
+    """The base run's launch of that rank and turn, or failing that its longest."""
+    launches = launches_of(base, rank)
+    if turn < len(launches) and len(launches[turn].launch.rows):
+        return launches[turn]
+    return longest_launch([each for each in base if each[0].rank == rank] or base)
 
 
 def longest_launch(placed: Placed) -> Schedule:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from swimlane.analysis.contents.binning import overview
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, Mask, run_starts
+from swimlane.reports.html.timeline.panels import Stretch
 
 
 class SummaryLane(Struct, rename="camel"):
@@ -31,7 +32,7 @@ class Bins:
         self._last_bin = self._bin_at(schedule.launch.rows.end)
         self._is_detailed = np.zeros(count, np.bool_)
 
-    def keep_rows(self, stretches: Sequence[tuple[int, int]], most_rows: int) -> None:
+    def keep_rows(self, stretches: Sequence[Stretch], most_rows: int) -> None:
         """Keep the rows of each stretch in turn, from its start and for as long as there is room."""
         starting_rows = np.bincount(self._first_bin, minlength=len(self._is_detailed))
         for stretch in stretches:
@@ -48,7 +49,7 @@ class Bins:
         return kept
 
     @property
-    def detailed_stretches(self) -> list[tuple[int, int]]:
+    def detailed_stretches(self) -> list[Stretch]:
         firsts = np.flatnonzero(run_starts(self._is_detailed)).tolist()
         return [
             (round(self._edges[first]), round(self._edges[after]))

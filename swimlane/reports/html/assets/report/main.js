@@ -3,7 +3,7 @@
 import { swatch } from "../timeline/dom.js";
 import { loadModel } from "../timeline/model.js";
 import { Timeline } from "../timeline/timeline.js";
-import { makeSortable } from "./tables.js";
+import { makeInteractive } from "./tables.js";
 
 function linkPlaces(timeline) {
   for (const link of document.querySelectorAll("[data-place]")) {
@@ -17,7 +17,7 @@ function linkPlaces(timeline) {
   }
 }
 
-for (const table of document.querySelectorAll("table")) makeSortable(table);
+for (const table of document.querySelectorAll("table")) makeInteractive(table);
 
 const timelineRoot = document.querySelector("#timeline");
 if (timelineRoot) {

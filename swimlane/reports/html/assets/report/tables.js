@@ -1,11 +1,33 @@
-// A click on a column's head sorts by it: text upwards, figures from the largest, and the reverse on a second click.
+// Tables that sort, and that fold when they are long.
 
-export function makeSortable(table) {
+import { button } from "../timeline/dom.js";
+
+const ROWS_WHEN_FOLDED = 12;
+const LEAST_FOLDED_ROWS = 4;
+
+export function makeInteractive(table) {
+  const rows = table.tBodies[0].rows;
+  let isFolded = rows.length >= ROWS_WHEN_FOLDED + LEAST_FOLDED_ROWS;
+  const fold = () => {
+    for (const row of rows) row.classList.toggle("folded", isFolded && row.sectionRowIndex >= ROWS_WHEN_FOLDED);
+  };
+  const unfold = (event) => {
+    isFolded = false;
+    fold();
+    event.target.remove();
+  };
+
+  if (isFolded) table.after(button("link unfold", unfold, `Show all ${rows.length} lines`));
   for (const head of table.querySelectorAll("th")) {
-    head.querySelector("button").addEventListener("click", () => sortBy(head, table));
+    head.querySelector("button").addEventListener("click", () => {
+      sortBy(head, table);
+      fold();
+    });
   }
+  fold();
 }
 
+/** Text sorts upwards and figures from the largest; a second click reverses that. */
 function sortBy(head, table) {
   const isText = head.classList.contains("text");
   const order = head.getAttribute("aria-sort");

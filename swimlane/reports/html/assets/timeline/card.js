@@ -92,6 +92,11 @@ export class Card {
       yield element("p", "", `No producer that the capture shows held it. It started ${waited} after the run began.`);
     }
     yield factList(row.waits.map(({ cause, time }) => [cause, formatDuration(time)]));
+    if (row.launch.hasGraph && !row.task.hasKnownPast) {
+      yield element("p", "doubt", "Rows or edges are missing or in doubt, so something else may have held it.");
+    } else if (row.isStaged) {
+      yield element("p", "", "It was staged: dispatched early, to wait on its core.");
+    }
     const before = row.lane.bars[row.lane.bars.indexOf(row) - 1];
     if (before?.type === "row" && before.launch === row.launch) {
       const link = button("link", () => this.state.goTo(before), `${before.kernel.name}(${before.task.label})`);

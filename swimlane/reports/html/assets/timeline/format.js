@@ -15,21 +15,21 @@ export function formatDuration(time) {
   const unit = unitFor(time);
   const value = time / unit.size;
   const digitsBeforePoint = Math.trunc(Math.abs(value)).toString().length;
-  return `${value.toFixed(Math.max(0, 3 - digitsBeforePoint))} ${unit.name}`;
+  return `${value.toFixed(Math.max(0, 3 - digitsBeforePoint))}\u00a0${unit.name}`;
 }
 
 /** A point on the axis, to the microsecond at least. */
 export function formatInstant(time) {
   const unit = unitFor(time);
   const decimals = Math.max(2, Math.log10(unit.size / 1e3));
-  return `${(time / unit.size).toFixed(decimals)} ${unit.name}`;
+  return `${(time / unit.size).toFixed(decimals)}\u00a0${unit.name}`;
 }
 
 /** The ticks of one axis share the unit of its `middle`, and have the decimals that tell them apart. */
 export function formatTick(time, step, middle) {
   const unit = unitFor(middle);
   const decimals = Math.max(0, Math.ceil(-Math.log10(step / unit.size) - 1e-9));
-  return `${(time / unit.size).toFixed(decimals)} ${unit.name}`;
+  return `${(time / unit.size).toFixed(decimals)}\u00a0${unit.name}`;
 }
 
 export function formatCount(count, noun) {

@@ -1,8 +1,9 @@
-// The columns that `timeline.py` packs into the page, as linked objects with times on the page's axis.
+// The columns that `timeline/packing.py` packs into the page, as linked objects with times on the page's axis.
 //
 // A panel is one chip of one run. Its lanes hold bars, and each bar has a `type`:
-//   row      a kernel on a core                 step   a row's time on the critical path
-//   summary  many rows, where the run is long   wait   a wait on the critical path
+//   row      a kernel on a core; those of the critical path are in its lane too
+//   wait     a wait on the critical path
+//   summary  many rows, where the run is long
 //   mark     a stage, a layer or a shift
 
 import { assignColours } from "./colours.js";
@@ -33,6 +34,7 @@ function buildPanel(source, data) {
     rank: source.rank,
     isBase: source.isBase,
     isDescribed: source.isDescribed,
+    shortcuts: source.shortcuts,
     bands: source.bands.map(buildBand),
     path: new Lane("Critical path"),
     cores: new Map(source.coreTypes.flatMap((type) => type.cores).map((name) => [name, new Lane(name)])),
@@ -83,6 +85,7 @@ function buildTasks({ tasks, edges }, launch, data) {
       end: starts[at] + tasks.duration[at] + launch.offset,
       rowCount: tasks.rowCount[at],
       slack: tasks.slack[at] === MISSING ? null : tasks.slack[at],
+      hasKnownPast: tasks.hasKnownPast[at],
       rows: [], // empty for a task in a summarised stretch
       producers: [],
       consumers: [],
@@ -111,6 +114,7 @@ function buildRows({ rows, cores }, launch, data) {
       start: start + launch.offset,
       end: start + rows.duration[at] + launch.offset,
       waits: waitsAt(rows.waits, at, data),
+      isStaged: rows.isStaged[at],
       isOnPath: false,
     };
     row.task.rows.push(row);
@@ -122,12 +126,11 @@ function buildRows({ rows, cores }, launch, data) {
 function addPath(path, rows, launch, data) {
   path.row.forEach((index, at) => {
     const row = rows[index];
-    const start = path.start[at] + launch.offset;
     const waits = waitsAt(path.waits, at, data);
     const bars = launch.panel.path.bars;
     row.isOnPath = true;
-    if (waits.length) bars.push({ type: "wait", row, waits, start: start - totalWait(waits), end: start });
-    bars.push({ type: "step", row, kernel: row.kernel, start, end: start + path.duration[at] });
+    if (waits.length) bars.push({ type: "wait", row, waits, start: row.start - totalWait(waits), end: row.start });
+    bars.push(row);
   });
 }
 

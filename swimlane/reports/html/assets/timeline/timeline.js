@@ -1,6 +1,7 @@
 // The timeline as a whole: its toolbar, axis and panels, and the places that the page's lines lead to.
 
 import { Card } from "./card.js";
+import { button } from "./dom.js";
 import { ON_PATH, rowOf, standingOut } from "./emphasis.js";
 import { formatDuration, formatTick } from "./format.js";
 import { followKeys, followPointer, ZOOM_STEP } from "./gestures.js";
@@ -124,6 +125,9 @@ export class Timeline {
     const pathControl = this.root.querySelector("[data-action=path]");
     pathControl.hidden = !this.model.hasPath;
     state.addEventListener("change", () => pathControl.setAttribute("aria-pressed", state.emphasis === ON_PATH));
+    for (const mark of this.model.described.panel.shortcuts) {
+      pathControl.before(button("", () => state.frame(mark), mark.label));
+    }
     followPointer(this.axis, state, { selectsTime: true });
     followKeys(this.root, state, {
       "/": () => this.search.input.select(),
@@ -143,7 +147,7 @@ export class Timeline {
   #stepAlongPath(direction) {
     const { selected, from, to } = this.state;
     const { panel } = selected?.launch ?? this.model.described;
-    const rows = panel.path.bars.filter((bar) => bar.type === "step").map((step) => step.row);
+    const rows = panel.path.bars.filter((bar) => bar.type === "row");
     let next;
     if (selected?.isOnPath) next = rows[rows.indexOf(selected) + direction];
     else if (direction > 0) next = rows.find((row) => row.start >= (selected?.start ?? from));

@@ -7,10 +7,6 @@ const POINTER_CLEARANCE = 14;
 
 const DESCRIPTIONS = {
   row: (row) => [kernelHeading(row.kernel), factList(rowFacts(row))],
-  step: (step) => [
-    kernelHeading(step.kernel),
-    factList([...rowFacts(step.row), ["On the path for", formatDuration(step.end - step.start)]]),
-  ],
   wait: (wait) => [
     element("b", "", `Wait before ${taskTitle(wait.row.task)}`),
     factList([...timeFacts(wait), ...wait.waits.map(({ cause, time }) => [cause, formatDuration(time)])]),
@@ -22,7 +18,11 @@ const DESCRIPTIONS = {
   ],
   mark: (mark) => [element("b", "", mark.title), factList([...timeFacts(mark), ...mark.facts])],
   busy: ({ coreType, cores, start }) => [
-    element("b", "", `${Number(cores.toFixed(1))} of ${formatCount(coreType.launched, `${coreType.name} core`)} busy`),
+    element(
+      "b",
+      "",
+      `${Number(cores.toFixed(1))} of ${formatCount(coreType.lanes.length, `${coreType.name} core`)} busy`,
+    ),
     factList([["At", formatInstant(start)]]),
   ],
 };

@@ -73,7 +73,7 @@ export class BusyTrack {
     const height = this.height - 3;
     pen.box(0, this.top, pen.width, height, pen.theme.muted, 0.08);
     this.#busyCores(pen.state.from, pen.state.to, pen.width).forEach((cores, x) => {
-      const filled = height * Math.min(1, cores / this.coreType.launched);
+      const filled = height * Math.min(1, cores / this.coreType.lanes.length);
       pen.box(x, this.top + height - filled, 1, filled, pen.theme.muted, 0.6);
     });
   }
