@@ -7,6 +7,11 @@ _PIXEL = """(canvas, [x, y]) => {
 }"""
 
 
+def words(locator):
+    """Its text, with one plain space between words."""
+    return " ".join(locator.inner_text().split())
+
+
 class TimelinePage:
     def __init__(self, page, frame=None):
         """`frame` is where the timeline is, if not in the page itself."""
@@ -29,7 +34,7 @@ class TimelinePage:
 
     @property
     def selected(self):
-        return self.card.locator("h3").inner_text()
+        return words(self.card.locator("h3"))
 
     def settle(self):
         self.root.evaluate(_SETTLED)
@@ -50,7 +55,7 @@ class TimelinePage:
         """Its words, or None."""
         self.page.mouse.move(*self.point(track, time, panel))
         tooltip = self.root.locator(".tooltip")
-        return " ".join(tooltip.inner_text().split()) if tooltip.is_visible() else None
+        return words(tooltip) if tooltip.is_visible() else None
 
     def click(self, track, time, panel=0):
         self.page.mouse.click(*self.point(track, time, panel))

@@ -127,7 +127,10 @@ def _sides(subject: Subject, base: Base) -> Iterator[Element]:
 
 def _panels(subject: Subject, base: Base | None) -> list[Panel]:
     """The base run lies above the new one, and starts with it."""
-    panels = [with_bands(panel) for panel in panels_of(subject.placed, subject.schedule)]
+    panels = [
+        _described_panel(panel, subject) if panel.is_described else with_bands(panel)
+        for panel in panels_of(subject.placed, subject.schedule)
+    ]
     if base is None:
         return panels
     compared = counterpart(base.placed, base.change.base.typical_rank or "", turn_of(subject.placed, subject.schedule))
@@ -137,3 +140,10 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
         *(replace(each, is_base=True, title=f"Base: {base.title} {each.rank}") for each in base_panels),
         *(replace(each, title=f"New: {subject.title} {each.rank}") for each in panels),
     ]
+
+
+def _described_panel(panel: Panel, subject: Subject) -> Panel:
+    """In a long run, it also keeps the rows that the idle gaps lead to."""
+    panel = with_bands(panel)
+    gap_ends = [round(1000 * (gap.start_us + gap.duration_us)) for gap in subject.figures.idle_gaps]
+    return replace(panel, wanted=[*panel.wanted, *((end, end) for end in gap_ends)])

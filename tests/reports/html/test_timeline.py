@@ -4,6 +4,7 @@ import pytest
 
 import swimlane
 from tests.support.captures import HOSTILE_NAME, make, row
+from tests.support.timeline_page import words
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -45,7 +46,7 @@ def test_every_kind_of_bar_has_a_tooltip(timeline):
 def test_a_click_tells_why_a_row_started_and_leads_to_its_neighbours(timeline):
     timeline.click("AIC_1", 500)
     assert timeline.selected.startswith(MARKUP)
-    why = " ".join(timeline.card.locator(".why").inner_text().split())
+    why = words(timeline.card.locator(".why"))
     assert "Its last producer load(t0) ended at 300.00 µs. It started 20.0 µs later." in why
     assert "completion not yet noticed 4.00 µs ready, not dispatched 11.0 µs pick-up 5.00 µs" in why
     assert "Before it on its core: load(t1)" in why
@@ -69,7 +70,7 @@ def test_a_row_off_the_path_tells_its_slack(timeline):
 def test_without_a_graph_the_card_names_no_producer(opened, tmp_path):
     timeline = opened(swimlane.report(make(tmp_path, [row(0, 0, 0, 10), row(1, 0, 14, 20)])))
     timeline.click("AIC_0", 17)
-    assert "its producers are unknown. Its core idled 4.00 µs" in timeline.card.inner_text()
+    assert "its producers are unknown. Its core idled 4.00 µs" in words(timeline.card)
     assert timeline.card.locator(".producers").count() == 0
 
 
