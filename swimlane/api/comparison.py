@@ -14,7 +14,8 @@ from swimlane.analysis.runs.comparison import Change, Repeat, SideRuns, Verdict,
 from swimlane.analysis.runs.kernel_changes import KernelChange
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.loaders.folders.discovery import natural_order, runs_at
+from swimlane.loaders.folders.discovery import runs_at
+from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings, troubles

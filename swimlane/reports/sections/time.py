@@ -19,7 +19,7 @@ from swimlane.reports.page import (
     time_and_share,
 )
 
-_REMEDIES = {
+REMEDIES = {
     "work": "faster kernels",
     "shape": "more blocks, fuller waves, fewer edges",
     "submission": "a quicker orchestrator, larger rings",
@@ -39,7 +39,7 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     )
     if figures.ledger:
         rows = [
-            [part, _REMEDIES[part], number(time), percent(ratio(time, figures.makespan_us or 0))]
+            [part, REMEDIES[part], number(time), percent(ratio(time, figures.makespan_us or 0))]
             for part, time in figures.ledger.largest_first()
             if time
         ]
