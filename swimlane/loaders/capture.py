@@ -4,10 +4,11 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from swimlane.loaders.folders.companions import Companions
+from swimlane.loaders.folders.companions import Companions, logs_of
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.passed_over import as_findings
 from swimlane.loaders.graph_pass import load_with_graph_pass
+from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.host.ranks import align_ranks
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.catalogue import FindingKind
@@ -19,15 +20,16 @@ from swimlane.model.launch import Recording
 def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording], list[Finding]]:
     """The recordings, with their launches numbered through, and the findings about them as a whole."""
     findings = as_findings(files.passed_over)
+    logs = HostLogs()
     if len(files.sources) == 1:
-        return [_load_source(files.sources[0], given)], findings
+        return [_load_source(files.sources[0], given, logs)], findings
     recordings = []
     hosts = []
     errors = []
     numbers = count()
     for source in files.sources:
         try:
-            recording = _load_source(source, given)
+            recording = _load_source(source, given, logs)
         except SwimlaneError as error:
             errors.append(error)
             continue
@@ -41,8 +43,10 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
     return recordings, findings + alignment
 
 
-def _load_source(source: Source, given: Companions) -> Recording:
+def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording:
     recording = load_with_graph_pass(source.path, given)
+    knows_process = source.identity is not None and source.identity.host_pid is not None
+    recording = logs.place(recording, source.identity, logs_of(source.path, knows_process=knows_process))
     return replace(
         recording,
         rank=source.rank,

@@ -13,3 +13,28 @@ class DispatchIdentity(Struct, frozen=True, kw_only=True):
     pipeline_slot: int | None = None
     pipeline_generation: int | None = None
     host_pid: int | None = None
+
+
+class HostSpan(Struct, frozen=True):
+    """A named stretch of a host log, such as `chip.run.bind`. One on the device counts from its launch's own zero."""
+
+    name: str
+    start_ns: int
+    end_ns: int
+    on_device: bool = False
+
+    @property
+    def duration_ns(self) -> int:
+        return self.end_ns - self.start_ns
+
+    def moved(self, by_ns: int) -> "HostSpan":
+        return HostSpan(self.name, self.start_ns + by_ns, self.end_ns + by_ns, self.on_device)
+
+
+class HostCall(Struct, frozen=True, kw_only=True):
+    """The host's call that ran a launch. Times are the launch's, so they are negative before its time 0."""
+
+    spans: list[HostSpan]
+    device_begins_ns: int  # at the earliest, which is where it is drawn
+    width_ns: int  # how much later it may have begun
+    is_too_wide: bool

@@ -5,12 +5,14 @@ A broken file that was only found nearby is a warning; a broken file that the us
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.folders.file_names import GRAPH_NAMES, PYPTO_FOLDERS, CompanionFile, has_records_name
+from swimlane.loaders.folders.file_names import GRAPH_NAMES, HOST_LOGS, PYPTO_FOLDERS, CompanionFile, has_records_name
+from swimlane.loaders.folders.places import Place, absolute
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
@@ -33,6 +35,8 @@ def find_companions(records: Path, *kinds: CompanionFile) -> list[Path]:
         return _name_maps(records)
     if kinds == (CompanionFile.KERNEL_CONFIG,):
         return _kernel_configs(records)
+    if kinds[0] in HOST_LOGS:
+        return _host_logs(records, kinds)
     return _existing(records, *(name for kind in kinds for name in kind.spellings()))
 
 
@@ -94,6 +98,37 @@ def _name_maps(records: Path) -> list[Path]:
     cases = {run["case"] for run in map(_FLAT_NAME.fullmatch, listings[records.parent]) if run}
     of_other_runs = {name for case in cases for name in name_map.spellings(f"_{case}")}
     return [path for path in maps if path.name not in of_other_runs]
+
+
+def _host_logs(records: Path, kinds: Sequence[CompanionFile]) -> list[Path]:
+    """From the file's own folder up to the root of its run. The flat layout is older than host logs."""
+    if _FLAT_NAME.fullmatch(records.name):
+        return []
+    base = Place.of(records).base
+    folders = [folder for folder in absolute(records).parents if folder.is_relative_to(base)]
+    return [
+        folder / name
+        for folder in folders
+        for name in sorted(_listing(folder))
+        if name.startswith("host") and any(kind.matches(name) for kind in kinds)
+    ]
+
+
+def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
+    """The host logs in which to look for a launch.
+
+    Without its process id, those that the ranks share count only if every rank can have one there:
+    the launches of two ranks look alike, and the only log might be the other's.
+    """
+    logs = find_companions(records, *HOST_LOGS)
+    place = Place.of(records)
+    if knows_process or not logs or not place.rank:
+        return logs
+    rank_folder = place.base.joinpath(*place.chip)
+    own = [log for log in logs if log.is_relative_to(rank_folder)]
+    processes = {log.name.split(".")[1] for log in logs}
+    ranks = [name for name in _listing(rank_folder.parent) if re.fullmatch(r"rank\d+", name)]
+    return own or (logs if len(processes) >= len(ranks) else [])
 
 
 def _listing(folder: Path) -> list[str]:

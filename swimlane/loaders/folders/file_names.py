@@ -25,6 +25,8 @@ class CompanionFile(Enum):
     KERNEL_CONFIG = "kernel_config.py"
     DISPATCH_PROGRAM = "dispatch_program.json"
     DISPATCH_IDENTITY = "dispatch_identity.json"
+    HOST_LOG = "host.*.log"
+    HOST_CLOCK_LOG = "host_clock_alignment.*.log"
 
     def matches(self, file_name: str) -> bool:
         return fnmatchcase(file_name.removesuffix(".gz"), self.value)
@@ -41,6 +43,7 @@ class CompanionFile(Enum):
 
 
 GRAPH_FILES = (CompanionFile.DEPS, CompanionFile.SUBMIT_TRACE)  # the better source first
+HOST_LOGS = (CompanionFile.HOST_LOG, CompanionFile.HOST_CLOCK_LOG)
 GRAPH_NAMES = tuple(name for kind in GRAPH_FILES for name in kind.spellings())
 
 _NOT_RECORDS_PREFIXES = (*_UNREAD_PREFIXES, *(kind.prefix for kind in CompanionFile if kind.value.endswith(".json")))

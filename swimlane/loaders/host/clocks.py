@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from swimlane.loaders.content import LONGEST_RUN_NS
+from swimlane.loaders.host.widths import is_too_wide, readable_time
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, missing
 from swimlane.model.findings import Finding, make_finding
@@ -102,6 +103,7 @@ class Clocks(Struct, frozen=True):
     host_ns: Callable[[Ints], Ints]
     host_clock: HostClock | None
     findings: list[Finding]
+    host_zero_ns: int | None = None
 
 
 def align_with_host(
@@ -123,6 +125,9 @@ def align_with_host(
         return _kept_apart(clock, host, bounded.reason if bounded else None, report=host_tables is not None)
 
     uncertainty = alignment.uncertainty_ns + quantization_ns
+    if host_tables is not None and is_too_wide(uncertainty, (clock.last - clock.first) * _SECOND // clock.hz):
+        reason = f"the file places the device only to within {readable_time(uncertainty)}"
+        return _kept_apart(clock, host, reason, report=True)
     device_begins = int(alignment.host_time(clock, np.array([clock.first]))[0])
     if host_tables is None:
         return Clocks(clock.ns, host.ns, HostClock(device_begins, uncertainty, domain), [])
@@ -152,9 +157,8 @@ def _kept_apart(clock: Clock, host: Clock, reason: str | None, *, report: bool) 
         "Host and device clocks could not be aligned. The device's records are drawn after the host's; "
         "the gap between them is no measurement, and no arrow or figure crosses it."
     )
-    return Clocks(
-        device_ns, host.ns, None, make_finding(FindingKind.CLOCKS_APART, message, report, [reason] if reason else [])
-    )
+    findings = make_finding(FindingKind.CLOCKS_APART, message, report, [reason] if reason else [])
+    return Clocks(device_ns, host.ns, None, findings, host_zero_ns=host.first if host.last >= 0 else None)
 
 
 def _from_bounds(clock: Clock, bounded: BoundedAlignment | None) -> _Alignment | None:
@@ -166,7 +170,7 @@ def _from_bounds(clock: Clock, bounded: BoundedAlignment | None) -> _Alignment |
     first_ns = anchor + (clock.first - bounded.device_anchor_cycles) * _SECOND // clock.hz
     if not 0 <= first_ns < 2**62:
         return None
-    return _Alignment(clock.first, first_ns, max(abs(limit - anchor) for limit in limits))
+    return _Alignment(clock.first, first_ns, max(*limits, anchor) - min(*limits, anchor))
 
 
 def _from_anchors(clock: Clock, anchors: Anchors | None) -> _Alignment | None:

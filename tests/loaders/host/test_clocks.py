@@ -35,7 +35,7 @@ def test_a_bounded_alignment_is_used_as_given(tmp_path):
     }
     folder = host_file(tmp_path, clock_alignment=bounded)
     assert stamps(folder) == [[800, 900, 900, 1100, 1200]]
-    assert swimlane.load(folder).info()["host_clock_uncertainty_us"] == 3
+    assert swimlane.load(folder).info()["host_clock_uncertainty_us"] == 4
 
 
 @pytest.mark.parametrize(
