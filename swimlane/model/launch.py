@@ -11,6 +11,7 @@ from msgspec import Struct
 from swimlane.model.columns import Ints, Mask, factorize, marked
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
+from swimlane.model.host import HostCall
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
@@ -50,6 +51,7 @@ class Setting(Struct, frozen=True, kw_only=True):
     rows_have_fanout: bool = False
     stamps_dispatch_late: bool = False  # the dispatch stamp is not known to precede the hand-over
     host_clock: HostClock | None = None
+    host_zero_ns: int | None = None  # time 0 on the host's clock, where the file has host records and no anchors
     orchestrator_summary: OrchestratorSummary | None = None
     metadata: dict[str, Any] = {}
     loading_codes: frozenset[str] = frozenset()  # of the findings that reading the file brought up
@@ -108,6 +110,7 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     graph_source: GraphSource
     graph_is_complete: bool
     kernel_names: Mapping[int, str]
+    host_call: HostCall | None = None
 
     @property
     def has_graph(self) -> bool:

@@ -85,6 +85,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
             clock_hz=metadata.clock_freq_hz,
             host_orchestrated=on_host,
             host_clock=clocks.host_clock,
+            host_zero_ns=clocks.host_zero_ns,
             metadata=other_metadata(document),
         ),
         replayed_epoch=replayed_epoch if replayed_epoch >= 0 else None,
