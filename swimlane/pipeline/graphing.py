@@ -3,24 +3,31 @@
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check_graph
 from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
 from swimlane.loaders.decoding.files import read_bytes
-from swimlane.loaders.graph.details import deps_json, edge_reasons
+from swimlane.loaders.graph.details import deps_json
+from swimlane.loaders.graph.tensors import Pair, TensorFile
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
 from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import Mask
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, make_finding, merge_findings
 from swimlane.model.paths import format_suffix
-from swimlane.model.tables import edge_source_names
+from swimlane.model.tables import Edges, EdgeSource, edge_source_names
 from swimlane.model.tensors import EdgeReason
 from swimlane.pipeline.arguments import InputOptions
 from swimlane.pipeline.destination import refuse_input
 from swimlane.pipeline.run import Run, companions_of, load_run
 from swimlane.reports.graph import graphviz
-from swimlane.reports.graph.views import as_dot, edges_page, summary_page, view_sentence
+from swimlane.reports.graph.dot import as_dot
+from swimlane.reports.graph.listing import summary_page, view_page
+from swimlane.reports.graph.picture import as_html, as_svg
+from swimlane.reports.graph.wording import Drawing, Tensors, view_sentence
 from swimlane.reports.page import Page
 from swimlane.writers.output import write_file
 
@@ -59,6 +66,7 @@ class Graph:
         else:
             self._run = load_run(path, inputs)
         recording, self._schedule = self._run.placed[0]
+        self._launch = self._schedule.launch
         self._file = recording.files.graph
         if len(self._run.recordings) > 1:
             raise SwimlaneError(
@@ -66,80 +74,103 @@ class Graph:
             )
         findings = recording.findings + check_graph(self._schedule) if lone else self._run.findings
         self.findings: list[Finding] = merge_findings(findings)
-        if not self._schedule.launch.has_graph:
-            raise SwimlaneError(
-                f"{path}: "
-                + " ".join(
-                    f.message
-                    for f in self.findings
-                    if f.code in (FindingKind.UNREADABLE_COMPANION.code, FindingKind.NO_GRAPH.code)
-                )
-            )
+        if not self._launch.has_graph:
+            causes = (FindingKind.UNREADABLE_COMPANION.code, FindingKind.NO_GRAPH.code)
+            raise SwimlaneError(f"{path}: " + " ".join(each.message for each in self.findings if each.code in causes))
 
     def page(self, options: ViewOptions) -> Page:
         summary = summary_page(graph_summary(self._schedule))
         if not options.changes_graph and not options.tensors:
             return summary
-        view = self._view(options)
-        return chain(summary, edges_page(view, self._reasons(view) if options.tensors else None))
+        return chain(summary, view_page(self._draw(options)))
 
     def write(self, output: Path, options: ViewOptions) -> str:
         """Write the file, and say what is in it."""
         suffix = graph_format(output, options)
         if suffix == ".json":
-            content = deps_json(self._schedule.launch, self._file)
-            if not (output.is_file() and read_bytes(output) == content):  # the same command may be run twice
-                refuse_input(output)
-            write_file(output, [content], inputs=self._run.inputs)
-            return view_sentence(task_view(self._schedule))
+            self._export(output)
+            return view_sentence(self._draw(ViewOptions()).view)
         refuse_input(output)
-        view = self._view(options, for_layout=suffix != ".dot")
-        text = as_dot(view, self._reasons(view) if options.tensors else None)
-        if suffix != ".dot":
-            text = graphviz.as_svg(text)
-        if suffix == ".html":
-            from swimlane.reports.html.documents import render
-
-            title = f"{self._run.title}: {view_sentence(view)}"
-            text = render("graph.html", title=title, svg=text[text.index("<svg") :])
+        drawing = self._draw(options, for_layout=suffix != ".dot")
+        if suffix == ".dot":
+            text = as_dot(drawing)
+        elif suffix == ".svg":
+            text = as_svg(drawing, self._schedule)
+        else:
+            text = as_html(drawing, self._schedule, self._run.title, self.findings)
         write_file(output, [text.encode()], inputs=self._run.inputs)
-        return view_sentence(view)
+        return view_sentence(drawing.view)
 
-    def _view(self, options: ViewOptions, *, for_layout: bool = False) -> GraphView:
-        def too_large(view: GraphView) -> bool:
-            return for_layout and (len(view.nodes) > graphviz.MAX_NODES or len(view.pred) > graphviz.MAX_EDGES)
+    def _export(self, output: Path) -> None:
+        content = deps_json(self._launch, self._file)
+        if not (output.is_file() and read_bytes(output) == content):  # the same command may be run twice
+            refuse_input(output)
+        write_file(output, [content], inputs=self._run.inputs)
 
-        def thinned(view: GraphView) -> GraphView:
-            return (
-                reduced(view) if options.reduce and (not for_layout or len(view.nodes) <= graphviz.MAX_NODES) else view
-            )
+    def _draw(self, options: ViewOptions, *, for_layout: bool = False) -> Drawing:
+        details = TensorFile(self._file) if self._file and (options.reduce or options.tensors) else None
+        retaining = details.retaining_pairs() if details and options.reduce else None
+        focus = None if options.task is None else self._launch.find_task(options.task)
+        tasks = task_view(self._schedule, self._retains(retaining), focus, options.depth)
+        view = self._fit_for_layout(tasks, options) if for_layout else _shape(tasks, options)
+        return Drawing(
+            view,
+            tensors=self._tensors(view, details) if options.tensors else None,
+            retention_is_recorded=retaining is not None,
+            has_other_launches=len(self._run.schedules) > 1,
+        )
 
-        focus = None if options.task is None else self._schedule.launch.find_task(options.task)
-        tasks = task_view(self._schedule, focus, options.depth)
-        view = thinned(folded(tasks) if options.fold else tasks)
-        if too_large(view) and not options.fold:
+    def _fit_for_layout(self, tasks: GraphView, options: ViewOptions) -> GraphView:
+        is_hopeless = len(tasks.nodes) > graphviz.MAX_NODES and not options.fold  # reducing takes no node away
+        view = tasks if is_hopeless else _shape(tasks, options)
+        if _is_too_large(view) and not options.fold:
             message = (
                 f"The view is too large to lay out ({view_sentence(view)}), "
                 "so it is folded by kernel. --task shows a part in full."
             )
             self.findings += make_finding(FindingKind.FOLDED, message)
-            view = thinned(folded(tasks))
-        if too_large(view):
+            view = _shape(tasks, replace(options, fold=True))
+        if _is_too_large(view):
             raise SwimlaneError(
                 f"Even folded, the graph is too large to lay out ({view_sentence(view)}). "
                 "Use --task, or write -o graph.dot."
             )
         return view
 
-    def _reasons(self, view: GraphView) -> list[list[EdgeReason]] | None:
+    def _retains(self, flagged: set[Pair] | None) -> Mask:
+        """By edge. Without flags, only an edge from a buffer's creator is known to keep it alive."""
+        edges = self._launch.edges
+        if flagged is None:
+            return (edges.sources & EdgeSource.CREATOR).astype(np.bool_)
+        return np.array([pair in flagged for pair in self._id_pairs(edges)], np.bool_)
+
+    def _tensors(self, view: GraphView, details: TensorFile | None) -> Tensors | None:
         if view.task is None:
+            message = "A folded view shows no tensors. To see them, give --task and leave out --fold."
+            self.findings += make_finding(FindingKind.FOLDED, message)
             return None
-        launch, size = self._schedule.launch, len(self._schedule.launch.tasks)
-        pred, succ = view.task[view.pred], view.task[view.succ]
-        pairs = list(zip(launch.tasks.id[pred].tolist(), launch.tasks.id[succ].tolist(), strict=True))
-        sources = launch.edges.sources[(launch.edges.pred * size + launch.edges.succ).searchsorted(pred * size + succ)]
-        known = edge_reasons(self._file, set(pairs))
-        return [
-            known.get(pair) or list(map(EdgeReason, edge_source_names(bits)))
-            for pair, bits in zip(pairs, sources.tolist(), strict=True)
-        ]
+        edges = self._launch.edges.take(view.edges.edge)
+        pairs = self._id_pairs(edges)
+        ids = self._launch.tasks.id[view.task].tolist()
+        reasons = details.edge_reasons(set(pairs)) if details else {}
+        arguments = details.task_arguments(set(ids)) if details else {}
+        return Tensors(
+            of_edge=[
+                reasons.get(pair) or list(map(EdgeReason, edge_source_names(sources)))
+                for pair, sources in zip(pairs, edges.sources.tolist(), strict=True)
+            ],
+            of_node=[arguments.get(task_id, []) for task_id in ids],
+        )
+
+    def _id_pairs(self, edges: Edges) -> list[Pair]:
+        ids = self._launch.tasks.id
+        return list(zip(ids[edges.pred].tolist(), ids[edges.succ].tolist(), strict=True))
+
+
+def _shape(tasks: GraphView, options: ViewOptions) -> GraphView:
+    view = folded(tasks) if options.fold else tasks
+    return reduced(view) if options.reduce else view
+
+
+def _is_too_large(view: GraphView) -> bool:
+    return len(view.nodes) > graphviz.MAX_NODES or len(view.edges) > graphviz.MAX_EDGES

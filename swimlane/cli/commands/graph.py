@@ -20,8 +20,12 @@ def command(
     ] = None,
     depth: Annotated[int, Option("--depth", min=0, help="How many edges upstream and downstream of --task.")] = 1,
     fold: Annotated[bool, Option("--fold", help="One node for each kernel.")] = False,
-    reduce: Annotated[bool, Option("--reduce", help="Hide the edges that a longer path implies.")] = False,
-    tensors: Annotated[bool, Option("--tensors", help="Show each edge's source and tensor.")] = False,
+    reduce: Annotated[
+        bool, Option("--reduce", help="Hide the edges that a longer path implies, and list them.")
+    ] = False,
+    tensors: Annotated[
+        bool, Option("--tensors", help="Show each edge's source, and each edge's and task's tensors.")
+    ] = False,
     *,
     inputs: opt.GraphInputs,
 ) -> None:

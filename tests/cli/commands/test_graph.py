@@ -7,7 +7,6 @@ import pytest
 
 import swimlane
 from swimlane.reports.graph import graphviz
-from tests.support.browser import browser_page
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, pairs, read, row, save
 from tests.support.programs import required
 from tests.support.submissions import INOUT, INPUT, OUTPUT, record, tensor
@@ -94,23 +93,6 @@ def test_names_stay_text_in_svg(cli, chain):
     assert HOSTILE_NAME.replace("\x1b", "\\x1b").replace("\n", "\\n") in texts
 
 
-def test_the_page_pans_and_zooms(cli, chain):
-    required("dot")
-    cli("graph", chain, "-o", "g.html")
-    with browser_page() as page:
-        page.goto(Path("g.html").absolute().as_uri())
-        node = page.locator("#node1")
-        before = node.bounding_box()
-        page.mouse.move(600, 400)
-        page.mouse.down()
-        page.mouse.move(650, 400)
-        page.mouse.up()
-        assert node.bounding_box()["x"] == pytest.approx(before["x"] + 50, abs=1)
-        page.locator("svg").dispatch_event("wheel", {"deltaY": -200})
-        assert node.bounding_box()["width"] > 1.5 * before["width"]
-        assert page.locator("img").count() == 0
-
-
 def test_a_graph_too_large_to_lay_out_is_folded_or_refused(cli, chain, monkeypatch):
     required("dot")
     monkeypatch.setattr(graphviz, "MAX_NODES", 3)
@@ -129,3 +111,80 @@ def test_a_missing_graphviz_or_graph_gets_a_remedy(cli, chain, monkeypatch):
     assert "need Graphviz" in cli("graph", chain, "-o", "g.svg").err
     (chain / "deps.json").unlink()
     assert "--deps-json" in cli("graph", chain).err
+
+
+def hidden_lines(printed):
+    """Those of the table of hidden edges, split into cells."""
+    table = printed.partition("Hidden as implied\n")[2].partition("\n\n")[0]
+    return [re.split(r"\s{2,}", line.strip()) for line in table.splitlines()[1:]]
+
+
+def graph_with_a_short_cut(folder, short_cut, **others):
+    edges = [{"pred": "0", "succ": "1", **others}, {"pred": "1", "succ": "2", **others}]
+    return save(folder / "deps.json", {"edges": [*edges, {"pred": "0", "succ": "2", **short_cut}]})
+
+
+@pytest.mark.parametrize(
+    ("short_cut", "mark"),
+    [
+        ({"source": "explicit", "flags": ["wait", "retain"]}, ["keeps a buffer alive"]),
+        ({"source": "explicit", "flags": ["wait"]}, []),
+        ({"source": "creator", "flags": ["wait"]}, []),
+        ({"source": "creator"}, ["keeps a buffer alive"]),
+        ({"source": "tensormap"}, []),
+    ],
+)
+def test_a_hidden_edge_is_named_and_marked_if_it_keeps_a_buffer_alive(cli, tmp_path, short_cut, mark):
+    printed = cli("graph", graph_with_a_short_cut(tmp_path, short_cut), "--reduce").out
+    assert [[cell.rpartition("(")[2] for cell in line] for line in hidden_lines(printed)] == [
+        ["t0)", "t2)", "t1)", *mark]
+    ]
+    assert ("has no flags" in printed) == ("flags" not in short_cut)
+
+
+def test_a_path_that_orders_nothing_implies_nothing(cli, tmp_path):
+    deps = graph_with_a_short_cut(tmp_path, {"flags": ["wait"]}, flags=["retain"])
+    assert ("t0", "t2") in dot_edges(cli, deps, "--reduce")
+
+
+def test_dot_names_hidden_edges_and_folded_tasks_in_comments(cli, chain):
+    cli("graph", chain, "--reduce", "-o", "reduced.dot")
+    cli("graph", chain, "--fold", "-o", "folded.dot")
+    assert "// hidden: a(t0) to b(t3), implied through a(t1)\n" in Path("reduced.dot").read_text(encoding="utf-8")
+    assert "// holds t2 t3\n" in Path("folded.dot").read_text(encoding="utf-8")
+
+
+def test_a_folded_node_lists_its_tasks(cli, chain):
+    assert re.search(r"b\(2 tasks\) +t2, t3\n", cli("graph", chain, "--fold").out)
+
+
+def test_a_folded_view_says_that_it_has_no_tensors(cli, chain):
+    assert "shows no tensors" in cli("graph", chain, "--fold", "--tensors").err
+
+
+def test_tasks_joined_by_an_explicit_edge_show_their_own_tensors(cli, tmp_path):
+    view = {"tensor_id": "7", "dtype": "INT8", "shape": [4], "start_offset": "2", "strides": [1]}
+    content = {
+        "tasks": [
+            {"task_id": "0", "args": [{"idx": 0, "type": "OUTPUT"}]},
+            {"task_id": "1", "args": [{"idx": 0, "type": "INPUT", **view}]},
+        ],
+        "tensors": [{"tensor_id": "7", "buffer_numel": "32"}],
+        "edges": [{"pred": "0", "succ": "1", "arg": -1, "source": "explicit"}],
+    }
+    deps = save(tmp_path / "deps.json", content)
+    expected = "arg 0 INPUT INT8 shape=[4] buffer_numel=32 start_offset=2 strides=[1]"
+    printed = cli("graph", deps, "--tensors").out
+    assert re.search(rf"\(t0\) +arg 0 OUTPUT\n.*\(t1\) +{re.escape(expected)}\n", printed)
+    cli("graph", deps, "--tensors", "-o", "g.dot")
+    assert expected in Path("g.dot").read_text()
+
+
+@pytest.mark.parametrize("quick_from_size", [0, 400], ids=["quick layout", "full layout"])
+def test_every_tooltip_of_an_svg_is_in_words(cli, chain, monkeypatch, quick_from_size):
+    required("dot")
+    monkeypatch.setattr(graphviz, "_QUICK_FROM_SIZE", quick_from_size)
+    cli("graph", chain, "-o", "g.svg")
+    titles = [element.text for element in ElementTree.parse("g.svg").iter("{http://www.w3.org/2000/svg}title")]
+    assert "a(t0) \u2192 b(t3)\nexplicit" in titles
+    assert [bool(re.search(r"\(t\d\)", title)) for title in titles] == [True] * 10

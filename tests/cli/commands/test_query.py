@@ -1,10 +1,14 @@
+import os
+import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 from perfetto.trace_processor.platform import PlatformDelegate
 
 import swimlane
-from tests.support.captures import EXAMPLES, make, row
+from tests.support.captures import EXAMPLES, ROOT, make, row
 from tests.support.programs import trace_processor
 
 SQL = "select name, dur from slice order by ts"
@@ -75,3 +79,20 @@ def test_a_proxy_in_the_environment_is_not_asked(cli, capture, monkeypatch):
 @pytest.mark.parametrize("program", ["true", "echo"])
 def test_a_program_that_is_no_trace_processor_is_one_line(cli, capture, program):
     assert "the program is a trace processor" in cli("query", capture, SQL, "--perfetto-shell", program).err
+
+
+def test_a_hang_up_ends_the_trace_processor_and_removes_the_temporary_trace(capture, tmp_path):
+    shell = tmp_path / "shell"  # a processor that is busy for ever, and whose terminal then closes
+    shell.write_text(f"#!/bin/sh\necho $$ > {tmp_path}/pid\nread -r _\nkill -HUP $PPID\nexec sleep 300\n")
+    shell.chmod(0o755)
+    (tmp_path / "tmp").mkdir()
+    done = subprocess.run(
+        [sys.executable, "-m", "swimlane", "query", capture, SQL, "--perfetto-shell", shell],
+        cwd=ROOT,
+        env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    )
+    assert done.returncode == 128 + signal.SIGHUP
+    assert not list((tmp_path / "tmp").iterdir())
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
