@@ -1,12 +1,11 @@
 """All that a graph file says, as the objects of a D4 `deps.json`. Only `swimlane graph` needs more than the pairs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
-from msgspec import Struct
 
 from swimlane.loaders.decoding.fields import Uint64
 from swimlane.loaders.graph.choice import is_submit_trace
@@ -14,7 +13,6 @@ from swimlane.loaders.graph.deps import open_deps
 from swimlane.loaders.graph.submit_trace import ReplayedLog, replay
 from swimlane.model.launch import Launch
 from swimlane.model.tables import edge_source_names
-from swimlane.model.tensors import EdgeReason
 
 _Object: TypeAlias = dict[str, Any]
 
@@ -22,24 +20,6 @@ _DTYPE_BYTES = {"FLOAT32": 4, "FLOAT16": 2, "INT32": 4, "INT16": 2, "INT8": 1, "
 _DTYPE_BYTES |= {"UINT64": 8, "UINT16": 2, "UINT32": 4}  # in the order of their codes in a submission log
 _ARGUMENT_TYPES = ("INPUT", "OUTPUT", "INOUT", "OUTPUT_EXISTING", "NO_DEP", "UNKNOWN")
 _FNV_OFFSET, _FNV_PRIME = 0xCBF29CE484222325, 0x100000001B3
-
-
-class _Tensor(Struct):
-    tensor_id: Uint64
-    buffer_numel: int | None = None
-    raw_shapes: tuple[int, ...] | None = None
-
-
-class _Edge(Struct, gc=False):
-    pred: Uint64
-    succ: Uint64
-    source: str = "unspecified"
-    tensor_id: Uint64 | None = None
-    consumer_dtype: str | None = None
-    consumer_shape: tuple[int, ...] | None = None
-    consumer_offset: tuple[int, ...] | None = None
-    consumer_start_offset: int | None = None
-    consumer_strides: tuple[int, ...] | None = None
 
 
 def deps_json(launch: Launch, path: Path | None) -> bytes:
@@ -57,42 +37,11 @@ def deps_json(launch: Launch, path: Path | None) -> bytes:
     return msgspec.json.encode(content) + b"\n"
 
 
-def edge_reasons(path: Path | None, pairs: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[EdgeReason]]:
-    """What the file says about each of these pairs of task ids."""
-    if path is None:
-        return {}
-    if is_submit_trace(path):
-        content = _replayed(replay(path))
-        tensors = msgspec.convert(content["tensors"], list[_Tensor], strict=False)
-        edges = msgspec.convert(content["edges"], list[_Edge], strict=False)
-    else:
-        document = open_deps(path)
-        tensors = document.get("tensors", list[_Tensor], [])
-        edges = document.get("edges", list[_Edge | tuple[Uint64, Uint64]], [])
-    by_id: dict[Uint64 | None, _Tensor] = {tensor.tensor_id: tensor for tensor in tensors}
-    reasons: dict[tuple[int, int], list[EdgeReason]] = {}
-    for edge in edges:
-        if isinstance(edge, _Edge) and (pair := (_task_id(edge.pred), _task_id(edge.succ))) in pairs:
-            reasons.setdefault(pair, []).append(_reason(edge, by_id.get(edge.tensor_id)))
-    return reasons
-
-
-def _task_id(task_id: Any) -> int:
+def parse_task_id(task_id: Any) -> int:
     return int(msgspec.convert(task_id, Uint64, strict=False)) % 2**64
 
 
-def _reason(edge: _Edge, tensor: _Tensor | None) -> EdgeReason:
-    numel = tensor.buffer_numel if tensor else None
-    offset = edge.consumer_start_offset
-    strides = edge.consumer_strides
-    if tensor and tensor.raw_shapes and strides is None:  # D2 gives the buffer's shape and an offset in each dimension
-        numel = prod(tensor.raw_shapes)
-        offset, strides = _flat(tensor.raw_shapes, edge.consumer_offset or ())
-    signed = strides and tuple(stride - 2**32 if 2**31 <= stride < 2**32 else stride for stride in strides)
-    return EdgeReason(edge.source, edge.consumer_dtype, edge.consumer_shape, numel, offset, signed)
-
-
-def _flat(buffer_shape: Sequence[int], offsets: Sequence[int]) -> tuple[int, tuple[int, ...]]:
+def flat_geometry(buffer_shape: Sequence[int], offsets: Sequence[int]) -> tuple[int, tuple[int, ...]]:
     """The start offset and the strides of a view in a row-major buffer."""
     strides = tuple(prod(buffer_shape[dim + 1 :]) for dim in range(len(buffer_shape)))
     return sum(offset * stride for offset, stride in zip(offsets, strides, strict=False)), strides
@@ -100,21 +49,21 @@ def _flat(buffer_shape: Sequence[int], offsets: Sequence[int]) -> tuple[int, tup
 
 def _content(path: Path | None) -> _Object:
     if path and is_submit_trace(path):
-        return _replayed(replay(path))
+        return replayed_content(replay(path))
     content: _Object = {"tasks": [], "tensors": [], "edges": []}
     if path:
         document = open_deps(path)
         content |= {key: document.get(key, Any, content.get(key)) for key in document if key != "version"}
-    content["tasks"] = [task | {"task_id": str(_task_id(task["task_id"]))} for task in content["tasks"]]
+    content["tasks"] = [task | {"task_id": str(parse_task_id(task["task_id"]))} for task in content["tasks"]]
     edges = (
         edge if isinstance(edge, dict) else {"pred": edge[0], "succ": edge[1], "arg": -1, "source": "unspecified"}
         for edge in content["edges"]
     )
-    content["edges"] = [edge | {end: str(_task_id(edge[end])) for end in ("pred", "succ")} for edge in edges]
+    content["edges"] = [edge | {end: str(parse_task_id(edge[end])) for end in ("pred", "succ")} for edge in edges]
     return content
 
 
-def _replayed(log: ReplayedLog) -> _Object:
+def replayed_content(log: ReplayedLog) -> _Object:
     tensors: dict[str, _Object] = {}
     tasks = [
         {
@@ -155,7 +104,7 @@ def _arguments(record: Any, types: list[int], tensors: dict[str, _Object]) -> It
             tensor[name][: tensor["ndims"]].tolist() for name in ("shape", "raw_shape", "offsets")
         )
         buffer_shape = shape if tensor["whole_shape"] else raw_shape
-        start, strides = _flat(buffer_shape, () if tensor["zero_offsets"] else offsets)
+        start, strides = flat_geometry(buffer_shape, () if tensor["zero_offsets"] else offsets)
         dtype = [*_DTYPE_BYTES, "UNKNOWN"][min(tensor["dtype"], len(_DTYPE_BYTES))]
         numel = int(tensor["size"]) // _DTYPE_BYTES[dtype] if dtype in _DTYPE_BYTES else prod(buffer_shape)
         tensor_id = str(_fnv1a(tensor["addr"].tobytes() + tensor["version"].tobytes()))
