@@ -23,6 +23,7 @@ def convert(
 
     - `arrows`: `all`, `gating` (each task's last producer), `critical` or `none`.
     - `overhead`: add the idle, ready and overhead counters.
+    - `overview`: outline the whole run, and draw only its typical and its slow parts in full. `None` chooses by size.
     - `from_time`, `to_time`: a window, as text with a unit (`"1.5ms"`) or a number of microseconds.
     - `kernels`, `cores`, `views`: keep only these.
     """

@@ -46,7 +46,7 @@ def write_trace(
 ) -> Trace:
     refuse_inputs(path, inputs)
     progress("Drawing", 0, None)
-    timeline = timeline_of(parts, options)
+    timeline, findings = timeline_of(parts, options)
     return Trace(
         path=path,
         size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress)),
@@ -55,15 +55,24 @@ def write_trace(
         slices_left_out=timeline.left_out.slices,
         arrows_left_out=timeline.left_out.arrows,
         backward_arrows=timeline.left_out.backward_arrows,
-        findings=missing_for_overhead([part.schedule.launch for part in parts]) if options.get("overhead") else [],
+        findings=findings,
     )
 
 
-def timeline_of(parts: Sequence[Part], options: TraceOptions) -> Timeline:
-    chosen = _resolve_selection(options, [part.schedule.launch for part in parts])
+def timeline_of(parts: Sequence[Part], options: TraceOptions) -> tuple[Timeline, list[Finding]]:
+    """The timeline, and what its reader should know of how it was drawn."""
+    launches = [part.schedule.launch for part in parts]
+    chosen = _resolve_selection(options, launches)
+    findings = missing_for_overhead(launches) if chosen.overhead else []
+    overview = options.get("overview", False)
+    if overview or overview is None:
+        from swimlane.pipeline.overview import plan_overview
+
+        chosen, told = plan_overview(parts, chosen, overview)
+        findings += told
     timeline = build_timeline(parts, chosen)
     if len(timeline.start):
-        return timeline
+        return timeline, findings
     if chosen.from_ns is None and chosen.to_ns is None:
         raise SwimlaneError("Nothing is left to draw. The capture has nothing for these views.")
     end_us = max(part.schedule.run_end + part.offset_ns for part in parts) / 1000

@@ -1,8 +1,8 @@
 """Draw launches. Several launches, several ranks and a before/after pair are all a list of parts."""
 
-from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
@@ -14,6 +14,7 @@ from swimlane.timeline.lanes.coreless import draw_graph_executions, draw_markers
 from swimlane.timeline.lanes.cores import draw_dispatches, draw_kernels
 from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
 from swimlane.timeline.lanes.critical_path import draw_critical_path
+from swimlane.timeline.lanes.overview import LaunchSpan, draw_overview
 from swimlane.timeline.lanes.threads import draw_phases, draw_steps
 from swimlane.timeline.lanes.violations import draw_violations
 from swimlane.timeline.options import DrawOptions
@@ -27,14 +28,35 @@ class Part(Struct, frozen=True, eq=False):
     schedule: Schedule
     offset_ns: int = 0
 
+    @property
+    def span(self) -> tuple[int, int]:
+        """From the first stamp of a row, phase or step to the last, on the trace's clock."""
+        launch = self.schedule.launch
+        rows, phases, steps = launch.rows, launch.phases, launch.steps
+        stamps = np.concatenate([rows.dispatch, rows.start, phases.start, steps.start])
+        start = int(stamps[stamps >= 0].min(initial=self.schedule.run_start))
+        end = max(int(column.max(initial=start)) for column in (rows.end, rows.finish, phases.end, steps.end))
+        return start + self.offset_ns, end + self.offset_ns
+
+
+def by_label(parts: Sequence[Part]) -> dict[str, list[Part]]:
+    """The parts that share their groups and lanes."""
+    groups: dict[str, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(part.label, []).append(part)
+    return groups
+
 
 def build_timeline(parts: Sequence[Part], options: DrawOptions) -> Timeline:
     canvas = Canvas(options)
-    launches_under = Counter(part.label for part in parts)
-    for part in parts:
-        shares_lanes = launches_under[part.label] > 1
-        canvas.begin(part.label, part.offset_ns, part.schedule.launch.number if shares_lanes else None)
-        _draw_launch(canvas, part.schedule)
+    for label, own in by_label(parts).items():
+        for part in own:
+            canvas.begin(label, part.offset_ns, part.schedule.launch.number if len(own) > 1 else None)
+            _draw_launch(canvas, part.schedule)
+        if options.overviews:
+            canvas.begin(label, 0, None)
+            launches = [LaunchSpan(part.schedule.launch.number, *part.span) for part in own]
+            draw_overview(canvas, options.overviews[label].excerpts, launches)
     return canvas.finish()
 
 

@@ -1,6 +1,6 @@
 """The one place where slices, arrows and counters enter a timeline, and so where its rules are kept.
 
-It cuts by window and view, lets no arrow dangle or point back in time, and keeps every lane flat.
+It cuts by window, view and excerpt, lets no arrow dangle or point back in time, and keeps every lane flat.
 """
 
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ import numpy as np
 from swimlane.analysis.schedule.dag import positions, topological_places
 from swimlane.model.columns import (
     MISSING,
+    Floats,
     Ints,
     Mask,
     count,
@@ -36,6 +37,8 @@ from swimlane.timeline.elements import (
     entries,
 )
 from swimlane.timeline.options import ONE_ROW_LANES, DrawOptions, View
+from swimlane.timeline.overview.binning import binned
+from swimlane.timeline.overview.excerpts import reaches_into
 from swimlane.timeline.packing import lane_in_track
 
 PID_STRIDE = 10
@@ -112,10 +115,17 @@ class Canvas:
         arguments: dict[str, Argument],
         colour: Text | None = None,
         selected: Mask | bool = True,
+        is_outline: bool = False,
     ) -> Ints:
-        """Draw slices, and return the id of each, which is `MISSING` if it was cut away."""
+        """Draw slices, and return the id of each, which is `MISSING` if it was cut away.
+
+        An overview keeps only those in its excerpts, unless they outline the whole run and not one of many launches.
+        """
         start, end = start + self._offset, end + self._offset
         kept = (track >= 0) & self.options.in_window(start, end) & selected
+        outlines_the_run = is_outline and self._launch == MISSING
+        if self.options.overviews and not outlines_the_run:
+            kept &= reaches_into(self.options.overviews[self._label].excerpts, start, end)
         size = count(kept)
         self._left_out.slices += len(kept) - size
         slice_ids = missing(len(kept))
@@ -177,11 +187,18 @@ class Canvas:
             slice_sets=self._slice_sets,
             arrows=Arrows(source[forward], target[forward], Text(name[forward], list(self._arrow_names))),
             counters=[
-                CounterTrack(group[key.group], key.name, key.series, key.on_top, *_joined(parts, 2))
-                for key, parts in self._counters.items()
+                CounterTrack(group[key.group], key.name, key.series, key.on_top, *self._samples(key))
+                for key in self._counters
             ],
             left_out=self._left_out,
         )
+
+    def _samples(self, key: _CounterKey) -> tuple[Ints, Ints | Floats]:
+        time, value = _joined(self._counters[key], 2)
+        if not self.options.overviews:
+            return time, value
+        label = list(self._labels)[key.group.label_place]
+        return binned(time, value, self.options.overviews[label])
 
     def _placed(self, argument: Argument, index: Ints | slice) -> Argument:
         values = entries(argument)[index]

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from swimlane.model.columns import Ints, Mask
+from swimlane.model.columns import Floats, Ints, Mask
 
 
 class Text(Struct, frozen=True, eq=False):
@@ -86,7 +86,7 @@ class CounterTrack(Struct, frozen=True, eq=False):
     series: str
     on_top: bool  # above its group's lanes, not below them, where the format gives a choice
     time: Ints
-    value: Ints
+    value: Ints | Floats
 
 
 class LeftOut(Struct):

@@ -1,5 +1,6 @@
 """What to draw."""
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import Literal, TypeAlias
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from swimlane.model.columns import Ints, Mask, factorize
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import CORE_TYPES, Rows
+from swimlane.timeline.overview.excerpts import Overview
 
 ArrowMode: TypeAlias = Literal["all", "gating", "critical", "none"]
 
@@ -49,6 +51,12 @@ class DrawOptions(Struct, frozen=True, kw_only=True):
     kernels: frozenset[str] = frozenset()
     cores: tuple[str, ...] = ()
     views: frozenset[View] = frozenset(View)
+    overviews: Mapping[str, Overview] = {}  # by label; without any, everything is drawn
+
+    @property
+    def selects_anything(self) -> bool:
+        has_window = self.from_ns is not None or self.to_ns is not None
+        return has_window or self.selects_rows or self.views != frozenset(View)
 
     @property
     def selects_rows(self) -> bool:

@@ -147,5 +147,9 @@ def _colour(colour: Text) -> pb.Column:
 
 
 def _samples(counter: CounterTrack, uuid: int, span: slice) -> pb.Ragged:
-    value = pb.varint(_Event.COUNTER_VALUE_FIELD_NUMBER, counter.value[span])
+    values = counter.value[span]
+    if values.dtype == np.float64:
+        value = pb.double(_Event.DOUBLE_COUNTER_VALUE_FIELD_NUMBER, values.view(np.float64))
+    else:
+        value = pb.varint(_Event.COUNTER_VALUE_FIELD_NUMBER, values.view(np.int64))
     return pb.encode(span.stop - span.start, event(counter.time[span], _Event.TYPE_COUNTER, uuid, value))

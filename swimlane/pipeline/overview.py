@@ -1,0 +1,47 @@
+"""Decide whether a trace is an overview, and tell the user what is in it."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.findings import Finding, make_finding
+from swimlane.timeline.builder import Part
+from swimlane.timeline.options import DrawOptions
+from swimlane.timeline.overview.choice import Choice, choose_overview
+from swimlane.timeline.overview.density import estimated_events
+from swimlane.timeline.overview.excerpts import Excerpt
+
+_COMFORTABLE_EVENTS = 1_000_000  # measured in the Perfetto UI: see docs/trace.md
+
+
+def plan_overview(
+    parts: Sequence[Part], options: DrawOptions, wanted: bool | None
+) -> tuple[DrawOptions, list[Finding]]:
+    """`None` wants an overview only of a run that is too large to open, and of which the user has chosen no part."""
+    reason = ""
+    if wanted is None:
+        events = estimated_events(parts)
+        if options.selects_anything or events <= _COMFORTABLE_EVENTS:
+            return options, []
+        reason = (
+            f"The whole trace would have about {events / 1e6:.1f} million events and be slow to open "
+            "(--no-overview draws it all the same). "
+        )
+    choice = choose_overview(parts, options)
+    findings = make_finding(FindingKind.OVERVIEW, reason + _describe(choice))
+    return replace(options, overviews=choice.overviews), findings
+
+
+def _describe(choice: Choice) -> str:
+    shown = "; ".join(map(_name, choice.excerpts)) or "nothing"
+    more = len(choice.without_room)
+    no_room = f" There is no room for {more} more, such as {_name(choice.without_room[0])}." if more else ""
+    return (
+        f"This trace is an overview: layers, stages and averaged counters. In full: {shown}.{no_room} "
+        "To see any other part in full, give its times with --from and --to."
+    )
+
+
+def _name(excerpt: Excerpt) -> str:
+    return f"{excerpt.label} {excerpt.title}, {excerpt.start / 1000:.0f} to {excerpt.end / 1000:.0f} us".lstrip()
