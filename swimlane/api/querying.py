@@ -30,7 +30,7 @@ def query(
         if not isinstance(source, Capture) and is_finished_trace(as_path(source), options):
             trace = as_path(source)
         else:
-            trace = stack.enter_context(temporary_trace(run_of(source, options), QUERIED_FORMAT, {}))
+            trace = stack.enter_context(temporary_trace(run_of(source, options), QUERIED_FORMAT, {})).path
         header, rows = run_query(trace, sql, shell)
     columns = {at: _column([row[at] for row in rows]) for at in range(len(header))}  # by place: names may repeat
     return pd.DataFrame(columns).set_axis(header, axis="columns")

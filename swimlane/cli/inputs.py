@@ -47,7 +47,7 @@ def trace_of(
     with ExitStack() as stack:  # the trace outlives the progress bar
         with working_on(source, inputs) as (run, progress):
             trace = stack.enter_context(temporary_trace(run, suffix, drawing, progress))
-        yield trace, run.findings
+        yield trace.path, run.findings + trace.findings
 
 
 def _is_large(capture: Path) -> bool:

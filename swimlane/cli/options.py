@@ -41,6 +41,15 @@ _DRAWING = OptionGroup(
     ),
     member("overhead", bool, _drawing("--overhead", help="Add the idle, ready and overhead counters."), default=False),
     member(
+        "overview",
+        bool | None,
+        _drawing(
+            "--overview/--no-overview",
+            help="Outline the run, and draw only typical and slow parts in full. Default: only in open, by size.",
+            show_default=False,
+        ),
+    ),
+    member(
         "from_time",
         str | None,
         _drawing("--from", metavar="TIME", help="Leave out what ends before this time, such as 250us."),

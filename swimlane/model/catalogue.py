@@ -94,4 +94,5 @@ class FindingKind(Enum):
     RANKS_NOT_ALIGNED = "ranks_not_aligned", "info"
     UNKNOWN_KEYS = "unknown_keys", "info"
     UNKNOWN_RUNTIME = "unknown_runtime", "info"
+    OVERVIEW = "overview", "info"
     FOLDED = "folded", "info"

@@ -31,6 +31,7 @@ class TraceOptions(TypedDict, total=False):
 
     arrows: ArrowMode
     overhead: bool
+    overview: bool | None
     from_time: str | float | None
     to_time: str | float | None
     kernels: Names

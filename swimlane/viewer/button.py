@@ -29,11 +29,12 @@ def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoBut
     from swimlane.reports.html.documents import render
 
     ui_origin(ui_url)
-    trace = gzip.compress(b"".join(encode(timeline_of(run.parts, options), as_protobuf=True)), 3, mtime=0)
+    timeline, _ = timeline_of(run.parts, options)
+    trace = gzip.compress(b"".join(encode(timeline, as_protobuf=True)), 3, mtime=0)
     if len(trace) > _MAX_BUTTON_BYTES:
         raise SwimlaneError(
             f"{run.path}: the trace is {len(trace) >> 20} MiB, too large to store in a notebook. "
-            "Cut it with from_time and to_time, or use `swimlane open`."
+            "Give overview=True, cut it with from_time and to_time, or use `swimlane open`."
         )
     return PerfettoButton(
         render("button.html", viewer=viewer_link(ui_url), title=run.title, trace_base64=b64encode(trace).decode())

@@ -13,7 +13,7 @@ from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.paths import is_protobuf_name
 from swimlane.pipeline.arguments import TraceOptions
 from swimlane.pipeline.run import Run
-from swimlane.pipeline.tracing import write_trace
+from swimlane.pipeline.tracing import Trace, write_trace
 from swimlane.reports.progress import ShowProgress, silent
 
 _PACKET_TAG = b"\n"  # field 1, followed by its length
@@ -31,11 +31,11 @@ def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
 
 
 @contextmanager
-def temporary_trace(run: Run, suffix: str, options: TraceOptions, progress: ShowProgress = silent) -> Iterator[Path]:
+def temporary_trace(run: Run, suffix: str, options: TraceOptions, progress: ShowProgress = silent) -> Iterator[Trace]:
     """It is always fresh, leaves nothing behind, and needs no right to write beside the capture."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", run.title[:100] or "trace")
     with TemporaryDirectory(prefix="swimlane-") as folder:
-        yield write_trace(run.parts, Path(folder, name + suffix), options, (), progress).path
+        yield write_trace(run.parts, Path(folder, name + suffix), options, (), progress)
 
 
 def _ends_inside_a_packet(trace: Path) -> bool:

@@ -53,6 +53,7 @@ def command(
 
     ui_origin(ui_url)
     parse_trace_options(drawing)
+    drawing.setdefault("overview", None)  # by size
     with trace_of(source, ".pftrace", inputs, drawing) as (trace, findings):
         tell_findings(findings)
         serve(trace, ui_url, no_browser, port, timeout)
