@@ -1,6 +1,7 @@
 """The layers of a model: repeats in the order of its kernels that also run one after the other."""
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -8,12 +9,12 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.stretches.repeats import (
     Program,
     Repeats,
     can_hold_layers,
-    delimit,
-    is_regular,
+    regular_repeats,
     last_end,
     marks_among,
     proposed_marks,
@@ -24,6 +25,7 @@ from swimlane.model.columns import (
     Floats,
     Ints,
     distinct,
+    factorize,
     fill_missing,
     marked,
     max_by,
@@ -33,7 +35,7 @@ from swimlane.model.columns import (
     sum_by,
 )
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import kernel_family, kernels_named, no_such_kernel
+from swimlane.model.names import kernels_named, no_such_kernel
 
 _COUNTS_TRIED = 8
 _MOSTLY = 0.7
@@ -90,16 +92,38 @@ class Layers(Struct, frozen=True, eq=False):
 @once_per_schedule
 def layers_of(schedule: Schedule) -> Layers | None:
     """None if nothing repeats, or only a loop whose turns do not follow from each other."""
-    for tasks in _task_orders(schedule):
-        for program in _programs(schedule, tasks):
-            for marks in islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED):
-                repeats = delimit(program, marks)
-                if not is_regular(repeats):
-                    continue
-                layers = _place_in_time(schedule, tasks, repeats)
-                if _run_in_turn(schedule, layers) and not _is_loop(schedule, layers):
-                    return layers
+    if not len(schedule.launch.rows):
+        return None
+    tasks = _program_order(schedule)
+    for program in _programs(schedule, tasks):
+        for marks in islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED):
+            repeats = regular_repeats(program, marks)
+            if repeats is None:
+                continue
+            layers = _place_in_time(schedule, tasks, repeats)
+            if _run_in_turn(schedule, layers) and not _is_loop(schedule, layers):
+                return layers
     return None
+
+
+def wall_time_in_layer(schedule: Schedule) -> Ints:
+    """Each kernel's first start to last end: the median over the layers that have it, or else over the whole run."""
+    rows, kernels, layers = schedule.launch.rows, schedule.launch.kernels, layers_of(schedule)
+    size = len(kernels.names)
+    in_run = max_by(kernels.of_row, rows.end, size) - min_by(kernels.of_row, rows.start, size)
+    if layers is None:
+        return in_run
+    row = np.flatnonzero(layers.of_task[rows.task] >= 0)
+    sample, cell = factorize(layers.of_task[rows.task[row]], kernels.of_row[row])
+    in_layer = max_by(cell, rows.end[row], len(sample)) - min_by(cell, rows.start[row], len(sample))
+    return fill_missing(median_by(kernels.of_row[row[sample]], in_layer, size), in_run)
+
+
+def layered_by(schedule: Schedule, pattern: str) -> Schedule:
+    """The same schedule, for all that builds on its layers, with those of `layers_by`."""
+    layered = copy(schedule)
+    layered.derived = {layers_of: layers_by(schedule, pattern)}
+    return layered
 
 
 def layers_by(schedule: Schedule, pattern: str) -> Layers:
@@ -110,33 +134,28 @@ def layers_by(schedule: Schedule, pattern: str) -> Layers:
         raise SwimlaneError(no_such_kernel(pattern, kernels.names))
     is_chosen = np.array([name in chosen for name in kernels.names])
     is_marker = marked(len(schedule.start), schedule.launch.rows.task[is_chosen[kernels.of_row]])
-    for tasks in _task_orders(schedule):
-        places = np.flatnonzero(is_marker[tasks])
-        program = list(_programs(schedule, tasks))[-1]
-        for marks in [*marks_among(places), places]:
-            if len(marks) > 1 and _follow_each_other(schedule, tasks[marks]):
-                repeats = Repeats(program, np.append(marks, last_end(program, marks, int(marks[-1]))))
-                return _place_in_time(schedule, tasks, repeats, compare=can_hold_layers(program, marks))
+    tasks = _program_order(schedule)
+    places = np.flatnonzero(is_marker[tasks])
+    *_, program = _programs(schedule, tasks)
+    for marks in [*marks_among(places), places]:
+        if len(marks) > 1 and _follow_each_other(schedule, tasks[marks]):
+            repeats = Repeats(program, np.append(marks, last_end(program, marks, int(marks[-1]))))
+            return _place_in_time(schedule, tasks, repeats)
     raise SwimlaneError(
         f"'{pattern}' does not mark layers: it runs once, or its tasks run side by side. "
         "Give --layer-by the kernel with which each layer begins."
     )
 
 
-def _task_orders(schedule: Schedule) -> Iterator[Ints]:
+def _program_order(schedule: Schedule) -> Ints:
     """The timed tasks as they were submitted, which is the same in every layer; failing that, as they started."""
     tasks, timed = schedule.launch.tasks, np.flatnonzero(schedule.launch.timed)
-    if not len(timed):
-        return
     by_start = timed[order_by(schedule.start[timed])]
     submitter = fill_missing(tasks.parent[by_start], by_start)
     turn = tasks.listed_at[submitter]
     if turn.min() < 0:
         turn = schedule.submitted[submitter]
-    if turn.min() >= 0:
-        yield by_start[order_by(turn)]
-    else:
-        yield by_start
+    return by_start[order_by(turn)] if turn.min() >= 0 else by_start
 
 
 def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
@@ -145,10 +164,9 @@ def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
     kernel = schedule.kernel[tasks]
     work = sum_by(rows.task, rows.end - rows.start, len(schedule.start))[tasks]
     yield Program(kernel, work, len(names))
-    numbers: dict[str, int] = {}
-    family = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in names])
-    if 1 < len(numbers) < len(names):
-        yield Program(family[kernel], work, len(numbers))
+    families = families_of(schedule)
+    if 1 < len(families.names) < len(names):
+        yield Program(families.of_kernel[kernel], work, len(families.names))
 
 
 def _promising_marks(schedule: Schedule, tasks: Ints, program: Program) -> Iterator[Ints]:
@@ -168,7 +186,7 @@ def _follow_each_other(schedule: Schedule, tasks: Ints) -> bool:
     return bool(np.mean(schedule.start[tasks[1:]] >= schedule.end[tasks[:-1]]) >= _MOSTLY)
 
 
-def _place_in_time(schedule: Schedule, tasks: Ints, repeats: Repeats, *, compare: bool = True) -> Layers:
+def _place_in_time(schedule: Schedule, tasks: Ints, repeats: Repeats) -> Layers:
     """A layer begins when the one before it is done and one of its own tasks runs.
 
     So neither a task that runs ahead, such as a prefetch, nor one that nothing waits for moves a bound.
@@ -191,10 +209,21 @@ def _place_in_time(schedule: Schedule, tasks: Ints, repeats: Repeats, *, compare
 
     return Layers(
         bounds=np.maximum.accumulate(begins[1:]),
-        kind=repeats.kind if compare else np.zeros(len(repeats), np.int64),
+        kind=_kinds(repeats),
         of_task=np.where((part_of_task > 0) & (part_of_task < parts - 1), part_of_task - 1, MISSING),
         marker=schedule.kernel_name(int(tasks[repeats.bounds[0]])),
     )
+
+
+def _kinds(repeats: Repeats) -> Ints:
+    """The first and the last layer may well be one of a kind. Any other such is the kind before it, gone astray."""
+    if not can_hold_layers(repeats.program, repeats.bounds[:-1]):
+        return np.zeros(len(repeats), np.int64)
+    kind = repeats.kind
+    stays = np.bincount(kind)[kind] > 1
+    stays[[0, -1]] = True
+    like: Ints = kind[np.maximum.accumulate(np.where(stays, np.arange(len(kind)), 0))]
+    return like
 
 
 def _run_in_turn(schedule: Schedule, layers: Layers) -> bool:

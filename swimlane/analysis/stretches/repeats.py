@@ -4,7 +4,7 @@
           ^ bounds[0]                                                                    ^ bounds[-1]
 
 A *marker* is a kernel that comes once in each repeat, alone or in a burst. Each kernel proposes its places as
-*marks*; `delimit` turns marks into repeats, and `is_regular` says whether these are alike enough to be layers.
+*marks*; `regular_repeats` turns marks into repeats, if these are alike enough to be layers.
 """
 
 from functools import cached_property
@@ -20,7 +20,7 @@ _LEAST_KERNEL_SHARE = 0.2  # of all kernels, in a repeat; a loop inside one laye
 _NOTABLE_WORK = 0.02  # of a repeat; lighter kernels do not make it another kind
 _MOST_KINDS = 4
 _ALIKE = 0.4  # two kinds of layer share more than this, the two halves of one layer less
-_LENGTH_TOLERANCE = 1 / 3
+_LENGTH_TOLERANCE = 0.3
 _ORDER_TOLERANCE = 0.12  # a random order is about 0.3 from the usual one
 _REGULAR_SHARE = 0.75
 
@@ -114,17 +114,22 @@ def can_hold_layers(program: Program, marks: Ints) -> bool:
     return len(program.kernel) / len(marks) >= _LEAST_KERNEL_SHARE * program.kernel_count
 
 
-def delimit(program: Program, marks: Ints) -> Repeats:
-    """The repeats around the marks, without the prologue and the epilogue."""
+def regular_repeats(program: Program, marks: Ints) -> Repeats | None:
+    """The repeats around the marks, without the prologue and the epilogue, if they are alike enough to be layers."""
+    between_marks = Repeats(program, marks)
+    if _is_inner_loop(between_marks):
+        return None
+    # A marker may also serve the prologue or the epilogue, as a final norm does.
+    is_usual = between_marks.has_kernel.mean(axis=0) >= _REGULAR_SHARE
+    if len(marks) > 3 and _lacks_most(between_marks.has_kernel[0], is_usual):
+        marks = marks[1:]
+    before_first = marked(program.kernel_count, program.kernel[: marks[0]])
+    after_last = marked(program.kernel_count, program.kernel[marks[-1] :])
+    if len(marks) > 2 and _lacks_most(after_last, is_usual) and (is_usual & ~before_first & ~after_last).any():
+        marks = marks[:-1]
     starts = _starts_before(program, marks)
     repeats = Repeats(program, np.append(starts, last_end(program, starts, int(marks[-1]))))
-    # A marker may also serve the prologue or the epilogue, as a final norm does.
-    first = 1 if _is_fragment(repeats, 0) else 0
-    last = len(repeats) - 1 if _is_fragment(repeats, len(repeats) - 1) else len(repeats)
-    if last - first == len(repeats) or last - first < 2:
-        return repeats
-    starts = starts[first:last]
-    return Repeats(program, np.append(starts, last_end(program, starts, int(marks[last - 1]))))
+    return repeats if _is_regular(repeats) else None
 
 
 def last_end(program: Program, starts: Ints, last_mark: int) -> int:
@@ -136,13 +141,13 @@ def last_end(program: Program, starts: Ints, last_mark: int) -> int:
     return last_mark + (int(closing[-1]) + 1 if len(closing) else max(len(rest), 1))
 
 
-def is_regular(repeats: Repeats) -> bool:
+def _is_regular(repeats: Repeats) -> bool:
     """Whether most repeats are of a few kinds, each with its usual length and order, and resemble the next."""
     if np.median(repeats.has_kernel.sum(axis=1)) < max(2, _LEAST_KERNEL_SHARE * repeats.program.kernel_count):
         return False
     unlike = np.count_nonzero(repeats.likeness < _ALIKE)
     changes_of_kind = min(2, (len(repeats) - 1) // 3)
-    if unlike > max(changes_of_kind, len(repeats) // 10) or _is_inner_loop(repeats):
+    if unlike > max(changes_of_kind, len(repeats) // 10):
         return False
     regular = sum(_count_regular(repeats, repeats.kind == kind) for kind in range(_MOST_KINDS))
     return regular >= _REGULAR_SHARE * len(repeats)
@@ -171,13 +176,10 @@ def _leading(mask: Mask) -> int:
     return len(mask) if mask.all() else int(mask.argmin())
 
 
-def _is_fragment(repeats: Repeats, at: int) -> bool:
-    """Whether a repeat is the only one of its kind, with at most half of the usual kernels."""
-    has_kernel = repeats.has_kernel
-    if np.count_nonzero(repeats.kind == repeats.kind[at]) > 1:
-        return False
-    is_usual = has_kernel.mean(axis=0) >= 0.5
-    return bool(2 * np.count_nonzero(has_kernel[at] & is_usual) <= np.count_nonzero(is_usual))
+def _lacks_most(has_kernel: Mask, is_usual: Mask) -> bool:
+    """Whether it has little more than the marker."""
+    usual = np.count_nonzero(is_usual)
+    return bool(usual > 1 and np.count_nonzero(has_kernel & is_usual) <= max(1, usual / 4))
 
 
 def _is_inner_loop(repeats: Repeats) -> bool:
@@ -194,7 +196,10 @@ def _count_regular(repeats: Repeats, of_kind: Mask) -> int:
     if np.count_nonzero(of_kind) < 2:
         return 0
     lengths = repeats.lengths[of_kind]
-    has_usual_length = np.abs(lengths - np.median(lengths)) <= _LENGTH_TOLERANCE * np.median(lengths)
+    usual_length = np.sort(lengths)[(len(lengths) - 1) // 2]
+    # Short repeats, and a mere pair, come about by chance unless they agree closely.
+    tolerance = _LENGTH_TOLERANCE if len(lengths) > 2 else _LENGTH_TOLERANCE / 2
+    has_usual_length = np.abs(lengths - usual_length) <= max(0, tolerance * usual_length - 1)
     places = repeats.first_place[of_kind][:, repeats.has_kernel[of_kind].all(axis=0)]
     turn = places.argsort(axis=1).argsort(axis=1)
     usual_turn = np.sort(turn, axis=0)[len(turn) // 2]

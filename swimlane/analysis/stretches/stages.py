@@ -11,16 +11,17 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.occupancy import covering
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.analysis.stretches.sums import time_between
 from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
-from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES
 
 MOST_STAGES = 12
 _PIECES = 128
 _MOST_FAMILIES = 64  # the lighter ones count as one
-_CUT_PRICE = 0.05  # in variance, of which a complete change of kernels halfway through removes 0.5
+_CUT_PRICE = 0.05  # in variance, of which a complete change of kernels halfway through removes about 0.5
+_NARROW_CUT_PRICE = 0.04
 _QUIET = 0.3  # of the busiest piece
 _BUSY_WEIGHT = 0.7
 _NAMED_SHARE = 0.15  # of a stage's work
@@ -87,7 +88,7 @@ def stages_between(schedule: Schedule, since: int, until: int) -> Stages:
     mix = _mix(schedule, rows, bounds, work)
 
     is_crossed = covering(rows.start + 1, rows.end, bounds) > 0
-    price = np.where(is_crossed, _CUT_PRICE, _CUT_PRICE * 0.8)
+    price = np.where(is_crossed, _CUT_PRICE, _NARROW_CUT_PRICE)
     variance = _variance_within(mix, np.diff(bounds) / (until - since))
     while len(cuts := _cheapest_cuts(variance, price)) > MOST_STAGES + 1:
         price *= 1.25
@@ -99,12 +100,10 @@ def _rows_between(schedule: Schedule, since: int, until: int) -> _Rows:
     rows, kernels = schedule.launch.rows, schedule.launch.kernels
     row = np.flatnonzero(np.minimum(rows.end, until) > np.maximum(rows.start, since))
     start, end = np.maximum(rows.start[row], since), np.minimum(rows.end[row], until)
-    numbers: dict[str, int] = {}
-    family = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in kernels.names], np.int64)
-    family = family[kernels.of_row[row]]
-    by_work = np.argsort(-sum_by(family, end - start, len(numbers)), kind="stable")
-    names = list(numbers)
-    heaviest = [names[at] for at in by_work[:_MOST_FAMILIES].tolist()]
+    families = families_of(schedule)
+    family = families.of_kernel[kernels.of_row[row]]
+    by_work = np.argsort(-sum_by(family, end - start, len(families.names)), kind="stable")
+    heaviest = [families.names[at] for at in by_work[:_MOST_FAMILIES].tolist()]
     place = np.minimum(np.argsort(by_work), _MOST_FAMILIES)
     return _Rows(start, end, rows.core_type[row], place[family], [*heaviest, "other kernels"])
 
@@ -126,7 +125,7 @@ def _mix(schedule: Schedule, rows: _Rows, bounds: Ints, work: Ints) -> Floats:
 
     Pieces in which few cores work count as alike, whichever small kernels they hold.
     """
-    cores = np.maximum(np.bincount(schedule.launch.cores.type, minlength=len(CORE_TYPES)), 1)
+    cores = np.maximum(np.bincount(schedule.launch.launched.type, minlength=len(CORE_TYPES)), 1)
     busy = time_between(bounds, rows.start, rows.end, rows.core_type, len(CORE_TYPES))
     busy_share = busy / np.diff(bounds)[:, None] / cores
     activity = busy_share.max(axis=1, keepdims=True)

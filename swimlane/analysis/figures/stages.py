@@ -1,0 +1,95 @@
+"""Each stage's use of the cores and its waits; and where these are long, what the scheduler did meanwhile."""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.figures.thread_budgets import time_without_children
+from swimlane.analysis.figures.utilization import Utilization
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.threads import core_threads
+from swimlane.analysis.schedule.waits import time_by_cause
+from swimlane.analysis.stretches.clipping import clip_intervals, clip_path
+from swimlane.analysis.stretches.stages import Stages
+from swimlane.analysis.stretches.sums import time_between
+from swimlane.analysis.units import ratio, us
+from swimlane.model.columns import Ints, distinct, sum_by
+from swimlane.model.launch import Launch
+from swimlane.model.tables import CORE_TYPES
+
+_LONG_WAIT_IN_STAGE = 0.15
+_LONG_WAIT_IN_ALL = 0.02
+
+
+class ThreadInStage(Struct, frozen=True):
+    thread: int
+    phases_us: dict[str, float]  # by kind, the longest first
+    notice_us: float | None  # the mean time from a row's end on one of its cores to its finish
+
+
+class Stage(Struct, frozen=True, kw_only=True):
+    name: str
+    layer: int | None  # the layer that the stages tile, if they do not tile the run
+    start_us: float
+    end_us: float
+    kernels: list[str]  # its main families
+    utilization: Utilization
+    wait_us: float | None  # the critical path's
+    waits_us: dict[str, float] | None
+    threads: list[ThreadInStage]  # only where the wait is long
+
+
+def stage_figures(schedule: Schedule, stages: Stages) -> list[Stage]:
+    if not len(stages):
+        return []
+    launch, rows = schedule.launch, schedule.launch.rows
+    path = observed_path(schedule) if launch.has_graph else None
+    busy = time_between(stages.bounds, schedule.busy_from, rows.end, rows.core_type, len(CORE_TYPES))
+    long_wait = _LONG_WAIT_IN_ALL * (stages.bounds[-1] - stages.bounds[0])
+    figures = []
+    for at, (since, until) in enumerate(zip(stages.start.tolist(), stages.end.tolist(), strict=True)):
+        waits = clip_path(path, since, until).waits if path else None
+        wait = 0 if waits is None else int(np.diff(waits).sum())
+        waits_long = wait >= max(long_wait, _LONG_WAIT_IN_STAGE * (until - since))
+        figures.append(
+            Stage(
+                name=stages.names[at],
+                layer=stages.layer,
+                start_us=us(since),
+                end_us=us(until),
+                kernels=stages.families[at],
+                utilization=_utilization(launch, busy[at], until - since),
+                wait_us=None if waits is None else us(wait),
+                waits_us=None if waits is None else time_by_cause(waits),
+                threads=_threads_between(launch, since, until) if waits_long else [],
+            )
+        )
+    return figures
+
+
+def _utilization(launch: Launch, busy: Ints, length: int) -> Utilization:
+    cores = np.bincount(launch.launched.type, minlength=len(CORE_TYPES))
+    return Utilization(*(ratio(time, size * length) for time, size in zip(busy.tolist(), cores.tolist(), strict=True)))
+
+
+def _threads_between(launch: Launch, since: int, until: int) -> list[ThreadInStage]:
+    if not len(launch.phases):
+        return []
+    phases, rows = clip_intervals(launch.phases, since, until), launch.rows
+    own_time = time_without_children(phases)
+    ended = np.flatnonzero((rows.end > since) & (rows.end <= until) & (rows.finish >= rows.end))
+    noticed_by = core_threads(launch)[launch.cores.of_row[ended]]
+    threads = []
+    for thread in distinct(launch.phases.thread).tolist():
+        is_own = phases.thread == thread
+        by_kind = sum_by(phases.kind[is_own], own_time[is_own], len(phases.kind_names))
+        longest_first = [kind for kind in np.argsort(-by_kind, kind="stable").tolist() if by_kind[kind]]
+        noticed = ended[noticed_by == thread]
+        threads.append(
+            ThreadInStage(
+                thread=thread,
+                phases_us={phases.kind_names[kind]: us(by_kind[kind]) for kind in longest_first},
+                notice_us=ratio(us((rows.finish[noticed] - rows.end[noticed]).sum()), len(noticed)),
+            )
+        )
+    return threads

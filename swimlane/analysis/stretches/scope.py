@@ -1,0 +1,69 @@
+"""The part of a run that the user asks about."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.stretches.layers import layered_by, layers_of
+from swimlane.analysis.units import us
+from swimlane.model.errors import SwimlaneError
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """Either times or a layer; with neither, the whole run."""
+
+    from_ns: int | None = None
+    to_ns: int | None = None
+    layer: int | None = None
+    layer_by: str | None = None
+
+    @property
+    def is_window(self) -> bool:
+        return (self.from_ns, self.to_ns, self.layer) != (None, None, None)
+
+    def with_layers(self, schedules: Sequence[Schedule]) -> list[Schedule]:
+        """The schedules, with the layers of `layer_by`. It need not mark layers in every launch."""
+        if self.layer_by is None:
+            return list(schedules)
+        layered, errors = [], []
+        for schedule in schedules:
+            try:
+                layered.append(layered_by(schedule, self.layer_by))
+            except SwimlaneError as error:
+                layered.append(schedule)
+                errors.append(error)
+        if len(errors) == len(schedules):
+            raise errors[0]
+        return layered
+
+    def stretch_in(self, schedule: Schedule) -> tuple[int, int] | None:
+        """From when to when the window lasts in this launch, if it does."""
+        if self.layer is not None:
+            layers = layers_of(schedule)
+            if layers is None or not 0 <= self.layer < len(layers):
+                return None
+            since, until = layers.bounds[self.layer : self.layer + 2].tolist()
+        else:
+            since = max(self.from_ns or 0, schedule.run_start)
+            until = schedule.run_end if self.to_ns is None else min(self.to_ns, schedule.run_end)
+        return (since, until) if since < until else None
+
+    def missed(self, schedules: Sequence[Schedule]) -> SwimlaneError:
+        """Why none of the launches holds the window."""
+        if self.layer is None:
+            spans = [(each.run_start, each.run_end) for each in schedules if each.makespan] or [(0, 0)]
+            first, last = min(start for start, _ in spans), max(end for _, end in spans)
+            return SwimlaneError(
+                f"The window lies outside {'the run' if len(spans) == 1 else 'every launch'}. Kernels run from "
+                f"{us(first):.2f} us to {us(last):.2f} us; choose --from and --to there."
+            )
+        most = max(len(layers_of(schedule) or ()) for schedule in schedules)
+        if not most:
+            return SwimlaneError(
+                "No layers were found, since nothing repeats. "
+                "Name the kernel with which each layer begins with --layer-by, or give --from and --to."
+            )
+        if 0 <= self.layer < most:
+            return SwimlaneError(f"Layer {self.layer} ran wholly beside the one before it. Give --from and --to.")
+        return SwimlaneError(f"There is no layer {self.layer}. Choose from 0 to {most - 1}.")

@@ -1,0 +1,1 @@
+"""The analysis of a part of a run: `--from`, `--to` and `--layer`."""

@@ -1,0 +1,124 @@
+import random
+
+import pytest
+
+from swimlane import SwimlaneError
+from swimlane.analysis.stretches.layers import layers_by, layers_of
+from tests.support.captures import EXAMPLE_CAPTURES, REAL_CAPTURES, listed, make, row
+from tests.support.models import ATTENTION, DENSE, EXPERTS, GAP_US, NORM, Step, model, schedule_of, slowed
+
+WINDOWED = [step._replace(kernel="window") if step.kernel == "attention" else step for step in DENSE]
+INNER_LOOP = [Step("score", 10), Step("merge", 5, first_core=10)]
+MODELS = {
+    "one kind": [DENSE] * 6,
+    "two layers": [DENSE] * 2,
+    "dense, then experts": [DENSE] * 3 + [EXPERTS] * 9,
+    "one dense layer first": [DENSE] + [EXPERTS] * 5,
+    "alternating kinds": [DENSE, EXPERTS] * 5,
+    "every fourth differs": [WINDOWED, WINDOWED, WINDOWED, DENSE] * 3,
+    "kinds that open differently": [DENSE[2:], WINDOWED[2:]] * 4,
+    "a serial loop in each": [[*ATTENTION, *INNER_LOOP * 8]] * 5,
+    "a short loop in each": [[NORM, *INNER_LOOP * 4, Step("mlp", 20)]] * 5,
+    "one norm before both halves": [[NORM, Step("attention", 50), NORM, Step("mlp", 60)]] * 7,
+    "two kernels": [[Step("attention", 50), Step("mlp", 60)]] * 9,
+    "numbered copies": [[step._replace(kernel=f"{step.kernel}_{copy}") for step in DENSE] for copy in range(6)],
+    "experts vary in number": [
+        [step._replace(tasks=tasks) if step.kernel == "expert" else step for step in EXPERTS]
+        for tasks in (12, 9, 16, 11, 14, 8)
+    ],
+}
+
+
+def bounds_us(layers):
+    return (layers.bounds / 1000).tolist()
+
+
+@pytest.mark.parametrize("graph", [True, False])
+@pytest.mark.parametrize("name", MODELS)
+def test_layers_begin_where_the_model_says(tmp_path, name, graph):
+    begins = model(tmp_path, MODELS[name], jitter=0.1, graph=graph)
+    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_one_slow_layer_is_the_one_outlier_though_the_other_kind_is_slower_still(tmp_path, seed):
+    layers = [DENSE] * 8 + [EXPERTS] * 12
+    layers[5] = slowed(DENSE, "attention", 55)
+    model(tmp_path, layers, jitter=0.1, seed=seed)
+    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == [5]
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 9, 30])
+def test_jitter_alone_makes_no_outlier(tmp_path, count):
+    model(tmp_path, [DENSE] * count, jitter=0.15, seed=count)
+    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == []
+
+
+def test_a_layer_that_a_kernel_of_its_own_slows_is_an_outlier(tmp_path):
+    model(tmp_path, [*[DENSE] * 4, [*DENSE[:-1], Step("spill", 200), DENSE[-1]], *[DENSE] * 4])
+    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == [4]
+
+
+def test_a_prologue_may_use_a_kernel_of_the_layers(tmp_path):
+    layer = [NORM, Step("attention", 50), Step("mlp", 60)]
+    begins = model(tmp_path, [layer] * 6, prologue=[NORM, Step("embed", 30)])
+    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+
+
+def test_tasks_that_run_far_ahead_of_their_layer_move_no_bound(tmp_path):
+    begins = model(tmp_path, [[Step("prefetch", 3, aside=True), *DENSE]] * 8)
+    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+
+
+def test_a_task_that_lingers_beside_later_layers_moves_no_bound(tmp_path):
+    layers = [[NORM, Step("log", 1, aside=True), *DENSE[1:]]] * 8
+    layers[-3] = slowed(layers[-3], "log", 1900)
+    begins = model(tmp_path, layers)
+    assert bounds_us(layers_of(schedule_of(tmp_path)))[:-2] == pytest.approx(begins[:-2], abs=GAP_US)
+
+
+@pytest.mark.parametrize("capture", EXAMPLE_CAPTURES + REAL_CAPTURES, ids=lambda path: path.name)
+def test_one_layer_and_loops_over_blocks_are_no_layers(capture):
+    assert layers_of(schedule_of(capture)) is None
+
+
+@pytest.mark.parametrize("kernels", [3, 5, 12])
+def test_kernels_in_random_order_are_no_layers(tmp_path, kernels):
+    chance = random.Random(kernels)
+    for _ in range(10):
+        model(tmp_path, [[Step(f"k{chance.randrange(kernels)}x", 10) for _ in range(80)]])
+        assert layers_of(schedule_of(tmp_path)) is None
+
+
+def test_a_serial_loop_inside_one_layer_is_no_layers(tmp_path):
+    model(tmp_path, [[*DENSE, *INNER_LOOP * 40, Step("router", 5), Step("expert", 20)]])
+    assert layers_of(schedule_of(tmp_path)) is None
+
+
+def test_batches_that_only_happen_to_run_in_turn_are_no_layers(tmp_path):
+    rows = [row(task, 0, 10 * task, 10 * task + 9, kernel=1 + task % 2) for task in range(1, 21)]
+    edges = [(0 if task % 2 else task - 1, task) for task in range(1, 21)]
+    tasks = [listed(0, 0)] + [listed(task, 1 + task % 2) for task in range(1, 21)]
+    make(tmp_path, [row(0, 0, 1, 9), *rows], edges, tasks=tasks)
+    assert layers_of(schedule_of(tmp_path)) is None
+
+
+def test_a_given_kernel_marks_the_layers_once_for_each_burst(tmp_path):
+    model(tmp_path, [DENSE] * 4)
+    layers = layers_by(schedule_of(tmp_path), "qkv")
+    assert len(layers) == 4
+    assert layers.marker == "qkv"
+
+
+def test_a_given_kernel_may_be_the_only_one(tmp_path):
+    model(tmp_path, [[Step("block", 10)]] * 5, prologue=[], epilogue=[])
+    assert len(layers_by(schedule_of(tmp_path), "block")) == 5
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"), [("embed", "runs once"), ("head", "side by side"), ("nrom", "no kernel 'nrom'.*norm")]
+)
+def test_a_kernel_that_marks_no_layers_is_refused(tmp_path, kernel, words):
+    model(tmp_path, [DENSE] * 4)
+    with pytest.raises(SwimlaneError, match=words):
+        layers_by(schedule_of(tmp_path), kernel)
