@@ -12,6 +12,7 @@ from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunc
 from swimlane.reports.html.wording import shortened, signed_duration
 
 _MOST_NOTABLE_LAYERS = 8
+_MOST_LAYERS_WITH_STAGES = 100  # beyond that, only the notable ones get them
 _MOST_SHIFTS = 12
 _MOST_SHIFT_BANDS = 2
 
@@ -27,10 +28,12 @@ def with_bands(panel: Panel, layers: Layers | None = None) -> Panel:
 
     slowest = int(layers.duration.argmax())
     notable = list(dict.fromkeys([layers.typical, slowest, *layers.outliers.tolist()]))[:_MOST_NOTABLE_LAYERS]
-    wanted = [(int(layers.start[layer]), int(layers.end[layer])) for layer in notable]
+    stretches: list[Stretch] = list(pairwise(layers.bounds.tolist()))
+    wanted = [stretches[layer] for layer in notable]
+    with_stages = stretches if len(layers) <= _MOST_LAYERS_WITH_STAGES else wanted
     layer_marks = list(_layer_marks(main, layers))
     bands.append(Band("Layers", layer_marks))
-    bands.append(Band("Stages", [mark for stretch in wanted for mark in _stage_marks(main, stretch)]))
+    bands.append(Band("Stages", [mark for stretch in with_stages for mark in _stage_marks(main, stretch)]))
     shortcuts = [
         replace(layer_marks[layers.typical], label="Typical layer"),
         replace(layer_marks[slowest], label="Slowest layer"),

@@ -5,6 +5,7 @@
 //   wait     a wait on the critical path
 //   summary  many rows, where the run is long
 //   mark     a stage, a layer or a shift
+// All but marks also say which share of their time is `busy`, and which is `waiting` on the path.
 
 import { assignColours } from "./colours.js";
 import { Lane } from "./lane.js";
@@ -116,6 +117,8 @@ function buildRows({ rows, cores }, launch, data) {
       waits: waitsAt(rows.waits, at, data),
       isStaged: rows.isStaged[at],
       isOnPath: false,
+      busy: 1,
+      waiting: 0,
     };
     row.task.rows.push(row);
     row.lane.bars.push(row);
@@ -129,7 +132,8 @@ function addPath(path, rows, launch, data) {
     const waits = waitsAt(path.waits, at, data);
     const bars = launch.panel.path.bars;
     row.isOnPath = true;
-    if (waits.length) bars.push({ type: "wait", row, waits, start: row.start - totalWait(waits), end: row.start });
+    const start = row.start - totalWait(waits);
+    if (waits.length) bars.push({ type: "wait", row, waits, start, end: row.start, busy: 0, waiting: 1 });
     bars.push(row);
   });
 }
@@ -143,7 +147,9 @@ function addSummaries(summary, launch, data) {
       if (summary.isDetailed[bin] || !(percent || isPath)) return;
       const start = launch.start + bin * width;
       const kernel = data.kernels[source.kernel[bin]];
-      lane.bars.push({ type: "summary", launch, lane, isPath, kernel, busy: percent / 100, start, end: start + width });
+      const busy = percent / 100;
+      const waiting = isPath ? 1 - busy : 0;
+      lane.bars.push({ type: "summary", launch, lane, isPath, kernel, busy, waiting, start, end: start + width });
     });
   }
 }

@@ -4,7 +4,7 @@ import { button, element, swatch } from "./dom.js";
 import { kernelEmphasis, taskEmphasis } from "./emphasis.js";
 import { formatCount } from "./format.js";
 
-const FAMILIES_IN_LEGEND = 40;
+const FAMILIES_IN_LEGEND = 20;
 
 export class Search {
   #rows = []; // the first matching row of each task, in order of time

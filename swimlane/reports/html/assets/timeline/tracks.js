@@ -5,6 +5,8 @@ import { clamp } from "./state.js";
 const LABEL_INK = "#10151d"; // on kernels' colours, which are light in both themes
 const FADED = 0.2;
 const LEAST_LABELLED_HEIGHT = 13;
+const LEAST_PIXELS_FOR_BAR = 3;
+const PIXELS_FOR_SUMMARY = 2;
 
 class LaneTrack {
   constructor(lane, height) {
@@ -32,32 +34,81 @@ export class BandTrack extends LaneTrack {
 
 /** A core, or the critical path. */
 export class KernelTrack extends LaneTrack {
+  get #barHeight() {
+    return this.height > 3 ? this.height - 1 : this.height;
+  }
+
   paint(pen, standsOut) {
-    const height = this.height > 3 ? this.height - 1 : this.height;
-    for (const bar of this.lane.between(pen.state.from, pen.state.to)) {
-      const opacity = standsOut(bar) ? 1 : FADED;
-      if (bar.type === "wait") {
-        pen.bar(bar, this.top + height / 4, height / 2, pen.theme.wait, opacity);
-      } else if (bar.type === "summary") {
-        this.#paintSummary(pen, bar, height, opacity);
-      } else {
-        pen.bar(bar, this.top, height, bar.kernel.colour, opacity);
-        if (this.height >= LEAST_LABELLED_HEIGHT && opacity === 1) {
-          pen.label(bar, this.top + height / 2, bar.kernel.name, LABEL_INK);
-        }
-      }
+    const bars = this.lane.between(pen.state.from, pen.state.to);
+    const isCrowded = bars.length > pen.width / LEAST_PIXELS_FOR_BAR;
+    for (const bar of isCrowded ? merged(bars, pen, standsOut) : bars) {
+      const opacity = standsOut(bar.sample ?? bar) ? 1 : FADED;
+      if (bar.type === "wait") this.#paintWait(pen, bar, opacity);
+      else if (bar.type === "summary") this.#paintSummary(pen, bar, opacity);
+      else this.#paintRow(pen, bar, opacity);
     }
   }
 
-  /** A core's summary is paler where it is less busy. That of the path shows its share of waits beneath. */
-  #paintSummary(pen, bar, height, opacity) {
-    if (!bar.isPath) {
-      pen.bar(bar, this.top, height, bar.kernel.colour, opacity * (0.1 + 0.9 * bar.busy));
-      return;
+  #paintRow(pen, row, opacity) {
+    pen.bar(row, this.top, this.#barHeight, row.kernel.colour, opacity);
+    if (this.height >= LEAST_LABELLED_HEIGHT && opacity === 1) {
+      pen.label(row, this.top + this.#barHeight / 2, row.kernel.name, LABEL_INK);
     }
-    const busyHeight = height * bar.busy;
-    pen.bar(bar, this.top, busyHeight, bar.kernel.colour, opacity);
-    pen.bar(bar, this.top + busyHeight, height - busyHeight, pen.theme.wait, opacity);
+  }
+
+  #paintWait(pen, wait, opacity) {
+    pen.bar(wait, this.top + this.#barHeight / 4, this.#barHeight / 2, pen.theme.wait, opacity);
+  }
+
+  /** A core's summary is paler where it is less busy. That of the path shows its share of waits beneath. */
+  #paintSummary(pen, summary, opacity) {
+    const height = this.#barHeight;
+    const waitHeight = height * summary.waiting;
+    const strength = Math.min(1, 0.15 + summary.busy + summary.waiting);
+    if (summary.kernel) pen.bar(summary, this.top, height - waitHeight, summary.kernel.colour, opacity * strength);
+    if (waitHeight) pen.bar(summary, this.top + height - waitHeight, waitHeight, pen.theme.wait, opacity);
+  }
+}
+
+/** A summary for each few pixels. Drawn one by one, bars this thin would be slow, and look busier than they are. */
+function merged(bars, pen, standsOut) {
+  const { from, to, span } = pen.state;
+  const count = Math.ceil(pen.width / PIXELS_FOR_SUMMARY);
+  const summaries = Array.from({ length: count }, (_, at) => {
+    const start = from + (at * span) / count;
+    return { type: "summary", start, end: start + span / count, busy: 0, waiting: 0, weight: 0 };
+  });
+  forEachOverlap(bars, from, to, count, (bar, part, share) => {
+    const summary = summaries[part];
+    const busy = share * bar.busy;
+    const weight = claimOn(summary, bar, standsOut) + busy;
+    summary.busy += busy;
+    summary.waiting += share * bar.waiting;
+    if (busy && weight > summary.weight) {
+      summary.weight = weight;
+      summary.sample = bar;
+      summary.kernel = bar.kernel;
+    }
+  });
+  return summaries.filter((summary) => summary.busy || summary.waiting);
+}
+
+/** Whose colour a summary takes: a bar that stands out, or else the one in its middle, which favours no kernel. */
+function claimOn(summary, bar, standsOut) {
+  const middle = (summary.start + summary.end) / 2;
+  const isInMiddle = bar.start <= middle && middle < bar.end;
+  return (standsOut(bar) ? 2 : 0) + (isInMiddle ? 1 : 0);
+}
+
+/** Cut a stretch into `count` equal parts, and tell `visit` which share of which part each bar covers. */
+function forEachOverlap(bars, from, to, count, visit) {
+  const position = (time) => clamp(((time - from) / (to - from)) * count, 0, count);
+  for (const bar of bars) {
+    const left = position(bar.start);
+    const right = position(bar.end);
+    for (let part = Math.floor(left); part < right; part++) {
+      visit(bar, part, Math.min(right, part + 1) - Math.max(left, part));
+    }
   }
 }
 
@@ -86,15 +137,10 @@ export class BusyTrack {
   /** The mean number of busy cores in each of `count` equal parts of a stretch. */
   #busyCores(from, to, count) {
     const cores = new Float64Array(count);
-    const position = (time) => clamp(((time - from) / (to - from)) * count, 0, count);
     for (const lane of this.coreType.lanes) {
-      for (const bar of lane.between(from, to)) {
-        const left = position(bar.start);
-        const right = position(bar.end);
-        for (let part = Math.floor(left); part < right; part++) {
-          cores[part] += (Math.min(right, part + 1) - Math.max(left, part)) * (bar.busy ?? 1);
-        }
-      }
+      forEachOverlap(lane.between(from, to), from, to, count, (bar, part, share) => {
+        cores[part] += share * bar.busy;
+      });
     }
     return cores;
   }
