@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from examples.synthetic.files import write_capture
+from examples.synthetic.ranks import write_ranks
 from examples.synthetic.scheduler import simulate
 
 
@@ -11,6 +12,8 @@ def make_examples(folder: Path) -> None:
     for level in (1, 2, 3, 4):
         write_capture(run, folder / f"level{level}", level=level)
     write_capture(simulate(seed=2, factors={"gate_proj": 0.5}), folder / "tuned", form="r6")
+    ranks = [simulate(seed=3, clusters=2), simulate(seed=4, clusters=2, factors={"attention_aic": 1.5})]
+    write_ranks(ranks, folder / "two_ranks", skew_us=150)
 
 
 if __name__ == "__main__":

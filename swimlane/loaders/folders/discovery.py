@@ -160,7 +160,7 @@ def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> 
     launches = shared_launches(places, [source.identity for source in sources])
     is_whole_run = places[0].base.is_relative_to(absolute(path))
     if is_whole_run and not any(each.lacks_data for each in passed_over):
-        passed_over = passed_over + _absent_ranks(path, launches)
+        passed_over = passed_over + _absent_ranks(path, launches, sources)
     if len(sources) > 1:
         shared = {at: launch.name for launch in launches if len(launch.ranks) > 1 for at in launch.members}
         names = enumerate(zip(rank_names(places), labels(places), strict=True))
@@ -175,10 +175,11 @@ def _source(file: Path) -> Source:
     return Source(path=file, place=Place.of(file), identity=identity, findings=findings)
 
 
-def _absent_ranks(path: Path, launches: list[SharedLaunch]) -> list[PassedOver]:
-    """The identities tell of ranks that left no folder at all."""
+def _absent_ranks(path: Path, launches: list[SharedLaunch], sources: list[Source]) -> list[PassedOver]:
+    """The identities tell of ranks that left no folder at all. A file without an identity may be of any launch."""
+    unidentified = {each.place.chip for each in sources if each.identity is None and each.place.is_on_chip}
     return [
         PassedOver(FindingKind.MISSING_RECORDS, path, f"{launch.name} has {len(launch.ranks)} of {launch.size} ranks")
         for launch in launches
-        if len(launch.ranks) < launch.size
+        if len(launch.ranks | unidentified) < launch.size
     ]

@@ -12,7 +12,6 @@ from swimlane.loaders.folders.places import Place
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.host import DispatchIdentity
-from swimlane.model.launch import LOCAL_RANK
 
 
 class SharedLaunch(Struct, frozen=True):
@@ -32,8 +31,9 @@ def read_identity(records: Path) -> tuple[DispatchIdentity | None, list[Finding]
     try:
         document = Document(paths[0])
         identity = DispatchIdentity(**{key: document.get(key, int) for key in DispatchIdentity.__struct_fields__})
-        if identity.run_id is None:
-            raise document.error("run_id", "it is absent")
+        for key in ("run_id", "task_slot", "group_size"):
+            if getattr(identity, key) is None:
+                raise document.error(key, "it is absent")
     except SwimlaneError as error:
         return None, unreadable_companion(error)
     return identity, []
@@ -41,7 +41,7 @@ def read_identity(records: Path) -> tuple[DispatchIdentity | None, list[Finding]
 
 def shared_launches(places: Sequence[Place], identities: Sequence[DispatchIdentity | None]) -> list[SharedLaunch]:
     """`d<k>` counts one rank's own captures, so it pairs files only where no identity says better."""
-    on_chips = {at: place for at, place in enumerate(places) if place.rank not in ("", LOCAL_RANK)}
+    on_chips = {at: place for at, place in enumerate(places) if place.is_on_chip}
     if any(identities[at] for at in on_chips):
         return _by_identity(on_chips, identities)
     return _by_folder(on_chips)

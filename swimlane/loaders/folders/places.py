@@ -7,6 +7,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from swimlane.model.launch import LOCAL_RANK
+
 _PLACE = re.compile(
     r"(?P<base>.*?/)"
     r"(?:(?:(?P<network>network\d+)/)?(?:(?P<node>node\d+)/)?(?P<rank>rank\d+|rank_local)/(?:(?P<dispatch>d\d+)/)?)?"
@@ -49,6 +51,10 @@ class Place(Struct, frozen=True):
     @property
     def chip(self) -> tuple[str, str, str]:
         return self.network, self.node, self.rank
+
+    @property
+    def is_on_chip(self) -> bool:
+        return self.rank not in ("", LOCAL_RANK)
 
     @property
     def is_plain(self) -> bool:

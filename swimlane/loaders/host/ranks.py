@@ -53,5 +53,5 @@ def _last_end_ns(recording: Recording) -> int:
 
 
 def _not_aligned(reason: str) -> list[Finding]:
-    message = f"{reason}, so each starts at zero. Durations can be compared between ranks; instants cannot."
+    message = f"{reason}, so each starts at zero. Durations can be compared between them; instants cannot."
     return make_finding(FindingKind.RANKS_NOT_ALIGNED, message)

@@ -73,9 +73,10 @@ def test_without_identities_folders_match_only_if_all_ranks_have_the_same(tmp_pa
     assert shared(tmp_path) == [None] * 4
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"run_id": "first"}', "{}"])
-def test_a_broken_identity_is_a_warning(tmp_path, text):
-    (launch(tmp_path) / "dispatch_identity.json").write_text(text)
+@pytest.mark.parametrize("text", ["{", "[]", '{"run_id": "first"}', '{"run_id": 1, "group_size": 2}'])
+def test_a_broken_identity_is_a_warning_and_no_missing_rank(tmp_path, text):
+    identify(launch(tmp_path / "rank0/d0"))
+    (launch(tmp_path / "rank1/d0") / "dispatch_identity.json").write_text(text)
     assert troubles(tmp_path) == {"unreadable_companion": ("warning", 1)}
 
 
