@@ -6,10 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from swimlane.analysis.runs.capture_figures import CaptureFigures, summarize
+from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
+from swimlane.analysis.windows.summary import launches_holding, narrow
+from swimlane.analysis.windows.window import Window
 from swimlane.api.capture import Capture, as_json_value, run_of
+from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import InputOptions, PathLike, as_path
+from swimlane.pipeline.arguments import InputOptions, PathLike, WindowOptions, as_path, parse_scope
 from swimlane.pipeline.run import Run
 from swimlane.reports.page import Medium
 from swimlane.reports.sections.caveats import warnings_section
@@ -27,6 +33,9 @@ class Analysis(AnalysisFrames):
     def __init__(self, run: Run, figures: CaptureFigures) -> None:
         self._part = next(part for part in run.parts if part.schedule.launch.number == figures.launch)
         super().__init__(figures, self._part.schedule)
+        if span := figures.window:
+            window = Window(self._part.schedule, round(span.start_us * 1000), round(span.end_us * 1000))
+            self._part = replace(self._part, schedule=window.schedule)
 
     @property
     def verdict(self) -> list[str]:
@@ -40,7 +49,7 @@ class Analysis(AnalysisFrames):
 
     @property
     def makespan_us(self) -> float | None:
-        """First kernel start to last kernel end."""
+        """First kernel start to last kernel end, or the length of the window."""
         return self._figures.makespan_us
 
     @property
@@ -113,16 +122,31 @@ def analyze(
     *,
     what_if: Mapping[str, float] | None = None,
     task: str | int | None = None,
+    from_time: str | float | None = None,
+    to_time: str | float | None = None,
+    layer: int | None = None,
+    layer_by: str | None = None,
     **options: Unpack[InputOptions],
 ) -> Analysis:
     """Say where the time of a run went.
 
-    `what_if` maps kernels to the share of their time that they would take; `task` is the label or id of a task
-    whose start is to be explained. The other options are `load`'s.
+    `what_if` maps kernels to the share of their time that they would take. `task` is the label, the id or the kernel
+    of a task whose start is to be explained. `from_time` and `to_time` (text with a unit, or microseconds), or a
+    `layer` from 0, clip the figures to that window. `layer_by` names the kernel with which each layer begins.
+    The other options are `load`'s.
     """
-    run = run_of(capture, options)
-    return Analysis(run, summary_of(run, what_if, task))
+    scope = parse_scope(WindowOptions(from_time=from_time, to_time=to_time, layer=layer, layer_by=layer_by))
+    run = run_of(capture, options).with_layers(scope)
+    return Analysis(run, summary_of(run, what_if, task, scope))
 
 
-def summary_of(run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None) -> CaptureFigures:
-    return summarize(run.by_rank, run.findings, factors=what_if, task=task)
+def summary_of(
+    run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None, scope: Scope = WHOLE_RUN
+) -> CaptureFigures:
+    """The run must have the scope's layers already."""
+    if not scope.is_window:
+        return summarize(run.by_rank, run.findings, factors=what_if, task=task)
+    if what_if:
+        raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
+    whole = summarize(launches_holding(run.by_rank, scope), run.findings)
+    return narrow(whole, run.schedules, scope, task)

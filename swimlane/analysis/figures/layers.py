@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.stretches.layers import Layers
 from swimlane.analysis.stretches.sums import covered_time, median_by
-from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, argmax_by, factorize, sum_by
 
@@ -90,6 +90,7 @@ class _Usage:
         longest = self._extra_running[cells].max(initial=0)
         excess = int(layers.duration[layer] - self._usual_duration[layer])
         cause: Literal["kernel", "wait"]
+        kernel: str | None
         if longest > max(self._extra_idle[layer], 0):
             stretched = cells[2 * self._extra_running[cells] >= min(longest, excess)]
             cell = stretched[self._extra_busy[stretched].argmax()]

@@ -67,3 +67,6 @@ class Scope(Struct, frozen=True, kw_only=True):
         if 0 <= self.layer < most:
             return SwimlaneError(f"Layer {self.layer} ran wholly beside the one before it. Give --from and --to.")
         return SwimlaneError(f"There is no layer {self.layer}. Choose from 0 to {most - 1}.")
+
+
+WHOLE_RUN = Scope()

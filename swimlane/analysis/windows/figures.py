@@ -85,7 +85,7 @@ def _work_alone(window: Window) -> Account:
     work = work_per_core(window.schedule)
     busiest = max(work, key=work.__getitem__)
     bounds = Bounds(work_us=work[busiest] / 1000, work_core_type=busiest, lower_us=work[busiest] / 1000)
-    is_limit = 2 * work[busiest] > window.schedule.makespan and not doubts_about(window.whole).lost_much
+    is_limit = 2 * work[busiest] > window.schedule.makespan and not doubts_about(window.whole).rows_are_unsound
     return Account(bounds, None, "work" if is_limit else "unknown")
 
 

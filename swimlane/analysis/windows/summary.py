@@ -27,13 +27,18 @@ def launches_holding(by_rank: Mapping[str, Sequence[Schedule]], scope: Scope) ->
 
 
 def narrow(
-    whole: CaptureFigures, window: Window, layer: int | None, task: str | int | None, *, has_others: bool
+    whole: CaptureFigures, schedules: Sequence[Schedule], scope: Scope, task: str | int | None
 ) -> CaptureFigures:
-    """The findings, and what the capture cannot tell, stay those of the whole. `has_others` means other launches."""
+    """The findings, and what the capture cannot tell, stay those of the whole."""
+    described = next(schedule for schedule in schedules if schedule.launch.number == whole.launch)
+    stretch = scope.stretch_in(described)
+    if stretch is None:
+        raise scope.missed([described])
+    window = Window(described, *stretch)
+    figures = window_figures(window, scope.layer, task)
     rank = next(brief.rank for brief in whole.launches if brief.launch == whole.launch)
-    figures = window_figures(window, layer, task)
     notes = []
-    if has_others:
+    if len(schedules) > 1:
         launch = f"launch {whole.launch}{f' of {rank}' if rank else ''}"
         notes.append(f"A window is of one launch, here {launch}. Choose another with --launch.")
     if window.path:

@@ -13,7 +13,7 @@ from swimlane.analysis.stretches.clipping import clip_intervals, clip_path, reac
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.model.columns import MISSING, Ints, lookup, marked, sum_by
 from swimlane.model.launch import Cores, Launch
-from swimlane.model.tables import Rows
+from swimlane.model.tables import Rows, Steps
 
 _NEGLIGIBLE_SHARE = 0.05  # of the window's busy time
 
@@ -95,17 +95,15 @@ class Window:
     def _launch_with(self, rows: Rows) -> Launch:
         whole = self.whole.launch
         is_outside = whole.timed & ~marked(len(whole.tasks), rows.task)
-        changes = {
-            "rows": rows,
-            "edges": whole.edges.take(~is_outside[whole.edges.pred] & ~is_outside[whole.edges.succ]),
-            "phases": clip_intervals(whole.phases, self.since, self.until),
-            "steps": clip_intervals(whole.steps, self.since, self.until)
-            if whole.setting.one_clock
-            else whole.steps.take(self.row[:0]),
-            "setting": replace(whole.setting, orchestrator_summary=None),
-        }
-        cores = replace(whole.launched, of_row=whole.launched.of_row[self.row])
-        return _PartOfLaunch(**asdict(whole) | changes, all_cores=cores)
+        part = replace(
+            whole,
+            rows=rows,
+            edges=whole.edges.take(~is_outside[whole.edges.pred] & ~is_outside[whole.edges.succ]),
+            phases=clip_intervals(whole.phases, self.since, self.until),
+            steps=clip_intervals(whole.steps, self.since, self.until) if whole.setting.one_clock else Steps.of(0),
+            setting=replace(whole.setting, orchestrator_summary=None),
+        )
+        return _PartOfLaunch(**asdict(part), all_cores=replace(whole.launched, of_row=whole.launched.of_row[self.row]))
 
     def _schedule_of(self, launch: Launch) -> Schedule:
         schedule = Schedule(launch)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_json, tell_findings
+from swimlane.cli.console import show, show_bytes, show_json, tell_findings
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import troubles
 
@@ -18,7 +18,7 @@ _ASSIGNMENT = re.compile(r",?(.*?=[^,=]*(?=,|$)|.+)")
 def command(
     capture: opt.CaptureArgument = None,
     task: Annotated[
-        str | None, Option("--task", metavar="TASK", help="Explain this task's start, by label (r2t93) or id.")
+        str | None, Option("--task", metavar="TASK", help="Explain this task's start, by label (r2t93), id or kernel.")
     ] = None,
     what_if: Annotated[
         list[str] | None,
@@ -33,24 +33,33 @@ def command(
         Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
     ] = False,
     as_json: opt.AsJson = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
     *,
+    window: opt.Window,
     inputs: opt.Inputs,
 ) -> None:
-    """Say why a run is slow: its bounds, critical path, kernels and scheduler.
+    """Say why a run is slow: its limit, layers, stages, critical path and kernels.
 
     Example: swimlane analyze examples/level4 --what-if gate_proj=0.5
     """
     from swimlane.api.analysis import summary_of
     from swimlane.cli.inputs import working_on
+    from swimlane.pipeline.arguments import parse_scope
     from swimlane.reports.sections.contents import analysis_page
+    from swimlane.reports.text import as_markdown
 
+    if as_json and markdown:
+        raise UsageError("Choose one of --json and --markdown.")
+    scope = parse_scope(window)
     factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
-        summary = summary_of(run, factors, task)
+        summary = summary_of(run.with_layers(scope), factors, task, scope)
     tell_findings(troubles(summary.findings))
     if as_json:
         show_json(summary)
+    elif markdown:
+        show_bytes(as_markdown(analysis_page(summary, verbose=verbose)).encode() + b"\n")
     else:
         show(analysis_page(summary, verbose=verbose))
 

@@ -87,7 +87,7 @@ def _meanwhile(stage: Stage) -> str:
     else:
         busiest = max(sum(each.phases_us.values()) for each in stage.threads)
         activity = f"no thread is in a recorded phase for more than {busiest / length_us:.0%} of the stage"
-    return f"{opening} {activity}{_lag(stage.threads)}."
+    return f"{opening} {activity}.{_lag(stage.threads)}"
 
 
 def _lag(threads: list[ThreadInStage]) -> str:
@@ -98,4 +98,4 @@ def _lag(threads: list[ThreadInStage]) -> str:
     usual = fmean(delay for delay, _ in others)
     if longest <= _SLOWER_TO_NOTICE * usual:
         return ""
-    return f", and thread {thread} notices finished rows after {micros(longest)}, the others after {micros(usual)}"
+    return f" Thread {thread} notices finished rows after {micros(longest)}, the others after {micros(usual)}."

@@ -43,6 +43,7 @@ def _draw_layers(canvas: Canvas, layers: Layers) -> set[int]:
             "median_us": Time(layers.usual_duration),
             "excess_us": Time(np.where(is_outlier, layers.duration - layers.usual_duration, MISSING)),
         },
+        is_outline=True,
     )
     return set(np.flatnonzero(canvas.in_window(layers.start, layers.end)).tolist())
 
@@ -57,4 +58,5 @@ def _draw_stages(canvas: Canvas, stages: Stages) -> None:
         name=name,
         colour=Text(name.codes, main_kernel),
         arguments={"layer": Number(np.full(len(stages), MISSING if stages.layer is None else stages.layer))},
+        is_outline=True,
     )
