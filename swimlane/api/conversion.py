@@ -25,6 +25,7 @@ def convert(
     - `overhead`: add the idle, ready and overhead counters.
     - `overview`: outline the whole run, and draw only its typical and its slow parts in full. `None` chooses by size.
     - `from_time`, `to_time`: a window, as text with a unit (`"1.5ms"`) or a number of microseconds.
+    - `layer`: only this layer, from 0. `layer_by`: the kernel with which each layer begins.
     - `kernels`, `cores`, `views`: keep only these.
     """
     inputs, drawing = split_options(options)

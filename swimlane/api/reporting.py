@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.api.analysis import summary_of
 from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
 from swimlane.model.errors import UsageError
-from swimlane.pipeline.arguments import InputOptions, PathLike
+from swimlane.pipeline.arguments import InputOptions, PathLike, WindowOptions, parse_scope
 from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.run import Run
 from swimlane.reports.html.report import Base, Subject, report_html
@@ -27,15 +28,22 @@ def report(
     output: PathLike | None = None,
     *,
     base: Runs | None = None,
+    from_time: str | float | None = None,
+    to_time: str | float | None = None,
+    layer: int | None = None,
+    layer_by: str | None = None,
     **options: Unpack[InputOptions],
 ) -> Path:
     """Write one self-contained HTML file, by default `swimlane_report.html` beside the capture.
 
     With `base`, the report opens with the comparison against it, and `capture` may be a folder of repeats.
-    The other options are `load`'s.
+    The window and `layer_by` are `analyze`'s, and the other options `load`'s.
     """
+    scope = parse_scope(WindowOptions(from_time=from_time, to_time=to_time, layer=layer, layer_by=layer_by))
     if base is None:
-        return write_report(run_of(capture, options), output)
+        return write_report(run_of(capture, options), output, scope=scope)
+    if scope != WHOLE_RUN:
+        raise UsageError("A comparison is of whole runs. Leave out --from, --to, --layer and --layer-by, or --base.")
     if any(value is not None for value in options.values()):
         raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
     before, after = Repeats("base", base), Repeats("new", capture)
@@ -45,9 +53,14 @@ def report(
 
 
 def write_report(
-    run: Run, output: PathLike | None, base: Base | None = None, other_inputs: Sequence[Path] = ()
+    run: Run,
+    output: PathLike | None,
+    base: Base | None = None,
+    other_inputs: Sequence[Path] = (),
+    scope: Scope = WHOLE_RUN,
 ) -> Path:
     path = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm"))
-    html = report_html(Subject(run.title, run.placed, summary_of(run)), base)
+    run = run.with_layers(scope)
+    html = report_html(Subject(run.title, run.placed, summary_of(run, scope=scope)), base)
     write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])
     return path

@@ -78,6 +78,8 @@ def _spell_canonically(options: TraceOptions) -> TraceOptions:
         overhead=general.overhead,
         from_time=None if general.from_ns is None else f"{general.from_ns}ns",
         to_time=None if general.to_ns is None else f"{general.to_ns}ns",
+        layer=options.get("layer"),
+        layer_by=options.get("layer_by"),
         kernels=sorted(as_list(options.get("kernels", ()))),
         cores=sorted(general.cores),
         views=sorted(view.option for view in general.views),

@@ -9,9 +9,10 @@ from typer import Argument, Option
 from swimlane.cli.groups import OptionGroup, member
 
 if TYPE_CHECKING:
-    from swimlane.pipeline.arguments import InputOptions, TraceOptions
+    from swimlane.pipeline.arguments import InputOptions, TraceOptions, WindowOptions
 
 _input = partial(Option, rich_help_panel="Inputs", readable=False)
+_where = partial(Option, rich_help_panel="Where in time")
 _drawing = partial(Option, rich_help_panel="What to draw")
 
 _INPUTS = OptionGroup(
@@ -31,6 +32,19 @@ _INPUTS = OptionGroup(
         _input("--kernel-config", "-k", help="A kernel_config.py to take names from; it is never run."),
     ),
     member("launch", int | None, _input("--launch", help="Only this launch, counted from 0.")),
+)
+_LAYERS = (
+    member("layer", int | None, _where("--layer", metavar="N", help="Only this layer, counted from 0.")),
+    member(
+        "layer_by",
+        str | None,
+        _where("--layer-by", metavar="KERNEL", help="The kernel with which each layer begins. Default: found."),
+    ),
+)
+_WINDOW = OptionGroup(
+    member("from_time", str | None, _where("--from", metavar="TIME", help="Only from this time on, such as 250us.")),
+    member("to_time", str | None, _where("--to", metavar="TIME", help="Only until this time, such as 1.5ms.")),
+    *_LAYERS,
 )
 _DRAWING = OptionGroup(
     member(
@@ -59,6 +73,7 @@ _DRAWING = OptionGroup(
         str | None,
         _drawing("--to", metavar="TIME", help="Leave out what starts after this time, such as 1.5ms."),
     ),
+    *_LAYERS,
     member(
         "kernels",
         list[str] | None,
@@ -84,6 +99,7 @@ _DRAWING = OptionGroup(
 
 Inputs = Annotated["InputOptions", _INPUTS]
 GraphInputs = Annotated["InputOptions", _INPUTS.without("launch")]  # the launches of a file share their graph
+Window = Annotated["WindowOptions", _WINDOW]
 Drawing = Annotated["TraceOptions", _DRAWING]
 PairDrawing = Annotated["TraceOptions", _DRAWING.only("arrows", "overhead")]
 

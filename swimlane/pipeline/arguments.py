@@ -1,11 +1,13 @@
 """Arguments as users give them, checked and turned into what the inner layers take."""
 
+import operator
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias, TypedDict, cast, get_args
 
+from swimlane.analysis.stretches.scope import Scope
 from swimlane.model.errors import UsageError
 from swimlane.timeline.options import ArrowMode, DrawOptions, View
 
@@ -26,14 +28,21 @@ class InputOptions(TypedDict, total=False):
     launch: int | None
 
 
-class TraceOptions(TypedDict, total=False):
+class WindowOptions(TypedDict, total=False):
+    """See `swimlane.analyze`."""
+
+    from_time: str | float | None
+    to_time: str | float | None
+    layer: int | None
+    layer_by: str | None
+
+
+class TraceOptions(WindowOptions, total=False):
     """See `swimlane.convert`."""
 
     arrows: ArrowMode
     overhead: bool
     overview: bool | None
-    from_time: str | float | None
-    to_time: str | float | None
     kernels: Names
     cores: int | Names | Iterable[int]
     views: Names
@@ -62,18 +71,30 @@ def as_path(path: PathLike) -> Path:
 def parse_trace_options(options: TraceOptions) -> DrawOptions:
     """The options that can be judged without a capture, so that a slip shows before a long load."""
     refuse_unknown(options, TraceOptions)
-    from_ns = parse_time(options.get("from_time"))
-    to_ns = parse_time(options.get("to_time"))
-    if to_ns is not None and to_ns <= (from_ns or 0):
-        raise UsageError("The window is empty: --to must be later than --from.")
+    scope = parse_scope(options)
     return DrawOptions(
         arrows=parse_arrows(options.get("arrows", "all")),
         overhead=options.get("overhead", False),
-        from_ns=from_ns,
-        to_ns=to_ns,
+        from_ns=scope.from_ns,
+        to_ns=scope.to_ns,
         cores=tuple(comma_separated(options.get("cores", ()))),
         views=parse_views(options.get("views", ())),
     )
+
+
+def parse_scope(options: WindowOptions) -> Scope:
+    layer = options.get("layer")
+    scope = Scope(
+        from_ns=parse_time(options.get("from_time")),
+        to_ns=parse_time(options.get("to_time")),
+        layer=None if layer is None else operator.index(layer),
+        layer_by=options.get("layer_by"),
+    )
+    if scope.to_ns is not None and scope.to_ns <= (scope.from_ns or 0):
+        raise UsageError("The window is empty: --to must be later than --from.")
+    if layer is not None and (scope.from_ns, scope.to_ns) != (None, None):
+        raise UsageError("A layer is a window already. Give either --layer, or --from and --to.")
+    return scope
 
 
 def parse_time(time: str | float | None) -> int | None:

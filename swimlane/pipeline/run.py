@@ -6,6 +6,7 @@ import gc
 import operator
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.folders.companions import Companions, nearby_files
@@ -38,9 +40,21 @@ class Run:
         self.path = path
         self.recordings = recordings
         self._findings = findings
-        self.placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
+        self._place([(recording, Schedule(launch)) for recording in recordings for launch in recording.launches])
+
+    def _place(self, placed: list[tuple[Recording, Schedule]]) -> None:
+        self.placed = placed
         self.schedules = [schedule for _, schedule in self.placed]
         self.parts = [Part(recording.label, schedule, recording.offset_ns) for recording, schedule in self.placed]
+
+    def with_layers(self, scope: Scope) -> Run:
+        """The same run, with the layers that the user marked."""
+        if scope.layer_by is None:
+            return self
+        layered = copy(self)
+        recordings = [recording for recording, _ in self.placed]
+        layered._place(list(zip(recordings, scope.with_layers(self.schedules), strict=True)))
+        return layered
 
     @cached_property
     def findings(self) -> list[Finding]:

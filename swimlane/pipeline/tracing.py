@@ -12,8 +12,17 @@ from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernels_named, no_such_kernel
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
-from swimlane.pipeline.arguments import Names, PathLike, TraceOptions, as_list, comma_separated, parse_trace_options
+from swimlane.pipeline.arguments import (
+    Names,
+    PathLike,
+    TraceOptions,
+    as_list,
+    comma_separated,
+    parse_scope,
+    parse_trace_options,
+)
 from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.scoping import layer_in_trace, layer_parts
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.elements import Timeline
@@ -63,6 +72,11 @@ def timeline_of(parts: Sequence[Part], options: TraceOptions) -> tuple[Timeline,
     """The timeline, and what its reader should know of how it was drawn."""
     launches = [part.schedule.launch for part in parts]
     chosen = _resolve_selection(options, launches)
+    scope = parse_scope(options)
+    parts = layer_parts(parts, scope)
+    if scope.layer is not None:
+        from_ns, to_ns = layer_in_trace(parts, scope)
+        chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead(launches) if chosen.overhead else []
     overview = options.get("overview", False)
     if overview or overview is None:

@@ -15,6 +15,7 @@ from swimlane.timeline.lanes.cores import draw_dispatches, draw_kernels
 from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
 from swimlane.timeline.lanes.critical_path import draw_critical_path
 from swimlane.timeline.lanes.overview import LaunchSpan, draw_overview
+from swimlane.timeline.lanes.stretches import draw_stretches
 from swimlane.timeline.lanes.threads import draw_phases, draw_steps
 from swimlane.timeline.lanes.violations import draw_violations
 from swimlane.timeline.options import DrawOptions
@@ -63,6 +64,7 @@ def build_timeline(parts: Sequence[Part], options: DrawOptions) -> Timeline:
 def _draw_launch(canvas: Canvas, schedule: Schedule) -> None:
     """The order of drawing does not matter: `View` gives the order on screen."""
     texts = TaskTexts(schedule)
+    draw_stretches(canvas, schedule)
     draw_critical_path(canvas, texts)
     draw_violations(canvas, texts)
     draw_graph_executions(canvas, texts)

@@ -95,6 +95,9 @@ class Canvas:
         self._offset = offset_ns
         self._launch = MISSING if launch is None else launch
 
+    def in_window(self, start: Ints, end: Ints) -> Mask:
+        return self.options.in_window(start + self._offset, end + self._offset)
+
     def numbered_tracks(self, view: View, prefix: str, number: Ints, *, section: int = 0, title: str = "") -> Ints:
         """For each number, the track `<prefix><number>`. Tracks are shown by section, then by number."""
         numbers = distinct(number)

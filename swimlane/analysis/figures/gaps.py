@@ -6,7 +6,7 @@ from msgspec import Struct
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us
-from swimlane.model.columns import argmax_by, fill_missing, order_by, place_in_run, run_starts
+from swimlane.model.columns import argmax_by, order_by, place_in_run, run_starts
 
 _LISTED_BY_TYPE = 5
 
@@ -25,11 +25,12 @@ class IdleGap(Struct, frozen=True, kw_only=True):
     waits_us: dict[str, float]
 
 
-def largest_idle_gaps(schedule: Schedule) -> list[IdleGap]:
+def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[IdleGap]:
     """The longest gap before each kernel: many cores idle for one reason, and would otherwise fill the list."""
     launch, rows, kernels = schedule.launch, schedule.launch.rows, schedule.launch.kernels
-    since = fill_missing(schedule.core_free, schedule.run_start)
-    length = rows.start - since
+    since = np.maximum(schedule.core_free, from_ns)
+    until = np.minimum(rows.start, to_ns)
+    length = until - since
     longest = argmax_by(kernels.of_row, np.maximum(length, 0), len(kernels.names))
     longest = longest[length[longest] > 0]
     longest = longest[order_by(rows.core_type[longest], -length[longest])]
@@ -37,7 +38,9 @@ def largest_idle_gaps(schedule: Schedule) -> list[IdleGap]:
     core_names, gaps = launch.cores.names, []
     for row in longest[order_by(-length[longest])].tolist():
         task = rows.task[row]
-        gate, ready = schedule.gate[task], max(since[row], schedule.ready[task])
+        gate = schedule.gate[task]
+        ready = np.clip(schedule.ready[task], since[row], until[row])
+        waits = np.minimum(wait_boundaries(schedule, np.array([row]), np.array([ready])), until[row])
         gaps.append(
             IdleGap(
                 core=core_names[launch.cores.of_row[row]],
@@ -48,7 +51,7 @@ def largest_idle_gaps(schedule: Schedule) -> list[IdleGap]:
                 waited_for=launch.label(gate) if gate >= 0 else None,
                 waited_for_kernel=schedule.kernel_name(gate) if gate >= 0 else None,
                 producer_running_us=us(ready - since[row]),
-                waits_us=time_by_cause(wait_boundaries(schedule, np.array([row]), np.array([ready]))),
+                waits_us=time_by_cause(waits),
             )
         )
     return gaps

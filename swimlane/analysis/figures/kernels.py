@@ -3,9 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.figures.kernel_sums import busy_time, critical_time, wall_time
+from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
 from swimlane.analysis.schedule.critical_path import ObservedPath
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.stretches.layers import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
 from swimlane.model.columns import Floats, Ints, Mask, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.names import kernel_family
@@ -22,7 +23,7 @@ class KernelCost(Struct, frozen=True, kw_only=True):
     tasks: int
     busy_us: float
     busy_share: float | None
-    wall_us: float  # first start to last end
+    wall_us: float  # first start to last end, within a layer if there are layers
     mean_us: float
     p50_us: float
     p90_us: float
@@ -44,7 +45,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     counts, busy = np.bincount(kernel, minlength=size), busy_time(launch)
     ordered, first = duration[order_by(kernel, duration)], np.cumsum(counts) - counts
     p50, p90, p99, longest = (ordered[first + percentile_index(counts, p)] for p in (50, 90, 99, 100))
-    wall = wall_time(launch)
+    wall = wall_time_in_layer(schedule)
     setup = elapsed(rows.receive, rows.start)
     received = np.bincount(kernel[setup >= 0], minlength=size)
     all_setup = sum_by(kernel, np.maximum(setup, 0), size)

@@ -7,22 +7,35 @@ from msgspec import Struct
 from swimlane.analysis.checks.coverage import graph_coverage
 from swimlane.analysis.figures.gaps import IdleGap, largest_idle_gaps
 from swimlane.analysis.figures.kernels import KernelCost, kernel_costs
+from swimlane.analysis.figures.layers import LayerFigures, layer_figures
 from swimlane.analysis.figures.ledger import Bounds, Ledger, Limit, account_for
 from swimlane.analysis.figures.path import CriticalPath, StaticChain, path_figures, static_chain
 from swimlane.analysis.figures.scheduler import Overhead, SchedulerFigures, overhead_shares, scheduler_figures
-from swimlane.analysis.figures.task_story import TaskStory, task_story
+from swimlane.analysis.figures.stages import Stage, stage_figures
+from swimlane.analysis.figures.task_story import TaskStory, explain_task
 from swimlane.analysis.figures.utilization import CoreUse, Utilization, core_uses, time_all_idle, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.occupancy import occupancy
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import replay_of, task_slack
 from swimlane.analysis.simulation.what_if import Halved, WhatIf, halving_estimates, what_if
+from swimlane.analysis.stretches.layers import layers_of
+from swimlane.analysis.stretches.stages import stages_of
 from swimlane.analysis.units import us
 from swimlane.model.columns import count
 
 
+class WindowSpan(Struct, frozen=True):
+    start_us: float
+    end_us: float
+    layer: int | None
+
+
 class LaunchFigures(Struct, frozen=True, kw_only=True):
+    """A new figure must say what it means in a window: see `window_figures`."""
+
     launch: int
+    window: WindowSpan | None  # the part of the launch that the figures describe, if not all
     rows: int
     tasks: int
     graph_coverage: float | None
@@ -35,6 +48,8 @@ class LaunchFigures(Struct, frozen=True, kw_only=True):
     critical_path: CriticalPath
     static_path: StaticChain | None
     overhead: Overhead
+    stages: list[Stage]
+    layers: LayerFigures | None
     kernels: list[KernelCost]
     tuning: list[Halved]
     cores: list[CoreUse]
@@ -64,6 +79,7 @@ def launch_figures(
     families = [each.family for each in critical.families]
     return LaunchFigures(
         launch=launch.number,
+        window=None,
         rows=len(launch.rows),
         tasks=count(launch.timed),
         graph_coverage=graph_coverage(launch),
@@ -76,11 +92,13 @@ def launch_figures(
         critical_path=critical,
         static_path=static_chain(schedule) if has_paths else None,
         overhead=overhead_shares(schedule, state),
+        stages=stage_figures(schedule, stages_of(schedule)) if in_depth else [],
+        layers=layer_figures(schedule, layers_of(schedule)) if in_depth else None,
         kernels=kernels,
         tuning=halving_estimates(schedule, replay, families) if replay and account.ledger else [],
         cores=core_uses(schedule),
         scheduler=scheduler_figures(schedule, state),
-        idle_gaps=largest_idle_gaps(schedule),
+        idle_gaps=largest_idle_gaps(schedule, schedule.run_start, schedule.run_end),
         what_if=what_if(schedule, replay, factors) if factors else None,
-        task=None if task is None else task_story(schedule, launch.find_task(task), path, slack),
+        task=None if task is None else explain_task(schedule, task),
     )

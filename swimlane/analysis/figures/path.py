@@ -68,7 +68,7 @@ def path_figures(schedule: Schedule, path: ObservedPath) -> CriticalPath:
     return CriticalPath(
         task_count=len(distinct(path.task)),
         compute_us=us(path.compute.sum()),
-        between_blocks_us=us((path.compute_start - np.maximum(schedule.start[path.task], since)).sum()),
+        between_blocks_us=us(np.maximum(path.compute_start - np.maximum(schedule.start[path.task], since), 0).sum()),
         wait_us=us(wait.sum()),
         wait_after_producer_us=us(after_producer),
         wait_after_core_us=us(after_core),

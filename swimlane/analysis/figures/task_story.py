@@ -4,9 +4,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.task_choice import choose_task
 from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us_or_none
 from swimlane.model.columns import Ints, order_by
@@ -44,6 +46,15 @@ class TaskStory(Struct, frozen=True, kw_only=True):
     on_critical_path: bool | None
     producers: list[Neighbour]  # the last to end first
     consumers: list[str]
+    one_of: int | None = None  # how many tasks the kernel has, if the task was chosen by its kernel
+
+
+def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None = None) -> TaskStory:
+    task, one_of = choose_task(schedule, name, window_rows)
+    has_paths = schedule.launch.has_graph and len(schedule.launch.rows) > 0
+    path = observed_path(schedule) if has_paths else None
+    slack = task_slack(schedule) if has_paths else None
+    return replace(task_story(schedule, task, path, slack), one_of=one_of)
 
 
 def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: Ints | None) -> TaskStory:

@@ -28,7 +28,10 @@ class _Wording:
         self._figures = figures
         self._schedule = schedule
         self._makespan_us = makespan_us
-        self._run = f"The run takes {makespan_us:.2f} us"
+        self._subject = "the window" if figures.window else "the run"
+        if figures.window and figures.window.layer is not None:
+            self._subject = f"layer {figures.window.layer}"
+        self._run = f"{self._subject.capitalize()} takes {makespan_us:.2f} us"
 
     def sentences(self) -> Iterator[str]:
         figures, doubts = self._figures, doubts_about(self._schedule)
@@ -42,6 +45,9 @@ class _Wording:
             yield self._limited_by_work()
         elif doubts.about_rows or doubts.about_graph:
             yield f"{self._run}, and this capture cannot tell what limits it. By its records, {self._busy_cores()}."
+        elif figures.window and self._schedule.launch.has_graph:
+            yield f"{self._run}, and {self._busy_cores()}. It holds too few whole tasks to tell what limits it."
+            yield from self._waits(None)
         else:
             yield f"There is no dependency graph, so this capture cannot tell what limits the run. {self._run}."
             yield f"Only a graph can tell why {self._busy_cores()}."
@@ -84,13 +90,14 @@ class _Wording:
         return shape_evidence(self._schedule, self._figures.bounds.ideal_us or 0)
 
     def _submission(self, ledger: Ledger) -> str:
-        return f"the run would be {self._share(ledger.submission_us)} shorter if the orchestrator were always ahead"
+        gain = self._share(ledger.submission_us)
+        return f"{self._subject} would be {gain} shorter if the orchestrator were always ahead"
 
     def _scheduling(self, ledger: Ledger) -> str:
         evidence = f"{self._share(ledger.scheduling_us)} are lost to delays between kernels and to their placement"
         idle = (self._figures.idle_us or 0) / self._makespan_us
         if idle >= _NOTABLE_WAITS:
-            evidence += f", and for {idle:.0%} of the run no core works at all"
+            evidence += f", and for {idle:.0%} of {self._subject} no core works at all"
         return evidence
 
     def _bracket(self) -> str:
@@ -102,7 +109,7 @@ class _Wording:
             return f"{saver} would save {self._share(most)}."
         return f"{saver} would save at least {self._share(least)}, and at most {self._share(most)}."
 
-    def _waits(self, ledger: Ledger) -> Iterator[str]:
+    def _waits(self, ledger: Ledger | None) -> Iterator[str]:
         path = self._figures.critical_path
         if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
             return
@@ -110,7 +117,7 @@ class _Wording:
         cause = max(path.waits_us, key=path.waits_us.__getitem__)
         if cause != "unattributed":
             yield f"{waits}; the largest cause is '{CAUSES[cause]}', with {path.waits_us[cause]:.2f} us."
-            if cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
+            if ledger and cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
                 gain = f"{ledger.submission_us:.2f} us"
                 yield f"Other chains run close behind, so earlier submission would gain only {gain}."
             return

@@ -49,7 +49,7 @@ def summarize(
     refuse_kernels_of_other_launches(factors or (), chosen.launch, [schedule.launch for _, schedule in ranked])
     in_depth = launch_figures(chosen, factors=factors, task=task)
     briefs = [
-        _brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule, in_depth=False))
+        launch_brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule, in_depth=False))
         for rank, schedule in ranked
     ]
     return CaptureFigures(
@@ -62,7 +62,7 @@ def summarize(
     )
 
 
-def _brief(rank: str, schedule: Schedule, own: LaunchFigures) -> LaunchBrief:
+def launch_brief(rank: str, schedule: Schedule, own: LaunchFigures) -> LaunchBrief:
     launch, path = schedule.launch, own.critical_path
     return LaunchBrief(
         launch=launch.number,

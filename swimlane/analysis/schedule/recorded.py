@@ -219,9 +219,9 @@ def once_per_schedule(derive: Callable[[Schedule], _Result]) -> Callable[[Schedu
 
     @wraps(derive)
     def remembered(schedule: Schedule) -> _Result:
-        if derive not in schedule.derived:
-            schedule.derived[derive] = derive(schedule)
-        result: _Result = schedule.derived[derive]
+        if remembered not in schedule.derived:
+            schedule.derived[remembered] = derive(schedule)
+        result: _Result = schedule.derived[remembered]
         return result
 
     return remembered

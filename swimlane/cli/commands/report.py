@@ -21,6 +21,7 @@ def command(
         Option("--base", help="Open with a comparison against this capture or folder of repeats.", readable=False),
     ] = None,
     *,
+    window: opt.Window,
     inputs: opt.Inputs,
 ) -> None:
     """Write one self-contained HTML page with the verdict, a picture of the run and its tables.
@@ -29,12 +30,14 @@ def command(
     """
     from swimlane.api.reporting import report, write_report
     from swimlane.cli.inputs import given_or_newest, working_on
+    from swimlane.pipeline.arguments import parse_scope
 
     if base:
-        path = report(given_or_newest(capture), output, base=base, **inputs)
+        path = report(given_or_newest(capture), output, base=base, **window, **inputs)
     else:
+        scope = parse_scope(window)
         with working_on(capture, inputs) as (run, progress):
             progress("Analysing", 0, None)
-            path = write_report(run, output)
+            path = write_report(run, output, scope=scope)
         tell_findings(troubles(run.findings))
     show_wrote(path, "open it in a browser")

@@ -15,9 +15,11 @@ from swimlane.reports.sections import (
     gaps,
     kernels,
     launches,
+    layers,
     path,
     ranks,
     scheduler,
+    stages,
     task,
     time,
     verdict,
@@ -42,6 +44,8 @@ SECTIONS = (
     Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(launches.section),
     Section(time.section),
+    Section(layers.section),
+    Section(stages.section),
     Section(path.section),
     Section(kernels.section),
     Section(scheduler.section, Medium.VERBOSE | Medium.REPORT),
@@ -78,6 +82,16 @@ class AnalysisFrames:
         return kernels.frame(self._figures)
 
     @cached_property
+    def stages(self) -> pd.DataFrame:
+        """A line for each stage of the run, or of its typical layer."""
+        return stages.frame(self._figures)
+
+    @cached_property
+    def layers(self) -> pd.DataFrame:
+        """A line for each layer; an outlier has its excess and the kernel behind it."""
+        return layers.frame(self._figures)
+
+    @cached_property
     def cores(self) -> pd.DataFrame:
         """A line for each launched core."""
         return cores.frame(self._figures)
@@ -107,7 +121,11 @@ class AnalysisFrames:
         """A line for each timed task: its last producer, its wait by cause, and its slack."""
         from swimlane.reports.frames.task_waits import task_waits_frame
 
-        return task_waits_frame(self._schedule)
+        frame = task_waits_frame(self._schedule)
+        if window := self._figures.window:
+            starts_within = frame["start_us"].between(window.start_us, window.end_us, inclusive="left")
+            return frame.loc[starts_within].reset_index(drop=True)
+        return frame
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         names = [name for name, member in vars(AnalysisFrames).items() if isinstance(member, cached_property)]

@@ -31,7 +31,7 @@ _HEADER = (
     Column("Rows", "How often it was dispatched to a core."),
     Column("Busy", "The time of its rows, added up over all cores.", is_time=True),
     Column("Share", "Its part of all kernels' busy time."),
-    Column("Wall", "From its first start to its last end.", is_time=True),
+    Column("Wall", "From its first start to its last end, within a layer if there are layers.", is_time=True),
     Column("p50", "The median time of a row.", is_time=True),
     Column("p90", "Nine rows in ten take no longer than this.", is_time=True),
     Column("Max", "Its longest row.", is_time=True),

@@ -30,6 +30,11 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
 
 
 def _sentences(story: TaskStory) -> Iterator[str]:
+    if story.one_of and story.one_of > 1:
+        reason = "is the longest" if story.slack_us is None else "has the least slack"
+        if story.on_critical_path:
+            reason = "has the most time on the critical path"
+        yield f"Of the kernel's {story.one_of:,} tasks, this one {reason}."
     if story.waits_us is None:
         yield "It has no row, so it has no start; dependencies pass through it."
     else:

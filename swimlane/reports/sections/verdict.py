@@ -8,6 +8,7 @@ from swimlane.reports.page import (
     Heading,
     Medium,
     Sentences,
+    micros,
 )
 from swimlane.reports.sections.launches import has_several_launches
 
@@ -18,5 +19,7 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         subject.append(figures.ranks.slowest)
     if has_several_launches(figures):
         subject.append(f"launch {figures.launch}, the longest (choose another with --launch)")
+    if figures.window:
+        subject.append(f"the time from {micros(figures.window.start_us)} to {micros(figures.window.end_us)}")
     yield Heading(f"Verdict for {', '.join(subject)}" if subject else "Verdict")
     yield Sentences(figures.verdict)
