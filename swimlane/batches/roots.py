@@ -4,22 +4,31 @@ import glob
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from swimlane.batches.job import Outcome
 from swimlane.batches.lines import RunLine
 from swimlane.loaders.folders.discovery import Survey, find_capture, survey
+from swimlane.loaders.folders.passed_over import PassedOver, as_findings
 from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import PathLike, as_path
 
 
-def find_captures(roots: Sequence[PathLike]) -> tuple[list[Path], list[Outcome]]:
-    """The records files, each once, and a failed line for each root that has none and each place that lacks one."""
+class Found(NamedTuple):
+    captures: list[Path]  # the records files, each once
+    problems: list[Outcome]  # a failed line for each root that has none, and each place that lacks one
+    notes: list[Finding]  # on what else was passed over
+
+
+def find_captures(roots: Sequence[PathLike]) -> Found:
     if not roots:
         raise SwimlaneError("No root was given. Name a folder that holds captures.")
     captures: dict[Path, Path] = {}
     problems: dict[str, Outcome] = {}
+    harmless: list[PassedOver] = []
     for root in roots:
         try:
             found = _search(root)
@@ -31,9 +40,11 @@ def find_captures(roots: Sequence[PathLike]) -> tuple[list[Path], list[Outcome]]
         for each in found.all_passed_over:
             if each.lacks_data:
                 problems[each.place] = _failed(each.path, f"{each.place}: {each.message}", each.kind.code)
+            else:
+                harmless.append(each)
     if not captures:
         raise SwimlaneError(next(iter(problems.values())).line.error)
-    return list(captures.values()), list(problems.values())
+    return Found(list(captures.values()), list(problems.values()), as_findings(harmless))
 
 
 def _failed(path: PathLike, error: str, code: str | None = None) -> Outcome:

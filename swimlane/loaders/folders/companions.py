@@ -104,13 +104,15 @@ def _host_logs(records: Path, kinds: Sequence[CompanionFile]) -> list[Path]:
     """From the file's own folder up to the root of its run. The flat layout is older than host logs."""
     if _FLAT_NAME.fullmatch(records.name):
         return []
-    base = Place.of(records).base
-    folders = [folder for folder in absolute(records).parents if folder.is_relative_to(base)]
+    place = Place.of(records)
+    folders = [folder for folder in absolute(records).parents if folder.is_relative_to(place.base)]
+    if place.dispatch:  # a rank's folder holds no log, and listing it for each of its launches would be quadratic
+        folders.remove(place.base.joinpath(*place.chip))
     return [
         folder / name
         for folder in folders
         for name in sorted(_listing(folder))
-        if name.startswith("host") and any(kind.matches(name) for kind in kinds)
+        if any(kind.matches(name) for kind in kinds)
     ]
 
 

@@ -10,8 +10,6 @@ from swimlane.loaders.folders.file_names import has_records_name
 from swimlane.loaders.folders.identity import SharedLaunch, read_identity, shared_launches
 from swimlane.loaders.folders.passed_over import PassedOver, as_findings
 from swimlane.loaders.folders.places import Place, absolute, labels, rank_names
-from swimlane.loaders.folders.recognition import is_trace as is_trace
-from swimlane.loaders.folders.walk import natural_order as natural_order
 from swimlane.loaders.folders.walk import walk
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError

@@ -121,3 +121,11 @@ def test_a_graph_that_does_not_fit_is_not_borrowed(two_passes, tasks):
 def test_the_graph_of_another_timed_launch_is_not_borrowed(tmp_path):
     make(tmp_path / "rank0/d0", [row(0, 0, 0, 1), row(1, 0, 1, 2)], [(0, 1)], tasks=[listed(0, 0), listed(1, 0)])
     assert pairs(make(tmp_path / "rank0/d1", [row(0, 0, 0, 1), row(1, 0, 1, 2)])) == []
+
+
+def test_the_graph_of_a_folder_of_windows_is_the_first_ones_and_says_so(tmp_path, cli):
+    for folder in ("run", "run/window_1"):
+        make(tmp_path / folder, [row(0, 0, 0, 1), row(1, 0, 1, 2)], [(0, 1)])
+    result = cli("graph", tmp_path / "run")
+    assert result.code == 0
+    assert "window_1" in result.err

@@ -184,3 +184,11 @@ def test_a_link_to_what_is_there_already_adds_nothing(tmp_path, link, target):
 def test_a_link_to_a_rank_elsewhere_is_followed(ranks, tmp_path):
     (ranks / "rank3").symlink_to(run(tmp_path / "disk/chip/d0").parent)
     assert swimlane.load(ranks).rows["rank"].tolist() == ["rank0", "rank1", "rank2", "rank3"]
+
+
+def test_a_batch_prints_what_it_passed_over_without_failing(cli, tmp_path):
+    run(tmp_path / "runs/timed")
+    save(tmp_path / "runs/graph/deps.json", {"edges": []})
+    result = cli("batch", tmp_path / "runs", "-j", 1)
+    assert result.code == 0
+    assert f"graph_without_records; {tmp_path / 'runs/graph'}" in result.err
