@@ -1,7 +1,7 @@
 """A batch from end to end: find the captures, convert those that are not up to date, and write the two tables."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.batches.pool import default_workers, on_executor, on_processes
 from swimlane.batches.roots import find_captures
 from swimlane.model.errors import UsageError
+from swimlane.model.findings import Finding
 from swimlane.pipeline.arguments import PathLike, TraceOptions, as_list, parse_trace_options
 from swimlane.pipeline.destination import refuse_foreign_table
 from swimlane.reports.csv import as_csv
@@ -33,13 +34,16 @@ def run_batch(
     format: str,
     force: bool,
     progress: bool,
+    tell_notes: Callable[[list[Finding]], None] | None = None,
 ) -> list[RunLine]:
     if format not in FORMATS:
         raise UsageError(f"'{format}' is not a trace format. Choose from: {', '.join(FORMATS)}.")
     if jobs is not None and jobs < 1:
         raise UsageError("The number of jobs must be at least 1.")
     options = _spell_canonically(options)
-    captures, problems = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
+    captures, problems, notes = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
+    if tell_notes:
+        tell_notes(notes)
     folder = prepare_folder(folder).resolve()
     refuse_foreign_table(folder / _SUMMARY, RunLine.__struct_fields__)
     refuse_foreign_table(folder / _KERNELS, KernelLine.__struct_fields__)

@@ -90,8 +90,8 @@ _DRAWING = OptionGroup(
         _drawing(
             "--view",
             metavar="VIEW",
-            help="Only this group: layers, stages, critical, worker, violations, graphs, orchestrator, phases "
-            "or scheduler. "
+            help="Only this group: layers, stages, critical, worker, violations, graphs, orchestrator, phases, "
+            "scheduler or host. "
             "Repeatable.",
         ),
     ),

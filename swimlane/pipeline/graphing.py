@@ -68,12 +68,15 @@ class Graph:
         recording, self._schedule = self._run.placed[0]
         self._launch = self._schedule.launch
         self._file = recording.files.graph
-        if len(self._run.recordings) > 1:
+        if len(self._run.recordings) > 1 and recording.files.records.parent != path:
             raise SwimlaneError(
                 f"{path}: each rank has its own graph. Name one, such as {recording.files.records.parent}."
             )
         findings = recording.findings + check_graph(self._schedule) if lone else self._run.findings
-        self.findings: list[Finding] = merge_findings(findings)
+        others = [str(each.files.records) for each in self._run.recordings[1:]]
+        message = "This is the graph of the folder's own records. For that of a later window or launch, name its file."
+        left_out = make_finding(FindingKind.OTHER_CAPTURES, message, len(others), others, harmless=True)
+        self.findings: list[Finding] = merge_findings(findings + left_out)
         if not self._launch.has_graph:
             causes = (FindingKind.UNREADABLE_COMPANION.code, FindingKind.NO_GRAPH.code)
             raise SwimlaneError(f"{path}: " + " ".join(each.message for each in self.findings if each.code in causes))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.timeline.arrows.dependencies import Bars, draw_dependencies
@@ -14,6 +15,7 @@ from swimlane.timeline.lanes.coreless import draw_graph_executions, draw_markers
 from swimlane.timeline.lanes.cores import draw_dispatches, draw_kernels
 from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
 from swimlane.timeline.lanes.critical_path import draw_critical_path
+from swimlane.timeline.lanes.host import draw_host_call, host_lead_ns
 from swimlane.timeline.lanes.overview import LaunchSpan, draw_overview
 from swimlane.timeline.lanes.stretches import draw_stretches
 from swimlane.timeline.lanes.threads import draw_phases, draw_steps
@@ -50,10 +52,14 @@ def by_label(parts: Sequence[Part]) -> dict[str, list[Part]]:
 
 def build_timeline(parts: Sequence[Part], options: DrawOptions) -> Timeline:
     canvas = Canvas(options)
+    lead_ns = host_lead_ns(((part.schedule.launch.host_call, part.offset_ns) for part in parts), options)
+    parts = [replace(part, offset_ns=part.offset_ns + lead_ns) for part in parts]
+    end_ns = max(part.schedule.run_end + part.offset_ns for part in parts)
     for label, own in by_label(parts).items():
         for part in own:
             canvas.begin(label, part.offset_ns, part.schedule.launch.number if len(own) > 1 else None)
             _draw_launch(canvas, part.schedule)
+            draw_host_call(canvas, part.schedule.launch.host_call, (-part.offset_ns, end_ns - part.offset_ns))
         if options.overviews:
             canvas.begin(label, 0, None)
             launches = [LaunchSpan(part.schedule.launch.number, *part.span) for part in own]

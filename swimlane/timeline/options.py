@@ -30,6 +30,7 @@ class View(Enum):
     ORCHESTRATOR = "orchestrator", 1, "Orchestrator"
     PHASES = "phases", 2, "AICPU Scheduler"
     SCHEDULER = "scheduler", 3, "Scheduler View"
+    HOST = "host", 10, "Host"
 
     def __init__(self, option: str, pid: int, title: str) -> None:
         self.option = option

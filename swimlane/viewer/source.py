@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from swimlane.loaders.folders.discovery import is_trace
+from swimlane.loaders.folders.recognition import is_trace
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.paths import is_protobuf_name
 from swimlane.pipeline.arguments import TraceOptions

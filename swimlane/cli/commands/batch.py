@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_text, show_wrote, tell
+from swimlane.cli.console import show, show_text, show_wrote, tell, tell_findings
 from swimlane.model.defaults import BATCH_FOLDER
 from swimlane.reports.page import counted
 
@@ -32,7 +32,9 @@ def command(
     from swimlane.batches.runner import run_batch
 
     try:
-        lines = run_batch(roots, output, drawing, jobs=jobs, format=format, force=force, progress=True)
+        lines = run_batch(
+            roots, output, drawing, jobs=jobs, format=format, force=force, progress=True, tell_notes=tell_findings
+        )
     except KeyboardInterrupt:
         tell("Interrupted. The same command goes on from here.")
         raise
