@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, TextIO
 
+from swimlane.cli.allocator import reuse_freed_memory
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.signals import unwind_on_signals
 
@@ -16,6 +17,7 @@ def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
+    reuse_freed_memory()
     unwind_on_signals("SIGTERM", "SIGHUP")
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 - None if it was closed
     if sys.stdout is None:

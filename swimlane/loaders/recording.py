@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
 from swimlane.loaders.folders.companions import Companions
 from swimlane.loaders.graph.choice import choose_graph
+from swimlane.loaders.graph.read_ahead import reading_ahead
 from swimlane.loaders.graph.sharing import share_graph
 from swimlane.loaders.linking import link
 from swimlane.loaders.names.choice import choose_names
@@ -26,9 +27,11 @@ _Timed = TypeVar("_Timed", bound=Rows | Intervals)
 
 
 def load_recording(path: Path, given: Companions) -> Recording:
-    content = clean(read_records(path))
+    with reading_ahead(path, given) as read_graph:
+        content = clean(read_records(path))
+        has_task_ids = content.setting.id_layout is not IdLayout.CORE_COUNTERS
+        graph = choose_graph(path, given, content.fanout, read_graph) if has_task_ids else NO_GRAPH
     setting = content.setting
-    graph = NO_GRAPH if setting.id_layout is IdLayout.CORE_COUNTERS else choose_graph(path, given, content.fanout)
     if graph.id_layout and setting.id_layout is IdLayout.RINGS:
         setting = replace(setting, id_layout=graph.id_layout)
     names = choose_names(path, given)

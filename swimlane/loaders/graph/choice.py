@@ -1,5 +1,6 @@
 """Choose the graph of a records file: the file that the user named, one beside it, or the rows' fanout."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,15 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 
 
-def choose_graph(records: Path, given: Companions, fanout: GraphContent) -> GraphContent:
+def choose_graph(
+    records: Path, given: Companions, fanout: GraphContent, read: Callable[[Path], GraphContent]
+) -> GraphContent:
     if given.deps_json:
-        return _with_fanout(read_graph_file(given.deps_json), fanout)
+        return _with_fanout(read(given.deps_json), fanout)
     findings: list[Finding] = []
     for path in find_companions(records, *GRAPH_FILES):
         try:
-            graph = _with_fanout(read_graph_file(path), fanout)
+            graph = _with_fanout(read(path), fanout)
             return replace(graph, findings=findings + graph.findings)
         except SwimlaneError as error:
             findings += unreadable_companion(error)

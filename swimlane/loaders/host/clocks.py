@@ -62,9 +62,11 @@ class Clock(Struct, frozen=True):
         written = np.concatenate([missing(0), *(column[column >= 0] for column in stamps)])
         if not len(written):
             return cls(hz, 0, MISSING)
-        middle = np.partition(written, len(written) // 2)[len(written) // 2]
-        near = written[abs(written - middle) <= LONGEST_RUN_NS * hz // _SECOND]
-        return cls(hz, int(near.min()), int(near.max()))
+        longest_run = LONGEST_RUN_NS * hz // _SECOND
+        if int(np.ptp(written)) > longest_run:
+            middle = np.partition(written, len(written) // 2)[len(written) // 2]
+            written = written[abs(written - middle) <= longest_run]
+        return cls(hz, int(written.min()), int(written.max()))
 
     def ns_since(self, origin: int, stamps: Ints) -> Ints:
         """Nanoseconds from the tick `origin` to each stamp of the run, and `MISSING` for the others."""
