@@ -2,12 +2,14 @@
 
 import os
 import re
+import stat
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
+from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import graph_pass_of
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, may_be_renamed_records
 from swimlane.loaders.folders.passed_over import PassedOver
@@ -66,14 +68,15 @@ class _Walker:
                     self.passed_over.append(_unreadable(path, error))
 
     def _visit(self, path: Path) -> None:
-        size = path.stat().st_size
-        if path.is_dir():
-            if self.folders and path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve()):
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            is_root = not self.folders
+            if not is_root and path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve()):
                 self.passed_over.append(PassedOver(FindingKind.REPEATED_PATH, path, "a link to a folder above it"))
             else:
                 self._enter(path)
-        elif path.is_file() and may_be_renamed_records(path):
-            self._take_if_records(path, size)
+        elif stat.S_ISREG(mode) and may_be_renamed_records(path):
+            self._take_if_records(path)
 
     def _enter(self, folder: Path) -> None:
         if not self._is_new(folder):
@@ -91,15 +94,14 @@ class _Walker:
     def _queue(self, path: Path, *, is_link: bool) -> None:
         (self._links if is_link else self._pending).append(path)
 
-    def _take_if_records(self, file: Path, size: int) -> None:
+    def _take_if_records(self, file: Path) -> None:
         """A file with a usual name is taken even if it cannot be read, so that loading it says why."""
         if is_records_file(file):
             if self._is_new(file):
                 self.records.append(file)
-        elif not size:
-            self.passed_over.append(PassedOver(FindingKind.UNREADABLE_PATH, file, "an empty file"))
-        else:
-            file.open("rb").close()  # raises if it only looked like something else because it cannot be read
+        elif not read_head(file).strip("\0"):
+            file.open("rb").close()  # raises if it may not be read
+            self.passed_over.append(PassedOver(FindingKind.UNREADABLE_PATH, file, "empty or damaged"))
 
     def _is_new(self, path: Path) -> bool:
         real = os.path.realpath(path)

@@ -1,3 +1,4 @@
+import gzip
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -146,9 +147,10 @@ def test_a_repeat_without_records_is_a_failed_line(tmp_path, root):
     assert failed_paths(batch(tmp_path / root, tmp_path / "out")) == ["run2"]
 
 
-def test_an_empty_file_among_renamed_records_is_a_failed_line(tmp_path):
+@pytest.mark.parametrize("content", [b"", bytes(100), gzip.compress(b"{}")[:12]])
+def test_an_empty_or_damaged_file_among_renamed_records_is_a_failed_line(tmp_path, content):
     records_file(run(tmp_path / "runs")).rename(tmp_path / "runs/first.json")
-    (tmp_path / "runs/second.json").touch()
+    (tmp_path / "runs/second.json").write_bytes(content)
     assert failed_paths(batch(tmp_path / "runs", tmp_path / "out")) == ["second.json"]
 
 
