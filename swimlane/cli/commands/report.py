@@ -24,7 +24,7 @@ def command(
     window: opt.Window,
     inputs: opt.Inputs,
 ) -> None:
-    """Write one self-contained HTML page with the verdict, a picture of the run and its tables.
+    """Write one self-contained HTML page with the verdict, an interactive timeline and its tables.
 
     Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
     """

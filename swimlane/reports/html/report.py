@@ -17,7 +17,7 @@ from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
 from swimlane.reports.html.timeline.bands import with_bands, with_shifts
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import Panel, Placed, counterpart, launches_of, panels_of, turn_of
+from swimlane.reports.html.timeline.panels import Panel, Placed, Stretch, counterpart, launches_of, panels_of, turn_of
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
 from swimlane.reports.sections.contents import SECTIONS, sections_page
@@ -30,6 +30,7 @@ class Subject(NamedTuple):
     title: str
     placed: Placed
     figures: CaptureFigures
+    window: Stretch | None = None  # if the figures are of a part of the launch; the timeline still holds all of it
 
     @property
     def schedule(self) -> Schedule:
@@ -88,6 +89,9 @@ def _subject_line(subject: Subject) -> Iterator[str]:
     if recording.rank:
         yield recording.rank
     yield f"launch {subject.figures.launch}"
+    if subject.window:
+        since, until = subject.window
+        yield f"from {since / 1000:,.2f} to {until / 1000:,.2f} µs"
     yield valid_text(recording.files.records.name)
     yield f"level {recording.setting.level}"
     yield counted(subject.figures.rows, "row")
@@ -143,7 +147,8 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
 
 
 def _described_panel(panel: Panel, subject: Subject) -> Panel:
-    """In a long run, it also keeps the rows that the idle gaps lead to."""
-    panel = with_bands(panel)
+    """In a long run, it keeps the window's rows before any others, and also those that the idle gaps lead to."""
+    panel = with_bands(replace(panel, window=subject.window))
+    window = [subject.window] if subject.window else []
     gap_ends = [round(1000 * (gap.start_us + gap.duration_us)) for gap in subject.figures.idle_gaps]
-    return replace(panel, wanted=[*panel.wanted, *((end, end) for end in gap_ends)])
+    return replace(panel, wanted=[*window, *panel.wanted, *((end, end) for end in gap_ends)])

@@ -7,6 +7,8 @@ import pytest
 
 import swimlane
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, copy_example, make, make_raw, row
+from tests.support.chips import Task, chip_capture
+from tests.support.models import DENSE, model, slowed
 
 
 def chain(folder, *durations, start=0):
@@ -124,3 +126,56 @@ def test_notebook_summaries_escape_names(tmp_path):
     for result in (capture, swimlane.analyze(capture), swimlane.compare(EXAMPLES / "level1", capture)):
         assert "&lt;img" in result._repr_html_()
         assert "<img" not in result._repr_html_()
+
+
+def test_the_ledger_is_one_bar_of_its_parts(opened, tmp_path):
+    analysis = swimlane.analyze(EXAMPLES / "level4").to_dict()
+    page = opened(swimlane.report(EXAMPLES / "level4", tmp_path / "r.html")).page
+    widths = page.locator(".ledger-bar div").evaluate_all(
+        "(all) => all.map((each) => [each.className, each.clientWidth])"
+    )
+    whole = sum(width for _, width in widths)
+    expected = {name: time / analysis["makespan_us"] for name, time in analysis["ledger"].items() if time}
+    assert {f"{name}_us": width / whole for name, width in widths} == pytest.approx(expected, abs=0.005)
+
+
+def test_a_core_that_ran_nothing_has_a_lane_and_counts_as_idle(opened, tmp_path):
+    timeline = opened(swimlane.report(chip_capture(tmp_path, [Task("alone", [(0, 0, 100)])], clusters=4)))
+    assert timeline.tooltip("AIC busy", 50).startswith("1 of 4 AIC cores busy")
+    assert timeline.root.locator("[data-track^=AIV_]").count() == 8
+
+
+def test_a_task_whose_producer_is_lost_gets_no_confident_cause(opened, tmp_path):
+    tasks = [Task("first", [(0, 0, 10)]), Task("lost", [], [0], blocks=1), Task("last", [(0, 50, 90, 49, 91)], [1])]
+    timeline = opened(swimlane.report(chip_capture(tmp_path, tasks)))
+    timeline.click("AIC_0", 70)
+    assert "something else may have held it" in timeline.card.inner_text()
+
+
+def test_layers_and_stages_lead_to_their_place(opened, tmp_path):
+    begins = model(tmp_path, [DENSE] * 3 + [slowed(DENSE, "mlp", 100)] + [DENSE] * 4)
+    timeline = opened(swimlane.report(tmp_path))
+    assert timeline.tooltip("Layers", begins[3] + 100).endswith("Against the median +200 µs")
+    timeline.root.get_by_text("Slowest layer").click()
+    assert timeline.view == pytest.approx(begins[3:5], abs=40)
+    assert timeline.tooltip("Stages", begins[4] - 50).startswith("Stage: mlp")
+    timeline.click("Stages", begins[4] - 50)
+    assert timeline.span == pytest.approx(290, rel=0.25)
+
+
+def test_a_shift_is_drawn_on_the_base_and_its_line_leads_there(opened, tmp_path):
+    base = chain(tmp_path / "old", 100, 200, 100, start=5000)
+    timeline = opened(swimlane.report(chain(tmp_path / "new", 100, 50, 100), base=base))
+    assert timeline.tooltip("Shifts", 200).endswith("Change in the new run -150 µs")
+    timeline.page.locator("table", has_text="Places").get_by_role("link").first.click()
+    assert timeline.view == pytest.approx((110, 310), abs=20)
+
+
+def test_a_long_table_is_folded_also_when_sorted(opened, tmp_path):
+    rows = [row(at, 0, 100 * at, 100 * at + at + 1, kernel=at) for at in range(20)]
+    page = opened(swimlane.report(make(tmp_path, rows, names=[f"k{at}x" for at in range(20)]))).page
+    table = page.locator("table", has_text="On path")
+    table.get_by_role("button", name="Kernel").click()
+    assert table.locator("a:visible").all_inner_texts() == [f"k{at}x" for at in range(12)]
+    page.get_by_text("Show all 20 lines").click()
+    assert table.locator("a:visible").count() == 20

@@ -17,11 +17,11 @@ _MOST_SHIFTS = 12
 _MOST_SHIFT_BANDS = 2
 
 
-def with_bands(panel: Panel, layers: Layers | None = None) -> Panel:
-    """Its launches, and the main one's layers and stages. `layers` replaces those that would be found."""
+def with_bands(panel: Panel) -> Panel:
+    """Its launches, and the main one's layers and stages."""
     main = panel.main
     bands = [Band("Launches", list(_launch_marks(panel)))] if len(panel.launches) > 1 else []
-    layers = layers or layers_of(main.schedule)
+    layers = layers_of(main.schedule)
     if layers is None:
         stage_marks = _stage_marks(main, (main.schedule.run_start, main.schedule.run_end))
         return replace(panel, bands=[*bands, Band("Stages", list(stage_marks))])
@@ -30,7 +30,9 @@ def with_bands(panel: Panel, layers: Layers | None = None) -> Panel:
     notable = list(dict.fromkeys([layers.typical, slowest, *layers.outliers.tolist()]))[:_MOST_NOTABLE_LAYERS]
     stretches: list[Stretch] = list(pairwise(layers.bounds.tolist()))
     wanted = [stretches[layer] for layer in notable]
-    with_stages = stretches if len(layers) <= _MOST_LAYERS_WITH_STAGES else wanted
+    with_stages = stretches
+    if len(layers) > _MOST_LAYERS_WITH_STAGES:
+        with_stages = [each for each in stretches if each in wanted or each == panel.window]
     layer_marks = list(_layer_marks(main, layers))
     bands.append(Band("Layers", layer_marks))
     bands.append(Band("Stages", [mark for stretch in with_stages for mark in _stage_marks(main, stretch)]))

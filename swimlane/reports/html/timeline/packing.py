@@ -15,7 +15,7 @@ from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
 from swimlane.reports.html.timeline.detail import Detail, detail_of
-from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunch
+from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunch, Stretch
 from swimlane.reports.html.timeline.summary import Bins, Summary
 from swimlane.reports.html.wording import shortened
 
@@ -60,6 +60,7 @@ class _Panel(Struct, rename="camel", kw_only=True):
     is_described: bool
     bands: list[Band]
     shortcuts: list[Mark]
+    window: Stretch | None
     core_types: list[_CoreType]
     launches: list[_Launch]
     main_launch: int
@@ -112,6 +113,7 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
         is_described=panel.is_described,
         bands=[band for band in bands if band.marks],
         shortcuts=panel.shortcuts,
+        window=panel.window,
         core_types=_core_types(panel),
         launches=[_launch(launch, bins.get(launch), kernel_codes) for launch in panel.launches],
         main_launch=panel.launches.index(panel.main),

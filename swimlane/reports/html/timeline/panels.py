@@ -49,6 +49,7 @@ class Panel(Struct, frozen=True, kw_only=True):
     is_described: bool  # the report is about this chip, or compares that one with it
     is_base: bool = False
     title: str = ""
+    window: Stretch | None = None  # the part of `main` that the report is about
     bands: list[Band] = []
     shortcuts: list[Mark] = []  # buttons of the toolbar
     wanted: list[Stretch] = []  # the stretches of `main` whose rows matter most, in order

@@ -46,6 +46,8 @@ function buildPanel(source, data) {
   }));
   panel.launches = source.launches.map((launch) => buildLaunch(launch, panel, data));
   panel.main = panel.launches[source.mainLaunch];
+  const [start, end] = source.window?.map((time) => time + panel.main.offset) ?? [];
+  panel.window = source.window && { start, end };
   for (const lane of [panel.path, ...panel.cores.values()]) lane.sort();
   return panel;
 }

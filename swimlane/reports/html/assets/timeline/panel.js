@@ -66,6 +66,7 @@ export class PanelView {
     for (const time of pen.ticks().times) pen.box(Math.round(pen.x(time)), 0, 1, pen.height, pen.theme.rule, 0.7);
     if (marked) pen.bar(marked, 0, pen.height, pen.theme.accent, 0.12);
     for (const track of this.#tracks) track.paint(pen, standsOut);
+    if (this.panel.window) veilOutside(pen, this.panel.window);
     if (selected?.launch.panel === this.panel && this.isOpen) this.#paintSelection(pen, selected);
   }
 
@@ -124,6 +125,13 @@ export class PanelView {
     if (row.waits.length) pen.bar(wait, track.top + track.height / 2 - 1.5, 2, pen.theme.wait);
     pen.outline(row, track.top - 1, track.height + 1, pen.theme.ink);
   }
+}
+
+/** The figures say nothing about what lies outside their window. */
+function veilOutside(pen, { start, end }) {
+  const { from, to } = pen.state;
+  if (from < start) pen.bar({ start: from, end: start }, 0, pen.height, pen.theme.paper, 0.6);
+  if (end < to) pen.bar({ start: end, end: to }, 0, pen.height, pen.theme.paper, 0.6);
 }
 
 function nameNodeOf(track, isNamed) {

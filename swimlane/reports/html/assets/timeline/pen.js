@@ -49,6 +49,18 @@ export class Pen {
     this.box(left, top, width > 4 ? width - 0.7 : width, height, colour, opacity);
   }
 
+  /** Fill upwards from `bottom`, by one height for each pixel. */
+  area(bottom, heights, colour, opacity) {
+    const context = this.context;
+    context.globalAlpha = opacity;
+    context.fillStyle = colour;
+    context.beginPath();
+    context.moveTo(0, bottom);
+    for (const [x, height] of heights.entries()) context.lineTo(x + 0.5, bottom - height);
+    context.lineTo(heights.length, bottom);
+    context.fill();
+  }
+
   outline(stretch, top, height, colour) {
     const { left, width } = this.#across(stretch);
     this.context.globalAlpha = 1;

@@ -14,7 +14,7 @@ export class ViewState extends EventTarget {
   constructor(model) {
     super();
     this.whole = padded(extentOf(model.launches), MARGIN);
-    this.home = padded(extentOf(model.panels.map((panel) => panel.main)), MARGIN);
+    this.home = padded(model.described.panel.window ?? extentOf(model.panels.map((panel) => panel.main)), MARGIN);
     this.from = this.home.start;
     this.to = this.home.end;
   }

@@ -58,7 +58,7 @@ export class Timeline {
     if (place.kernels) this.search.pickKernels(this.kernelsNamed(place.kernels), place.kernels.join(", "));
     if (stretch) this.state.frame(row ? extentOf([stretch, row]) : stretch);
     else if (row) this.state.frame(row.task, 2);
-    else this.state.frame(launch, 0.01);
+    else this.state.frame(launch.panel.window ?? launch, 0.01);
     if (row) this.state.update({ selected: row });
     else if (place.task && stretch) this.card.explainSummary({ launch, ...stretch });
     this.#viewOf(launch).reveal(row?.lane);

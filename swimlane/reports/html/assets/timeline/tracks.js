@@ -123,10 +123,9 @@ export class BusyTrack {
   paint(pen) {
     const height = this.height - 3;
     pen.box(0, this.top, pen.width, height, pen.theme.muted, 0.08);
-    this.#busyCores(pen.state.from, pen.state.to, pen.width).forEach((cores, x) => {
-      const filled = height * Math.min(1, cores / this.coreType.lanes.length);
-      pen.box(x, this.top + height - filled, 1, filled, pen.theme.muted, 0.6);
-    });
+    const busyCores = this.#busyCores(pen.state.from, pen.state.to, pen.width);
+    const heights = busyCores.map((cores) => height * Math.min(1, cores / this.coreType.lanes.length));
+    pen.area(this.top + height, heights, pen.theme.muted, 0.6);
   }
 
   barAt(time, tolerance) {
