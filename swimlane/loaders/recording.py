@@ -1,5 +1,6 @@
 """Load one records file with its companions, and split it into launches."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,23 +36,28 @@ def load_recording(path: Path, given: Companions) -> Recording:
     if graph.id_layout and setting.id_layout is IdLayout.RINGS:
         setting = replace(setting, id_layout=graph.id_layout)
     names = choose_names(path, given)
-    epochs, parts = zip(*_by_epoch(content), strict=True)
-    graphs, sharing = share_graph(graph, list(map(_recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
-    findings = content.findings + graph.findings + sharing + names.findings + _fanout_beyond(graph, content.fanout)
-    setting = replace(setting, loading_codes=frozenset(finding.code for finding in findings))
-    launches = [
-        link(
-            replace(part, setting=setting),
-            own_graph,
-            names.by_id,
-            number,
-            epoch if part.replayed_epoch is None else part.replayed_epoch,
-        )
-        for number, (epoch, part, own_graph) in enumerate(zip(epochs, parts, graphs, strict=True))
-    ]
+    findings = content.findings + graph.findings + names.findings + _fanout_beyond(graph, content.fanout)
+    launches, findings = link_launches(replace(content, setting=setting), graph, names.by_id, findings)
     if not names.by_id and not names.findings:
         findings += _ask_for_names(launches)
-    return Recording(Files(path, graph.path, names.paths), setting, launches, findings)
+    return Recording(Files(path, graph.path, names.paths), launches[0].setting, launches, findings)
+
+
+def link_launches(
+    content: RecordsContent, graph: GraphContent, names: Mapping[int, str], findings: list[Finding]
+) -> tuple[list[Launch], list[Finding]]:
+    """The launches of a file, and the findings of reading it with those that splitting it adds."""
+    epochs, parts = zip(*_by_epoch(content), strict=True)
+    graphs, sharing = share_graph(graph, list(map(_recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
+    findings = findings + sharing
+    setting = replace(content.setting, loading_codes=frozenset(finding.code for finding in findings))
+    if content.replayed_epoch is not None:
+        epochs = (content.replayed_epoch,) * len(parts)
+    launches = [
+        link(replace(part, setting=setting), own_graph, names, number, epoch)
+        for number, (epoch, part, own_graph) in enumerate(zip(epochs, parts, graphs, strict=True))
+    ]
+    return launches, findings
 
 
 def _recorded_tasks(content: RecordsContent) -> Ids:

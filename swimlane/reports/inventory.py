@@ -50,6 +50,9 @@ def launches_table(inventory: Inventory) -> Iterator[Element]:
 
 def _files(inventory: Contents) -> list[tuple[str, str]]:
     files = inventory.files
+    if inventory.generation == "trace":
+        own = "its own"
+        return [("Trace", files.records), ("Graph", files.graph or own), ("Names", ", ".join(files.names) or own)]
     return [("Records", files.records), ("Graph", files.graph or "none"), ("Names", ", ".join(files.names) or "none")]
 
 

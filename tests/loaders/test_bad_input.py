@@ -43,7 +43,7 @@ def encoded(content):
         (b'{"x":' + b"[" * 200_000 + b"]" * 200_000 + b"}", "nested deeper"),
         ((EXAMPLES / "level2" / "deps.json").read_bytes(), "dependency graph"),
         ((EXAMPLES / "level2" / "name_map.json").read_bytes(), "name map"),
-        (encoded({"traceEvents": []}), "finished trace"),
+        (encoded({"traceEvents": []}), "a Chrome trace"),
         (encoded({"l2_perf_level": 2, "tasks": []}), "no task or phase records"),
         (encoded({"chip_swimlane_level": 4, "core_streams": [[1]]}), "`core_streams`"),
         (encoded({"aicore_tasks": [], "metadata": {"clock_freq_hz": 1}, "core_streams": [[1]]}), "`core_streams`"),

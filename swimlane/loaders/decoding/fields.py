@@ -19,6 +19,8 @@ Uint64: TypeAlias = int | float
 Natural: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
 NaturalOrNone: TypeAlias = Annotated[int, Meta(ge=MISSING, le=2**53)]
 
+# A stamp that was never written surfaces as 1.8e16 or 3.7e17; this bound also keeps nanoseconds within 63 bits.
+_NEVER_WRITTEN_US = 9e15
 _EXACT_IN_FLOAT = 2**53
 _ROUNDING_SAMPLE = 64
 
@@ -33,6 +35,13 @@ def values(records: Iterable[Any], field: str) -> list[Any]:
 
 def integers(records: Sequence[Any], field: str) -> Ints:
     return np.fromiter(map(attrgetter(field), records), np.int64, len(records))
+
+
+def nanoseconds(microseconds: list[float | None]) -> Ints:
+    """`MISSING` for a time that is absent or negative, or was never written."""
+    micros = np.array(microseconds, np.float64)
+    written = (micros >= 0) & (micros < _NEVER_WRITTEN_US)
+    return np.where(written, np.rint(np.where(written, micros, 0) * 1000).astype(np.int64), MISSING)
 
 
 def triples(items: list[tuple[int, int, int] | None]) -> Ints:

@@ -118,6 +118,7 @@ def _select(graph: GraphContent, edges: Ints, listings: Ints) -> GraphContent:
         kernel_ids=graph.kernel_ids[listings],
         has_kernel_ids=graph.has_kernel_ids[listings],
         block_num=graph.block_num[listings],
+        early_dispatch=graph.early_dispatch[listings],
     )
 
 

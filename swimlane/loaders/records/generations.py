@@ -36,7 +36,10 @@ class NoRecordsError(SwimlaneError):
 
 def read_records(path: Path) -> RecordsContent:
     if is_protobuf_name(path.name):
-        raise _finished_trace(path)
+        raise SwimlaneError(
+            f"{path}: this is a finished trace in protobuf, for `swimlane open` and `swimlane query`. "
+            f"{_GIVE_RECORDS}, or a JSON trace."
+        )
     if CompanionFile.SUBMIT_TRACE.matches(path.name):
         raise SwimlaneError(f"{path}: this is a submission log, which has no timing. {_GIVE_RECORDS}.")
     document = Document(path)
@@ -72,7 +75,10 @@ def _level(document: Document, key: str) -> int:
 def _not_records(document: Document) -> SwimlaneError:
     path = document.path
     if "traceEvents" in document:
-        return _finished_trace(path)
+        return SwimlaneError(
+            f"{path}: this is a finished trace, which is read only from a file that has `traceEvents` in its first "
+            f"64 KiB, not from a pipe. {_GIVE_RECORDS}."
+        )
     for command, keys in _KEYS_OF_RESULTS.items():
         if all(key in document for key in keys):
             return SwimlaneError(f"{path}: this is the result of `swimlane {command} --json`. {_GIVE_RECORDS}.")
@@ -87,10 +93,6 @@ def _not_records(document: Document) -> SwimlaneError:
         f"{path}: not a records file of a known generation: it has neither `tasks` nor `aicore_tasks` "
         f"(its keys are {_some_keys(document)}). {_GIVE_RECORDS}, or update swimlane."
     )
-
-
-def _finished_trace(path: Path) -> SwimlaneError:
-    return SwimlaneError(f"{path}: this is a finished trace; open it in ui.perfetto.dev. {_GIVE_RECORDS}.")
 
 
 def _some_keys(document: Document) -> str:

@@ -17,7 +17,6 @@ from swimlane.loaders.records.common import (
     level_from_content,
     note_missing_phases,
     phase_columns,
-    types_by_numbering,
 )
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
@@ -26,9 +25,6 @@ from swimlane.model.findings import make_finding
 from swimlane.model.ids import IdLayout, high_bits
 from swimlane.model.launch import OrchestratorSummary, Setting
 from swimlane.model.tables import Phases, Rows, Steps
-
-# A stamp that was never written surfaces as 1.8e16 or 3.7e17; this bound also keeps nanoseconds within 63 bits.
-_NEVER_WRITTEN_US = 9e15
 
 
 class Row(Record, kw_only=True):
@@ -83,7 +79,6 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
         generation=generation,
         level=level,
         core_to_thread=core_to_thread,
-        core_types=_launched_core_types(core_to_thread, rows),
         rows_have_fanout=fanout is not NO_GRAPH,
         stamps_dispatch_late=is_host_built,
         orchestrator_summary=_summary(document),
@@ -97,17 +92,8 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
     return _with_counter_ids(document, content) if has_counter_ids else content
 
 
-def _launched_core_types(core_to_thread: tuple[int, ...], rows: Rows) -> tuple[int, ...]:
-    """These generations list the launched cores only in `core_to_thread`. It counts if the rows agree with it."""
-    types = types_by_numbering(len(core_to_thread))
-    agrees = (rows.core_id < len(types)).all() and (types[rows.core_id] == rows.core_type).all()
-    return tuple(types.tolist()) if agrees else ()
-
-
 def _nanoseconds(records: list[Any], field: str) -> Ints:
-    micros = np.array(fields.values(records, field), np.float64)
-    written = (micros >= 0) & (micros < _NEVER_WRITTEN_US)
-    return np.where(written, np.rint(np.where(written, micros, 0) * 1000).astype(np.int64), MISSING)
+    return fields.nanoseconds(fields.values(records, field))
 
 
 def _rows(document: Document, generation: str) -> tuple[Rows, GraphContent, bool]:

@@ -1,0 +1,1 @@
+"""Finished JSON traces, the runtime's and our own, read back as captures."""

@@ -1,0 +1,151 @@
+"""Sort the events of a trace into the groups of each chip, and keep of its arrows only what says something new."""
+
+import re
+from collections import defaultdict
+from operator import attrgetter
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec import Struct, field
+
+from swimlane.loaders.decoding import fields
+from swimlane.loaders.folders.trace_files import CORE_VIEWS, names_a_core_view
+from swimlane.loaders.traces.events import Event, EventReader, MisshapenEventError
+from swimlane.loaders.traces.refusals import unreadable_form
+from swimlane.loaders.traces.slices import Slices
+from swimlane.model.columns import Ints
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.trace_notes import NOTES_KEY, TraceNotes
+
+# Groups are told by name, since their pids moved between versions.
+_ROLES = dict.fromkeys(CORE_VIEWS, "cores") | {
+    "Scheduler View": "bars",
+    "AICPU View": "bars",
+    "AICPU Scheduler": "phases",
+    "AICore Scheduler": "phases",
+    "AICPU Orchestrator": "steps",
+    "Host Orchestrator": "steps",
+    "Critical Path": "path",
+}
+_GROUP_NAME = re.compile(rf"(?:(?P<label>.+) )?(?P<title>{'|'.join(_ROLES)})", re.DOTALL)
+_DEPENDENCIES = ("dependency", "hb_violation")
+_RUNTIME_MARKER_TIDS = range(19000, 20000)
+_SLICES_BEFORE_GIVING_UP = 100_000  # every known converter names its groups first
+
+
+class Points:
+    """Events that are an instant on a lane, as the columns `tid`, `ts` and `value`."""
+
+    def __init__(self) -> None:
+        self._pieces = [np.zeros((3, 0), np.int64)]
+
+    def add(self, events: list[Event], values: list[int]) -> None:
+        times = fields.nanoseconds(fields.values(events, "ts"))
+        self._pieces.append(np.stack([fields.integers(events, "tid"), times, np.array(values, np.int64)]))
+
+    def columns(self) -> tuple[Ints, Ints, Ints]:
+        tid, time, value = np.concatenate(self._pieces, axis=1)
+        return tid, time, value
+
+
+class Group(Struct):
+    name: str = ""
+    slices: Slices = field(default_factory=Slices)
+    arrow_starts: Points = field(default_factory=Points)  # of dependencies; the value is the arrow's id
+    arrow_ends: Points = field(default_factory=Points)
+    busy_aic: Points = field(default_factory=Points)  # the counters of busy cores
+    busy_aiv: Points = field(default_factory=Points)
+
+
+class Chip(Struct, kw_only=True):
+    """The groups under one label. A group that the trace lacks is empty."""
+
+    label: str
+    cores: Group = field(default_factory=Group)
+    bars: Group = field(default_factory=Group)
+    phases: Group = field(default_factory=Group)
+    steps: Group = field(default_factory=Group)
+    path: Group = field(default_factory=Group)
+
+    @property
+    def is_from_runtime(self) -> bool:
+        """Whether the runtime's converter drew it, rather than swimlane."""
+        return bool(self.cores.slices.texts("hint"))
+
+
+def read_chips(path: Path) -> tuple[list[Chip], TraceNotes | None]:
+    reader = EventReader(path)
+    groups: defaultdict[int, Group] = defaultdict(Group)
+    try:
+        for events in reader.batches():
+            _sort_events(events, groups)
+            if sum(len(group.slices) for group in groups.values()) > _SLICES_BEFORE_GIVING_UP and not _chips(groups):
+                break
+    except MisshapenEventError:
+        if names_a_core_view(path):
+            raise
+    chips = [chip for chip in _chips(groups) if len(chip.cores.slices)]
+    if not chips:
+        raise unreadable_form(path, [group.name for group in groups.values() if group.name])
+    return chips, _notes(reader)
+
+
+def _sort_events(events: list[Event], groups: defaultdict[int, Group]) -> None:
+    by_place: defaultdict[tuple[str, int], list[Event]] = defaultdict(list)
+    for event in events:
+        by_place[event.ph, event.pid].append(event)
+    for (kind, pid), own in by_place.items():
+        group = groups[pid]
+        if kind == "M":
+            _take_names(own, group)
+        elif kind == "X":
+            group.slices.add(own)
+        elif kind == "C":
+            _take_busy_cores(own, group)
+        elif kind in ("s", "f") and (not group.name or group.name.endswith(CORE_VIEWS)):
+            arrows = list(filter(_tells_an_edge, own))
+            ends = group.arrow_starts if kind == "s" else group.arrow_ends
+            ends.add(arrows, [arrow.id or 0 for arrow in arrows])
+
+
+def _take_names(events: list[Event], group: Group) -> None:
+    for event in events:
+        if event.name == "process_name":
+            group.name = event.args.name or ""
+        elif event.name == "thread_name":
+            group.slices.lane_names[event.tid] = event.args.name or ""
+
+
+def _take_busy_cores(events: list[Event], group: Group) -> None:
+    for points, series in ((group.busy_aic, "busy_aic"), (group.busy_aiv, "busy_aiv")):
+        value_of = attrgetter(f"args.{series}")
+        samples = [event for event in events if event.name == "busy_cores" and value_of(event) is not None]
+        points.add(samples, list(map(value_of, samples)))
+
+
+def _tells_an_edge(arrow: Event) -> bool:
+    """The runtime draws an arrow for each pair of rows, and its hints say the same, except between two markers."""
+    return arrow.name in _DEPENDENCIES and (arrow.bind_id is None or arrow.tid in _RUNTIME_MARKER_TIDS)
+
+
+def _chips(groups: dict[int, Group]) -> list[Chip]:
+    chips: dict[str, Chip] = {}
+    for _, group in sorted(groups.items()):
+        if known := _GROUP_NAME.fullmatch(group.name):
+            label, role = known["label"] or "", _ROLES[known["title"]]
+        elif group.name.startswith("AICPU "):  # the runtime names this group for the program's orchestrator
+            label, role = "", "steps"
+        else:
+            continue
+        setattr(chips.setdefault(label, Chip(label=label)), role, group)
+    return list(chips.values())
+
+
+def _notes(reader: EventReader) -> TraceNotes | None:
+    if NOTES_KEY not in reader.other_data:
+        return None
+    try:
+        return msgspec.json.decode(reader.other_data[NOTES_KEY], type=TraceNotes, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise SwimlaneError(f"{reader.path}: in otherData.{NOTES_KEY}: {error}. Convert the capture again.") from None

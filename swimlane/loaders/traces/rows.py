@@ -1,0 +1,155 @@
+"""The rows of a trace: its kernel slices, with their scheduler stamps and kernel names."""
+
+import re
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from swimlane.loaders.traces.groups import Chip
+from swimlane.loaders.traces.slices import Slices
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    factorize,
+    fill_missing,
+    max_by,
+    order_by,
+    pick,
+    place_in_run,
+    run_starts,
+)
+from swimlane.model.names import UNKNOWN_KERNEL, kernel_name
+from swimlane.model.tables import CORE_TYPES, Rows
+
+_CORE_LANE = re.compile(r"(AIC|AIV)_(\d{1,16})", re.ASCII)
+_UNNAMED = re.compile(r"func_(\d{1,16})_[a-z]+", re.ASCII)
+_OFF_PATH = "\u00b7"  # the name of every other kernel in the runtime's CPM_*.json
+_SPMD_SUFFIX = "_spmd"
+
+
+class NamedRows(Struct, frozen=True, eq=False):
+    rows: Rows
+    names: dict[int, str]
+    made_up_ids: frozenset[int] = frozenset()  # of kernels of which the trace only has the name
+
+
+def is_kernel(slices: Slices) -> Mask:
+    """Which slices lie on a core's lane; the others are markers of tasks without rows."""
+    return slices.of_lanes(_core_type) >= 0
+
+
+def split_name(slice_name: str) -> tuple[str, str]:
+    """`fa(r2t7)` as `fa` and `r2t7`."""
+    prefix, bracket, inner = slice_name.rpartition("(")
+    return (prefix, inner[:-1]) if bracket and inner.endswith(")") else (slice_name, "")
+
+
+def own_rows(chip: Chip, known_names: dict[int, str]) -> NamedRows:
+    """From a trace by swimlane, whose kernel slices carry all their stamps."""
+    cores, bars = chip.cores.slices, chip.bars.slices
+    ids, made_up = _ids_of_names([*cores.texts("kernel"), *bars.texts("kernel")], known_names)
+    rows = _own_table(cores, ids).take(is_kernel(cores))
+    # A damaged row that has neither a start nor an end is drawn only as a bar.
+    only_bars = (bars["damage"] >= 0) & (bars["start_us"] < 0) & (bars["end_us"] < 0) & is_kernel(bars)
+    if only_bars.any():
+        more = asdict(_own_table(bars, ids).take(only_bars))
+        rows = Rows(**{name: np.concatenate([column, more[name]]) for name, column in asdict(rows).items()})
+    names = {func_id: name for name, func_id in ids.items() if name != kernel_name(func_id, {})}
+    return NamedRows(rows, names, made_up)
+
+
+def runtime_rows(chip: Chip) -> NamedRows:
+    """From a trace by the runtime's converter. From August on, its kernel slices begin when the core receives them."""
+    cores = chip.cores.slices
+    drawn_from, setup = cores["ts"], cores["local_setup_us"]
+    rows = Rows.of(
+        len(cores),
+        start=np.where(drawn_from >= 0, drawn_from + np.maximum(setup, 0), MISSING),
+        end=cores.end,
+        receive=np.where(setup >= 0, drawn_from, MISSING),
+        core_id=cores.of_lanes(_core_id),
+        core_type=cores.of_lanes(_core_type),
+        func_id=_from_hint(cores, "FuncId"),
+        task_id=cores.ids("task_id"),
+    )
+    kept = is_kernel(cores)
+    rows = _with_bars(rows.take(kept), chip.bars.slices)
+    return NamedRows(rows, _runtime_names(rows, cores["name"][kept], cores.texts("name"), bool(cores.texts("fanin"))))
+
+
+def _own_table(slices: Slices, ids: dict[str, int]) -> Rows:
+    damaged = slices["damage"] >= 0
+    return Rows.of(
+        len(slices),
+        start=np.where(damaged, slices["start_us"], slices["ts"]),
+        end=np.where(damaged, slices["end_us"], slices.end),
+        dispatch=slices["dispatch_us"],
+        receive=slices["receive_us"],
+        finish=slices["finish_us"],
+        core_id=slices.of_lanes(_core_id),
+        core_type=slices.of_lanes(_core_type),
+        func_id=slices.parsed("kernel", ids.__getitem__),
+        task_id=slices.ids("task_id"),
+        epoch=slices["launch"],
+    )
+
+
+def _ids_of_names(names: list[str], known_names: dict[int, str]) -> tuple[dict[str, int], frozenset[int]]:
+    """Each name's kernel id, and the ids that had to be made up."""
+    known = {name: func_id for func_id, name in sorted(known_names.items(), reverse=True) if 0 <= func_id <= 2**53} | {
+        UNKNOWN_KERNEL: MISSING
+    }
+    ids = {name: int(match[1]) for name in names if (match := _UNNAMED.fullmatch(name))}
+    ids |= {name: known[name] for name in names if name in known}
+    others = dict.fromkeys(name for name in names if name not in ids)
+    first_free = max(ids.values(), default=MISSING) + 1
+    made_up = dict(zip(others, range(first_free, first_free + len(others)), strict=True))
+    return ids | made_up, frozenset(made_up.values())
+
+
+def _with_bars(rows: Rows, bars: Slices) -> Rows:
+    """The n-th row of a task on a core has the n-th bar of that task on that core."""
+    task = np.concatenate([rows.task_id, bars.ids("task_id")])
+    core = np.concatenate([rows.core_id, fill_missing(_from_hint(bars, "CoreId"), bars.of_lanes(_core_id))])
+    is_bar = np.arange(len(task)) >= len(rows)
+    order = order_by(is_bar.astype(np.int64), task, core, np.concatenate([rows.start, bars["ts"]]))
+    turn = np.empty(len(task), np.int64)
+    turn[order] = place_in_run(run_starts(is_bar[order], task[order], core[order]))
+    sample, pair = factorize(task, core, turn)
+    bar = max_by(pair[is_bar], np.arange(len(bars)), len(sample))[pair[~is_bar]]
+    return replace(rows, dispatch=pick(bars["ts"], bar), finish=pick(bars.end, bar))
+
+
+def _runtime_names(rows: Rows, name: Ints, slice_names: list[str], marks_spmd: bool) -> dict[int, str]:
+    """The August converter adds `_spmd` to the name of a task of several blocks, unless the name says so itself."""
+    _, task = factorize(rows.task_id)
+    has_several_rows = np.bincount(task)[task] > 1
+    kernels: dict[str, int] = {}
+    kernel = np.array([kernels.setdefault(split_name(each)[0], len(kernels)) for each in slice_names], np.int64)[name]
+    shown = list(kernels)
+    names: dict[int, str] = {}
+    for row in factorize(has_several_rows.astype(np.int64), rows.func_id, kernel)[0].tolist():
+        func_id, text = int(rows.func_id[row]), shown[kernel[row]]
+        if marks_spmd and has_several_rows[row] and text.count("spmd") == 1:
+            text = text.removesuffix(_SPMD_SUFFIX)
+        if func_id >= 0 and text not in (_OFF_PATH, kernel_name(func_id, {})):
+            names.setdefault(func_id, text)
+    return names
+
+
+def _from_hint(slices: Slices, key: str) -> Ints:
+    """A number in `Task:r2t7, FuncId:3, CoreId:24`."""
+    pattern = re.compile(rf"{key}:(\d{{1,16}})", re.ASCII)
+    return slices.parsed("hint", lambda hint: int(match[1]) if (match := pattern.search(hint)) else MISSING)
+
+
+def _core_type(lane: str) -> int:
+    match = _CORE_LANE.match(lane)
+    return CORE_TYPES.index(match[1].lower()) if match else MISSING
+
+
+def _core_id(lane: str) -> int:
+    match = _CORE_LANE.match(lane)
+    return int(match[2]) if match else MISSING

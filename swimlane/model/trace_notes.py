@@ -1,0 +1,31 @@
+"""What a JSON trace says about its capture beside the events, so that it can be read back with the same figures.
+
+Users store these files: a field may be added, with a default, but none may change.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+NOTES_KEY = "swimlane"  # in the trace's `otherData`
+
+_Count = Annotated[int, Meta(ge=-1, le=2**62)]
+
+
+class ChipNotes(Struct, frozen=True, kw_only=True):
+    """About the groups under one label."""
+
+    rows: _Count = 0  # of the capture; a trace with fewer is partial
+    edges: _Count = 0
+    core_types: tuple[Literal["aic", "aiv"], ...] = ()
+    core_to_thread: tuple[_Count, ...] = ()
+    kernel_names: dict[int, str] = {}
+    host_origin_ns: _Count | None = None  # where the trace's time 0 lies on the host's clock
+    host_uncertainty_ns: _Count = 0
+    stamps_dispatch_late: bool = False
+    has_sound_graph: bool = False
+    lost_records: bool = False
+
+
+class TraceNotes(Struct, frozen=True, kw_only=True):
+    chips: dict[str, ChipNotes] = {}

@@ -1,0 +1,34 @@
+"""The notes that let a JSON trace be read back as its capture."""
+
+from collections.abc import Sequence
+
+from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.model.tables import AIC
+from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, TraceNotes
+from swimlane.timeline.builder import Part
+
+
+def notes_about(parts: Sequence[Part]) -> dict[str, object]:
+    """The trace's `otherData`."""
+    under_label: dict[str, list[Part]] = {}
+    for part in parts:
+        under_label.setdefault(part.label, []).append(part)
+    return {NOTES_KEY: TraceNotes(chips={label: _chip_notes(own) for label, own in under_label.items()})}
+
+
+def _chip_notes(parts: list[Part]) -> ChipNotes:
+    first = parts[0].schedule.launch
+    setting, host_clock = first.setting, first.setting.host_clock
+    doubts = [doubts_about(part.schedule) for part in parts]
+    return ChipNotes(
+        rows=sum(len(part.schedule.launch.rows) for part in parts),
+        edges=max(len(part.schedule.launch.edges) for part in parts),
+        core_types=tuple("aic" if code == AIC else "aiv" for code in setting.core_types),
+        core_to_thread=setting.core_to_thread,
+        kernel_names=dict(sorted(first.kernel_names.items())),
+        host_origin_ns=max(0, host_clock.origin_ns - parts[0].offset_ns) if host_clock else None,
+        host_uncertainty_ns=host_clock.uncertainty_ns if host_clock else 0,
+        stamps_dispatch_late=setting.stamps_dispatch_late,
+        has_sound_graph=first.has_graph and not any(each.about_graph for each in doubts),
+        lost_records=any(each.about_rows for each in doubts),
+    )

@@ -1,0 +1,147 @@
+import pandas as pd
+import pytest
+
+import swimlane
+from tests.support.captures import (
+    EXAMPLES,
+    HOSTILE_NAME,
+    copy_example,
+    edit,
+    findings,
+    listed,
+    make,
+    make_raw,
+    pairs,
+    records_file,
+    row,
+    troubles,
+)
+
+with_and_without_notes = pytest.mark.parametrize("notes", [True, False], ids=["today", "first release"])
+
+
+def trace_of(capture, path, *, notes=True, **options):
+    """The first release wrote the same events, and no `otherData`."""
+    swimlane.convert(capture, path, **options)
+    if not notes:
+        edit(path, lambda trace: trace.pop("otherData"))
+    return path
+
+
+def in_a_row(size):
+    return [row(task, 0, 10 * task + 1, 10 * task + 8, 10 * task, 10 * task + 9) for task in range(size)]
+
+
+@pytest.mark.parametrize("example", ["level1", "level4", "tuned"])
+def test_a_trace_gives_the_figures_of_its_capture(tmp_path, example):
+    trace = trace_of(EXAMPLES / example, tmp_path / "t.json")
+    figures, expected = swimlane.analyze(trace).to_dict(), swimlane.analyze(EXAMPLES / example).to_dict()
+    for key in ("makespan_us", "limit", "ledger", "bounds", "utilization", "critical_path", "kernels", "scheduler"):
+        assert figures[key] == expected[key]
+    assert findings(trace) == {"finished_trace": ("info", 1)}
+
+
+def test_a_trace_of_the_first_release_gives_the_same_rows_and_edges(tmp_path):
+    trace = trace_of(EXAMPLES / "level4", tmp_path / "t.json", notes=False)
+    columns = ["task", "kernel", "core_id", "dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]
+    pd.testing.assert_frame_equal(swimlane.load(trace).rows[columns], swimlane.load(EXAMPLES / "level4").rows[columns])
+    assert pairs(trace) == pairs(EXAMPLES / "level4")
+    assert troubles(trace) == {}
+
+
+def test_idle_cores_are_remembered(tmp_path):
+    make_raw(tmp_path, [[0, 0, 1, 10, 20]], metadata={"core_types": ["aic"] * 2 + ["aiv"] * 4})
+    assert swimlane.load(trace_of(tmp_path, tmp_path / "t.json")).info()["launched_cores"] == 6
+
+
+@with_and_without_notes
+@pytest.mark.parametrize(("arrows", "is_complete"), [("all", True), ("gating", False), ("none", False)])
+def test_edges_beyond_the_listed_neighbours_need_the_arrows(tmp_path, notes, arrows, is_complete):
+    edges = [(pred, succ) for pred in range(15) for succ in range(15, 30)]
+    trace = trace_of(make(tmp_path, in_a_row(30), edges), tmp_path / "t.json", notes=notes, arrows=arrows)
+    assert (pairs(trace) == edges) == is_complete
+    assert swimlane.load(trace).info()["edges_complete"] == is_complete
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"),
+    [([(0, 2), (2, 1)], [(0, 2), (2, 1)]), ([(0, 2), (2, 3), (3, 1)], [(0, 1), (0, 2), (3, 1)])],
+)
+def test_order_through_tasks_that_are_not_drawn_is_kept(tmp_path, edges, expected):
+    assert pairs(trace_of(make(tmp_path, in_a_row(2), edges), tmp_path / "t.json")) == expected
+
+
+@with_and_without_notes
+@pytest.mark.parametrize(
+    "selection", [{"from_time": 19.5}, {"to_time": 19.5}, {"kernels": "b"}, {"cores": "aiv"}], ids=str
+)
+def test_a_filtered_trace_is_partial_and_gets_no_verdict(tmp_path, notes, selection):
+    rows = [*in_a_row(3), row(3, 10, 31, 38, 30, 39, kernel=1)]
+    make(tmp_path, rows, [(0, 1), (1, 2), (2, 3)], names=["a", "b"])
+    trace = trace_of(tmp_path, tmp_path / "t.json", notes=notes, **selection)
+    assert "partial_trace" in findings(trace)
+    assert swimlane.analyze(trace).to_dict()["limit"] == "unknown"
+
+
+def test_the_losses_of_its_capture_stay_with_a_trace(tmp_path):
+    make(tmp_path, in_a_row(2), [(0, 1)], tasks=[listed(task, aic=0) for task in range(4)])
+    assert "partial_trace" in findings(trace_of(tmp_path, tmp_path / "t.json"))
+
+
+def test_damaged_rows_stay_damaged(tmp_path):
+    make_raw(
+        tmp_path, [[0, 0, 1, 10, 20], [0, 1, 2, 30, 0]], aicpu_tasks=[[0, 1, 9, 21], [0, 2, 22, 40], [1, 1, 9, 50]]
+    )
+    assert swimlane.load(trace_of(tmp_path, tmp_path / "t.json")).info()["damaged_rows"] == 2
+
+
+@with_and_without_notes
+def test_names_stay_text_and_only_unnamed_kernels_can_be_named(tmp_path, notes):
+    make(tmp_path / "run", [row(0, 0, 0, 1), row(2**63 + 1, 0, 1, 2, kernel=1)], names=[HOSTILE_NAME])
+    trace = trace_of(tmp_path / "run", tmp_path / "t.json", notes=notes)
+    (tmp_path / "names.json").write_text('{"1": "late", "2": "wrong"}')
+    rows = swimlane.load(trace, func_names=tmp_path / "names.json").rows
+    assert rows["kernel"].tolist() == [HOSTILE_NAME, "late"]
+    assert rows["task_id"].tolist() == [0, 2**63 + 1]
+
+
+def test_ranks_and_launches_come_back_apart(tmp_path):
+    for rank, end in ((0, 15), (1, 19)):
+        make_raw(tmp_path / f"run/rank{rank}/d0", [[0, 0, 1, at + 10, at + end, 0, at] for at in (100, 200)])
+    capture = swimlane.load(trace_of(tmp_path / "run", tmp_path / "t.json"))
+    assert capture.rows[["rank", "launch", "duration_us"]].values.tolist() == [
+        ["rank0", 0, 5],
+        ["rank0", 1, 5],
+        ["rank1", 2, 9],
+        ["rank1", 3, 9],
+    ]
+
+
+def test_a_folder_means_its_records_and_without_them_its_trace(tmp_path):
+    folder = copy_example("level2", tmp_path / "run")
+    swimlane.convert(folder)
+    assert swimlane.load(folder).generation != "trace"
+    records_file(folder).unlink()
+    assert swimlane.load(folder).generation == "trace"
+
+
+def test_a_trace_does_not_stand_in_for_a_broken_link_to_records(tmp_path):
+    swimlane.convert(make(tmp_path, in_a_row(1)))
+    records = records_file(tmp_path)
+    records.unlink()
+    records.symlink_to("moved.json")
+    with pytest.raises(swimlane.SwimlaneError, match=records.name):
+        swimlane.load(tmp_path)
+
+
+def test_the_commands_take_a_trace_and_never_overwrite_it(cli, tmp_path):
+    trace = trace_of(EXAMPLES / "level2", tmp_path / "merged_swimlane.json")
+    assert cli("compare", EXAMPLES / "level2", trace, "--json").json["makespan_change_pct"] == 0
+    assert cli("report", trace, "-o", "r.html").code == 0
+    assert cli("convert", trace, "-o", "t.pftrace").code == 0
+    assert "never overwritten" in cli("convert", trace).err
+
+
+def test_a_comparison_is_not_taken_for_two_ranks(cli):
+    cli("compare", EXAMPLES / "level2", EXAMPLES / "tuned", "-o", "pair.json")
+    assert "shows a comparison" in cli("analyze", "pair.json").err
