@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.model.tables import AIC
 from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, TraceNotes
-from swimlane.timeline.builder import Part
+from swimlane.timeline.builder import Part, by_label
 
 
 def notes_about(parts: Sequence[Part]) -> dict[str, object]:
     """The trace's `otherData`."""
-    under_label: dict[str, list[Part]] = {}
-    for part in parts:
-        under_label.setdefault(part.label, []).append(part)
-    return {NOTES_KEY: TraceNotes(chips={label: _chip_notes(own) for label, own in under_label.items()})}
+    return {NOTES_KEY: TraceNotes(chips={label: _chip_notes(own) for label, own in by_label(parts).items()})}
 
 
 def _chip_notes(parts: list[Part]) -> ChipNotes:
