@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from swimlane.loaders.folders.companions import Companions, logs_of
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.passed_over import as_findings
+from swimlane.loaders.folders.trace_files import is_json_trace
 from swimlane.loaders.graph_pass import load_with_graph_pass
 from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.host.ranks import align_ranks
@@ -20,6 +21,10 @@ from swimlane.model.launch import Recording
 def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording], list[Finding]]:
     """The recordings, with their launches numbered through, and the findings about them as a whole."""
     findings = as_findings(files.passed_over)
+    if len(files.sources) == 1 and is_json_trace(files.sources[0].path):
+        from swimlane.loaders.traces.loading import load_trace
+
+        return load_trace(files.sources[0].path, given), findings
     logs = HostLogs()
     if len(files.sources) == 1:
         return [_load_source(files.sources[0], given, logs)], findings
@@ -44,9 +49,14 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
 
 
 def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording:
-    recording = load_with_graph_pass(source.path, given)
-    knows_process = source.identity is not None and source.identity.host_pid is not None
-    recording = logs.place(recording, source.identity, logs_of(source.path, knows_process=knows_process))
+    if is_json_trace(source.path):
+        from swimlane.loaders.traces.loading import load_trace_of_rank
+
+        recording = load_trace_of_rank(source.path, given)
+    else:
+        recording = load_with_graph_pass(source.path, given)
+        knows_process = source.identity is not None and source.identity.host_pid is not None
+        recording = logs.place(recording, source.identity, logs_of(source.path, knows_process=knows_process))
     return replace(
         recording,
         rank=source.rank,

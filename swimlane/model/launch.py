@@ -16,7 +16,7 @@ from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
 
-GraphSource = Literal["deps", "submit_trace", "fanout", "none"]
+GraphSource = Literal["deps", "submit_trace", "fanout", "trace", "none"]
 
 LOCAL_RANK = "rank_local"  # holds the launches that are tied to no chip
 

@@ -23,6 +23,7 @@ from swimlane.pipeline.arguments import (
 )
 from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.scoping import layer_in_trace, layer_parts
+from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import Part, build_timeline
 from swimlane.timeline.elements import Timeline
@@ -56,6 +57,8 @@ def write_trace(
     refuse_inputs(path, inputs)
     progress("Drawing", 0, None)
     timeline, findings = timeline_of(parts, options)
+    if not is_protobuf_name(path.name):
+        timeline = replace(timeline, other_data=notes_about(parts))
     return Trace(
         path=path,
         size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress)),

@@ -110,6 +110,7 @@ class Timeline(Struct, frozen=True, eq=False, kw_only=True):
     arrows: Arrows
     counters: list[CounterTrack]
     left_out: LeftOut
+    other_data: dict[str, object] = {}  # for programs; only JSON holds it
 
     @property
     def event_count(self) -> int:

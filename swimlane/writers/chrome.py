@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import msgspec
 import numpy as np
 import orjson
 
@@ -39,7 +40,7 @@ class _Writer:
         for counter in timeline.counters:
             for span in spans(len(counter.time), _EVENTS_PER_CHUNK):
                 yield self._samples(counter, span), span.stop - span.start
-        yield b"\n]}\n", 0
+        yield b'\n],"otherData":%s}\n' % msgspec.json.encode(timeline.other_data), 0
 
     def _metadata(self) -> Iterator[dict[str, object]]:
         for place, group in enumerate(self._timeline.groups):

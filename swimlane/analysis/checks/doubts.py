@@ -22,7 +22,7 @@ _COUNTED_LOSSES = (
     FindingKind.MISSING_ROWS,
     FindingKind.LOST_ROWS,
 )
-_UNCOUNTED_LOSSES = (FindingKind.LOST_BUFFERS, FindingKind.RECORDS_DROPPED)
+_UNCOUNTED_LOSSES = (FindingKind.LOST_BUFFERS, FindingKind.RECORDS_DROPPED, FindingKind.PARTIAL_TRACE)
 _MISFITS = (
     FindingKind.KERNEL_MISMATCH,
     FindingKind.EXTRA_ROWS,

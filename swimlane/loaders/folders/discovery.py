@@ -57,8 +57,8 @@ class Survey(Struct, frozen=True):
         return self.passed_over + [each for run in self.runs for each in run.passed_over]
 
 
-def survey(*roots: Path) -> Survey:
-    found = walk(*roots)
+def survey(*roots: Path, takes_traces: bool = False) -> Survey:
+    found = walk(*roots, takes_traces=takes_traces)
     groups = _group_by_run(found.records)
     searched = set(roots)
     paths = [_path_of_run(files, searched) for files in groups]
@@ -72,11 +72,14 @@ def survey(*roots: Path) -> Survey:
 def find_runs(path: Path) -> tuple[list[RunFiles], list[Finding]]:
     """The runs that a capture or a folder of repeats stands for, and what was passed over between them.
 
-    A folder that has a records file directly in it stands for that run.
+    A folder that has a records file directly in it stands for that run. Finished traces count only where there are
+    no records.
     """
     if not os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
         return [_run_files(path, [path], [])], []
     found = survey(path)
+    if not found.runs and not any(each.lacks_data for each in found.passed_over):
+        found = survey(path, takes_traces=True)
     if not found.runs:
         raise _no_records_error(path, found.passed_over)
     direct = [run for run in found.runs if any(source.path.parent == path for source in run.sources)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.file_names import has_records_name, may_be_renamed_records
+from swimlane.loaders.folders.trace_files import is_json_trace
 from swimlane.model.paths import is_protobuf_name
 
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
@@ -20,4 +21,4 @@ def is_records_file(path: Path) -> bool:
 
 
 def is_trace(path: Path) -> bool:
-    return os.path.isfile(path) and (is_protobuf_name(path.name) or '"traceEvents"' in read_head(path))  # noqa: PTH113
+    return is_json_trace(path) or (os.path.isfile(path) and is_protobuf_name(path.name))  # noqa: PTH113

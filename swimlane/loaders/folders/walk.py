@@ -14,6 +14,7 @@ from swimlane.loaders.folders.companions import graph_pass_of
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, may_be_renamed_records
 from swimlane.loaders.folders.passed_over import PassedOver
 from swimlane.loaders.folders.recognition import is_records_file
+from swimlane.loaders.folders.trace_files import stands_for_its_run
 from swimlane.model.catalogue import FindingKind
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
@@ -28,9 +29,9 @@ class Walk(Struct, frozen=True):
     passed_over: list[PassedOver]
 
 
-def walk(*roots: Path) -> Walk:
+def walk(*roots: Path, takes_traces: bool = False) -> Walk:
     """The roots are a folder, or the folders and files that a glob matched."""
-    walker = _Walker(roots)
+    walker = _Walker(roots, takes_traces)
     walker.visit_all()
     passed_over = walker.passed_over + _without_records(walker)
     return Walk(
@@ -47,7 +48,8 @@ def natural_order(path: Path) -> list[str | int]:
 class _Walker:
     """Links are followed last, so that what has two names is found under its own."""
 
-    def __init__(self, roots: Iterable[Path]) -> None:
+    def __init__(self, roots: Iterable[Path], takes_traces: bool) -> None:
+        self._takes_traces = takes_traces
         self.records: list[Path] = []
         self.passed_over: list[PassedOver] = []
         self.folders: list[Path] = []
@@ -75,6 +77,9 @@ class _Walker:
                 self.passed_over.append(PassedOver(FindingKind.REPEATED_PATH, path, "a link to a folder above it"))
             else:
                 self._enter(path)
+        elif self._takes_traces and stands_for_its_run(path):
+            if self._is_new(path):
+                self.records.append(path)
         elif stat.S_ISREG(mode) and may_be_renamed_records(path):
             self._take_if_records(path)
 
