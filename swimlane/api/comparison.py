@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec.structs import replace
 
 from swimlane.analysis.runs.comparison import Change, Repeat, SideRuns, Verdict, change, repeat_of, typical_run
+from swimlane.analysis.runs.completeness import with_places
 from swimlane.analysis.runs.kernel_changes import KernelChange
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.loaders.folders.discovery import runs_at
+from swimlane.loaders.folders.discovery import RunFiles, find_runs
+from swimlane.loaders.folders.passed_over import lacks_data
 from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, merge_findings, troubles
+from swimlane.model.findings import Finding, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import PathLike, TraceOptions, as_path
 from swimlane.pipeline.run import Run
@@ -43,9 +45,10 @@ class Repeats:
         self.findings: list[Finding] = []
         self.inputs: list[Path] = []
         self._sources: dict[str, Capture | PathLike] = {}
+        self._digests: set[str] = set()
         sources: list[Capture | PathLike] = []
         for given in [runs] if isinstance(runs, Capture | str | os.PathLike) else runs:
-            sources += [given] if isinstance(given, Capture) else runs_at(as_path(given))
+            sources += [given] if isinstance(given, Capture) else self._find_runs(as_path(given))
         for source in sorted(sources, key=_place_by_name):
             self._add(source)
         if not self.repeats:
@@ -55,9 +58,21 @@ class Repeats:
         """The run with the median makespan."""
         return run_of(self._sources[typical_run(self.repeats)])
 
+    def _find_runs(self, path: Path) -> list[RunFiles]:
+        runs, passed_over = find_runs(path)
+        self.findings += passed_over
+        self.passed_over += map(with_places, lacks_data(passed_over))
+        return runs
+
     def _add(self, source: Capture | PathLike) -> None:
         run = run_of(source)
         path = valid_text(run.path)
+        self.inputs += run.inputs
+        if run.digest in self._digests:
+            message = "A run is given twice, by its path, a link or a copy. It counts once."
+            self.findings += make_finding(FindingKind.REPEATED_RUN, message, examples=[f"{self.name}: {path}"])
+            return
+        self._digests.add(run.digest)
         if path in self.repeats:  # other launches of the same file
             path += f" (launch {run.schedules[0].launch.number})"
         for finding in run.findings:
@@ -67,10 +82,9 @@ class Repeats:
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."
             )
-        self.repeats[path] = repeat_of(run.by_rank, run.findings)
+        self.repeats[path] = repeat_of(run.by_rank, run.chips, run.findings, lacks_data(run.findings))
         self._sources[path] = source
         self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
-        self.inputs += run.inputs
 
 
 def _place_by_name(source: Capture | PathLike) -> list[str | int]:

@@ -4,11 +4,25 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.runs.course import Course
 from swimlane.analysis.runs.pairing import Legs, RowPairs, pair_paths, step_times
 from swimlane.analysis.schedule.waits import CAUSES
-from swimlane.model.columns import MISSING, Floats, Ints, argmax_by, factorize, fill_missing, missing, pick, sum_by
+from swimlane.model.columns import (
+    MISSING,
+    Floats,
+    Ints,
+    argmax_by,
+    factorize,
+    fill_missing,
+    marked,
+    max_by,
+    min_by,
+    missing,
+    pick,
+    sum_by,
+)
 
 ShiftKind = Literal["kernel", "wait", "path"]
 KINDS: tuple[ShiftKind, ...] = ("kernel", "wait", "path")
@@ -35,34 +49,30 @@ def joined(parts: list[Pieces]) -> Pieces:
 
 def attribute_change(base: Course, new: Course) -> Pieces:
     """The pieces add up to the new makespan less the base's. The two courses must number their kernels alike."""
-    legs, pairs = pair_paths(base, new)
+    pairing = pair_paths(base, new)
+    legs = pairing.legs
     leg_start, leg_end = _leg_bounds(base, legs)
-    kernel = fill_missing(pick(base.kernel, pairs.base), pick(new.kernel, pairs.new))
-    ran = _or_zero(new.length, pairs.new) - _or_zero(base.length, pairs.base)
-    waited = _or_zero(new.wait, pairs.new) - _or_zero(base.wait, pairs.base)
-    changes, unexplained = _fit_to_legs(np.concatenate([ran, waited]), np.tile(pairs.leg, 2), legs.change)
 
-    def in_base(times: Ints, of_leg: Ints) -> Ints:
-        return fill_missing(pick(times, pairs.base), of_leg[pairs.leg])
+    def differences(kind: ShiftKind, pairs: RowPairs, since: Ints, before: Ints, after: Ints) -> Pieces:
+        kernel = fill_missing(pick(base.kernel, pairs.base), pick(new.kernel, pairs.new))
+        change = _or_zero(after, pairs.new) - _or_zero(before, pairs.base)
+        start, end = _places(pairs, kernel, since, since + before)
+        return Pieces(
+            kind=np.full(len(kernel), KINDS.index(kind)),
+            kernel=kernel,
+            cause=_changed_cause(base, new, pairs, change) if kind == "wait" else missing(len(kernel)),
+            start=fill_missing(start, leg_start[pairs.leg]),
+            end=fill_missing(end, leg_end[pairs.leg]),
+            change=change.astype(float),
+        )
 
-    of_kernels = Pieces(
-        kind=np.full(len(kernel), KINDS.index("kernel")),
-        kernel=kernel,
-        cause=missing(len(kernel)),
-        start=in_base(base.start, leg_start),
-        end=in_base(base.end, leg_end),
-        change=changes[: len(kernel)],
-    )
-    of_waits = Pieces(
-        kind=np.full(len(kernel), KINDS.index("wait")),
-        kernel=kernel,
-        cause=_changed_cause(base, new, pairs, waited),
-        start=in_base(base.start - base.wait, leg_start),
-        end=in_base(base.start, leg_end),
-        change=changes[len(kernel) :],
-    )
+    lengths = differences("kernel", pairing.of_lengths, base.start, base.length, new.length)
+    waits = differences("wait", pairing.of_waits, base.start - base.wait, base.wait, new.wait)
+    steps = joined([lengths, waits])
+    leg = np.concatenate([pairing.of_lengths.leg, pairing.of_waits.leg])
+    reached_end, unexplained = _fit_to_legs(steps.change.astype(np.int64), leg, legs.change)
     rerouted = np.flatnonzero(unexplained)
-    of_paths = Pieces(
+    detours = Pieces(
         kind=np.full(len(rerouted), KINDS.index("path")),
         kernel=_main_detour(base, new, legs)[rerouted],
         cause=missing(len(rerouted)),
@@ -70,7 +80,19 @@ def attribute_change(base: Course, new: Course) -> Pieces:
         end=leg_end[rerouted],
         change=unexplained[rerouted].astype(float),
     )
-    return joined([of_kernels, of_waits, of_paths])
+    return joined([replace(steps, change=reached_end), detours])
+
+
+def _places(pairs: RowPairs, kernel: Ints, since: Ints, until: Ints) -> tuple[Ints, Ints]:
+    """Where each pair lies in the base. If a kernel's steps in a leg are not all paired, they are one place."""
+    start = pick(since, pairs.base)
+    end = pick(until, pairs.base)
+    groups, group = factorize(pairs.leg, kernel)
+    is_uneven = marked(len(groups), group[(pairs.base == MISSING) | (pairs.new == MISSING)])[group]
+    return (
+        np.where(is_uneven, min_by(group, start, len(groups))[group], start),
+        np.where(is_uneven, max_by(group, end, len(groups))[group], end),
+    )
 
 
 def _or_zero(times: Ints, row: Ints) -> Ints:

@@ -1,16 +1,17 @@
 """The analysis of a whole capture: one launch in depth, and a line for each launch and each rank."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from msgspec.structs import asdict
 
 from swimlane.analysis.figures.launch_figures import LaunchFigures, launch_figures
 from swimlane.analysis.figures.ledger import Bounds, Limit
 from swimlane.analysis.figures.limitations import limitations
-from swimlane.analysis.figures.verdict import verdict
-from swimlane.analysis.runs.headline import Headline, profile
+from swimlane.analysis.runs.headline import Headline
 from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
-from swimlane.analysis.runs.ranks import RankComparison, compare_ranks
+from swimlane.analysis.runs.ranks.chips import Chips
+from swimlane.analysis.runs.ranks.side_by_side import RankComparison, compare_ranks
+from swimlane.analysis.runs.ranks.verdict import judged_among_ranks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.findings import Finding
 
@@ -27,8 +28,9 @@ class LaunchBrief(Headline, frozen=True):
 
 
 class CaptureFigures(LaunchFigures, frozen=True, kw_only=True):
-    """The inherited figures are those of the longest launch, which with several ranks is the slowest rank's."""
+    """The inherited figures are those of the longest launch; with several ranks, of the late or else the slowest."""
 
+    rank: str | None
     verdict: list[str]
     limitations: list[str]
     launches: list[LaunchBrief]
@@ -39,22 +41,32 @@ class CaptureFigures(LaunchFigures, frozen=True, kw_only=True):
 def summarize(
     by_rank: Mapping[str, Sequence[Schedule]],
     findings: list[Finding],
+    chips: Chips,
     *,
     factors: Mapping[str, float] | None = None,
     task: str | int | None = None,
 ) -> CaptureFigures:
+    """`by_rank` has the launches that were asked for, and `chips` the whole run of which they are part."""
     ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
-    ranks = compare_ranks({rank: profile(own) for rank, own in by_rank.items()}) if len(by_rank) > 1 else None
-    chosen = max(by_rank[ranks.slowest if ranks else ranked[0][0]], key=lambda schedule: schedule.makespan)
+    ranks = compare_ranks(chips)
+    shared = {part.schedule.launch.number for launch in chips.shared for part in launch.values()}
+    described, chosen = _described_launch(by_rank, ranks, shared)
     refuse_kernels_of_other_launches(factors or (), chosen.launch, [schedule.launch for _, schedule in ranked])
-    in_depth = launch_figures(chosen, factors=factors, task=task)
+
+    def judged(rank: str, schedule: Schedule, own: LaunchFigures) -> tuple[LaunchFigures, list[str]]:
+        return judged_among_ranks(own, schedule, rank, ranks, is_shared=schedule.launch.number in shared)
+
+    in_depth, sentences = judged(described, chosen, launch_figures(chosen, factors=factors, task=task))
     briefs = [
-        launch_brief(rank, schedule, in_depth if schedule is chosen else launch_figures(schedule, in_depth=False))
+        launch_brief(rank, schedule, in_depth, sentences)
+        if schedule is chosen
+        else launch_brief(rank, schedule, *judged(rank, schedule, launch_figures(schedule, in_depth=False)))
         for rank, schedule in ranked
     ]
     return CaptureFigures(
         **asdict(in_depth),
-        verdict=verdict(in_depth, chosen),
+        rank=described or None,
+        verdict=sentences,
         limitations=limitations(in_depth, chosen.launch),
         launches=briefs,
         ranks=ranks,
@@ -62,7 +74,16 @@ def summarize(
     )
 
 
-def launch_brief(rank: str, schedule: Schedule, own: LaunchFigures) -> LaunchBrief:
+def _described_launch(
+    by_rank: Mapping[str, Sequence[Schedule]], ranks: RankComparison | None, shared: Set[int]
+) -> tuple[str, Schedule]:
+    """The longest launch of the rank that matters most, and one that it shares with the others if there is any."""
+    preferred = [ranks.late, ranks.slowest] if ranks else []
+    rank = next(rank for rank in (*preferred, *by_rank) if rank is not None and rank in by_rank)
+    return rank, max(by_rank[rank], key=lambda schedule: (schedule.launch.number in shared, schedule.makespan))
+
+
+def launch_brief(rank: str, schedule: Schedule, own: LaunchFigures, verdict: list[str]) -> LaunchBrief:
     launch, path = schedule.launch, own.critical_path
     return LaunchBrief(
         launch=launch.number,
@@ -75,5 +96,5 @@ def launch_brief(rank: str, schedule: Schedule, own: LaunchFigures) -> LaunchBri
         bounds=own.bounds,
         critical_compute_us=path.compute_us,
         critical_wait_us=path.wait_us,
-        verdict=verdict(own, schedule),
+        verdict=verdict,
     )

@@ -12,6 +12,8 @@ from swimlane.analysis.runs.course import Course, course_of
 from swimlane.analysis.runs.headline import Headline, Profile, mean_of_known, profile
 from swimlane.analysis.runs.intervals import CONFIDENCE, interval_of_change
 from swimlane.analysis.runs.kernel_changes import KernelChange, kernel_changes, renamed_kernels
+from swimlane.analysis.runs.ranks.chips import Chips
+from swimlane.analysis.runs.ranks.lateness import late_rank, start_skew_us, timing_of
 from swimlane.analysis.runs.shifts import Shift, shifts_between
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import ratio
@@ -27,9 +29,9 @@ class Repeat(Struct, frozen=True, kw_only=True):
     profile: Profile
     course: Course
     extent: Extent
-    rank: str | None = None
-    late_rank: str | None = None
-    start_skew_us: float | None = None
+    rank: str | None
+    late_rank: str | None
+    start_skew_us: float | None
 
 
 class Side(Headline, frozen=True):
@@ -82,15 +84,21 @@ class SideRuns(Struct, frozen=True):
         return {path: repeat.extent for path, repeat in self.repeats.items()}
 
 
-def repeat_of(by_rank: Mapping[str, Sequence[Schedule]], findings: Sequence[Finding]) -> Repeat:
+def repeat_of(
+    by_rank: Mapping[str, Sequence[Schedule]], chips: Chips, findings: Sequence[Finding], passed_over: Sequence[Finding]
+) -> Repeat:
     """A run on several chips lasts as long as the longest."""
     profiles = {rank: profile(schedules) for rank, schedules in by_rank.items()}
     longest = max(profiles, key=lambda rank: (profiles[rank].makespan_us, profiles[rank].rows))
+    timings = [timing_of(launch, chips.collectives) for launch in chips.shared]
+    late = late_rank(timings)
     return Repeat(
         profile=profiles[longest],
         course=course_of(by_rank[longest]),
-        extent=extent_of(by_rank, profiles, findings),
+        extent=extent_of(by_rank, profiles, findings, passed_over),
         rank=longest or None,
+        late_rank=late[0] if late else None,
+        start_skew_us=start_skew_us(timings),
     )
 
 

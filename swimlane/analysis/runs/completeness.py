@@ -3,27 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.runs.headline import Profile
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, troubles
 
-_ROWLESS = FindingKind.TASKS_WITHOUT_ROWS.code
-_LOSSES = {
-    kind.code
-    for kind in (
-        FindingKind.UNREADABLE_RANK,
-        FindingKind.LOST_BUFFERS,
-        FindingKind.LOST_ROWS,
-        FindingKind.MISSING_ROWS,
-        FindingKind.TASKS_WITHOUT_ROWS,
-        FindingKind.UNMATCHED_SCHEDULER_ROWS,
-        FindingKind.RECORDS_DROPPED,
-        FindingKind.UNWRITTEN_STAMPS,
-        FindingKind.NO_ROWS,
-    )
-}
+# Rows that only the scheduler recorded, or a rank's file without any.
+_OTHER_LOSSES = (FindingKind.UNMATCHED_SCHEDULER_ROWS.code, FindingKind.NO_ROWS.code)
 
 
 class RankExtent(Struct, frozen=True):
@@ -37,29 +26,51 @@ class RankExtent(Struct, frozen=True):
 
 class Extent(Struct, frozen=True):
     ranks: dict[str, RankExtent]
-    losses: dict[str, int]  # the count of each finding that reports lost rows or files
+    loss: str | None  # what the capture itself shows to be missing
 
 
 def extent_of(
-    by_rank: Mapping[str, Sequence[Schedule]], profiles: Mapping[str, Profile], findings: Sequence[Finding]
+    by_rank: Mapping[str, Sequence[Schedule]],
+    profiles: Mapping[str, Profile],
+    findings: Sequence[Finding],
+    passed_over: Sequence[Finding],
 ) -> Extent:
+    """`passed_over` are the findings about files that were left out."""
+    losses = [
+        *map(with_places, passed_over),
+        *(sentence for own in by_rank.values() for schedule in own for sentence in doubts_about(schedule).about_rows),
+        *(finding.message for finding in troubles(findings) if finding.code in _OTHER_LOSSES),
+    ]
     ranks = {rank: _rank_extent(schedules, profiles[rank]) for rank, schedules in by_rank.items()}
-    return Extent(ranks, {finding.code: finding.count for finding in troubles(findings) if finding.code in _LOSSES})
+    return Extent(ranks, losses[0] if losses else None)
+
+
+def with_places(finding: Finding) -> str:
+    return f"{finding.message} ({', '.join(finding.examples)})" if finding.examples else finding.message
 
 
 def shortfalls(
     base: Mapping[str, Extent], new: Mapping[str, Extent], renamed: Mapping[str, str]
 ) -> tuple[list[str], list[str]]:
-    """A sentence for each base run, and for each new run, that reports a loss or holds less than it should.
+    """A sentence for each base run, and for each new run, that shows a loss or holds less than it should.
 
     Every run should hold as much as the other repeats of its side, and a new run as much as the base runs.
     """
-    # Below level 3, a task that was predicated off looks like one that lost its rows. But losses are not that regular.
-    rowless = {run.losses.get(_ROWLESS) for run in (*base.values(), *new.values())}
-    excused = {_ROWLESS} if len(rowless) == 1 else set()
-    of_base: list[tuple[Extent, Mapping[str, str]]] = [(run, {}) for run in _distinct(base.values())]
-    of_both = [(run, renamed) for run in _distinct(base.values())] + [(run, {}) for run in _distinct(new.values())]
-    return list(_side_shortfalls(base, of_base, excused)), list(_side_shortfalls(new, of_both, excused))
+    base_runs = _distinct(base.values())
+    due_of_new = [_with_names(run, renamed) for run in base_runs] + _distinct(new.values())
+    return list(_side_shortfalls(base, base_runs)), list(_side_shortfalls(new, due_of_new))
+
+
+def _with_names(run: Extent, renamed: Mapping[str, str]) -> Extent:
+    ranks = {
+        name: replace(
+            rank,
+            rows={renamed.get(kernel, kernel): rows for kernel, rows in rank.rows.items()},
+            outer_kernels={renamed.get(kernel, kernel) for kernel in rank.outer_kernels},
+        )
+        for name, rank in run.ranks.items()
+    }
+    return replace(run, ranks=ranks)
 
 
 def _distinct(runs: Iterable[Extent]) -> list[Extent]:
@@ -70,15 +81,12 @@ def _distinct(runs: Iterable[Extent]) -> list[Extent]:
     return kept
 
 
-def _side_shortfalls(
-    side: Mapping[str, Extent], others: Sequence[tuple[Extent, Mapping[str, str]]], excused: set[str]
-) -> Iterator[str]:
-    """Each of `others` comes with the side's names for its kernels."""
+def _side_shortfalls(side: Mapping[str, Extent], others: Sequence[Extent]) -> Iterator[str]:
     for path, run in side.items():
-        if lack := next((lack for other, renamed in others for lack in _lacks(run, other, renamed)), None):
+        if run.loss:
+            yield f"{path}: {run.loss}"
+        elif lack := next((lack for other in others for lack in _lacks(run, other)), None):
             yield f"{path} {lack}."
-        elif losses := sorted(run.losses.keys() - excused):
-            yield f"{path} lacks records ({', '.join(losses)}); `swimlane validate` says which."
 
 
 def _rank_extent(schedules: Sequence[Schedule], profile: Profile) -> RankExtent:
@@ -95,7 +103,7 @@ def _rank_extent(schedules: Sequence[Schedule], profile: Profile) -> RankExtent:
     )
 
 
-def _lacks(run: Extent, other: Extent, renamed: Mapping[str, str]) -> Iterator[str]:
+def _lacks(run: Extent, other: Extent) -> Iterator[str]:
     if len(run.ranks) < len(other.ranks):
         absent = ", ".join(rank for rank in other.ranks if rank not in run.ranks)
         yield f"has {len(run.ranks)} of the {len(other.ranks)} ranks: it lacks {absent}"
@@ -107,16 +115,15 @@ def _lacks(run: Extent, other: Extent, renamed: Mapping[str, str]) -> Iterator[s
         on_rank = f" on {name}" if name else ""
         if own.launches < full.launches:
             yield f"has {own.launches} of the {full.launches} launches{on_rank}"
-        elif kernel := _cut_off_kernel(own, full, renamed):
+        elif kernel := _cut_off_kernel(own, full):
             yield (
                 f"lacks rows of {kernel} at its start or end{on_rank} and has none in their place; "
                 "only its deps.json could tell whether they were lost or removed"
             )
 
 
-def _cut_off_kernel(own: RankExtent, full: RankExtent, renamed: Mapping[str, str]) -> str | None:
-    expected = {renamed.get(name, name): rows for name, rows in full.rows.items()}
-    if own.lists_tasks or any(rows > expected.get(name, 0) for name, rows in own.rows.items()):
+def _cut_off_kernel(own: RankExtent, full: RankExtent) -> str | None:
+    """Without a graph, a run that lost its last rows shows it only beside a whole one."""
+    if own.lists_tasks or any(rows > full.rows.get(name, 0) for name, rows in own.rows.items()):
         return None
-    outer = sorted(renamed.get(name, name) for name in full.outer_kernels)
-    return next((name for name in outer if own.rows.get(name, 0) < expected[name]), None)
+    return next((name for name in sorted(full.outer_kernels) if own.rows.get(name, 0) < full.rows[name]), None)

@@ -1,6 +1,6 @@
 """The course of a run: what each row waited and ran, and the chain of rows that accounts for the makespan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -8,9 +8,13 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.dag import chain_to, last_maximum, positions
+from swimlane.analysis.schedule.holds import cores_free, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
-from swimlane.model.columns import MISSING, Ints, order_by, pick
+from swimlane.model.columns import Ints, factorize, missing, order_by, pick
+
+_MOST_SKIPPED = 128  # more rows than a chip runs at once
 
 
 class LaunchSpan(Struct, frozen=True):
@@ -22,7 +26,7 @@ class LaunchSpan(Struct, frozen=True):
 class Course(Struct, frozen=True, eq=False, kw_only=True):
     """A run's launches, laid end to end on one clock. The columns have an entry for each row, in order of start.
 
-    Along `path`, `wait` and `length` add up to the makespan.
+    Along `path`, `wait` and `length` add up to the makespan. Without a graph, `with_like_paths` guesses the path.
     """
 
     launches: list[LaunchSpan]
@@ -44,53 +48,87 @@ class Course(Struct, frozen=True, eq=False, kw_only=True):
 def course_of(schedules: Sequence[Schedule]) -> Course:
     """At least one of the launches must have rows."""
     timed = [schedule for schedule in schedules if len(schedule.launch.rows)]
-    course = _end_to_end([_launch_course(schedule) for schedule in timed])
-    return course if course.has_graph else without_graph(course)
+    return _end_to_end([_launch_course(schedule) for schedule in timed])
 
 
-def without_graph(course: Course) -> Course:
-    """The course as the times alone suggest it: each row is held by the last one to end before it starts."""
-    by_end = order_by(course.end)
-    ended_before = np.searchsorted(course.end[by_end], course.start, side="right")
-    # A row of no length has ended when it starts, but only one that is earlier in this order can hold it.
-    own_place = np.argsort(by_end)
-    holder = pick(by_end, np.minimum(ended_before, own_place) - 1)
-    path = []
-    row = int(by_end[-1])
-    while row != MISSING:
-        path.append(row)
-        row = int(holder[row])
+def renumbered(course: Course, codes: Mapping[str, int], renamed: Mapping[str, str]) -> Course:
+    """The course with the kernel numbers that it shares with others."""
+    code = np.array([codes[renamed.get(name, name)] for name in course.kernel_names])
+    return replace(course, kernel=code[course.kernel], kernel_names=list(codes))
+
+
+def twins(course: Course, other: Course) -> Ints:
+    """Each row in the other run, if its kernel has as many tasks and rows there. Ids shift; their order does not."""
+    rows, tasks = _kernel_sizes(course)
+    other_rows, other_tasks = _kernel_sizes(other)
+    alike = (rows == other_rows) & (tasks == other_tasks)
+    order = order_by(course.kernel, course.task)
+    other_order = order_by(other.kernel, other.task)
+    twin = missing(len(order))
+    twin[order[alike[course.kernel[order]]]] = other_order[alike[other.kernel[other_order]]]
+    return twin
+
+
+def with_like_paths(base: Course, new: Course) -> tuple[Course, Course]:
+    """The paths by the graph if both runs have one, or else both guessed."""
+    if base.has_graph and new.has_graph:
+        return base, new
+    return _with_guessed_path(base, new), _with_guessed_path(new, base)
+
+
+def _with_guessed_path(course: Course, other: Course) -> Course:
+    holder = _likely_holders(course, other)
     return replace(
         course,
         wait=course.start - np.maximum(pick(course.end, holder), 0),
         wait_by_cause=np.zeros_like(course.wait_by_cause),
-        path=np.array(path[::-1]),
-        has_graph=False,
+        path=chain_to(last_maximum(course.end), holder),
     )
+
+
+def _likely_holders(course: Course, other: Course) -> Ints:
+    """For each row, the last to end before it starts. A producer does so in both runs, so others are skipped."""
+    by_end = order_by(course.end)
+    twin = twins(course, other)
+    start_there = pick(other.start, twin)
+    end_there = pick(other.end, twin)
+    # A row of no length has ended when it starts, but only one that is earlier in this order can hold it.
+    latest = np.minimum(np.searchsorted(course.end[by_end], course.start, side="right"), positions(by_end)) - 1
+    holder = pick(by_end, latest)
+    unsettled = np.flatnonzero(twin >= 0)
+    for skipped in range(_MOST_SKIPPED):
+        candidate = pick(by_end, latest[unsettled] - skipped)
+        fits = pick(end_there, candidate) <= start_there[unsettled]
+        holder[unsettled[fits]] = candidate[fits]
+        unsettled = unsettled[~fits]
+    return holder
+
+
+def _kernel_sizes(course: Course) -> tuple[Ints, Ints]:
+    size = len(course.kernel_names)
+    one_row_a_task, _ = factorize(course.kernel, course.task)
+    return np.bincount(course.kernel, minlength=size), np.bincount(course.kernel[one_row_a_task], minlength=size)
 
 
 def _launch_course(schedule: Schedule) -> Course:
     launch = schedule.launch
     rows = launch.rows
-    start = rows.start.copy()
-    length = rows.end - rows.start
     waits = np.zeros((len(rows), len(CAUSES)), np.int64)
     on_path = np.zeros(0, np.int64)
     if launch.has_graph:
-        held_until = np.maximum(schedule.ready[rows.task], schedule.core_free).clip(schedule.run_start, rows.start)
+        held_until = np.maximum(release_of(schedule).time[rows.task], cores_free(schedule))
+        held_until = held_until.clip(schedule.run_start, rows.start)
         waits = np.diff(wait_boundaries(schedule, np.arange(len(rows)), held_until))
         path = observed_path(schedule)
-        on_path = schedule.last_row[path.task]
+        on_path = path.row
         waits[on_path] = np.diff(path.waits)
-        start[on_path] = path.compute_start
-        length[on_path] = path.compute_end - path.compute_start
     return Course(
         launches=[LaunchSpan(launch.number, 0, schedule.run_start)],
         kernel_names=launch.kernels.names,
         kernel=launch.kernels.of_row,
         task=rows.task,
-        start=start - schedule.run_start,
-        length=length,
+        start=rows.start - schedule.run_start,
+        length=rows.end - rows.start,
         wait=waits.sum(axis=1),
         wait_by_cause=waits.astype(np.float32),
         path=on_path,

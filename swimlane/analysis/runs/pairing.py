@@ -12,7 +12,7 @@ runs. So the steps of the run in which the leg is longer are held against their 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.runs.course import Course
+from swimlane.analysis.runs.course import Course, twins
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -20,7 +20,6 @@ from swimlane.model.columns import (
     factorize,
     lookup,
     max_by,
-    missing,
     order_by,
     pick,
     place_in_run,
@@ -45,55 +44,73 @@ class RowPairs(Struct, frozen=True, eq=False):
     leg: Ints
 
 
-def pair_paths(base: Course, new: Course) -> tuple[Legs, RowPairs]:
+class Pairing(Struct, frozen=True, eq=False):
+    legs: Legs
+    of_lengths: RowPairs
+    of_waits: RowPairs
+
+
+class _Steps(Struct, frozen=True, eq=False):
+    """The steps of one path."""
+
+    row: Ints
+    leg: Ints
+    twin: Ints  # the same row in the other run
+    opposite: Ints  # for the n-th step of a kernel in a leg, the row of the n-th on the other path
+    here: Ints  # how many steps its kernel has in its leg,
+    there: Ints  # and how many on the other path
+    is_longer: Mask  # whether its leg is the longer of the two
+
+
+def pair_paths(base: Course, new: Course) -> Pairing:
     """The two courses must number their kernels alike."""
-    twin_in_new = _twins(base, new)
-    twin_in_base = _twins(new, base)
+    twin_in_base = twins(new, base)
     legs = _legs(base, new, twin_in_base)
     base_group, new_group = _groups(base, new, legs)
-    groups = len(base_group) + len(new_group)
-    same_steps = np.bincount(base_group, minlength=groups) == np.bincount(new_group, minlength=groups)
-    base_detours = ~same_steps[base_group] & (twin_in_new[base.path] >= 0)
-    new_detours = ~same_steps[new_group] & (twin_in_base[new.path] >= 0)
+    base_sizes = np.bincount(base_group, minlength=len(base_group) + len(new_group))
+    new_sizes = np.bincount(new_group, minlength=len(base_sizes))
+    old = _Steps(
+        row=base.path,
+        leg=legs.of_base,
+        twin=twins(base, new)[base.path],
+        opposite=pick(new.path, _step_for_step(base_group, new_group)),
+        here=base_sizes[base_group],
+        there=new_sizes[base_group],
+        is_longer=legs.change[legs.of_base] < 0,
+    )
+    now = _Steps(
+        row=new.path,
+        leg=legs.of_new,
+        twin=twin_in_base[new.path],
+        opposite=pick(base.path, _step_for_step(new_group, base_group)),
+        here=new_sizes[new_group],
+        there=base_sizes[new_group],
+        is_longer=legs.change[legs.of_new] >= 0,
+    )
+    # One wave more on the path does not make a kernel slower. But a wide task's stagger is the same wait, whether
+    # the path passes one of its rows or three.
+    return Pairing(
+        legs,
+        of_lengths=_pairs(old, now, old.here != old.there, now.here != now.there),
+        of_waits=_pairs(old, now, old.there == 0, now.there == 0),
+    )
 
-    opposite = _step_for_step(base_group, new_group)
-    base_in_order = ~base_detours
-    new_surplus = ~new_detours & (_step_for_step(new_group, base_group) == MISSING)
-    base_longer = base_detours & (legs.change[legs.of_base] < 0)
-    new_longer = new_detours & (legs.change[legs.of_new] >= 0)
-    parts = [
-        RowPairs(base.path[base_in_order], pick(new.path, opposite[base_in_order]), legs.of_base[base_in_order]),
-        RowPairs(missing(int(new_surplus.sum())), new.path[new_surplus], legs.of_new[new_surplus]),
-        RowPairs(base.path[base_longer], twin_in_new[base.path[base_longer]], legs.of_base[base_longer]),
-        RowPairs(twin_in_base[new.path[new_longer]], new.path[new_longer], legs.of_new[new_longer]),
-    ]
-    return legs, RowPairs(
-        base=np.concatenate([part.base for part in parts]),
-        new=np.concatenate([part.new for part in parts]),
-        leg=np.concatenate([part.leg for part in parts]),
+
+def _pairs(base: _Steps, new: _Steps, base_strays: Mask, new_strays: Mask) -> RowPairs:
+    """Steps that stray from the other path go with their twins, if they have any; the others go step for step."""
+    base_by_twin = base_strays & (base.twin >= 0)
+    new_by_twin = new_strays & (new.twin >= 0)
+    from_base = ~base_by_twin | base.is_longer
+    from_new = np.where(new_by_twin, new.is_longer, new.opposite == MISSING)
+    return RowPairs(
+        base=np.concatenate([base.row[from_base], np.where(new_by_twin, new.twin, MISSING)[from_new]]),
+        new=np.concatenate([np.where(base_by_twin, base.twin, base.opposite)[from_base], new.row[from_new]]),
+        leg=np.concatenate([base.leg[from_base], new.leg[from_new]]),
     )
 
 
 def step_times(course: Course) -> Ints:
     return course.wait[course.path] + course.length[course.path]
-
-
-def _twins(course: Course, other: Course) -> Ints:
-    """Each row in the other run, if its kernel has as many tasks and rows there. Ids shift; their order does not."""
-    rows, tasks = _kernel_sizes(course)
-    other_rows, other_tasks = _kernel_sizes(other)
-    alike = (rows == other_rows) & (tasks == other_tasks)
-    order = order_by(course.kernel, course.task)
-    other_order = order_by(other.kernel, other.task)
-    twin = missing(len(order))
-    twin[order[alike[course.kernel[order]]]] = other_order[alike[other.kernel[other_order]]]
-    return twin
-
-
-def _kernel_sizes(course: Course) -> tuple[Ints, Ints]:
-    size = len(course.kernel_names)
-    one_row_a_task, _ = factorize(course.kernel, course.task)
-    return np.bincount(course.kernel, minlength=size), np.bincount(course.kernel[one_row_a_task], minlength=size)
 
 
 def _legs(base: Course, new: Course, twin_in_base: Ints) -> Legs:

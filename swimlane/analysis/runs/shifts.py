@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.runs.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
-from swimlane.analysis.runs.course import Course, LaunchSpan, without_graph
+from swimlane.analysis.runs.course import Course, LaunchSpan, renumbered, with_like_paths
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.units import us
 from swimlane.model.columns import Floats, Ints, factorize, split_by
@@ -33,29 +33,21 @@ class Shift(Struct, frozen=True, kw_only=True):
 
 
 def shifts_between(
-    base: Sequence[Course], new: Sequence[Course], reference: Course, renamed: Mapping[str, str] | None = None
+    base: Sequence[Course], new: Sequence[Course], reference: Course, renamed: Mapping[str, str]
 ) -> list[Shift]:
     """The largest first. `renamed` gives the new name of a base kernel.
 
     Every run is held against `reference`, a run of the base, so all shifts lie on its clock, and their sum is the
     difference of the two sides' means.
     """
-    renamed = renamed or {}
     base_names = {renamed.get(name, name) for course in base for name in course.kernel_names}
     new_names = {name for course in new for name in course.kernel_names}
     codes = {name: code for code, name in enumerate(sorted(base_names | new_names))}
-    with_graph = all(course.has_graph for course in (*base, *new))
-
-    def comparable(course: Course, names: Mapping[str, str]) -> Course:
-        code = np.array([codes[names.get(name, name)] for name in course.kernel_names])
-        course = replace(course, kernel=code[course.kernel], kernel_names=list(codes))
-        return course if course.has_graph == with_graph else without_graph(course)
-
-    fixed = comparable(reference, renamed)
+    fixed = renumbered(reference, codes, renamed)
     parts = []
     for courses, names, weight in ((base, renamed, -1 / len(base)), (new, {}, 1 / len(new))):
         for course in courses:
-            pieces = attribute_change(fixed, comparable(course, names))
+            pieces = attribute_change(*with_like_paths(fixed, renumbered(course, codes, names)))
             parts.append(replace(pieces, change=pieces.change * weight))
     notes = dict.fromkeys(new_names - base_names, " (added)") | dict.fromkeys(base_names - new_names, " (removed)")
     pieces = joined(parts)
@@ -67,7 +59,7 @@ def _gather(pieces: Pieces) -> Iterator[tuple[Ints, int]]:
     """The pieces of each shift, and at how many places they lie."""
     subjects, subject = factorize(pieces.kind, pieces.kernel)
     for members in split_by(subject, len(subjects)):
-        _, place = factorize(pieces.start[members], pieces.end[members])
+        _, place = factorize(pieces.end[members])
         change = np.bincount(place, pieces.change[members]).astype(float)
         for places in _set_apart(abs(change)):
             if abs(change[places].sum()) > _NOTHING_NS:

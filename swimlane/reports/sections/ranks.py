@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.runs.ranks import RankComparison, RankLine
+from swimlane.analysis.runs.ranks.side_by_side import RankComparison, RankLine
 from swimlane.reports.page import (
     Column,
     Element,
@@ -12,6 +12,8 @@ from swimlane.reports.page import (
     Place,
     Sentences,
     Table,
+    counted,
+    micros,
     number,
     percent,
     whole,
@@ -19,19 +21,40 @@ from swimlane.reports.page import (
 from swimlane.reports.sections.launches import HEADLINE_COLUMNS, PATH_COLUMNS
 
 _TOP_KERNELS = 5
+_WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.", is_time=True)
+_ALIGNMENTS = {"clock": "the host's clock", "collective": "the end of their first collective"}
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     ranks = figures.ranks
     if ranks is None:
         return
-    excess = number(ranks.slower_than_others_pct, 1, signed=True)
     yield Heading("Ranks (times in us)")
-    yield Sentences([f"The slowest is {ranks.slowest}: {excess}% against the median of the others."])
+    yield Sentences(list(_sentences(ranks, len(figures.launches))))
     header = [Column("Rank", "A chip, with its launches added up."), *HEADLINE_COLUMNS, *PATH_COLUMNS]
-    places = [Place(rank=line.rank) for line in ranks.lines]
-    yield Table(header, [_cells(line) for line in ranks.lines], places=places)
-    yield _kernel_differences(ranks)
+    rows = [_cells(line) for line in ranks.lines]
+    if ranks.collectives:
+        header.append(_WAITING_COLUMN)
+        rows = [[*cells, number(line.collective_wait_us)] for cells, line in zip(rows, ranks.lines, strict=True)]
+    yield Table(header, rows, places=[Place(rank=line.rank) for line in ranks.lines])
+    if any(each.difference_us for each in ranks.kernels) and (medium.lists_everything or not ranks.late_causes):
+        yield _kernel_differences(ranks)
+
+
+def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
+    scope = []
+    if ranks.shared_launches and launches > len(ranks.lines):
+        scope.append(f" in {counted(ranks.shared_launches, 'shared launch', 'shared launches')}")
+    if ranks.collectives:
+        scope.append(", not counting the waiting in collectives,")
+    excess = number(ranks.slower_than_others_pct, 1, signed=True)
+    yield f"The slowest{''.join(scope)} is {ranks.slowest}: {excess}% against the median of the others."
+    if not ranks.shared_launches:
+        yield "Nothing tells which launches ran together, so each rank's are added up, and none is called late."
+    elif ranks.aligned_by:
+        yield f"The ranks start up to {micros(ranks.start_skew_us)} apart, going by {_ALIGNMENTS[ranks.aligned_by]}."
+    else:
+        yield "The clocks cannot tell the ranks' starts apart. A kernel that all leave together can: see --collective."
 
 
 def _kernel_differences(ranks: RankComparison) -> Table:

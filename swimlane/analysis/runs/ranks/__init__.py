@@ -1,0 +1,1 @@
+"""Several chips in one run: which is slowest, and which the others wait for."""

@@ -1,0 +1,124 @@
+"""Kernels that all ranks leave together. The least time that a rank spends in one is its cost; the rest is waiting."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import Ints, Mask, factorize, max_by, min_by, order_by
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, make_finding
+from swimlane.model.launch import Launch, Recording
+from swimlane.model.names import kernels_named, no_such_kernel
+
+_USUAL_NAME = re.compile(
+    r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier)(?![a-z])", re.IGNORECASE
+)
+_GOOD_CLOCK_NS = 5000  # ranks are taken to leave a collective within about this time, so a finer clock is better
+
+
+class Meetings(Struct, frozen=True, eq=False):
+    """The collective tasks of a shared launch: a line for each rank, on its own clock, and a column for each task."""
+
+    kernels: list[str]  # of each column
+    start: Ints
+    end: Ints
+
+    @property
+    def waiting(self) -> Ints:
+        spent = self.end - self.start
+        waiting: Ints = spent - spent.min(axis=0)
+        return waiting
+
+    def time_waited(self, line: int, among: Mask | None = None) -> int:
+        """By one rank, in all tasks or in some. Where they run side by side, an instant counts once."""
+        waiting = self.waiting[line] if among is None else np.where(among, self.waiting[line], 0)
+        order = order_by(self.start[line])
+        start = self.start[line][order]
+        reached = np.maximum.accumulate(start + waiting[order])
+        before = np.concatenate([start[:1], reached[:-1]])
+        return int((reached - np.maximum(start, before)).clip(0).sum())
+
+
+def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
+    """The kernels with a usual name, and those that `patterns` name. One chip has none."""
+    if len(recordings) == 1 and not patterns:
+        return frozenset()
+    names = sorted({name for each in recordings for launch in each.launches for name in launch.kernels.names})
+    chosen = {name for name in names if _USUAL_NAME.search(name)}
+    for pattern in patterns:
+        named = kernels_named(pattern, names)
+        if not named:
+            raise SwimlaneError(no_such_kernel(pattern, names))
+        chosen.update(named)
+    return frozenset(chosen)
+
+
+def meetings_of(shared: SharedLaunch, collectives: Collection[str]) -> Meetings | None:
+    """A kernel counts only if every rank has equally many tasks of it; they answer to each other in order."""
+    launches = [part.schedule.launch for part in shared.values()]
+    kernels: list[str] = []
+    spans = []
+    for kernel in sorted(name for name in launches[0].kernels.names if name in collectives):
+        by_rank = [_task_spans(launch, kernel) for launch in launches]
+        if len({span.shape for span in by_rank}) == 1:
+            kernels += [kernel] * by_rank[0].shape[1]
+            spans.append(np.stack(by_rank, axis=1))
+    if not spans:
+        return None
+    start, end = np.concatenate(spans, axis=2)
+    return Meetings(kernels, start, end)
+
+
+def has_good_clock(shared: SharedLaunch) -> bool:
+    widths = [part.recording.offset_uncertainty_ns for part in shared.values()]
+    return all(width is not None and width <= _GOOD_CLOCK_NS for width in widths)
+
+
+def first_end(meetings: Meetings) -> Ints:
+    """One instant, on the clock of each rank."""
+    return meetings.end[:, meetings.end[0].argmin()]
+
+
+def align_at_collectives(
+    recordings: list[Recording], findings: list[Finding], collectives: frozenset[str]
+) -> tuple[list[Recording], list[Finding]]:
+    """Ranks without a good clock are moved so that they leave their first collective together."""
+    if not collectives:
+        return recordings, findings
+    placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
+    offsets: dict[Recording, int] = {}
+    for shared in chips_of(placed, collectives).shared:
+        files = [part.recording for part in shared.values()]
+        if files[0] in offsets or has_good_clock(shared) or not (meetings := meetings_of(shared, collectives)):
+            continue
+        own_end = first_end(meetings)
+        common_end = (own_end + [file.offset_ns for file in files]).max()
+        offsets.update(zip(files, (common_end - own_end).tolist(), strict=True))
+    if not offsets:
+        return recordings, findings
+    moved = [
+        replace(each, offset_ns=offsets[each], offset_uncertainty_ns=None) if each in offsets else each
+        for each in recordings
+    ]
+    if len(offsets) == len(recordings):
+        superseded = (FindingKind.RANKS_ALIGNED.code, FindingKind.RANKS_NOT_ALIGNED.code)
+        findings = [finding for finding in findings if finding.code not in superseded]
+    message = "For want of a better clock, the ranks of a launch are aligned at the end of its first collective."
+    return moved, findings + make_finding(FindingKind.RANKS_ALIGNED, message)
+
+
+def _task_spans(launch: Launch, kernel: str) -> Ints:
+    """The starts and the ends of a kernel's tasks, in the order of their ids."""
+    names = launch.kernels.names
+    if kernel not in names:
+        return np.zeros((2, 0), np.int64)
+    rows = launch.rows
+    own = np.flatnonzero(launch.kernels.of_row == names.index(kernel))
+    tasks, task = factorize(rows.task[own])
+    return np.stack([min_by(task, rows.start[own], len(tasks)), max_by(task, rows.end[own], len(tasks))])

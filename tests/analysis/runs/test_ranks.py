@@ -1,0 +1,152 @@
+import pytest
+
+import swimlane
+from tests.support.captures import edit, records_file, save
+from tests.support.chips import Task, chip_capture, ticks
+
+
+def rank(folder, steps, *, starts=None, width_us=0.5):
+    """A chain of (kernel, length) without gaps. `starts` places it on the host's clock."""
+    tasks = []
+    now = 0
+    for at, (kernel, length) in enumerate(steps):
+        tasks.append(Task(kernel, [(0, now, now + length)], [at - 1] if at else []))
+        now += length
+    chip_capture(folder, tasks, clusters=1)
+    if starts is not None:
+        host_ns = 10**12 + 1000 * starts
+        alignment = {
+            "status": "bounded",
+            "device_anchor_cycles": ticks(0),
+            "host_anchor_ns": host_ns,
+            "host_anchor_min_ns": host_ns - round(1000 * width_us),
+            "host_anchor_max_ns": host_ns + round(1000 * width_us),
+        }
+        edit(records_file(folder), lambda content: content["metadata"].update(clock_alignment=alignment))
+
+
+def late_pair(folder, collective="all_reduce", starts=(None, None), **clock):
+    """rank1 starts 40 us later, and its mm takes 70 us more."""
+    rank(folder / "rank0/d0", [("mm", 30), (collective, 118), ("add", 10)], starts=starts[0], **clock)
+    rank(folder / "rank1/d0", [("mm", 100), (collective, 8), ("add", 10)], starts=starts[1], **clock)
+    return folder
+
+
+def ranks_of(folder, **options):
+    return swimlane.analyze(folder, **options).to_dict()["ranks"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "aligned_by"),
+    [({}, "collective"), ({"starts": (0, 40)}, "clock"), ({"starts": (0, 900), "width_us": 400}, "collective")],
+)
+def test_the_late_rank_is_the_one_that_does_not_wait(tmp_path, clock, aligned_by):
+    ranks = ranks_of(late_pair(tmp_path, **clock))
+    assert ranks["late"] == "rank1"
+    assert ranks["slowest"] == "rank1"
+    assert ranks["late_by_us"] == 110
+    assert ranks["start_skew_us"] == 40
+    assert ranks["aligned_by"] == aligned_by
+    assert {each["what"]: each["excess_us"] for each in ranks["late_causes"]} == {"mm": 70, "a later start": 40}
+    assert ranks["collectives"] == [{"kernel": "all_reduce", "cost_us": 8, "wait_us": 110}]
+
+
+def test_the_verdict_is_on_the_late_rank_and_its_kernel(tmp_path):
+    result = swimlane.analyze(late_pair(tmp_path)).to_dict()
+    assert result["rank"] == "rank1"
+    assert result["verdict"][0].startswith("rank1 is late")
+    assert [each["family"] for each in result["tuning"]] == ["mm", "add"]
+
+
+@pytest.mark.parametrize("choice", [("--rank", "rank0"), ("--rank", "0"), ("--launch", "0")])
+def test_a_rank_that_waits_gets_no_advice_but_to_look_at_the_late_one(cli, tmp_path, choice):
+    result = cli("analyze", late_pair(tmp_path / "run"), *choice, "--json").json
+    assert result["rank"] == "rank0"
+    assert result["makespan_us"] == 158
+    assert result["tuning"] == []
+    assert result["limit"] == "unknown"
+    assert "--rank rank1" in result["verdict"][-1]
+
+
+def test_a_collective_that_nobody_waits_in_is_worth_tuning(tmp_path):
+    for name in ("rank0", "rank1"):
+        rank(tmp_path / name / "d0", [("mm", 10), ("all_gather", 90)])
+    result = swimlane.analyze(tmp_path).to_dict()
+    assert result["ranks"]["late"] is None
+    assert result["tuning"][0]["family"] == "all_gather"
+
+
+def test_a_collective_can_have_any_name(cli, tmp_path):
+    folder = late_pair(tmp_path / "run", "exchange")
+    unnamed = ranks_of(folder)
+    assert unnamed["late"] is None
+    assert unnamed["start_skew_us"] is None
+    assert cli("analyze", folder, "--collective", "exch*", "--json").json["ranks"]["late"] == "rank1"
+
+
+@pytest.mark.parametrize(
+    ("option", "remedy"), [("--collective", "It has, for example: add"), ("--rank", "Choose from: rank0, rank1")]
+)
+def test_an_unknown_name_is_refused(cli, tmp_path, option, remedy):
+    result = cli("analyze", late_pair(tmp_path / "run"), option, "zzz")
+    assert result.code == 1
+    assert remedy in result.err
+
+
+@pytest.mark.parametrize(("width_us", "late", "skew"), [(1, "rank1", 300), (200, None, None)])
+def test_without_a_collective_only_a_narrow_enough_clock_tells(tmp_path, width_us, late, skew):
+    rank(tmp_path / "rank0/d0", [("mm", 110)], starts=0, width_us=width_us)
+    rank(tmp_path / "rank1/d0", [("mm", 100)], starts=300, width_us=width_us)
+    ranks = ranks_of(tmp_path)
+    assert ranks["slowest"] == "rank0"
+    assert ranks["late"] == late
+    assert ranks["start_skew_us"] == skew
+
+
+def test_lateness_adds_up_over_collectives_and_ignores_what_follows_the_last(tmp_path):
+    usual = [("mm", 10), ("barrier", 25), ("mm", 10), ("barrier", 25), ("add", 10)]
+    rank(tmp_path / "rank0/d0", usual)
+    rank(tmp_path / "rank1/d0", [("mm", 30), ("barrier", 5), ("mm", 30), ("barrier", 5), ("add", 90)])
+    rank(tmp_path / "rank2/d0", usual)
+    ranks = ranks_of(tmp_path)
+    assert ranks["late_by_us"] == 40
+    assert ranks["late_causes"] == [{"what": "mm", "kernel": "mm", "excess_us": 40}]
+
+
+def test_collective_tasks_side_by_side_are_one_wait(tmp_path):
+    for name, arrives in (("rank0", 10), ("rank1", 60)):
+        halves = [Task("all_reduce", [(core, arrives, 65)], [0]) for core in (2, 3)]
+        chip_capture(tmp_path / name / "d0", [Task("mm", [(0, 0, arrives)]), *halves])
+    assert ranks_of(tmp_path)["late_by_us"] == 50
+
+
+def test_ranks_without_a_clock_leave_their_collective_together_in_the_trace(tmp_path, drawn):
+    trace = drawn(late_pair(tmp_path / "run"))
+    starts = {name: min(each.start for each in trace.on_cores(f"{name} Worker View")) for name in ("rank0", "rank1")}
+    assert starts == {"rank0": 0, "rank1": 40_000}
+
+
+def test_ranks_are_compared_in_the_launch_that_they_share(tmp_path):
+    for folder, length, slot, size in (("rank0/d0", 500, 1, 1), ("rank0/d1", 100, 2, 2), ("rank1/d0", 150, 2, 2)):
+        rank(tmp_path / folder, [("mm", length)])
+        chip = int(folder[4])
+        identity = {"run_id": 1, "task_slot": slot, "group_size": size, "group_index": chip, "chip_rank": chip}
+        save(tmp_path / folder / "dispatch_identity.json", identity)
+    ranks = ranks_of(tmp_path)
+    assert ranks["slowest"] == "rank1"
+    assert ranks["slower_than_others_pct"] == 50
+    assert swimlane.analyze(tmp_path, rank="rank0").makespan_us == 100
+
+
+def test_launches_that_cannot_be_paired_make_no_rank_late(tmp_path):
+    rank(late_pair(tmp_path) / "rank0/d1", [("mm", 5)])
+    assert ranks_of(tmp_path)["late"] is None
+
+
+def test_a_comparison_gives_each_sides_skew_and_late_rank(tmp_path):
+    for name in ("rank0", "rank1"):
+        rank(tmp_path / "base" / name / "d0", [("mm", 30), ("all_reduce", 8), ("add", 10)])
+    result = swimlane.compare(tmp_path / "base", late_pair(tmp_path / "new")).to_dict()
+    assert result["base"]["start_skew_us"] == 0
+    assert result["new"]["start_skew_us"] == 40
+    assert result["new"]["late_rank"] == "rank1"
