@@ -36,6 +36,12 @@ def judged_among_ranks(
     return figures, [*caveats, *_lateness(ranks), *waiting, *own]
 
 
+def runs_a_collective(figures: LaunchFigures, ranks: RankComparison | None) -> bool:
+    """A stretch of a launch that does not is none of the other ranks' business."""
+    collectives = {each.kernel for each in ranks.collectives} if ranks else set()
+    return any(each.kernel in collectives for each in figures.kernels)
+
+
 def _lateness(ranks: RankComparison) -> Iterator[str]:
     if ranks.late is None:
         return
