@@ -145,8 +145,8 @@ def summary_of(
 ) -> CaptureFigures:
     """The run must have the scope's layers already."""
     if not scope.is_window:
-        return summarize(run.by_rank, run.findings, factors=what_if, task=task)
+        return summarize(run.by_rank, run.findings, run.chips, factors=what_if, task=task)
     if what_if:
         raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
-    whole = summarize(launches_holding(run.by_rank, scope), run.findings)
+    whole = summarize(launches_holding(run.by_rank, scope), run.findings, run.chips)
     return narrow(whole, run.schedules, scope, task)

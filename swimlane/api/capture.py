@@ -11,7 +11,7 @@ import msgspec
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions, as_path, refuse_unknown
+from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path, refuse_unknown
 from swimlane.pipeline.run import Run, load_run
 
 if TYPE_CHECKING:
@@ -133,13 +133,23 @@ def load(
     func_names: PathLike | None = None,
     kernel_config: PathLike | None = None,
     launch: int | None = None,
+    rank: str | None = None,
+    collectives: Names | None = None,
 ) -> Capture:
     """Read a records file of any generation, or its folder, or a folder of ranks.
 
     Without a path, take the newest capture under `outputs/` or `build_output/`. The graph and the kernel names are
-    found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0.
+    found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0,
+    and `rank` one chip. `collectives` are kernels that all ranks leave together, besides those with a usual name.
     """
-    options = InputOptions(deps_json=deps_json, func_names=func_names, kernel_config=kernel_config, launch=launch)
+    options = InputOptions(
+        deps_json=deps_json,
+        func_names=func_names,
+        kernel_config=kernel_config,
+        launch=launch,
+        rank=rank,
+        collectives=collectives,
+    )
     return Capture(load_run(path, options))
 
 

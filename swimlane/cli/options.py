@@ -32,6 +32,16 @@ _INPUTS = OptionGroup(
         _input("--kernel-config", "-k", help="A kernel_config.py to take names from; it is never run."),
     ),
     member("launch", int | None, _input("--launch", help="Only this launch, counted from 0.")),
+    member("rank", str | None, _input("--rank", metavar="NAME", help="Only this rank, such as rank1.")),
+    member(
+        "collectives",
+        list[str] | None,
+        _input(
+            "--collective",
+            metavar="KERNEL",
+            help="A kernel that all ranks leave together, besides all_reduce and the like. Repeatable.",
+        ),
+    ),
 )
 _LAYERS = (
     member("layer", int | None, _where("--layer", metavar="N", help="Only this layer, counted from 0.")),
@@ -98,7 +108,8 @@ _DRAWING = OptionGroup(
 )
 
 Inputs = Annotated["InputOptions", _INPUTS]
-GraphInputs = Annotated["InputOptions", _INPUTS.without("launch")]  # the launches of a file share their graph
+# The launches of a file share their graph.
+GraphInputs = Annotated["InputOptions", _INPUTS.without("launch", "collectives")]
 Window = Annotated["WindowOptions", _WINDOW]
 Drawing = Annotated["TraceOptions", _DRAWING]
 PairDrawing = Annotated["TraceOptions", _DRAWING.only("arrows", "overhead")]

@@ -26,6 +26,8 @@ class InputOptions(TypedDict, total=False):
     func_names: PathLike | None
     kernel_config: PathLike | None
     launch: int | None
+    rank: str | None
+    collectives: Names | None
 
 
 class WindowOptions(TypedDict, total=False):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, cast
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
+from swimlane.analysis.runs.ranks.chips import Chips, chips_of, keep_rank
+from swimlane.analysis.runs.ranks.collectives import align_at_collectives, collectives_among
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
@@ -26,7 +28,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import InputOptions, PathLike, as_path, refuse_unknown
+from swimlane.pipeline.arguments import InputOptions, PathLike, as_list, as_path, refuse_unknown
 from swimlane.timeline.builder import Part
 
 if TYPE_CHECKING:
@@ -36,7 +38,18 @@ if TYPE_CHECKING:
 class Run:
     """A capture's recordings, their schedules and their findings. Users hold a `Capture`, which keeps this private."""
 
-    def __init__(self, path: Path, recordings: list[Recording], findings: list[Finding]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        recordings: list[Recording],
+        findings: list[Finding],
+        *,
+        whole: Sequence[Recording] = (),
+        collectives: frozenset[str] = frozenset(),
+    ) -> None:
+        """`whole` is the run of which `recordings` are the chosen rank or launch."""
+        self._whole = whole or recordings
+        self._collectives = collectives
         self.path = path
         self.recordings = recordings
         self._findings = findings
@@ -83,6 +96,13 @@ class Run:
                 digest.update(repr(launch.number).encode() + launch.rows.start.tobytes() + launch.rows.end.tobytes())
         return digest.hexdigest()
 
+    @cached_property
+    def chips(self) -> Chips:
+        """All ranks, also if one was chosen: whether it is late or waits shows only beside the others."""
+        chosen = {schedule.launch: schedule for schedule in self.schedules}
+        placed = [(each, chosen.get(launch) or Schedule(launch)) for each in self._whole for launch in each.launches]
+        return chips_of(placed, self._collectives)
+
     @property
     def by_rank(self) -> dict[str, list[Schedule]]:
         """The launches of each chip; a single chip's name is empty."""
@@ -119,9 +139,14 @@ def load_run(path: PathLike | None, options: InputOptions) -> Run:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
             ) from None
+    collectives = collectives_among(recordings, as_list(options.get("collectives") or ()))
+    whole, findings = align_at_collectives(recordings, findings, collectives)
+    recordings = whole
+    if (rank := options.get("rank")) is not None:
+        recordings = keep_rank(rank, recordings, source)
     if (launch := options.get("launch")) is not None:
         recordings = _keep_launch(operator.index(launch), recordings, source)
-    return Run(source, recordings, findings)
+    return Run(source, recordings, findings, whole=whole, collectives=collectives)
 
 
 def companions_of(options: InputOptions) -> Companions:
@@ -134,8 +159,11 @@ def _keep_launch(number: int, recordings: list[Recording], source: Path) -> list
     for recording in recordings:
         if launches := [launch for launch in recording.launches if launch.number == number]:
             return [replace(recording, launches=launches)]
+    first = recordings[0].launches[0].number
     last = recordings[-1].launches[-1].number
-    raise SwimlaneError(f"{source}: there is no launch {number}. Choose from 0 to {last}; `swimlane info` lists them.")
+    raise SwimlaneError(
+        f"{source}: there is no launch {number}. Choose from {first} to {last}; `swimlane info` lists them."
+    )
 
 
 def _name_place(finding: Finding, place: str) -> Finding:

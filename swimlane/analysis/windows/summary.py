@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
-from swimlane.analysis.figures.verdict import verdict
 from swimlane.analysis.runs.capture_figures import CaptureFigures, launch_brief
+from swimlane.analysis.runs.ranks.verdict import judged_among_ranks, runs_a_collective
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.analysis.windows.figures import window_figures
@@ -45,11 +45,13 @@ def narrow(
         notes.append("Advice and estimates are for whole runs. Leave out the window to get them.")
     # The shape's evidence is in the tasks as a program of their own, on which the ledger rests.
     schedule = window.as_a_run if figures.ledger else window.schedule
+    is_shared = runs_a_collective(figures, whole.ranks)
+    figures, sentences = judged_among_ranks(figures, schedule, rank or "", whole.ranks, is_shared=is_shared)
     return replace(
         whole,
         **asdict(figures),
-        verdict=verdict(figures, schedule),
+        verdict=sentences,
         limitations=whole.limitations + notes,
-        launches=[launch_brief(rank or "", schedule, figures)],
+        launches=[launch_brief(rank or "", schedule, figures, sentences)],
         ranks=None,
     )

@@ -15,8 +15,8 @@ from swimlane.reports.sections.launches import has_several_launches
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     subject = []
-    if figures.ranks:
-        subject.append(figures.ranks.slowest)
+    if figures.rank:
+        subject.append(figures.rank)
     if has_several_launches(figures):
         subject.append(f"launch {figures.launch}, the longest (choose another with --launch)")
     if figures.window:
