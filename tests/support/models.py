@@ -3,10 +3,15 @@
 import random
 from typing import NamedTuple
 
+import pytest
+
 import swimlane
-from tests.support.captures import listed, make, row
+from tests.support.captures import EXAMPLE_CAPTURES, REAL_CAPTURES, listed, make, row
 
 GAP_US = 2
+
+_HARDWARE = [capture for capture in REAL_CAPTURES if "hardware" in capture.name]
+realistic_captures = pytest.mark.parametrize("capture", EXAMPLE_CAPTURES + _HARDWARE, ids=lambda path: path.name)
 
 
 class Step(NamedTuple):

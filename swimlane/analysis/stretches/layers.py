@@ -14,10 +14,10 @@ from swimlane.analysis.stretches.repeats import (
     Program,
     Repeats,
     can_hold_layers,
-    regular_repeats,
     last_end,
     marks_among,
     proposed_marks,
+    regular_repeats,
 )
 from swimlane.analysis.stretches.sums import median_by
 from swimlane.model.columns import (

@@ -22,6 +22,8 @@ _PIECES = 128
 _MOST_FAMILIES = 64  # the lighter ones count as one
 _CUT_PRICE = 0.05  # in variance, of which a complete change of kernels halfway through removes about 0.5
 _NARROW_CUT_PRICE = 0.04
+_FEW_STAGES = 3
+_DISCOUNT = 0.4  # for a run of many brief kernels, none of which is worth a cut at the full price
 _QUIET = 0.3  # of the busiest piece
 _BUSY_WEIGHT = 0.7
 _NAMED_SHARE = 0.15  # of a stage's work
@@ -90,8 +92,10 @@ def stages_between(schedule: Schedule, since: int, until: int) -> Stages:
     is_crossed = covering(rows.start + 1, rows.end, bounds) > 0
     price = np.where(is_crossed, _CUT_PRICE, _NARROW_CUT_PRICE)
     variance = _variance_within(mix, np.diff(bounds) / (until - since))
-    while len(cuts := _cheapest_cuts(variance, price)) > MOST_STAGES + 1:
-        price *= 1.25
+    cuts = _cheapest_cuts(variance, price)
+    if len(cuts) - 1 < _FEW_STAGES:
+        cuts = _cheapest_cuts(variance, price * _DISCOUNT)
+    cuts = _drop_weakest(cuts, variance)
     stage_work = np.add.reduceat(work, cuts[:-1])
     return Stages(bounds[cuts], [_main_families(each, rows.family_names) for each in stage_work])
 
@@ -156,6 +160,17 @@ def _cheapest_cuts(variance: Floats, price: Floats) -> list[int]:
     while cuts[-1]:
         cuts.append(previous[cuts[-1]])
     return cuts[::-1]
+
+
+def _drop_weakest(cuts: list[int], variance: Floats) -> list[int]:
+    """Until the stages are few enough. A higher price would drop all cuts between equal kernels at once."""
+    cuts = list(cuts)
+    while len(cuts) - 1 > MOST_STAGES:
+        before, at, after = cuts[:-2], cuts[1:-1], cuts[2:]
+        gain = variance[before, after] - variance[before, at] - variance[at, after]
+        joined_length = np.subtract(after, before) / cuts[-1]
+        cuts.remove(at[int((gain * joined_length).argmin())])
+    return cuts
 
 
 def _main_families(work: Ints, names: list[str]) -> list[str]:

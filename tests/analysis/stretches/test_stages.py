@@ -1,0 +1,82 @@
+from itertools import pairwise
+
+import pytest
+
+import swimlane
+from tests.support.captures import HARDWARE, SHARED, listed, make, needs_real_captures, phase, row
+from tests.support.models import DENSE, Step, model, realistic_captures
+
+
+def stages_of(capture, **options):
+    return swimlane.analyze(capture, **options).to_dict()["stages"]
+
+
+@realistic_captures
+def test_stages_tile_the_run_and_its_waits(capture):
+    figures = swimlane.analyze(capture).to_dict()
+    stages = figures["stages"]
+    assert 1 <= len(stages) <= 12
+    assert all(one["end_us"] == other["start_us"] for one, other in pairwise(stages))
+    assert stages[-1]["end_us"] - stages[0]["start_us"] == pytest.approx(figures["makespan_us"])
+    assert sum(stage["wait_us"] or 0 for stage in stages) == pytest.approx(figures["critical_path"]["wait_us"] or 0)
+
+
+def test_a_stage_begins_where_the_kernels_change_and_is_named_for_them(tmp_path):
+    parts = [[Step(kernel, 50, 8)] for kernel in ("first", "second", "third")]
+    begins = model(tmp_path, parts, prologue=[], epilogue=[])
+    stages = stages_of(tmp_path)
+    assert [stage["name"] for stage in stages] == ["first", "second", "third"]
+    assert [stage["start_us"] for stage in stages] == begins[:-1]
+    assert stages[0]["utilization"]["aic"] == pytest.approx(100 / 104)
+    assert stages[0]["wait_us"] == pytest.approx(4)
+
+
+def test_kernels_that_run_side_by_side_share_a_stage(tmp_path):
+    rows = [row(task, task % 4, task // 4 * 10, task // 4 * 10 + 10, kernel=task % 4 // 3) for task in range(40)]
+    make(tmp_path, rows, names=["gate", "up"])
+    assert [stage["name"] for stage in stages_of(tmp_path)] == ["gate + up"]
+
+
+@pytest.mark.parametrize("kernels", [14, 40])
+def test_many_kernels_make_twelve_stages(tmp_path, kernels):
+    model(tmp_path, [[Step(f"k{number}x", 50, 4) for number in range(kernels)]], prologue=[], epilogue=[])
+    assert len(stages_of(tmp_path)) == 12
+
+
+def test_with_layers_the_stages_tile_a_typical_one(tmp_path):
+    model(tmp_path, [DENSE] * 5, jitter=0.1)
+    figures = swimlane.analyze(tmp_path).to_dict()
+    stages = figures["stages"]
+    layer = figures["layers"]["each"][stages[0]["layer"]]
+    assert (stages[0]["start_us"], stages[-1]["end_us"]) == (layer["start_us"], layer["end_us"])
+    assert layer["end_us"] - layer["start_us"] == pytest.approx(figures["layers"]["median_us"])
+
+
+def test_a_long_wait_tells_what_the_threads_did(tmp_path):
+    rows = [row(0, 0, 1, 11, 0.5, 51), row(1, 1, 1, 11, 0.5, 12), row(2, 0, 53, 63, 52, 64)]
+    phases = [[phase("wire", 5, 50), phase("complete", 50, 51)], [phase("complete", 11, 12)]]
+    tasks = [listed(task, 0) for task in range(3)]
+    make(tmp_path, rows, [(0, 2)], level=3, tasks=tasks, aicpu_scheduler_phases=phases, core_to_thread=[0, 1])
+    text = " ".join(str(swimlane.analyze(tmp_path)).split())
+    assert "thread 0 spends 45.00 us in 'wire'" in text
+    assert "Thread 0 notices finished rows after" in text
+
+
+def test_without_a_graph_a_stage_has_no_wait(tmp_path):
+    model(tmp_path, [DENSE], graph=False)
+    assert swimlane.analyze(tmp_path).stages[["wait_us", "pick_up_us"]].isna().all(axis=None)
+
+
+@needs_real_captures
+@pytest.mark.parametrize(
+    ("capture", "cuts"),
+    [
+        (HARDWARE.name, {238: "fa_fused", 463: "out_proj", 513: "up_proj + gate_proj", 815: "down_proj"}),
+        ("r6-dsv41-a5-hardware-before", {289: "_gather_sparse_vf_rows", 470: "_rope_quant_o_vf", 545: "_o_proj_a"}),
+        ("r6-dsv41-a5-hardware-after", {302: "_gather_sparse_vf_rows", 484: "_rope_quant_o_vf", 561: "_o_proj_a"}),
+        ("r6-dsv4-csa-hardware", {378: "qk_pv", 406: "merge_norm", 428: "proj_a_mm + proj_b_mm"}),
+    ],
+)
+def test_hardware_captures_are_cut_where_their_large_kernels_begin(capture, cuts):
+    found = {round(stage["start_us"]): stage["name"] for stage in stages_of(SHARED / "captures" / capture)}
+    assert cuts.items() <= found.items()
