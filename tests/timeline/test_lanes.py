@@ -143,7 +143,7 @@ def test_the_critical_path_is_one_unbroken_row_of_tasks_and_named_waits(tmp_path
 
 
 def test_without_a_graph_there_is_no_critical_path(tmp_path, drawn):
-    assert {each.group for each in drawn(make(tmp_path, [row(0, 0, 1, 2)])).slices} == {"Worker View"}
+    assert {each.group for each in drawn(make(tmp_path, [row(0, 0, 1, 2)])).slices} == {"Stages", "Worker View"}
 
 
 def test_what_is_left_of_damaged_rows_is_drawn(tmp_path, drawn):
