@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.comparison import Change, Side
-from swimlane.analysis.runs.kernel_changes import KernelChange
+from swimlane.analysis.runs.kernel_changes import KernelChange, names_cannot_match
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import MAX_EXAMPLES
@@ -139,13 +139,18 @@ def _place(shift: Shift) -> Place:
 
 
 def _kernels(change: Change, limit: int | None) -> Iterator[Element]:
+    in_base = [kernel.kernel for kernel in change.kernels if kernel.status != "added"]
+    in_new = [kernel.kernel for kernel in change.kernels if kernel.status != "removed"]
+    if names_cannot_match(in_base, in_new):
+        yield Sentences(["One side does not name its kernels. Put its deps.json and name map beside its records."])
+        return
     changed = [kernel for kernel in change.kernels if _differs(kernel)]
     shown = [kernel for at, kernel in enumerate(changed) if limit is None or at < limit or kernel.status != "both"]
     if not shown:
-        if not change.shifts:
-            yield Sentences(["No kernel changed."])
+        yield Sentences(["The kernels themselves take as long as before." if change.shifts else "No kernel changed."])
         return
-    yield Heading(f"Kernels that changed most, {len(shown)} of {len(change.kernels)} (times in us)")
+    walls = "; wall times within a layer" if change.walls_within_layer else ""
+    yield Heading(f"Kernels that changed most, {len(shown)} of {len(change.kernels)} (times in us{walls})")
     header = list(_KERNEL_HEADER)
     rows = list(map(_kernel_cells, shown))
     if change.interval_pct:

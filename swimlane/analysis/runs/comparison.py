@@ -9,7 +9,7 @@ from msgspec import Struct
 from swimlane.analysis.figures.utilization import Utilization
 from swimlane.analysis.runs.completeness import Extent, extent_of, shortfalls
 from swimlane.analysis.runs.course import Course, course_of
-from swimlane.analysis.runs.headline import Headline, Profile, mean_of_known, profile
+from swimlane.analysis.runs.headline import Headline, Profile, mean_of_known, profile, within_layers
 from swimlane.analysis.runs.intervals import CONFIDENCE, interval_of_change
 from swimlane.analysis.runs.kernel_changes import KernelChange, kernel_changes, renamed_kernels
 from swimlane.analysis.runs.ranks.chips import Chips
@@ -27,6 +27,7 @@ class Repeat(Struct, frozen=True, kw_only=True):
     """What a comparison keeps of one run. With several chips, `profile` and `course` are the longest one's."""
 
     profile: Profile
+    layered: Profile | None
     course: Course
     extent: Extent
     rank: str | None
@@ -58,6 +59,7 @@ class Change(Struct, frozen=True, kw_only=True):
     new: Side
     shifts: list[Shift]  # the largest first; they add up to the change in mean makespan
     kernels: list[KernelChange]  # what changed most comes first
+    walls_within_layer: bool  # whether the kernels' wall times are those of a median layer
     findings: list[Finding]
 
     def exceeds(self, limit_pct: float) -> bool:
@@ -74,6 +76,12 @@ class SideRuns(Struct, frozen=True):
     @property
     def profiles(self) -> list[Profile]:
         return [repeat.profile for repeat in self.repeats.values()]
+
+    @property
+    def layered(self) -> list[Profile]:
+        """Empty unless every run has layers."""
+        profiles = [repeat.layered for repeat in self.repeats.values() if repeat.layered]
+        return profiles if len(profiles) == len(self.repeats) else []
 
     @property
     def courses(self) -> list[Course]:
@@ -94,6 +102,7 @@ def repeat_of(
     late = late_rank(timings)
     return Repeat(
         profile=profiles[longest],
+        layered=within_layers(profiles[longest], by_rank[longest]),
         course=course_of(by_rank[longest]),
         extent=extent_of(by_rank, profiles, findings, passed_over),
         rank=longest or None,
@@ -110,6 +119,8 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bo
     base_doubts, new_doubts = shortfalls(base.extents, new.extents, renamed)
     doubts = [*new.passed_over, *new_doubts, *base.passed_over, *base_doubts]
     verdict, interval = judge(before.makespans_us, after.makespans_us, paired=paired)
+    by_layer = bool(base.layered and new.layered)
+    profiles = (base.layered, new.layered) if by_layer else (base.profiles, new.profiles)
     return Change(
         verdict="unknown" if doubts else verdict,
         makespan_change_pct=ratio(100 * (after.makespan_us - before.makespan_us), before.makespan_us),
@@ -121,7 +132,8 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bo
         base=before,
         new=after,
         shifts=shifts_between(base.courses, new.courses, base.repeats[before.typical].course, renamed),
-        kernels=kernel_changes(base.profiles, new.profiles, renamed, paired=paired),
+        kernels=kernel_changes(*profiles, renamed, paired=paired),
+        walls_within_layer=by_layer,
         findings=findings + _mismatches(base.repeats, new.repeats),
     )
 

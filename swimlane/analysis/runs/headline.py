@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.figures.kernel_sums import busy_time, critical_time, wall_time
 from swimlane.analysis.figures.utilization import Utilization, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.stretches.layers import layers_of, wall_time_in_layer
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, factorize
+from swimlane.model.launch import Kernels
 
 
 class Headline(Struct, frozen=True, kw_only=True):
@@ -39,6 +42,7 @@ class Profile(Headline, frozen=True):
     rows: int
     kernels: dict[str, KernelProfile]
     cores_used: dict[str, int]  # by each kernel, in the launch where it used most
+    layers_used: dict[str, int] = {}  # likewise, if wall times are those within a layer
 
 
 def headline_fields(headline: Headline) -> dict[str, Any]:
@@ -58,8 +62,7 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
         _add(rows, kernels.names, np.bincount(kernels.of_row))
         _add(busy, kernels.names, busy_time(schedule.launch))
         _add(wall, kernels.names, wall_time(schedule.launch))
-        one_row_a_core, _ = factorize(kernels.of_row, schedule.launch.cores.of_row)
-        cores |= Counter(kernels.names[kernel] for kernel in kernels.of_row[one_row_a_core].tolist())
+        cores |= _distinct_by_kernel(kernels, schedule.launch.cores.of_row)
         if has_graph:
             _add(critical, kernels.names, critical_time(schedule, observed_path(schedule)))
     makespan = sum(schedule.makespan for schedule in schedules)
@@ -76,6 +79,26 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
         },
         cores_used=dict(cores),
     )
+
+
+def within_layers(whole: Profile, schedules: Sequence[Schedule]) -> Profile | None:
+    """The profile with the wall times of a median layer, if every launch has layers."""
+    wall = Counter[str]()
+    used = Counter[str]()
+    for schedule in schedules:
+        layers = layers_of(schedule)
+        if layers is None:
+            return None
+        kernels = schedule.launch.kernels
+        _add(wall, kernels.names, wall_time_in_layer(schedule))
+        used |= _distinct_by_kernel(kernels, layers.of_task[schedule.launch.rows.task])
+    layered = {name: replace(kernel, wall_us=us(wall[name])) for name, kernel in whole.kernels.items()}
+    return replace(whole, kernels=layered, layers_used=dict(used))
+
+
+def _distinct_by_kernel(kernels: Kernels, of_row: Ints) -> Counter[str]:
+    sample, _ = factorize(kernels.of_row, of_row)
+    return Counter(kernels.names[kernel] for kernel in kernels.of_row[sample].tolist())
 
 
 def _add(sums: Counter[str], names: list[str], values: Ints) -> None:

@@ -9,8 +9,10 @@ from msgspec import Struct
 from swimlane.analysis.runs.headline import KernelProfile, Profile, mean_of_known
 from swimlane.analysis.runs.intervals import interval_of_change
 from swimlane.analysis.units import ratio
+from swimlane.model.names import UNKNOWN_KERNEL
 
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:_(?P<number>[0-9]{1,9}))?(?P<half>_ai[cv])?", re.DOTALL)
+_MADE_UP = re.compile(rf"{UNKNOWN_KERNEL}|func_[0-9]+_[a-z]+")  # see `kernel_name`
 
 
 class KernelChange(Struct, frozen=True, kw_only=True):
@@ -49,25 +51,33 @@ def renamed_kernels(base: Sequence[Profile], new: Sequence[Profile]) -> dict[str
     }
 
 
+def names_cannot_match(base: Collection[str], new: Collection[str]) -> bool:
+    """Whether the sides share no kernel merely because one of them lacks its names."""
+    return set(base).isdisjoint(new) and any(all(map(_MADE_UP.fullmatch, names)) for names in (base, new))
+
+
 def kernel_changes(
     base: Sequence[Profile], new: Sequence[Profile], renamed: Mapping[str, str], *, paired: bool
 ) -> list[KernelChange]:
-    """What changed most comes first: in wall time, or in busy time for each core that the kernel uses."""
+    """What changed most comes first: in wall time over all layers, or in busy time for each core that the kernel uses."""
     before = [{renamed.get(name, name): kernel for name, kernel in run.kernels.items()} for run in base]
     after = [run.kernels for run in new]
     old_names = {now: old for old, now in renamed.items()}
     cores: dict[str, int] = {}
-    for run in base:
-        cores |= {renamed.get(name, name): used for name, used in run.cores_used.items()}
-    for run in new:
-        cores |= run.cores_used
+    layers: dict[str, int] = {}
+    for run, names in [*((run, renamed) for run in base), *((run, {}) for run in new)]:
+        cores |= {names.get(name, name): used for name, used in run.cores_used.items()}
+        layers |= {names.get(name, name): used for name, used in run.layers_used.items()}
+
+    def size(change: KernelChange) -> float:
+        in_wall = abs(change.wall_change_us) * layers.get(change.kernel, 1)
+        return max(in_wall, abs(change.busy_change_us) / cores[change.kernel])
+
     changes = [
         _kernel_change(name, _in_each_run(name, before), _in_each_run(name, after), old_names.get(name), paired=paired)
         for name in sorted(cores)
     ]
-    return sorted(
-        changes, key=lambda each: -max(abs(each.wall_change_us), abs(each.busy_change_us) / cores[each.kernel])
-    )
+    return sorted(changes, key=size, reverse=True)
 
 
 def _copies(names: Collection[str]) -> dict[str, list[str]]:

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from swimlane.analysis.runs.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
 from swimlane.analysis.runs.course import Course, LaunchSpan, renumbered, with_like_paths
+from swimlane.analysis.runs.kernel_changes import names_cannot_match
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.units import us
 from swimlane.model.columns import Floats, Ints, factorize, split_by
+from swimlane.model.names import UNKNOWN_KERNEL
 
 _MOST_APART = 3  # so many places of one kernel or wait can get a shift of their own,
 _STANDS_OUT = 3  # if each is this many times any of the other places
@@ -40,12 +42,16 @@ def shifts_between(
     Every run is held against `reference`, a run of the base, so all shifts lie on its clock, and their sum is the
     difference of the two sides' means.
     """
-    base_names = {renamed.get(name, name) for course in base for name in course.kernel_names}
     new_names = {name for course in new for name in course.kernel_names}
+    base_names = {renamed.get(name, name) for course in base for name in course.kernel_names}
+    new_renamed: Mapping[str, str] = {}
+    if names_cannot_match(base_names, new_names):
+        renamed = new_renamed = dict.fromkeys((*renamed, *base_names, *new_names), UNKNOWN_KERNEL)
+        base_names = new_names = {UNKNOWN_KERNEL}
     codes = {name: code for code, name in enumerate(sorted(base_names | new_names))}
     fixed = renumbered(reference, codes, renamed)
     parts = []
-    for courses, names, weight in ((base, renamed, -1 / len(base)), (new, {}, 1 / len(new))):
+    for courses, names, weight in ((base, renamed, -1 / len(base)), (new, new_renamed, 1 / len(new))):
         for course in courses:
             pieces = attribute_change(*with_like_paths(fixed, renumbered(course, codes, names)))
             parts.append(replace(pieces, change=pieces.change * weight))

@@ -48,7 +48,10 @@ def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
     if ranks.collectives:
         scope.append(", not counting the waiting in collectives,")
     excess = number(ranks.slower_than_others_pct, 1, signed=True)
-    yield f"The slowest{''.join(scope)} is {ranks.slowest}: {excess}% against the median of the others."
+    if excess == "+0.0":
+        yield f"No rank{''.join(scope)} is slower than the median of the others."
+    else:
+        yield f"The slowest{''.join(scope)} is {ranks.slowest}: {excess}% against the median of the others."
     if not ranks.shared_launches:
         yield "Nothing tells which launches ran together, so each rank's are added up, and none is called late."
     elif ranks.aligned_by:

@@ -2,6 +2,7 @@ import pytest
 
 import swimlane
 from tests.support.captures import make, row
+from tests.support.models import DENSE, model, slowed
 
 
 def chain(folder, **lengths):
@@ -62,3 +63,12 @@ def test_each_kernel_has_an_interval_and_each_side_a_median(tmp_path):
     assert mm["interval_pct"] == pytest.approx((7.733, 12.267), abs=1e-3)
     assert add["interval_pct"][0] < 0 < add["interval_pct"][1]
     assert result["base"]["median_us"] == 112
+
+
+def test_in_a_run_of_layers_wall_time_is_that_within_a_layer(tmp_path):
+    model(tmp_path / "base", [DENSE] * 6)
+    model(tmp_path / "new", [slowed(DENSE, "attention", 10)] * 6)
+    kernels = swimlane.compare(tmp_path / "base", tmp_path / "new").kernels.set_index("kernel")
+    assert kernels.index[0] == "attention"
+    assert kernels.loc["attention", "wall_change_us"] == 10
+    assert kernels.loc["mlp", "wall_change_us"] == 0

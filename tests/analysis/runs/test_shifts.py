@@ -70,6 +70,21 @@ def test_a_stall_keeps_its_place_amid_the_jitter_of_repeats(tmp_path, edges):
     assert total == pytest.approx(result["new"]["makespan_us"] - result["base"]["makespan_us"])
 
 
+def test_without_a_graph_a_row_that_spans_a_stall_does_not_hide_it(tmp_path):
+    def stalled(name, by):
+        return run(tmp_path / name, [("a", 0, 0, 10), ("aside", 1, 0, 50), ("b", 0, 11 + by, 80 + by)], None)
+
+    assert changes(stalled("base", 0), stalled("new", 60)) == {"wait before b": 60}
+
+
+def test_kernels_are_not_called_removed_because_a_side_lacks_its_names(tmp_path):
+    base = run(tmp_path / "base", layers())
+    new = run(tmp_path / "new", layers(stall_in=10))
+    (new / "name_map.json").unlink()
+    assert changes(base, new) == {"wait before unknown": 60}
+    assert "removed" not in str(swimlane.compare(base, new))
+
+
 def test_a_kernel_that_changed_in_every_layer_is_one_shift(tmp_path):
     (shift,) = shifts(run(tmp_path / "base", layers()), run(tmp_path / "new", layers(mm=18)))
     assert shift["what"] == "mm"
