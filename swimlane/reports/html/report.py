@@ -30,11 +30,16 @@ class Subject(NamedTuple):
     title: str
     placed: Placed
     figures: CaptureFigures
-    window: Stretch | None = None  # if the figures are of a part of the launch; the timeline still holds all of it
 
     @property
     def schedule(self) -> Schedule:
         return next(each for _, each in self.placed if each.launch.number == self.figures.launch)
+
+    @property
+    def window(self) -> Stretch | None:
+        """If the figures are of a part of the launch. The timeline still holds all of it."""
+        span = self.figures.window
+        return None if span is None else (round(1000 * span.start_us), round(1000 * span.end_us))
 
     @property
     def recording(self) -> Recording:

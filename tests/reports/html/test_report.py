@@ -106,7 +106,7 @@ def test_a_capture_without_rows_has_no_timeline(tmp_path):
     assert 'id="timeline"' not in swimlane.report(make(tmp_path, [row(0, 0, 30, 20)])).read_text(encoding="utf-8")
 
 
-def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summarises(opened, tmp_path):
+def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summarises(cli, opened, tmp_path):
     source = random.Random(1)
     rows = [
         row(task, task % 100, task // 100, task // 100 + source.random(), kernel=source.choice([0, 1, task % 3000]))
@@ -118,7 +118,9 @@ def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summ
     assert "Task t" in timeline.tooltip("AIC_0", 100)
     assert "A summary of the rows here" in timeline.tooltip("AIC_0", 480)
     timeline.click("AIC_0", 480)
-    assert "swimlane report CAPTURE --from 4" in timeline.card.inner_text()
+    options = timeline.card.locator("code").inner_text().removeprefix("swimlane report CAPTURE").split()
+    assert cli("report", tmp_path, *options).code == 0
+    assert "Task t" in opened(path).tooltip("AIC_0", 480.01)
 
 
 def test_notebook_summaries_escape_names(tmp_path):
@@ -179,3 +181,14 @@ def test_a_long_table_is_folded_also_when_sorted(opened, tmp_path):
     assert table.locator("a:visible").all_inner_texts() == [f"k{at}x" for at in range(12)]
     page.get_by_text("Show all 20 lines").click()
     assert table.locator("a:visible").count() == 20
+
+
+def test_a_window_is_named_and_in_view_and_its_rows_keep_their_true_times(cli, opened, tmp_path):
+    capture = chain(tmp_path / "run", 100, 200, 100)
+    assert cli("report", capture, "--from", "200us", "--to", "400us", "-o", tmp_path / "r.html").code == 0
+    timeline = opened(tmp_path / "r.html")
+    assert "from 200.00 to 400.00 µs" in timeline.page.locator(".subject").inner_text()
+    assert timeline.view == pytest.approx((200, 400), abs=3)
+    assert "Start 110.00 µs" in timeline.tooltip("AIC_0", 250)
+    timeline.click("AIC_0", 250)
+    assert "first(t0)" in timeline.card.locator(".producers").inner_text()

@@ -28,11 +28,11 @@ export class Card {
 
   /** For a stretch whose rows the page does not hold. */
   explainSummary({ launch, start, end }) {
-    const micros = (time) => ((time - launch.offset) / 1000).toFixed(2);
+    const micros = (time) => `${((time - launch.offset) / 1000).toFixed(2)}us`;
     const margin = 2 * (end - start);
-    const window = `--from ${micros(Math.max(start - margin, launch.start))} --to ${micros(end + margin)}`;
+    const stretch = `--from ${micros(Math.max(start - margin, launch.start))} --to ${micros(end + margin)}`;
     const choice = launch.panel.launches.length > 1 || launch.panel.rank ? `--launch ${launch.number} ` : "";
-    const command = element("code", "", `swimlane report CAPTURE ${choice}${window}`);
+    const command = element("code", "", `swimlane report CAPTURE ${choice}${stretch}`);
     this.state.update({ selected: null });
     this.#open(
       ["This stretch is summarised"],
