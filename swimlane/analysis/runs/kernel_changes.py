@@ -59,7 +59,7 @@ def names_cannot_match(base: Collection[str], new: Collection[str]) -> bool:
 def kernel_changes(
     base: Sequence[Profile], new: Sequence[Profile], renamed: Mapping[str, str], *, paired: bool
 ) -> list[KernelChange]:
-    """What changed most comes first: in wall time over all layers, or in busy time for each core that the kernel uses."""
+    """What changed most comes first, by its wall time in all layers plus its busy time for each core that it uses."""
     before = [{renamed.get(name, name): kernel for name, kernel in run.kernels.items()} for run in base]
     after = [run.kernels for run in new]
     old_names = {now: old for old, now in renamed.items()}
@@ -71,7 +71,7 @@ def kernel_changes(
 
     def size(change: KernelChange) -> float:
         in_wall = abs(change.wall_change_us) * layers.get(change.kernel, 1)
-        return max(in_wall, abs(change.busy_change_us) / cores[change.kernel])
+        return in_wall + abs(change.busy_change_us) / cores[change.kernel]
 
     changes = [
         _kernel_change(name, _in_each_run(name, before), _in_each_run(name, after), old_names.get(name), paired=paired)
