@@ -16,7 +16,8 @@ from swimlane.model.columns import Floats, Ints, factorize, split_by
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _MOST_APART = 3  # so many places of one kernel or wait can get a shift of their own,
-_STANDS_OUT = 3  # if each is this many times any of the other places
+_STANDS_OUT = 3  # if each is this many times any of the other places,
+_RARE = 5  # and it is the only one, or they are at most one in this many
 _NOTHING_NS = 1e-6  # what is left when the changes of repeats cancel
 
 
@@ -77,7 +78,8 @@ def _set_apart(size: Floats) -> list[Ints]:
     largest_first = np.argsort(-size, kind="stable")
     top = size[largest_first[: _MOST_APART + 1]]
     cliffs = np.flatnonzero((top[:-1] > _NOTHING_NS) & (top[:-1] >= _STANDS_OUT * top[1:]))
-    apart = int(cliffs[-1]) + 1 if len(cliffs) else 0
+    most = max(1, len(size) // _RARE)
+    apart = max((cliff + 1 for cliff in cliffs.tolist() if cliff < most), default=0)
     rest = largest_first[apart:]
     return [*largest_first[:apart, None], rest[size[rest] > _NOTHING_NS]]
 
