@@ -39,7 +39,7 @@ from swimlane.timeline.elements import (
 from swimlane.timeline.options import ONE_ROW_LANES, DrawOptions, View
 from swimlane.timeline.overview.binning import binned
 from swimlane.timeline.overview.excerpts import reaches_into
-from swimlane.timeline.packing import lane_in_track
+from swimlane.timeline.packing import lane_in_track, time_order
 
 PID_STRIDE = 10
 
@@ -168,7 +168,8 @@ class Canvas:
         track, start, end = _joined(self._placements, 3)
         track_keys = sorted(self._tracks)
         track = positions(np.array([self._tracks[key] for key in track_keys], np.int64))[track]
-        within = lane_in_track(track, start, end)
+        in_time = time_order(start, end)
+        within = lane_in_track(track, start, end, in_time)
         lane_count = max_by(track, within, len(track_keys)) + 1
         lane = (np.cumsum(lane_count) - lane_count)[track] + within
         lane_keys = [key for key, lanes in zip(track_keys, lane_count.tolist(), strict=True) for _ in range(lanes)]
@@ -176,7 +177,7 @@ class Canvas:
         group = {key: place for place, key in enumerate(group_keys)}
 
         source, target, name = _joined(self._arrows, 3)
-        order = _start_order(start, source, target)
+        order = _sources_first(in_time, start, source, target)
         place = positions(order)
         forward = place[source] < place[target]
         self._left_out.backward_arrows = count(~forward)
@@ -244,12 +245,14 @@ def _joined(parts: Iterable[tuple[Ints, ...]], columns: int) -> list[Ints]:
     return [np.concatenate(column) for column in zip((missing(0),) * columns, *parts, strict=True)]
 
 
-def _start_order(start: Ints, source: Ints, target: Ints) -> Ints:
+def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> Ints:
     """The slices by start; of two that start together, an arrow's source comes first."""
     tied = start[source] == start[target]
+    if not tied.any():
+        return in_time
     members = distinct(np.concatenate([source[tied], target[tied]]))
     turn = np.zeros(len(start), np.int64)
     turn[members] = topological_places(
         lookup(members, source[tied]), lookup(members, target[tied]), np.arange(len(members))
     )
-    return order_by(start, turn)
+    return in_time[order_by(start[in_time], turn[in_time])]

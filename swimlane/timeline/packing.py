@@ -12,12 +12,16 @@ from swimlane.analysis.schedule.dag import positions
 from swimlane.model.columns import Ints, marked, max_before, order_by, place_in_run, run_starts
 
 
-def lane_in_track(track: Ints, start: Ints, end: Ints) -> Ints:
-    """Each slice's lane within its track: the lowest that is free at its start. The longer of two goes first."""
-    end = np.maximum(end, start + 1)
-    order = order_by(start, start - end)
-    order = order[order_by(track[order])]  # faster than one sort: starts come in sorted runs, and tracks are few
-    start, end = start[order], end[order]
+def time_order(start: Ints, end: Ints) -> Ints:
+    """By start, and the longer of two first, so that it gets the upper lane."""
+    return order_by(start, start - end)
+
+
+def lane_in_track(track: Ints, start: Ints, end: Ints, in_time: Ints) -> Ints:
+    """Each slice's lane within its track: the lowest that is free at its start. `in_time` is their `time_order`."""
+    order = in_time[order_by(track[in_time])]
+    start = start[order]
+    end = np.maximum(end[order], start + 1)
     begins_cluster = max_before(run_starts(track[order]), end) <= start
     # Where each slice overlaps only its neighbours, as on a core that holds two rows, they simply take turns.
     depth = place_in_run(begins_cluster) % 2

@@ -2,13 +2,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swimlane.timeline.packing import lane_in_track
+from swimlane.timeline.packing import lane_in_track, time_order
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 15), st.integers(0, 8)), max_size=30))
 def test_lanes_are_flat_and_as_few_as_possible(spans):
     track, start, length = np.array(spans, np.int64).reshape(-1, 3).T
-    depth = lane_in_track(track, start, start + length)
+    depth = lane_in_track(track, start, start + length, time_order(start, start + length))
     occupied = [
         (track[at], depth[at], time)
         for at in range(len(spans))

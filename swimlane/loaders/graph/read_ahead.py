@@ -3,6 +3,7 @@
 Decoding JSON holds the interpreter's lock, so a thread would not help. At 191,070 rows this saves a sixth of `convert`.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -56,6 +57,7 @@ def reading_ahead(records: Path, given: Companions) -> Iterator[GraphReader]:
 
 def send_graph(path: str) -> None:
     """What the second process runs."""
+    gc.disable()  # it makes many objects, no cycles, and then ends
     pickle.dump(read_graph_file(Path(path)), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
     sys.stdout.flush()
 
