@@ -4,6 +4,8 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
+import orjson
+
 from examples.synthetic.files import repeated, write_capture
 from examples.synthetic.scheduler import simulate
 from tests.support.captures import make, phase, row
@@ -57,6 +59,25 @@ def submission_log(folder, size):
 
 def layers(folder, times, form):
     write_capture(repeated(simulate(seed=1, clusters=24), times), folder, form=form)
+
+
+def launches(folder, count):
+    """One layer, launched again and again with the same ids."""
+    path = write_capture(simulate(seed=1, clusters=24), folder, form="r6", level=2) / "chip_swimlane_records.json"
+    records = orjson.loads(path.read_bytes())
+    cores, dispatches = records["aicore_tasks"], records["scheduler_tasks"]["records"]
+    period = 2 * (max(each[3] for each in dispatches) - min(each[2] for each in dispatches))
+    records["aicore_tasks"] = [
+        [core, task, token, start + at * period, end + at * period, setup, at + 1]
+        for at in range(count)
+        for core, task, token, start, end, setup, _ in cores
+    ]
+    records["scheduler_tasks"]["records"] = [
+        [core, token, dispatch + at * period, finish + at * period, at + 1]
+        for at in range(count)
+        for core, token, dispatch, finish, _ in dispatches
+    ]
+    path.write_bytes(orjson.dumps(records))
 
 
 if __name__ == "__main__":

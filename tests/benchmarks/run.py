@@ -1,160 +1,211 @@
-"""Measure whole `swimlane` processes against the parse floor, and print the tables of docs/performance.md.
+"""Measure whole `swimlane` processes, and print the table of docs/performance.md.
 
-From the repository's root: python -m tests.benchmarks.run [--inputs DIR] [--times 1 33 330 1486]
+From the repository's root: python -m tests.benchmarks.run [--beside OTHER/bin/swimlane] [--write]
 """
 
 import argparse
 import compileall
-import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from dataclasses import astuple, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 
-SWIMLANE = str(Path(sys.executable).with_name("swimlane"))
-FLOOR = [
-    sys.executable,
-    "-c",
-    "import orjson, sys; kept = [orjson.loads(open(path, 'rb').read()) for path in sys.argv[1:]]",
-]
+from tests.benchmarks.measuring import Command, measure, side_by_side
+
+SWIMLANE = Path(sys.executable).with_name("swimlane")
+DOCS = Path(__file__).parents[2] / "docs" / "performance.md"
+HEADER = """| Input | Command | Seconds | CPU seconds | Over the floor | Peak MiB | MB written | Remark |
+|---|---|--:|--:|--:|--:|--:|---|"""
+PARSE_ONLY = "import orjson, sys; kept = [orjson.loads(open(path, 'rb').read()) for path in sys.argv[1:]]"
+BATCH_SIZE = 200
 SHAPES = {
-    "fan_in": ("One task with N producers", 100_000),
-    "chain": ("A chain of N tasks", 200_000),
-    "untimed_chain": ("A chain of N tasks without rows", 100_000),
-    "untimed_fan": ("Fans of N tasks without rows", 100_000),
-    "overlapping_bars": ("N overlapping bars on one core", 10_000),
-    "phases": ("N phase records", 2_000_000),
-    "submission_log": ("A `submit_trace.bin` of N records", 100_000),
+    "fan_in": ("One task with {:,} producers", 100_000),
+    "chain": ("A chain of {:,} tasks", 200_000),
+    "untimed_chain": ("A chain of {:,} tasks without rows", 100_000),
+    "untimed_fan": ("Fans of {:,} tasks without rows", 100_000),
+    "overlapping_bars": ("{:,} overlapping bars on one core", 10_000),
+    "phases": ("{:,} phase records", 2_000_000),
+    "submission_log": ("A `submit_trace.bin` of {:,} records", 100_000),
 }
 
 
-def measure(command):
-    """Wall seconds and peak MiB of one process."""
-    began = time.perf_counter()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"failed: {child.args}")
-    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+@dataclass(frozen=True)
+class Case:
+    title: str
+    arguments: tuple
+    output: str = ""
+    in_every_release: bool = True
+
+    def command(self, program, capture, folder):
+        name, *options = self.arguments
+        destination = ["-o", folder / self.output] if self.output else []
+        return Command([program, name, capture, *options, *destination], is_foreign=program != SWIMLANE)
 
 
-def side_by_side(commands, repeats):
-    """Each command's median seconds and MiB. They take turns, so that a slow spell of the machine hits all."""
-    rounds = [[measure(command) for command in commands] for _ in range(repeats)]
-    return [tuple(map(median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+CASES = {
+    "json": Case("`convert`, JSON", ("convert",), "whole.json"),
+    "protobuf": Case("`convert`, protobuf", ("convert",), "whole.pftrace"),
+    "overview": Case("`convert --overview`", ("convert", "--overview"), "overview.pftrace", in_every_release=False),
+    "analyze": Case("`analyze`", ("analyze",)),
+    "simulate": Case("`simulate`", ("simulate",), in_every_release=False),
+}
 
 
-def made(folder, shape, *arguments):
-    if not folder.exists():
-        subprocess.run(
-            [sys.executable, "-m", "tests.benchmarks.inputs", shape, folder, *map(str, arguments)], check=True
-        )
-    return folder
+@dataclass(frozen=True)
+class Line:
+    input: str
+    command: str
+    seconds: str
+    cpu_seconds: str = ""
+    over_floor: str = ""
+    mib: str = ""
+    mb: str = ""
+    remark: str = ""
+
+    def __str__(self):
+        return f"| {' | '.join(astuple(self))} |"
 
 
-def swimlane_commands(capture, scratch):
-    return [
-        *([SWIMLANE, "convert", capture, "-o", scratch / name] for name in ("t.json", "t.pftrace")),
-        [SWIMLANE, "analyze", capture],
-    ]
+class Benchmark:
+    """Each public method is a part, and yields its lines of the table."""
 
+    def __init__(self, options, scratch):
+        self._options = options
+        self._scratch = scratch
+        self._inputs = options.inputs or scratch / "inputs"
 
-def table(*header):
-    print(f"\n| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}")
+    def layers(self):
+        for times in self._options.times:
+            for form in self._options.forms:
+                capture = self._made(f"{form}-{times}", "layers", times, form)
+                repeats = 15 if times < 10 else 5 if times < 1000 else 1
+                yield from self._cases(f"{form} x {times}", capture, repeats)
 
+    def launches(self):
+        count = self._options.launches
+        yield from self._cases(f"{count} launches", self._made(f"launches-{count}", "launches", count), repeats=3)
 
-def line(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def scale(options, inputs, scratch):
-    table("Input", "Floor", "JSON", "Protobuf", "`analyze`", "Peak MiB: floor / JSON / protobuf", "MB: JSON / protobuf")
-    for times in options.times:
-        for form in options.forms:
-            capture = made(inputs / f"{form}-{times}", "layers", times, form)
-            floor = [*FLOOR, *capture.glob("*_records.json"), capture / "deps.json"]
-            repeats = options.repeats or (15 if times < 10 else 7 if times < 100 else 3)
-            results = side_by_side([floor, *swimlane_commands(capture, scratch)], repeats)
-            (floor_s, _), *ours = results
-            line(
-                f"{form} x {times}",
-                f"{floor_s:.3g} s",
-                *(f"{seconds:.3g} s ({seconds / floor_s:.2f})" for seconds, _ in ours),
-                " / ".join(f"{memory:.0f}" for _, memory in results[:3]),
-                " / ".join(f"{(scratch / name).stat().st_size / 1e6:.1f}" for name in ("t.json", "t.pftrace")),
+    def shapes(self):
+        """The slowest command on each. Against half the size, a quadratic step would approach 4."""
+        cases = [CASES[name] for name in ("json", "protobuf", "analyze")]
+        for shape, (title, size) in SHAPES.items():
+            captures = {n: self._made(f"{shape}-{n}", shape, n) for n in (size // 2, size)}
+            commands = {
+                (case, n): case.command(SWIMLANE, captures[n], self._scratch) for case in cases for n in captures
+            }
+            costs = side_by_side(commands, self._options.repeats or 1)
+            case = max(cases, key=lambda case: costs[case, size].seconds)
+            cost = costs[case, size]
+            growth = max(costs[each, size].seconds / costs[each, size // 2].seconds for each in cases)
+            yield Line(
+                title.format(size),
+                case.title,
+                f"{cost.seconds:.2f}",
+                f"{cost.cpu_seconds:.2f}",
+                mib=f"{cost.mib:.0f}",
+                remark=f"at most {growth:.1f} times that of half the size",
             )
 
+    def batch(self):
+        layer = self._made("r5-1", "layers", 1, "r5")
+        runs = self._scratch / "runs"
+        captures = [shutil.copytree(layer, runs / str(at)) for at in range(BATCH_SIZE)]
+        separately = sum(measure(Command([SWIMLANE, "convert", capture])).seconds for capture in captures)
+        command = Command([SWIMLANE, "batch", runs, "-o", self._scratch / "traces", "--force"])
+        cost = side_by_side({"batch": command}, self._options.repeats or 3)["batch"]
+        remark = f"{cost.seconds / separately:.2f} of the time of separate commands"
+        yield Line(f"{BATCH_SIZE} times r5 x 1", "`batch`", f"{cost.seconds:.2f}", mib=f"{cost.mib:.0f}", remark=remark)
 
-def shapes(options, inputs, scratch):
-    table("Shape", "N", "JSON", "Protobuf", "`analyze`")
-    for shape, (title, size) in SHAPES.items():
-        half, whole = (
-            side_by_side(swimlane_commands(made(inputs / f"{shape}-{n}", shape, n), scratch), options.repeats or 1)
-            for n in (size // 2, size)
-        )
-        line(
-            title,
-            f"{size:,}",
-            *(
-                f"{seconds:.2f} s (x {seconds / before:.1f})"
-                for (before, _), (seconds, _) in zip(half, whole, strict=True)
-            ),
-        )
+    def _cases(self, title, capture, repeats):
+        cases = [CASES[name] for name in self._options.cases]
+        beside, theirs = self._options.beside, self._scratch / "beside"
+        files = [*capture.glob("*_records.json"), capture / "deps.json"]
+        commands = {"floor": Command([sys.executable, "-c", PARSE_ONLY, *files])}
+        for case in cases:
+            commands[case] = case.command(SWIMLANE, capture, self._scratch)
+            if beside and case.in_every_release:
+                commands[case, "beside"] = case.command(beside, capture, theirs)
+        costs = side_by_side(commands, self._options.repeats or repeats)
+
+        floor = costs["floor"]
+        yield Line(title, "The floor", f"{floor.seconds:.2f}", f"{floor.cpu_seconds:.2f}", mib=f"{floor.mib:.0f}")
+        for case in cases:
+            own, other = costs[case], costs.get((case, "beside"))
+            output = self._scratch / case.output
+            yield Line(
+                "",
+                case.title,
+                _figure(own.seconds, other and other.seconds, ".2f"),
+                _figure(own.cpu_seconds, other and other.cpu_seconds, ".2f"),
+                f"{own.seconds / floor.seconds:.2f}",
+                _figure(own.mib, other and other.mib, ".0f"),
+                _figure(_megabytes(output), other and _megabytes(theirs / case.output), ".1f") if case.output else "",
+                _loading(output) if output.suffix == ".pftrace" and self._options.loading else "",
+            )
+
+    def _made(self, name, shape, *arguments):
+        folder = self._inputs / name
+        if not folder.exists():
+            maker = [sys.executable, "-m", "tests.benchmarks.inputs", shape, folder, *map(str, arguments)]
+            subprocess.run(maker, check=True)
+        return folder
 
 
-def batch(options, inputs, scratch):
-    layer = made(inputs / "r5-1", "layers", 1, "r5")
-    captures = [shutil.copytree(layer, scratch / "runs" / str(at)) for at in range(200)]
-    separately = sum(measure([SWIMLANE, "convert", capture])[0] for capture in captures)
-    [(together, _)] = side_by_side(
-        [[SWIMLANE, "batch", scratch / "runs", "-o", scratch / "traces", "--force"]], options.repeats or 3
+def _figure(own, other, style):
+    """With its ratio to the other release's, in brackets."""
+    return f"{own:{style}} ({own / other:.2f})" if other else f"{own:{style}}"
+
+
+def _megabytes(path):
+    return path.stat().st_size / 1e6
+
+
+def _loading(trace):
+    command = [sys.executable, "-m", "tests.benchmarks.loading", trace]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def parse_arguments():
+    parts = ["layers", "launches", "shapes", "batch"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("--beside", type=Path, help="the `swimlane` program of another installed release, to take turns with")
+    add("--write", action="store_true", help="put the table into docs/performance.md")
+    add(
+        "--inputs",
+        type=Path,
+        help="a folder of captures named like r5-330 or launches-330; missing ones are made there",
     )
-    table("Captures", "Separate commands", "`swimlane batch`", "Share")
-    line("200", f"{separately:.1f} s", f"{together:.2f} s", f"{together / separately:.3f}")
-
-
-def loading(options, inputs, scratch):
-    """Last, since it makes this process large, and a child starts with its parent's peak."""
-    import swimlane
-    from tests.support.processor import processor_on
-    from tests.support.traces import LOSSES
-
-    times, form = max(options.times), options.forms[-1]
-    trace = swimlane.convert(made(inputs / f"{form}-{times}", "layers", times, form), scratch / "t.pftrace")
-    began = time.perf_counter()
-    with processor_on(trace.path) as query:
-        [(slices, arrows)] = query("select (select count(*) from slice) as slices, count(*) as arrows from flow")
-        seconds = time.perf_counter() - began
-        table("Protobuf", "Loads in", "Slices read / written", "Arrows read / written", "Loss stats")
-        line(
-            f"{form} x {times}",
-            f"{seconds:.1f} s",
-            f"{slices:,} / {trace.slices:,}",
-            f"{arrows:,} / {trace.arrows:,}",
-            str(query(LOSSES) or "none"),
-        )
+    add("--parts", nargs="+", choices=parts, default=parts)
+    add("--cases", nargs="+", choices=CASES, default=list(CASES))
+    add("--times", type=int, nargs="+", default=[1, 33, 330], help="layers in a capture")
+    add("--forms", nargs="+", choices=["r2", "r5", "r6"], default=["r5"])
+    add("--launches", type=int, default=330, help="launches of one layer in a capture")
+    add("--repeats", type=int, help="runs of each command; by default fewer for larger inputs")
+    add("--no-loading", dest="loading", action="store_false", help="do not load the traces in Perfetto")
+    return parser.parse_args()
 
 
 def main():
-    parts = {part.__name__: part for part in (scale, shapes, batch, loading)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "--inputs", type=Path, help="a folder of captures named like r5-330; those missing are made there"
-    )
-    parser.add_argument("--times", type=int, nargs="+", default=[1, 33, 330], help="layers in a capture")
-    parser.add_argument("--forms", nargs="+", default=["r2", "r5", "r6"])
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--repeats", type=int, help="runs of each command; by default fewer for larger inputs")
-    options = parser.parse_args()
+    options = parse_arguments()
     compileall.compile_dir(Path(find_spec("swimlane").origin).parent, quiet=1)  # as pip does, unless it is editable
+    table = [HEADER]
+    print(HEADER)
     with tempfile.TemporaryDirectory() as scratch:
-        for name in (name for name in parts if name in options.parts):
-            parts[name](options, options.inputs or Path(scratch, "inputs"), Path(scratch))
+        benchmark = Benchmark(options, Path(scratch))
+        for part in options.parts:
+            for line in getattr(benchmark, part)():
+                table.append(str(line))
+                print(line, flush=True)
+    if options.write:
+        text = DOCS.read_text(encoding="utf-8")
+        DOCS.write_text(
+            re.sub(r"(?m)^\| Input .*\n(\|.*\n)*", lambda _: "\n".join(table) + "\n", text), encoding="utf-8"
+        )
 
 
 if __name__ == "__main__":
