@@ -42,6 +42,7 @@ _MOSTLY = 0.7
 _LEAST_SHARE_OF_RUN = 0.4
 _OUTLIER_DEVIATIONS = 7  # median absolute deviations, which is nearly five standard deviations
 _LEAST_EXCESS = 0.05
+_LEAST_EXCESS_AT_AN_END = 0.15  # where no neighbour overlaps with a layer and takes some of its time
 _FEW_LAYERS = 8  # too few to show their spread
 _LEAST_EXCESS_AMONG_FEW = 0.2
 
@@ -84,8 +85,11 @@ class Layers(Struct, frozen=True, eq=False):
         """The layers that take longer than their kind's spread explains, the largest excess first."""
         excess = self.duration - self.usual_duration
         relative: Floats = excess / np.maximum(self.usual_duration, 1)
-        least = _LEAST_EXCESS_AMONG_FEW if len(self) < _FEW_LAYERS else _LEAST_EXCESS
-        slow = np.flatnonzero(relative > max(least, _OUTLIER_DEVIATIONS * float(np.median(np.abs(relative)))))
+        least = np.full(len(self), _LEAST_EXCESS)
+        least[[0, -1]] = _LEAST_EXCESS_AT_AN_END
+        if len(self) < _FEW_LAYERS:
+            least[:] = _LEAST_EXCESS_AMONG_FEW
+        slow = np.flatnonzero(relative > np.maximum(least, _OUTLIER_DEVIATIONS * float(np.median(np.abs(relative)))))
         return slow[order_by(-excess[slow])]
 
 
@@ -95,12 +99,9 @@ def layers_of(schedule: Schedule) -> Layers | None:
     if not len(schedule.launch.rows):
         return None
     tasks = _program_order(schedule)
-    for program in _programs(schedule, tasks):
-        for marks in islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED):
-            repeats = regular_repeats(program, marks)
-            if repeats is None:
-                continue
-            layers = _place_in_time(schedule, tasks, repeats)
+    for repeats in _repeats_among(schedule, tasks):
+        for candidate in _with_neighbours(schedule, tasks, repeats):
+            layers = _place_in_time(schedule, tasks, candidate)
             if _run_in_turn(schedule, layers) and not _is_loop(schedule, layers):
                 return layers
     return None
@@ -160,26 +161,55 @@ def _program_order(schedule: Schedule) -> Ints:
 
 def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
     """By kernel, and then by family: a compiler that unrolls the layers numbers each one's copy of a kernel."""
-    names, rows = schedule.launch.kernels.names, schedule.launch.rows
-    kernel = schedule.kernel[tasks]
+    rows, kernel = schedule.launch.rows, schedule.kernel[tasks]
     work = sum_by(rows.task, rows.end - rows.start, len(schedule.start))[tasks]
-    yield Program(kernel, work, len(names))
-    families = families_of(schedule)
-    if 1 < len(families.names) < len(names):
-        yield Program(families.of_kernel[kernel], work, len(families.names))
+    by_kernel = Program.of(kernel, work)
+    yield by_kernel
+    by_family = Program.of(families_of(schedule).of_kernel[kernel], work)
+    if 1 < by_family.kernel_count < by_kernel.kernel_count:
+        yield by_family
+
+
+def _repeats_among(schedule: Schedule, tasks: Ints) -> Iterator[Repeats]:
+    """The regular ones, the finest first; but those with a repeat cut in two only if there are no others."""
+    for program in _programs(schedule, tasks):
+        proposals = islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED)
+        doubtful = []
+        for repeats in filter(None, (regular_repeats(program, marks) for marks in proposals)):
+            if repeats.has_a_split:
+                doubtful.append(repeats)
+            else:
+                yield repeats
+        yield from doubtful
 
 
 def _promising_marks(schedule: Schedule, tasks: Ints, program: Program) -> Iterator[Ints]:
     """For each number of repeats, the first proposal that passes the checks that cost little."""
+    least_span = _LEAST_SHARE_OF_RUN / 2 * (schedule.end[tasks].max() - schedule.start[tasks].min())
     counts_given = set()
     for marks in proposed_marks(program):
         if len(marks) in counts_given or not can_hold_layers(program, marks):
             continue
         marker = tasks[marks]
         span = int(schedule.start[marker[-1]] - schedule.start[marker[0]]) * len(marks) / (len(marks) - 1)
-        if span >= _LEAST_SHARE_OF_RUN * schedule.makespan / 2 and _follow_each_other(schedule, marker):
+        if span >= least_span and _follow_each_other(schedule, marker):
             counts_given.add(len(marks))
             yield marks
+
+
+def _with_neighbours(schedule: Schedule, tasks: Ints, repeats: Repeats) -> Iterator[Repeats]:
+    """First joined with the repeats right before and after, whose kind may share no kernel with them; then alone."""
+    bounds = repeats.bounds
+    first, last = bounds[[0, -1]]
+    if first:
+        before = (each.bounds for each in _repeats_among(schedule, tasks[:first]) if each.bounds[-1] == first)
+        bounds = np.concatenate([next(before, bounds[:1])[:-1], bounds])
+    if last < len(tasks):
+        after = (last + each.bounds for each in _repeats_among(schedule, tasks[last:]) if each.bounds[0] == 0)
+        bounds = np.concatenate([bounds, next(after, bounds[-1:])[1:]])
+    if len(bounds) > len(repeats.bounds):
+        yield Repeats(repeats.program, bounds)
+    yield repeats
 
 
 def _follow_each_other(schedule: Schedule, tasks: Ints) -> bool:

@@ -32,6 +32,12 @@ class Program(Struct, frozen=True, eq=False):
     work: Ints
     kernel_count: int
 
+    @classmethod
+    def of(cls, kernel: Ints, work: Ints) -> "Program":
+        """With the kernels that occur numbered anew."""
+        number = np.cumsum(np.bincount(kernel) > 0) - 1
+        return cls(number[kernel], work, int(number[-1]) + 1)
+
 
 class Repeats:
     """Repeat `i` is the tasks from `bounds[i]` up to `bounds[i + 1]`. Tables have a line for each, by kernel."""
@@ -84,6 +90,16 @@ class Repeats:
         by_work = (work * shared).sum(axis=1) / np.maximum(work.sum(axis=1), 1)
         likeness: Floats = (by_kernels + by_work) / 2
         return likeness
+
+    @property
+    def has_a_split(self) -> bool:
+        """Whether an odd repeat and its neighbour make one usual repeat, as when the marker came twice in it."""
+        is_rare = np.bincount(self.kind)[self.kind] <= max(1, len(self) // 10)
+        has_other_kernels = self.has_kernel[:, ~self.has_kernel[self.kind == 0].any(axis=0)].any(axis=1)
+        is_piece = is_rare & ~has_other_kernels
+        usual_length = np.median(self.lengths[self.kind == 0])
+        fit_together = self.lengths[:-1] + self.lengths[1:] <= (1 + _LENGTH_TOLERANCE) * usual_length
+        return bool(((is_piece[:-1] | is_piece[1:]) & fit_together).any())
 
 
 def proposed_marks(program: Program) -> list[Ints]:

@@ -14,6 +14,11 @@ MODELS = {
     "two layers": [DENSE] * 2,
     "dense, then experts": [DENSE] * 3 + [EXPERTS] * 9,
     "one dense layer first": [DENSE] + [EXPERTS] * 5,
+    "kinds that share nothing": [DENSE[1:4]] * 4 + [EXPERTS[4:]] * 7,
+    "kinds that share nothing, the commoner first": [DENSE[1:4]] * 7 + [EXPERTS[4:]] * 3,
+    "one layer has its first kernel twice": [DENSE[1:]] * 5
+    + [[*DENSE[1:3], *DENSE[1:2], *DENSE[3:]]]
+    + [DENSE[1:]] * 6,
     "alternating kinds": [DENSE, EXPERTS] * 5,
     "every fourth differs": [WINDOWED, WINDOWED, WINDOWED, DENSE] * 3,
     "kinds that open differently": [DENSE[2:], WINDOWED[2:]] * 4,
