@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import Ints, Mask, factorize, max_by, min_by, order_by
+from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Launch, Recording
@@ -28,19 +28,14 @@ class Meetings(Struct, frozen=True, eq=False):
     kernels: list[str]  # of each column
     start: Ints
     end: Ints
+    waiting: Ints  # by how much the rank stays longer than the one that stays least
 
-    @property
-    def waiting(self) -> Ints:
-        spent = self.end - self.start
-        waiting: Ints = spent - spent.min(axis=0)
-        return waiting
-
-    def time_waited(self, line: int, among: Mask | None = None) -> int:
+    def time_waited(self, line: int, columns: Ints | slice = slice(None)) -> int:
         """By one rank, in all tasks or in some. Where they run side by side, an instant counts once."""
-        waiting = self.waiting[line] if among is None else np.where(among, self.waiting[line], 0)
-        order = order_by(self.start[line])
-        start = self.start[line][order]
-        reached = np.maximum.accumulate(start + waiting[order])
+        order = order_by(self.start[line, columns])
+        start = self.start[line, columns][order]
+        waiting = self.waiting[line, columns][order]
+        reached = np.maximum.accumulate(start + waiting)
         before = np.concatenate([start[:1], reached[:-1]])
         return int((reached - np.maximum(start, before)).clip(0).sum())
 
@@ -72,7 +67,8 @@ def meetings_of(shared: SharedLaunch, collectives: Collection[str]) -> Meetings 
     if not spans:
         return None
     start, end = np.concatenate(spans, axis=2)
-    return Meetings(kernels, start, end)
+    spent = end - start
+    return Meetings(kernels, start, end, spent - spent.min(axis=0))
 
 
 def has_good_clock(shared: SharedLaunch) -> bool:

@@ -13,7 +13,7 @@ from swimlane.analysis.runs.attribution import KINDS, attribute_change
 from swimlane.analysis.runs.course import Course, course_of, renumbered, with_like_paths
 from swimlane.analysis.runs.ranks.chips import SharedLaunch
 from swimlane.analysis.runs.ranks.collectives import Meetings, first_end, has_good_clock, meetings_of
-from swimlane.model.columns import Ints, max_by
+from swimlane.model.columns import Ints, max_by, split_by
 
 Alignment: TypeAlias = Literal["clock", "collective"]
 
@@ -110,10 +110,11 @@ def _clock_tells_apart(launch: SharedLaunch, instants: Ints, earlier: int, later
 
 def _arrives_last(ranks: list[str], meetings: Meetings) -> dict[str, float]:
     """The last to arrive at a collective spends least time in it, which takes no common clock."""
-    last = meetings.waiting.argmin(axis=0)
+    arrives_last_at = split_by(meetings.waiting.argmin(axis=0), len(ranks))
     return {
-        ranks[line]: median(meetings.time_waited(other, last == line) for other in range(len(ranks)) if other != line)
-        for line in sorted(set(last.tolist()))
+        ranks[line]: median(meetings.time_waited(other, columns) for other in range(len(ranks)) if other != line)
+        for line, columns in enumerate(arrives_last_at)
+        if len(columns)
     }
 
 
