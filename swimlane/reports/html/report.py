@@ -1,6 +1,7 @@
 """The report: one offline page with the warnings, the answer and the timeline on its first screen."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -17,11 +18,23 @@ from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
 from swimlane.reports.html.timeline.bands import with_bands, with_shifts
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import Panel, Placed, Stretch, counterpart, launches_of, panels_of, turn_of
+from swimlane.reports.html.timeline.panels import (
+    Panel,
+    Placed,
+    Stretch,
+    counterpart,
+    launches_of,
+    panels_of,
+    recording_of,
+    turn_of,
+)
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
 from swimlane.reports.sections.contents import SECTIONS, sections_page
 from swimlane.reports.sections.time import REMEDIES
+
+_MAX_BYTES = 2_950_000
+_LEAST_TIMELINE_BYTES = 200_000
 
 
 class Subject(NamedTuple):
@@ -43,8 +56,7 @@ class Subject(NamedTuple):
 
     @property
     def recording(self) -> Recording:
-        schedule = self.schedule
-        return next(recording for recording, each in self.placed if each is schedule)
+        return recording_of(self.placed, self.schedule)
 
 
 class Base(NamedTuple):
@@ -74,18 +86,22 @@ def report_html(subject: Subject, base: Base | None = None) -> str:
         conclusion = list(takewhile(lambda element: not isinstance(element, Table), whole_comparison))
         comparison = [*whole_comparison[len(conclusion) :], *_sides(subject, base), *opening]
         opening = [*conclusion, Sentences(list(_scope_of_comparison(subject, base)))]
-    panels = _panels(subject, base)
-    return render(
+    page = partial(
+        render,
         "report.html",
         title=subject.title,
         subject=list(_subject_line(subject)),
         warnings=troubles(figures.findings),
         opening=opening,
         ledger=[] if base else _ledger_parts(figures),
-        timeline=packed_timeline(panels) if panels else "",
         comparison=comparison,
         details=details,
     )
+    without_timeline = page(timeline="")
+    if not (panels := _panels(subject, base)):
+        return without_timeline
+    room = max(_MAX_BYTES - len(without_timeline.encode()), _LEAST_TIMELINE_BYTES)
+    return page(timeline=packed_timeline(panels, room))
 
 
 def _subject_line(subject: Subject) -> Iterator[str]:
@@ -140,14 +156,17 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
         _described_panel(panel, subject) if panel.is_described else with_bands(panel)
         for panel in panels_of(subject.placed, subject.schedule)
     ]
+    if ranks := subject.figures.ranks:
+        late = ["the other ranks wait for it"]
+        panels = [replace(each, notes=each.notes + late) if each.rank == ranks.late else each for each in panels]
     if base is None:
         return panels
     compared = counterpart(base.placed, base.change.base.typical_rank or "", turn_of(subject.placed, subject.schedule))
     base_panels = panels_of(base.placed, compared, start_at=subject.schedule.run_start)
     base_panels = [with_shifts(with_bands(panel), base.change.shifts) for panel in base_panels]
     return [
-        *(replace(each, is_base=True, title=f"Base: {base.title} {each.rank}") for each in base_panels),
-        *(replace(each, title=f"New: {subject.title} {each.rank}") for each in panels),
+        *(replace(each, is_base=True, title=f"Base: {base.title} {each.title}") for each in base_panels),
+        *(replace(each, title=f"New: {subject.title} {each.title}") for each in panels),
     ]
 
 

@@ -28,7 +28,7 @@ def launches_in(packed):
 def test_a_short_run_keeps_every_row(capture):
     shown = panels(capture)
     expected = [launch.schedule.launch.rows.end.tolist() for panel in shown for launch in panel.launches]
-    rows = [launch["detail"]["rows"] for launch in launches_in(packed_timeline(shown))]
+    rows = [launch["detail"]["rows"] for launch in launches_in(packed_timeline(shown, 10**6))]
     assert [(np.cumsum(each["startStep"]) + each["duration"]).tolist() for each in rows] == expected
 
 

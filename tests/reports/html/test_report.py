@@ -67,8 +67,8 @@ def test_each_rank_has_a_panel_and_the_page_names_the_file_that_it_describes(ope
     page = timeline.page
     assert page.locator(".subject").inner_text().startswith("rank1")
     assert "rank1" in page.locator("dt:text-is('Records') + dd").inner_text()
-    assert page.locator(".panel-title").all_inner_texts() == ["rank0", "rank1", "rank2"]
-    assert page.locator(".panel-title[aria-expanded=true]").all_inner_texts() == ["rank1"]
+    assert page.locator(".panel-title b").all_inner_texts() == ["rank0", "rank1", "rank2"]
+    assert page.locator(".panel-title[aria-expanded=true] b").all_inner_texts() == ["rank1"]
     page.get_by_role("link", name="rank2").click()
     assert "Duration 200 µs" in timeline.tooltip("AIC_0", 50, panel=2)
     page.get_by_role("button", name="rank2").click()
@@ -78,7 +78,7 @@ def test_each_rank_has_a_panel_and_the_page_names_the_file_that_it_describes(ope
 def test_a_base_run_starts_with_the_new_one(opened, tmp_path):
     base = chain(tmp_path / "old", 100, 200, start=5000)
     timeline = opened(swimlane.report(chain(tmp_path / "new", 100, 50), base=base))
-    assert timeline.page.locator(".panel-title").all_inner_texts() == ["Base: old", "New: new"]
+    assert timeline.page.locator(".panel-title b").all_inner_texts() == ["Base: old", "New: new"]
     assert "Duration 200 µs" in timeline.tooltip("AIC_0", 130, panel=0)
     assert "Duration 50.0 µs" in timeline.tooltip("AIC_0", 130, panel=1)
 
@@ -192,3 +192,27 @@ def test_a_window_is_named_and_in_view_and_its_rows_keep_their_true_times(cli, o
     assert "Start 110.00 µs" in timeline.tooltip("AIC_0", 250)
     timeline.click("AIC_0", 250)
     assert "first(t0)" in timeline.card.locator(".producers").inner_text()
+
+
+def test_files_of_a_rank_that_no_clock_orders_do_not_lie_on_top_of_each_other(opened, tmp_path):
+    for file, duration in {"rank0/d0": 100, "rank0/d1": 300, "rank1/d0": 200}.items():
+        chain(tmp_path / file, duration)
+    page = opened(swimlane.report(tmp_path)).page
+    assert page.locator(".panel-title .note").all_inner_texts() == [
+        f"{duration} µs · on its own clock" for duration in (100, 300, 200)
+    ]
+
+
+def test_the_late_rank_is_marked(opened, tmp_path):
+    for rank, work in enumerate((20, 100)):
+        rows = [row(0, 0, 0, work), row(1, 10, work + 1, 110, kernel=1)]
+        make(tmp_path / f"rank{rank}/d0", rows, [(0, 1)], names=["gemm", "all_reduce"])
+    page = opened(swimlane.report(tmp_path)).page
+    assert page.locator(".panel-title", has_text="wait for it").locator("b").all_inner_texts() == ["rank1"]
+
+
+def test_a_missing_rank_is_named_first(opened, tmp_path):
+    chain(tmp_path / "rank0/d0", 100)
+    chain(tmp_path / "rank1/d0", 100)
+    (tmp_path / "rank2/d0").mkdir(parents=True)
+    assert "rank2" in opened(swimlane.report(tmp_path)).page.get_by_role("alert").inner_text()

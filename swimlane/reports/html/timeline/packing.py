@@ -19,7 +19,6 @@ from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunc
 from swimlane.reports.html.timeline.summary import Bins, Summary
 from swimlane.reports.html.wording import shortened
 
-MAX_BYTES = 2_000_000  # leaves 1 MB of a report's 3 for its text and scripts
 _MAX_ROWS = 40_000  # a browser still draws these many times a second
 _MAX_SUMMARY_CELLS = 150_000
 _MAX_BINS = 4000
@@ -55,6 +54,7 @@ class _Launch(Struct, rename="camel", kw_only=True):
 
 class _Panel(Struct, rename="camel", kw_only=True):
     title: str
+    notes: list[str]
     rank: str
     is_base: bool
     is_described: bool
@@ -66,12 +66,12 @@ class _Panel(Struct, rename="camel", kw_only=True):
     main_launch: int
 
 
-def packed_timeline(panels: Sequence[Panel], max_bytes: int = MAX_BYTES) -> str:
+def packed_timeline(panels: Sequence[Panel], max_bytes: int) -> str:
     """JSON, gzipped, in base 64. How well rows compress depends on the graph, so fewer are tried until it fits."""
     allowance = _Allowance(_MAX_ROWS, _MAX_SUMMARY_CELLS)
     packed = _packed(panels, allowance)
     while len(packed) > max_bytes and allowance.rows:
-        allowance = allowance.part(min(0.9 * max_bytes / len(packed), 0.7))
+        allowance = allowance.part(min(0.9 * max_bytes / len(packed), 0.8))
         packed = _packed(panels, allowance)
     return packed
 
@@ -108,6 +108,7 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
         bands.append(_detail_band(panel, bins))
     return _Panel(
         title=shortened(panel.title),
+        notes=panel.notes,
         rank=panel.rank,
         is_base=panel.is_base,
         is_described=panel.is_described,

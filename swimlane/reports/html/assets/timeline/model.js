@@ -32,6 +32,7 @@ export async function loadModel(packed) {
 function buildPanel(source, data) {
   const panel = {
     title: source.title,
+    notes: source.notes,
     rank: source.rank,
     isBase: source.isBase,
     isDescribed: source.isDescribed,

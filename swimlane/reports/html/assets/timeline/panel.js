@@ -20,7 +20,7 @@ export class PanelView {
   #tracks = [];
   #laneHeight;
 
-  /** A closed panel shows only its bands, its path and how busy it is. */
+  /** A closed panel shows only its path and how busy it is. */
   constructor(panel, state, { isOpen, laneHeight }) {
     this.panel = panel;
     this.state = state;
@@ -29,8 +29,8 @@ export class PanelView {
     this.canvas = element("canvas");
     this.canvas.setAttribute("role", "img");
     this.canvas.setAttribute("aria-label", `The cores over time. ${panel.title}`);
-    this.#toggle.append(panel.title);
-    this.#toggle.hidden = !panel.title;
+    this.#toggle.append(element("b", "", panel.title), element("span", "note", panel.notes.join(" · ")));
+    this.#toggle.hidden = !panel.title && panel.notes.length < 2;
     this.root = element("div", "panel", this.#toggle, this.#names, this.canvas);
     this.#layOut();
   }
@@ -83,7 +83,7 @@ export class PanelView {
     };
 
     this.#tracks = [];
-    for (const band of bands) add(new BandTrack(band, BAND_HEIGHT));
+    for (const band of this.isOpen ? bands : []) add(new BandTrack(band, BAND_HEIGHT));
     if (path.bars.length) add(new KernelTrack(path, PATH_HEIGHT));
     for (const coreType of coreTypes) {
       add(new BusyTrack(coreType, BUSY_HEIGHT), { spaceAbove: SPACE_ABOVE_CORE_TYPE });
