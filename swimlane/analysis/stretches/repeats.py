@@ -97,6 +97,7 @@ class Repeats:
         is_rare = np.bincount(self.kind)[self.kind] <= max(1, len(self) // 10)
         has_other_kernels = self.has_kernel[:, ~self.has_kernel[self.kind == 0].any(axis=0)].any(axis=1)
         is_piece = is_rare & ~has_other_kernels
+        is_piece[-1] = False  # the capture may end within it
         usual_length = np.median(self.lengths[self.kind == 0])
         fit_together = self.lengths[:-1] + self.lengths[1:] <= (1 + _LENGTH_TOLERANCE) * usual_length
         return bool(((is_piece[:-1] | is_piece[1:]) & fit_together).any())
@@ -149,12 +150,14 @@ def regular_repeats(program: Program, marks: Ints) -> Repeats | None:
 
 
 def last_end(program: Program, starts: Ints, last_mark: int) -> int:
-    """The last repeat ends as the others do, and before any kernel that they lack."""
+    """The last repeat ends as the others do. Once it could have, any kernel that they lack begins the epilogue."""
     rest = program.kernel[last_mark:]
-    is_known = marked(program.kernel_count, program.kernel[starts[0] : starts[-1]])
-    rest = rest[: _leading(is_known[rest])]
+    is_known = marked(program.kernel_count, program.kernel[starts[0] : starts[-1]])[rest]
     closing = np.flatnonzero(marked(program.kernel_count, program.kernel[starts[1:] - 1])[rest])
-    return last_mark + (int(closing[-1]) + 1 if len(closing) else max(len(rest), 1))
+    if not len(closing) or closing[0] > 2 * np.diff(starts).max():
+        return last_mark + max(_leading(is_known), 1)
+    before_epilogue = closing[0] + _leading(is_known[closing[0] :])
+    return last_mark + int(closing[closing < before_epilogue][-1]) + 1
 
 
 def _is_regular(repeats: Repeats) -> bool:

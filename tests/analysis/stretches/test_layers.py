@@ -19,6 +19,7 @@ MODELS = {
     "one layer has its first kernel twice": [DENSE[1:]] * 5
     + [[*DENSE[1:3], *DENSE[1:2], *DENSE[3:]]]
     + [DENSE[1:]] * 6,
+    "one layer of experts last": [DENSE] * 4 + [EXPERTS],
     "alternating kinds": [DENSE, EXPERTS] * 5,
     "every fourth differs": [WINDOWED, WINDOWED, WINDOWED, DENSE] * 3,
     "kinds that open differently": [DENSE[2:], WINDOWED[2:]] * 4,
