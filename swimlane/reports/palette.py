@@ -1,4 +1,4 @@
-"""The colours of plots and reports."""
+"""The colours of plots."""
 
 from collections.abc import Sequence
 

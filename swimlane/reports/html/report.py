@@ -165,8 +165,8 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
     base_panels = panels_of(base.placed, compared, start_at=subject.schedule.run_start)
     base_panels = [with_shifts(with_bands(panel), base.change.shifts) for panel in base_panels]
     return [
-        *(replace(each, is_base=True, title=f"Base: {base.title} {each.title}") for each in base_panels),
-        *(replace(each, title=f"New: {subject.title} {each.title}") for each in panels),
+        *(replace(each, is_base=True, title=f"Base: {base.title} {each.title}".strip()) for each in base_panels),
+        *(replace(each, title=f"New: {subject.title} {each.title}".strip()) for each in panels),
     ]
 
 
