@@ -109,7 +109,7 @@ _DRAWING = OptionGroup(
 
 Inputs = Annotated["InputOptions", _INPUTS]
 # The launches of a file share their graph.
-GraphInputs = Annotated["InputOptions", _INPUTS.without("launch", "collectives")]
+GraphInputs = Annotated["InputOptions", _INPUTS.without("collectives")]  # a graph is one rank's
 Window = Annotated["WindowOptions", _WINDOW]
 Drawing = Annotated["TraceOptions", _DRAWING]
 PairDrawing = Annotated["TraceOptions", _DRAWING.only("arrows", "overhead")]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check_graph
 from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.graph.details import deps_json
 from swimlane.loaders.graph.tensors import Pair, TensorFile
@@ -58,7 +59,7 @@ def graph_format(output: Path, options: ViewOptions) -> str:
 
 
 class Graph:
-    """Launches of one file share their graph, so the first stands for all."""
+    """The graph with the rows of the first launch, or of the one that was asked for."""
 
     def __init__(self, path: Path, inputs: InputOptions) -> None:
         if lone := lone_graph_file(path):
@@ -66,8 +67,11 @@ class Graph:
         else:
             self._run = load_run(path, inputs)
         recording, self._schedule = self._run.placed[0]
-        self._launch = self._schedule.launch
         self._file = recording.files.graph
+        is_split = any(finding.code == FindingKind.GRAPH_SPLIT.code for finding in recording.findings)
+        if is_split and self._file and inputs.get("launch") is None:  # no launch holds the whole graph
+            self._schedule = Schedule(load_lone_graph(self._file, companions_of(inputs)).launches[0])
+        self._launch = self._schedule.launch
         if len(self._run.recordings) > 1 and recording.files.records.parent != path:
             raise SwimlaneError(
                 f"{path}: each rank has its own graph. Name one, such as {recording.files.records.parent}."

@@ -93,7 +93,7 @@ def test_a_closed_pipe_leaves_a_whole_trace_and_no_traceback(tmp_path):
     ) as child:
         child.stdout.close()
         assert child.stderr.read() == b""
-    assert (tmp_path / "t.json").read_bytes().endswith(b"]}\n")
+    assert json.loads((tmp_path / "t.json").read_bytes())["traceEvents"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -11,9 +11,10 @@ def test_one_pop_counter_alone_gives_no_rate(cli, tmp_path, counter):
     assert cli("analyze", capture, "--json").json["scheduler"]["pop_hit_rate"] is None
 
 
-def test_a_kernel_of_another_launch_is_said_to_be_there(cli, tmp_path):
+@pytest.mark.parametrize("question", [["--what-if", "prefill=0.5"], ["--task", "prefill"]])
+def test_a_kernel_of_another_launch_is_said_to_be_there(cli, tmp_path, question):
     make(tmp_path / "run/rank0/d0", [row(0, 0, 0, 1)], [], names=["prefill"])
     make(tmp_path / "run/rank0/d1", [row(0, 0, 0, 9)], [], names=["decode"])
-    asked = ["analyze", tmp_path / "run", "--what-if", "prefill=0.5"]
+    asked = ["analyze", tmp_path / "run", *question]
     assert "ran in launch 0, but not in launch 1, which is the one described. Add --launch 0." in cli(*asked).err
     assert cli(*asked, "--launch", 0).code == 0

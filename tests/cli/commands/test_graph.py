@@ -7,7 +7,7 @@ import pytest
 
 import swimlane
 from swimlane.reports.graph import graphviz
-from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, pairs, read, row, save
+from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, make_raw, pairs, read, row, save
 from tests.support.programs import required
 from tests.support.submissions import INOUT, INPUT, OUTPUT, record, tensor
 
@@ -188,3 +188,10 @@ def test_every_tooltip_of_an_svg_is_in_words(cli, chain, monkeypatch, quick_from
     titles = [element.text for element in ElementTree.parse("g.svg").iter("{http://www.w3.org/2000/svg}title")]
     assert "a(t0) \u2192 b(t3)\nexplicit" in titles
     assert [bool(re.search(r"\(t\d\)", title)) for title in titles] == [True] * 10
+
+
+def test_launches_that_run_different_parts_show_the_whole_graph_or_one_part(cli, tmp_path):
+    rows = [[0, task, task + 1, 10 * task + 1, 10 * task + 2, 0, 1 + task // 2] for task in range(6)]
+    capture = make_raw(tmp_path / "run", rows, [(0, 1), (2, 3), (4, 5)])
+    assert dot_edges(cli, capture) == [("t0", "t1"), ("t2", "t3"), ("t4", "t5")]
+    assert dot_edges(cli, capture, "--launch", 1) == [("t2", "t3")]

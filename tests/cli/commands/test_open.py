@@ -45,7 +45,7 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
                     tab.goto(next(line.strip() for line in child.stdout if link in line))
                     assert slices_in_ui(tab) == slices
                     shown = rows_in_ui(tab)
-                    assert shown[0].endswith("Path")
+                    assert any(name.endswith("Path") for name in shown[:3])  # under the layers and stages
                     assert rows <= set(shown)
                     assert child.wait(60) == 0
                     tab.close()
@@ -58,7 +58,7 @@ def test_the_real_ui_gets_the_trace_from_both_commands_and_from_the_notebook_but
             page.get_by_text("Open in Perfetto").click()
         assert slices_in_ui(popup.value) == slices
         shown = rows_in_ui(popup.value)
-        assert shown[0] == "Critical Path"
+        assert "Critical Path" in shown[:3]
         assert "AIC_0" in shown
 
 

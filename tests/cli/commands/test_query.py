@@ -11,7 +11,7 @@ import swimlane
 from tests.support.captures import EXAMPLES, ROOT, make, row
 from tests.support.programs import trace_processor
 
-SQL = "select name, dur from slice order by ts"
+SQL = "select name, dur from slice where name glob '=cmd(*'"
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_trace_is_queried_into_a_frame_with_exact_integers(capture, monkeypatc
     trace = swimlane.convert(capture, capture / "t.pftrace.gz")
     monkeypatch.setenv("PERFETTO_SHELL", "/no/such/program")
     frame = swimlane.query(
-        trace, f"select dur + {2**62} + 1 as n from slice union all select null", perfetto_shell=trace_processor()
+        trace, f"select dur + {2**62} + 1 as n from ({SQL}) union all select null", perfetto_shell=trace_processor()
     )
     assert frame["n"][0] == 2**62 + 1501
     assert frame["n"].isna().tolist() == [False, True]
