@@ -51,7 +51,8 @@ def summarize(
     ranks = compare_ranks(chips)
     shared = {part.schedule.launch.number for launch in chips.shared for part in launch.values()}
     described, chosen = _described_launch(by_rank, ranks, shared)
-    refuse_kernels_of_other_launches(factors or (), chosen.launch, [schedule.launch for _, schedule in ranked])
+    asked_about = [*(factors or ())] if task is None else [*(factors or ()), str(task)]
+    refuse_kernels_of_other_launches(asked_about, chosen.launch, [schedule.launch for _, schedule in ranked])
 
     def judged(rank: str, schedule: Schedule, own: LaunchFigures) -> tuple[LaunchFigures, list[str]]:
         return judged_among_ranks(own, schedule, rank, ranks, is_shared=schedule.launch.number in shared)
