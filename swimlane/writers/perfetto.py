@@ -1,4 +1,4 @@
-"""Perfetto's TrackEvent protobuf. Descriptors and field numbers come from the `perfetto` package's schema."""
+"""Perfetto's TrackEvent protobuf."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,13 +6,13 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 
 from swimlane.model.columns import Ints, distinct, expand_ranges, order_by, run_starts
 from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, Time, Timeline, entries
+from swimlane.writers import perfetto_schema as schema
 from swimlane.writers import proto_columns as pb
 from swimlane.writers.chunks import Chunk, in_threads, spans
-from swimlane.writers.perfetto_packets import SEQUENCE, InternedTexts, compressed, event
+from swimlane.writers.perfetto_packets import InternedTexts, compressed, event, opening
 from swimlane.writers.perfetto_tracks import Tracks
 
 _EVENTS_PER_CHUNK = 65536
@@ -77,15 +77,7 @@ class _Writer:
         )
 
     def preamble(self) -> bytes:
-        trace = schema.Trace()
-        first = trace.packet.add(
-            trusted_packet_sequence_id=SEQUENCE, sequence_flags=schema.TracePacket.SEQ_INCREMENTAL_STATE_CLEARED
-        )
-        for key, iid in self._key_ids.items():
-            first.interned_data.debug_annotation_names.add(iid=iid, name=key)
-        for descriptor in self._tracks.descriptors():
-            trace.packet.add(trusted_packet_sequence_id=SEQUENCE, track_descriptor=descriptor)
-        return bytes(trace.SerializeToString())
+        return opening(self._key_ids) + self._tracks.descriptors()
 
     def jobs(self) -> Iterator[_Job]:
         timeline = self._timeline

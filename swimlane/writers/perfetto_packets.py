@@ -4,19 +4,38 @@ from collections.abc import Iterator
 from itertools import compress, pairwise
 
 import numpy as np
-from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 
 from swimlane.model.columns import Ints, marked, run_starts
 from swimlane.timeline.elements import Text
+from swimlane.writers import perfetto_schema as schema
 from swimlane.writers import proto_columns as pb
 
-SEQUENCE = 1
+_SEQUENCE = 1
 
 _Packet, _Event = schema.TracePacket, schema.TrackEvent
-_IN_SEQUENCE = pb.varint(_Packet.TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER, SEQUENCE)
+_Entry = schema.InternedString  # every kind of interned text has these two field numbers
+_IN_SEQUENCE = pb.varint(_Packet.TRUSTED_PACKET_SEQUENCE_ID_FIELD_NUMBER, _SEQUENCE)
 _USES_INTERNED = pb.varint(_Packet.SEQUENCE_FLAGS_FIELD_NUMBER, _Packet.SEQ_NEEDS_INCREMENTAL_STATE)
 _LARGEST_COMPRESSED_PACKET = 500_000  # the schema asks for less than 512 KB
 _BYTES_PER_RUN = 400_000
+
+
+def opening(argument_keys: dict[str, int]) -> bytes:
+    """The first packet, which begins the sequence and gives each argument's key its id."""
+    keys = [
+        pb.message(
+            schema.InternedData.DEBUG_ANNOTATION_NAMES_FIELD_NUMBER,
+            pb.varint(_Entry.IID_FIELD_NUMBER, iid),
+            pb.constant_bytes(_Entry.STR_FIELD_NUMBER, key.encode()),
+        )
+        for key, iid in argument_keys.items()
+    ]
+    flags = pb.varint(_Packet.SEQUENCE_FLAGS_FIELD_NUMBER, _Packet.SEQ_INCREMENTAL_STATE_CLEARED)
+    return pb.encode_one(_packet(_IN_SEQUENCE, flags, pb.message(_Packet.INTERNED_DATA_FIELD_NUMBER, *keys)))
+
+
+def descriptor(*columns: pb.Column) -> bytes:
+    return pb.encode_one(_packet(_IN_SEQUENCE, pb.message(_Packet.TRACK_DESCRIPTOR_FIELD_NUMBER, *columns)))
 
 
 def event(time: Ints, kind: int, track: Ints | int, *columns: pb.Column, uses_interned: bool = False) -> pb.Column:
@@ -53,11 +72,10 @@ class InternedTexts:
 
     def packet(self, span: slice) -> pb.Ragged:
         """One packet that defines these of the texts."""
-        entry = schema.InternedString  # every kind of interned text has these two field numbers
         texts = self._texts[span]
-        ids = pb.varint(entry.IID_FIELD_NUMBER, np.arange(span.start, span.stop) + 1)
-        entries = pb.encode(len(texts), pb.message(self._field, ids, pb.strings(entry.STR_FIELD_NUMBER, texts)))
-        interned = pb.message(_Packet.INTERNED_DATA_FIELD_NUMBER, [entries.data.tobytes()])
+        ids = pb.varint(_Entry.IID_FIELD_NUMBER, np.arange(span.start, span.stop) + 1)
+        entries = pb.encode(len(texts), pb.message(self._field, ids, pb.strings(_Entry.STR_FIELD_NUMBER, texts)))
+        interned = pb.constant_bytes(_Packet.INTERNED_DATA_FIELD_NUMBER, entries.data.tobytes())
         return pb.encode(1, _packet(_IN_SEQUENCE, _USES_INTERNED, interned))
 
 
@@ -65,14 +83,14 @@ def compressed(packets: pb.Ragged) -> bytes:
     """The same packets inside `compressed_packets`, which every reader of Perfetto's inflates as it goes."""
     from isal import isal_zlib  # as small as zlib's fastest level, in a fifth of the time
 
-    trace = schema.Trace()
+    pieces: list[bytes | memoryview] = []
     for run in _runs(packets):
         deflated = isal_zlib.compress(run, level=1)
         if len(deflated) <= _LARGEST_COMPRESSED_PACKET:
-            trace.packet.add(compressed_packets=deflated)
+            pieces.append(pb.encode_one(_packet(pb.constant_bytes(_Packet.COMPRESSED_PACKETS_FIELD_NUMBER, deflated))))
         else:
-            trace.MergeFromString(run)
-    return bytes(trace.SerializeToString())
+            pieces.append(run)
+    return b"".join(pieces)
 
 
 def _runs(packets: pb.Ragged) -> Iterator[memoryview]:

@@ -7,7 +7,7 @@ have one width in all messages, and a run of such pieces is copied to its place 
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from msgspec import Struct
@@ -53,6 +53,10 @@ def strings(field: int, texts: list[str]) -> Column:
     return message(field, [Ragged(np.frombuffer(joined.encode(), np.uint8), lengths)])
 
 
+def constant_bytes(field: int, data: bytes) -> Column:
+    return message(field, [data])
+
+
 def repeated_fixed64(field: int, counts: Ints, values: Ints) -> Column:
     """Each message takes the next `counts[i]` values. They are not packed: Perfetto would ignore them in silence."""
     if not len(values):
@@ -72,6 +76,11 @@ def only_where(present: Mask, column: Column) -> Column:
     sizes = np.zeros(len(present), np.int64)
     sizes[index] = encoded.sizes
     return [Ragged(encoded.data, sizes)]
+
+
+def encode_one(column: Column) -> bytes:
+    """A message whose fields are all constants."""
+    return b"".join(cast(list[bytes], column))
 
 
 def encode(count: int, column: Column) -> Ragged:

@@ -6,7 +6,7 @@ import pytest
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as schema
 
 import swimlane
-from swimlane.writers import chrome, perfetto, perfetto_packets
+from swimlane.writers import chrome, perfetto, perfetto_packets, perfetto_schema
 from swimlane.writers.proto_columns import Ragged
 from tests.support.captures import EXAMPLES, make, row
 from tests.support.traces import read_trace
@@ -55,6 +55,20 @@ def test_no_compressed_packet_passes_perfettos_limit():
         else:
             inflated.append(packet)
     assert inflated == given
+
+
+@pytest.mark.parametrize("message", [name for name in vars(perfetto_schema) if not name.startswith("_")])
+def test_our_field_numbers_are_perfettos(message):
+    ours = {name: value for name, value in vars(getattr(perfetto_schema, message)).items() if name.isupper()}
+    assert ours == {name: getattr(getattr(schema, message), name) for name in ours}
+
+
+def test_all_waits_have_one_colour_that_no_kernel_has(tmp_path):
+    slices = read_trace(swimlane.convert(EXAMPLES / "level4", tmp_path / "t.pftrace").path).group("Critical Path")
+    waits = [each for each in slices if each.name.startswith("wait: ")]
+    assert len({each.name for each in waits}) > 1
+    [colour] = {each.colour for each in waits}
+    assert colour not in {each.colour for each in slices if each not in waits}
 
 
 @pytest.fixture
@@ -119,7 +133,7 @@ def test_kernels_that_differ_only_in_digits_get_distinct_stable_colours(tmp_path
         )
         return {
             (each.args["kernel"], each.colour)
-            for each in read_trace(swimlane.convert(folder, folder / "t.pftrace").path).slices
+            for each in read_trace(swimlane.convert(folder, folder / "t.pftrace").path).on_cores()
         }
 
     first = colours(["norm_1", "norm_2"])
