@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from swimlane.analysis.stretches.layers import layers_of
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
 from swimlane.timeline.builder import Part
@@ -29,7 +30,7 @@ def plan_overview(
             "(--no-overview draws it all the same). "
         )
     choice = choose_overview(parts, options)
-    findings = make_finding(FindingKind.OVERVIEW, reason + _describe(choice))
+    findings = make_finding(FindingKind.OVERVIEW, reason + _describe(choice) + _how_to_see_more(parts))
     return replace(options, overviews=choice.overviews), findings
 
 
@@ -37,10 +38,12 @@ def _describe(choice: Choice) -> str:
     shown = "; ".join(map(_name, choice.excerpts)) or "nothing"
     more = len(choice.without_room)
     no_room = f" There is no room for {more} more, such as {_name(choice.without_room[0])}." if more else ""
-    return (
-        f"This trace is an overview: layers, stages and averaged counters. In full: {shown}.{no_room} "
-        "To see any other part in full, give its times with --from and --to."
-    )
+    return f"This trace is an overview: layers, stages and averaged counters. In full: {shown}.{no_room} "
+
+
+def _how_to_see_more(parts: Sequence[Part]) -> str:
+    by_layer = ", or its number with --layer" if any(layers_of(part.schedule) for part in parts) else ""
+    return f"To see any other part in full, give its times with --from and --to{by_layer}."
 
 
 def _name(excerpt: Excerpt) -> str:

@@ -98,6 +98,11 @@ class Canvas:
     def in_window(self, start: Ints, end: Ints) -> Mask:
         return self.options.in_window(start + self._offset, end + self._offset)
 
+    @property
+    def is_only_launch(self) -> bool:
+        """Whether what is being drawn has its label's lanes to itself."""
+        return self._launch == MISSING
+
     def numbered_tracks(self, view: View, prefix: str, number: Ints, *, section: int = 0, title: str = "") -> Ints:
         """For each number, the track `<prefix><number>`. Tracks are shown by section, then by number."""
         numbers = distinct(number)
@@ -126,7 +131,7 @@ class Canvas:
         """
         start, end = start + self._offset, end + self._offset
         kept = (track >= 0) & self.options.in_window(start, end) & selected
-        outlines_the_run = is_outline and self._launch == MISSING
+        outlines_the_run = is_outline and self.is_only_launch
         if self.options.overviews and not outlines_the_run:
             kept &= reaches_into(self.options.overviews[self._label].excerpts, start, end)
         size = count(kept)

@@ -48,6 +48,12 @@ def test_the_typical_and_the_slow_layer_are_as_in_the_whole_trace(tmp_path, draw
     assert overview.dependencies() == [(task, task + 1) for task in (*range(5), *range(246, 251))]
 
 
+def test_an_overview_has_every_layer_and_its_stages(tmp_path, drawn):
+    overview = drawn(layered(tmp_path), overview=True)
+    assert len(overview.group("Layers")) == 60
+    assert {each.args["layer"] for each in overview.group("Stages")} == set(range(60))
+
+
 def test_the_overview_lane_covers_the_run_and_its_windows_can_be_used(tmp_path, drawn):
     folder = layered(tmp_path)
     lane = sorted(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from swimlane.pipeline.tracing import Trace
 
 _COMFORTABLE_JSON_BYTES = 200 * 10**6
+_COMFORTABLE_SLICES = 300_000
 
 
 def command(
@@ -78,6 +79,7 @@ def advise_on_size(trace: "Trace") -> None:
     if trace.size_bytes > _COMFORTABLE_JSON_BYTES and not is_protobuf_name(trace.path.name):
         tell(
             f"info: {trace.size_bytes / 1e6:,.0f} MB of JSON is too large to open comfortably. "
-            "-o trace.pftrace is about a "
-            "quarter of the size and loads faster; --from, --to and --arrows gating make it smaller still."
+            "-o trace.pftrace is much smaller and loads faster; --overview, or --from and --to, open at once."
         )
+    elif trace.slices > _COMFORTABLE_SLICES:
+        tell("info: A trace of this size is slow to open. --overview, or --from and --to, open at once.")
