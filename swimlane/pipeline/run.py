@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -88,6 +87,8 @@ class Run:
     @cached_property
     def digest(self) -> str:
         """Equal for the same launches of the same records, under any path."""
+        from hashlib import sha256  # it loads OpenSSL, which `convert` can do without
+
         digest = sha256()
         for recording in self.recordings:
             with suppress(SwimlaneError):  # the file may be gone, or replaced, since it was loaded

@@ -11,16 +11,21 @@ from swimlane.timeline.elements import Number, Text, Time
 from swimlane.timeline.options import ONE_ROW_LANES, View
 
 _LAYERS_WITH_STAGES = 4  # besides the typical one
+_LAYERS_WITH_STAGES_IN_AN_OVERVIEW = 2000  # each takes a millisecond
 
 
 def draw_stretches(canvas: Canvas, schedule: Schedule) -> None:
-    """With layers, the stages are those of the typical one and the worst outliers, or of the few in a window."""
+    """With layers, the stages are those of the typical one and the worst outliers, or of the few in a window.
+
+    An overview has those of all layers, since they stand in for the kernels.
+    """
     layers = layers_of(schedule)
     if layers is None:
         _draw_stages(canvas, stages_of(schedule))
         return
     drawn = _draw_layers(canvas, layers)
-    if len(drawn) > _LAYERS_WITH_STAGES + 1:
+    is_overview_of_one_launch = canvas.options.overviews and canvas.is_only_launch
+    if len(drawn) > (_LAYERS_WITH_STAGES_IN_AN_OVERVIEW if is_overview_of_one_launch else _LAYERS_WITH_STAGES + 1):
         outliers = [layer for layer in layers.outliers.tolist() if layer in drawn]
         drawn = {layers.typical, *outliers[:_LAYERS_WITH_STAGES]}
     for layer in sorted(drawn):
