@@ -106,10 +106,6 @@ def find_capture(path: Path) -> RunFiles:
     return runs[0]
 
 
-def runs_at(path: Path) -> list[Path]:
-    return [run.path for run in find_runs(path)[0]]
-
-
 def newest_capture() -> Path:
     """The run with the newest records file under the folders where the runtime and PyPTO write."""
     runs = survey(*filter(Path.is_dir, map(Path, _DEFAULT_ROOTS))).runs
