@@ -81,10 +81,8 @@ def test_ranks_are_aligned_only_on_one_host_clock(tmp_path, drawn, domains, gap_
             {"metadata": metadata, "aicore_tasks": [[0, 0, 1, 1600, 1700, 0]]},
         )
     assert swimlane.load(tmp_path).rows["start_us"].tolist() == [0, gap_us]
-    assert [(each.start / 1000, each.args["receive_us"]) for each in drawn(tmp_path).slices] == [
-        (0, 0),
-        (gap_us, gap_us),
-    ]
+    kernels = [each for each in drawn(tmp_path).slices if each.group.endswith("Worker View")]
+    assert [(each.start / 1000, each.args["receive_us"]) for each in kernels] == [(0, 0), (gap_us, gap_us)]
 
 
 def test_a_collectors_empty_file_is_no_error_and_keeps_its_loss_counters(tmp_path):
