@@ -9,18 +9,22 @@ from msgspec import Meta, Struct
 
 NOTES_KEY = "swimlane"  # in the trace's `otherData`
 
-_Count = Annotated[int, Meta(ge=-1, le=2**62)]
+_Count = Annotated[int, Meta(ge=0, le=2**62)]
+_Thread = Annotated[int, Meta(ge=-1, le=2**62)]
 
 
 class ChipNotes(Struct, frozen=True, kw_only=True):
     """About the groups under one label."""
 
     rows: _Count = 0  # of the capture; a trace with fewer is partial
+    offset_ns: _Count = 0  # this and the next two are as in `Recording`
+    offset_uncertainty_ns: _Count | None = None
+    shared_launch: str | None = None
     edges: _Count = 0
     core_types: tuple[Literal["aic", "aiv"], ...] = ()
-    core_to_thread: tuple[_Count, ...] = ()
+    core_to_thread: tuple[_Thread, ...] = ()
     kernel_names: dict[int, str] = {}
-    host_origin_ns: _Count | None = None  # where the trace's time 0 lies on the host's clock
+    host_origin_ns: _Count | None = None
     host_uncertainty_ns: _Count = 0
     stamps_dispatch_late: bool = False
     has_sound_graph: bool = False

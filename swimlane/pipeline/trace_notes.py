@@ -19,11 +19,14 @@ def _chip_notes(parts: list[Part]) -> ChipNotes:
     doubts = [doubts_about(part.schedule) for part in parts]
     return ChipNotes(
         rows=sum(len(part.schedule.launch.rows) for part in parts),
+        offset_ns=max(0, parts[0].offset_ns),
+        offset_uncertainty_ns=parts[0].offset_uncertainty_ns,
+        shared_launch=parts[0].shared_launch,
         edges=max(len(part.schedule.launch.edges) for part in parts),
         core_types=tuple("aic" if code == AIC else "aiv" for code in setting.core_types),
         core_to_thread=setting.core_to_thread,
         kernel_names=dict(sorted(first.kernel_names.items())),
-        host_origin_ns=max(0, host_clock.origin_ns - parts[0].offset_ns) if host_clock else None,
+        host_origin_ns=max(0, host_clock.origin_ns) if host_clock else None,
         host_uncertainty_ns=host_clock.uncertainty_ns if host_clock else 0,
         stamps_dispatch_late=setting.stamps_dispatch_late,
         has_sound_graph=first.has_graph and not any(each.about_graph for each in doubts),

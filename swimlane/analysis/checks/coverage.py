@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import Mask, marked
+from swimlane.model.columns import Ints, Mask, marked
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Launch
 
@@ -16,6 +18,13 @@ def in_graph(launch: Launch) -> Mask:
 def graph_coverage(launch: Launch) -> float | None:
     """The share of the timed tasks that are in the graph."""
     return float(in_graph(launch)[launch.timed].mean()) if launch.has_graph and len(launch.rows) else None
+
+
+def expected_rows(launch: Launch) -> Ints:
+    """How many rows the graph gives each task: one for each kernel of each block. 0 if it names no kernel."""
+    tasks = launch.tasks
+    rows: Ints = np.maximum(tasks.block_num, 1) * (tasks.kernel_ids >= 0).sum(axis=1)
+    return rows
 
 
 def missing_for_overhead(launches: Sequence[Launch]) -> list[Finding]:

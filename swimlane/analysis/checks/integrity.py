@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from swimlane.analysis.checks.coverage import in_graph
+from swimlane.analysis.checks.coverage import expected_rows, in_graph
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import core_threads
 from swimlane.model import phase_kinds
@@ -30,6 +30,16 @@ from swimlane.model.tables import AIC, AIV, Rows, TaskKind
 _BUFFER_SWITCH_SHARE = 0.01
 _CLOCK_SKEW_NS = 10**6
 _FINISH_TOLERANCE_NS = 1000  # the scheduler and the core read the counter a little apart
+# A filtered trace has these too, and their remedies would mislead.
+_CAUSED_BY_FILTERING = {
+    kind.code
+    for kind in (
+        FindingKind.LOST_ROWS,
+        FindingKind.MISSING_SUBMISSIONS,
+        FindingKind.PHASES_STOP_EARLY,
+        FindingKind.FOREIGN_TASKS,
+    )
+}
 _SHORTER = "Buffers may have overflowed: capture a shorter run, or at a lower level."
 _OTHER_RUN = "The graph may belong to another run: capture it again from the same program and inputs."
 
@@ -38,7 +48,10 @@ _OTHER_RUN = "The graph may belong to another run: capture it again from the sam
 def check(schedule: Schedule) -> list[Finding]:
     launch = schedule.launch
     checks = (_stamps(schedule), _lost_records(schedule), _graph_shape(schedule), _graph_fit(schedule), _names(launch))
-    return [finding for findings in checks for group in findings for finding in group]
+    found = [finding for findings in checks for group in findings for finding in group]
+    if FindingKind.PARTIAL_TRACE.code in launch.setting.loading_codes:
+        return [finding for finding in found if finding.code not in _CAUSED_BY_FILTERING]
+    return found
 
 
 def check_graph(schedule: Schedule) -> list[Finding]:
@@ -129,7 +142,7 @@ def _lost_records(schedule: Schedule) -> Iterator[list[Finding]]:
 
     damaged = launch.damaged_rows.task
     recorded = schedule.row_count + np.bincount(damaged[damaged >= 0], minlength=len(tasks))
-    expected = np.maximum(tasks.block_num, 1) * (tasks.kernel_ids >= 0).sum(axis=1)
+    expected = expected_rows(launch)
     message = f"Tasks have fewer rows than their kernels and block_num imply. {_SHORTER}"
     yield _of_tasks(launch, (recorded > 0) & (recorded < expected), FindingKind.MISSING_ROWS, message)
     message = f"Tasks have more rows than their kernels and block_num imply. {_OTHER_RUN}"

@@ -22,6 +22,7 @@ _BYTE = re.compile(r" ?\(byte (\d+)\)")
 
 
 _Integer: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+_Level: TypeAlias = Annotated[float, Meta(ge=-(2**31), le=2**31)]  # of a counter; an overview has fractions
 
 
 class Arguments(Struct, gc=False):
@@ -57,8 +58,8 @@ class Arguments(Struct, gc=False):
     start_us: float | None = None
     end_us: float | None = None
     finish_us: float | None = None
-    busy_aic: _Integer | None = field(default=None, name="AIC")
-    busy_aiv: _Integer | None = field(default=None, name="AIV")
+    busy_aic: _Level | None = field(default=None, name="AIC")
+    busy_aiv: _Level | None = field(default=None, name="AIV")
 
 
 _NO_ARGUMENTS = Arguments()
@@ -126,7 +127,9 @@ class EventReader:
         try:
             ending = self._decode(head + text, _Ending | list[Event])
         except msgspec.DecodeError as error:
-            if "truncated" in str(error) or not text.rstrip().endswith((b"}", b"]")):
+            # A cut inside a number reads as a malformed last token.
+            is_cut = head.lstrip().startswith((b"{", b"[")) and not text.rstrip().endswith((b"}", b"]"))
+            if is_cut or "truncated" in str(error):
                 raise SwimlaneError(
                     f"{self.path}: the trace is truncated: it stops at byte {self._bytes_read + len(text):,}, "
                     "inside the JSON. Copy it again."

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class Points:
     def __init__(self) -> None:
         self._pieces = [np.zeros((3, 0), np.int64)]
 
-    def add(self, events: list[Event], values: list[int]) -> None:
+    def add(self, events: list[Event], values: Sequence[float]) -> None:
         times = fields.nanoseconds(fields.values(events, "ts"))
         self._pieces.append(np.stack([fields.integers(events, "tid"), times, np.array(values, np.int64)]))
 

@@ -4,50 +4,50 @@ import re
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
+from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.folders.companions import Companions
-from swimlane.loaders.graph.choice import read_graph_file
 from swimlane.loaders.names.choice import Names, choose_names
 from swimlane.loaders.recording import link_launches
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.common import level_from_content
 from swimlane.loaders.traces import threads
-from swimlane.loaders.traces.edges import read_edges
 from swimlane.loaders.traces.filtering import signs_of_filtering
+from swimlane.loaders.traces.graph import given_graph, own_graph
 from swimlane.loaders.traces.groups import Chip, read_chips
 from swimlane.loaders.traces.labels import Labels
 from swimlane.loaders.traces.refusals import unreadable_form
 from swimlane.loaders.traces.rows import NamedRows, own_rows, runtime_rows
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import MISSING, Ids, Ints, distinct, fill_missing, lookup, min_by, missing, order_by
+from swimlane.model.columns import MISSING, Ids, Ints, lookup
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
-from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Files, HostClock, Launch, Recording, Setting
-from swimlane.model.tables import CORE_TYPES, EdgeSource, Rows
+from swimlane.model.tables import CORE_TYPES, Rows, Table
 from swimlane.model.trace_notes import ChipNotes
 
 _WORD_OF_RANK = re.compile(r"(network|node|rank)(\d+|_local)")
 _WORD_OF_LAUNCH = re.compile(r"(d|e|window_?|swimlane-)\d+|main")
+
+_Table = TypeVar("_Table", bound=Table)
 
 
 def load_trace(path: Path, given: Companions) -> list[Recording]:
     """The trace holds its own graph and names, so no file beside it is read unless the user names it."""
     chips, notes = read_chips(path)
     _refuse_several_runs(path, [chip.label for chip in chips])
-    numbers = count()
-    recordings = [_load_chip(path, chip, notes.chips.get(chip.label) if notes else None, given) for chip in chips]
-    if notes and (absent := sorted(notes.chips.keys() - {chip.label for chip in chips})):
+    stated = notes.chips if notes else {}
+    recordings = [_load_chip(path, chip, stated.get(chip.label), given) for chip in chips]
+    if absent := sorted(stated.keys() - {chip.label for chip in chips}):
         lacking = _partial([f"it has no kernel of {', '.join(absent[:4])}"])
         recordings[0] = replace(recordings[0], findings=recordings[0].findings + lacking)
-    return [
-        replace(recording, launches=[replace(launch, number=next(numbers)) for launch in recording.launches])
-        for recording in recordings
-    ]
+    if not notes and len(recordings) > 1 and all(each.rank == each.label for each in recordings):
+        recordings = [replace(each, shared_launch="the trace") for each in recordings]  # one file for each rank
+    return _number_launches(recordings)
 
 
 def load_trace_of_rank(path: Path, given: Companions) -> Recording:
@@ -56,6 +56,14 @@ def load_trace_of_rank(path: Path, given: Companions) -> Recording:
     if others:
         raise SwimlaneError(f"{path}: this trace shows several ranks. Give it alone.")
     return first
+
+
+def _number_launches(recordings: list[Recording]) -> list[Recording]:
+    numbers = count()
+    return [
+        replace(recording, launches=[replace(launch, number=next(numbers)) for launch in recording.launches])
+        for recording in recordings
+    ]
 
 
 def _refuse_several_runs(path: Path, labels: list[str]) -> None:
@@ -73,8 +81,9 @@ def _load_chip(path: Path, chip: Chip, notes: ChipNotes | None, given: Companion
     named = runtime_rows(chip) if chip.is_from_runtime else own_rows(chip, notes.kernel_names if notes else {})
     if not len(named.rows):
         raise unreadable_form(path, [chip.cores.name])
-    content = clean(_content(chip, named.rows, labels, notes or ChipNotes()))
-    graph = _given_graph(given.deps_json, named) if given.deps_json else _own_graph(chip, content, labels, notes)
+    stated = notes or ChipNotes()
+    content = clean(_on_own_clock(_content(chip, named.rows, labels, stated), stated.offset_ns))
+    graph = given_graph(given.deps_json, named) if given.deps_json else own_graph(chip, content, labels, notes)
     names = _names(path, named, given)
 
     signs = _stated_losses(notes, named.rows) if notes else signs_of_filtering(chip, content, graph, labels)
@@ -88,6 +97,9 @@ def _load_chip(path: Path, chip: Chip, notes: ChipNotes | None, given: Companion
         findings,
         rank=" ".join(filter(_WORD_OF_RANK.fullmatch, chip.label.split())),
         label=chip.label,
+        offset_ns=stated.offset_ns,
+        offset_uncertainty_ns=stated.offset_uncertainty_ns,
+        shared_launch=stated.shared_launch,
     )
 
 
@@ -121,61 +133,20 @@ def _content(chip: Chip, rows: Rows, labels: Labels, notes: ChipNotes) -> Record
     )
 
 
-def _own_graph(chip: Chip, content: RecordsContent, labels: Labels, notes: ChipNotes | None) -> GraphContent:
-    edges = read_edges(chip.cores, labels, is_from_runtime=chip.is_from_runtime)
-    is_sound = notes is not None and notes.has_sound_graph
-    had_graph = is_sound if notes else len(chip.path.slices) > 0  # the path was once drawn only with a graph
-    if not len(edges.pred) and not had_graph:
-        message = "The trace has no dependencies. Give the run's deps.json with --deps-json."
-        return replace(NO_GRAPH, findings=make_finding(FindingKind.NO_GRAPH, message))
-    is_complete = edges.is_complete
-    if notes:
-        is_complete = is_sound and (edges.is_complete or len(edges.pred) == notes.edges)
-    message = (
-        "The trace does not show every dependency: it was drawn with few arrows or from a doubtful graph, "
-        "or they pass through tasks that it does not draw. Give the run's deps.json with --deps-json."
-    )
-    # Only a graph that was known to cover the run may say that a task without edges is independent.
-    listed = _in_submission_order(content, [edges.pred, edges.succ]) if is_sound else NO_GRAPH.listed
-    graph = GraphContent(
-        source="trace",
-        pred=edges.pred,
-        succ=edges.succ,
-        edge_sources=np.full(len(edges.pred), EdgeSource.UNSPECIFIED, np.int64),
-        orders=np.ones(len(edges.pred), np.bool_),
-        is_complete=is_complete,
-        listed=listed,
-        early_dispatch=missing(len(listed)),
-        findings=make_finding(FindingKind.INCOMPLETE_GRAPH, message, not is_complete),
-    )
-    return _without_kernels(graph)
+def _on_own_clock(content: RecordsContent, offset_ns: int) -> RecordsContent:
+    """Undo the shift that put a rank on the trace's time axis."""
 
+    def moved(table: _Table, stamps: tuple[str, ...] = ("start", "end")) -> _Table:
+        return replace(table, **{name: np.maximum(getattr(table, name) - offset_ns, MISSING) for name in stamps})
 
-def _given_graph(path: Path, named: NamedRows) -> GraphContent:
-    graph = read_graph_file(path)
-    return _without_kernels(graph) if named.made_up_ids else graph
-
-
-def _without_kernels(graph: GraphContent) -> GraphContent:
-    size = len(graph.listed)
     return replace(
-        graph, kernel_ids=np.full((size, 3), MISSING), has_kernel_ids=np.zeros(size, np.bool_), block_num=missing(size)
+        content,
+        rows=moved(content.rows, ("dispatch", "receive", "start", "end", "finish")),
+        phases=moved(content.phases),
+        steps=moved(content.steps),
+        uploads=moved(content.uploads),
+        lifecycle=moved(content.lifecycle),
     )
-
-
-def _in_submission_order(content: RecordsContent, others: list[Ids]) -> Ids:
-    """All tasks; without the orchestrator's records, in the order in which they began."""
-    rows, steps = content.rows, content.steps
-    ids = distinct(np.concatenate([rows.task_id, *others]))
-    ids = ids[ids != NO_TASK]
-
-    def earliest(task_id: Ids, time: Ints) -> Ints:
-        task = lookup(ids, task_id)
-        return min_by(task[task >= 0], time[task >= 0], len(ids))
-
-    began = earliest(rows.task_id, fill_missing(rows.dispatch, rows.start))
-    ordered: Ids = ids[order_by(fill_missing(earliest(steps.task_id, steps.start), began))]
-    return ordered
 
 
 def _names(path: Path, named: NamedRows, given: Companions) -> Names:

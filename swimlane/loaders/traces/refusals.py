@@ -22,6 +22,7 @@ def unreadable_form(path: Path, group_names: list[str]) -> SwimlaneError:
     elif any(name.endswith(_OUR_GROUPS) for name in group_names):
         what = "a finished trace that leaves out the kernels of the Worker View"
     else:
-        shown = ", ".join(f"`{name:.40}`" for name in group_names[:5])
-        what = "a Chrome trace with no view of the NPU's cores" + (f" (its groups are {shown})" if shown else "")
+        what = "a Chrome trace with no view of the NPU's cores"
+    if group_names:
+        what += f" (its groups are {', '.join(f'`{name:.40}`' for name in group_names[:5])})"
     return SwimlaneError(f"{path}: this is {what}; open it in ui.perfetto.dev. {_READABLE}.")

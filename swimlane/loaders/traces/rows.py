@@ -64,9 +64,12 @@ def runtime_rows(chip: Chip) -> NamedRows:
     """From a trace by the runtime's converter. From August on, its kernel slices begin when the core receives them."""
     cores = chip.cores.slices
     drawn_from, setup = cores["ts"], cores["local_setup_us"]
+    start = drawn_from
+    if (setup >= 0).any():
+        start = np.where((drawn_from >= 0) & (setup >= 0), drawn_from + setup, MISSING)
     rows = Rows.of(
         len(cores),
-        start=np.where(drawn_from >= 0, drawn_from + np.maximum(setup, 0), MISSING),
+        start=start,
         end=cores.end,
         receive=np.where(setup >= 0, drawn_from, MISSING),
         core_id=cores.of_lanes(_core_id),

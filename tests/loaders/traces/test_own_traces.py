@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 
 import swimlane
+from examples.synthetic.files import repeated, write_capture
+from examples.synthetic.scheduler import simulate
 from tests.support.captures import (
     EXAMPLES,
     HOSTILE_NAME,
@@ -145,3 +147,17 @@ def test_the_commands_take_a_trace_and_never_overwrite_it(cli, tmp_path):
 def test_a_comparison_is_not_taken_for_two_ranks(cli):
     cli("compare", EXAMPLES / "level2", EXAMPLES / "tuned", "-o", "pair.json")
     assert "shows a comparison" in cli("analyze", "pair.json").err
+
+
+def test_aligned_ranks_keep_their_places_and_their_uncertainty(tmp_path):
+    for rank in (0, 1):
+        anchor = {"status": "bounded", "device_anchor_cycles": 10, "host_anchor_ns": 10**9 + rank * 250_000}
+        make_raw(tmp_path / f"run/rank{rank}/d0", [[0, 0, 1, 10, 400]], metadata={"clock_alignment": anchor})
+    trace = trace_of(tmp_path / "run", tmp_path / "t.json")
+    assert swimlane.load(trace).rows["start_us"].tolist() == [0, 250]
+    assert swimlane.analyze(trace).to_dict()["ranks"] == swimlane.analyze(tmp_path / "run").to_dict()["ranks"]
+
+
+def test_an_overview_is_partial(tmp_path):
+    write_capture(repeated(simulate(1, clusters=24), 12), tmp_path, form="r5")
+    assert list(troubles(trace_of(tmp_path, tmp_path / "t.json", overview=True))) == ["partial_trace"]
