@@ -57,7 +57,12 @@ class Run:
     def _place(self, placed: list[tuple[Recording, Schedule]]) -> None:
         self.placed = placed
         self.schedules = [schedule for _, schedule in self.placed]
-        self.parts = [Part(recording.label, schedule, recording.offset_ns) for recording, schedule in self.placed]
+        self.parts = [
+            Part(
+                recording.label, schedule, recording.offset_ns, recording.offset_uncertainty_ns, recording.shared_launch
+            )
+            for recording, schedule in self.placed
+        ]
 
     def with_layers(self, scope: Scope) -> Run:
         """The same run, with the layers that the user marked."""

@@ -30,6 +30,8 @@ class Part(Struct, frozen=True, eq=False):
     label: str
     schedule: Schedule
     offset_ns: int = 0
+    offset_uncertainty_ns: int | None = None  # this and the next are as in `Recording`, for the trace's notes
+    shared_launch: str | None = None
 
     @property
     def span(self) -> tuple[int, int]:

@@ -8,7 +8,7 @@ import orjson
 
 from examples.synthetic.files import repeated, write_capture
 from examples.synthetic.scheduler import simulate
-from tests.support.captures import make, phase, row
+from tests.support.captures import listed, make, make_raw, phase, row
 from tests.support.submissions import INPUT, OUTPUT_EXISTING, record, tensor
 
 
@@ -55,6 +55,12 @@ def submission_log(folder, size):
     kinds = [OUTPUT_EXISTING] * (size // 2) + [INPUT] * (size // 2)
     log = (record(task, tensor(kind, (16 * (task % (size // 2)),), (16,))) for task, kind in enumerate(kinds))
     (make(folder, in_a_row(size)) / "submit_trace.bin").write_bytes(b"".join(log))
+
+
+def shared_graph(folder, size):
+    tasks = range(20 * size)
+    rows = [[0, task, task % 20 + 1, 10 * task + 1, 10 * task + 9, 0, task // 20] for task in tasks]
+    make_raw(folder, rows, list(pairwise(tasks)), tasks=[listed(task, aic=0) for task in tasks])
 
 
 def layers(folder, times, form):

@@ -30,6 +30,7 @@ SHAPES = {
     "overlapping_bars": ("{:,} overlapping bars on one core", 10_000),
     "phases": ("{:,} phase records", 2_000_000),
     "submission_log": ("A `submit_trace.bin` of {:,} records", 100_000),
+    "shared_graph": ("{:,} launches that each run 20 tasks of one graph", 1_000),
 }
 
 

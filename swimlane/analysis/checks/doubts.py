@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.coverage import graph_coverage, in_graph
+from swimlane.analysis.checks.coverage import expected_rows, graph_coverage, in_graph
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.catalogue import FindingKind
@@ -75,7 +75,7 @@ def has_known_past(schedule: Schedule) -> Mask:
     launch, tasks, edges = schedule.launch, schedule.launch.tasks, schedule.launch.edges
     if not launch.has_graph or doubts_about(schedule).are_serious:
         return np.zeros(len(tasks), np.bool_)
-    expected = np.maximum(tasks.block_num, 1) * (tasks.kernel_ids >= 0).sum(axis=1)
+    expected = expected_rows(launch)
     lost_rows = (schedule.row_count < expected) & (launch.timed | (tasks.kind == TaskKind.UNTIMED))
     lost_rows |= marked(len(tasks), launch.damaged_rows.task)
     known: Mask = ~marked(len(tasks), edges.succ[lost_rows[edges.pred]])
@@ -88,6 +88,10 @@ def _graph_lists_every_row(launch: Launch) -> bool:
 
 
 def _loss_sentence(launch: Launch, found: Counter[str]) -> str:
+    if found[FindingKind.PARTIAL_TRACE.code]:
+        return (
+            "The trace shows only a part of its run, so cores that look idle may have been working. Give its records."
+        )
     timed = count(launch.timed)
     if without := found[FindingKind.TASKS_WITHOUT_ROWS.code]:
         loss = f"{without:,} of {without + timed:,} tasks have no record"
