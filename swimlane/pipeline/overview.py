@@ -47,4 +47,5 @@ def _how_to_see_more(parts: Sequence[Part]) -> str:
 
 
 def _name(excerpt: Excerpt) -> str:
-    return f"{excerpt.label} {excerpt.title}, {excerpt.start / 1000:.0f} to {excerpt.end / 1000:.0f} us".lstrip()
+    of_label = f" of {excerpt.label}" if excerpt.label else ""
+    return f"{excerpt.title}{of_label}, {excerpt.start / 1000:.0f} to {excerpt.end / 1000:.0f} us"

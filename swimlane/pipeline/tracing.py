@@ -90,7 +90,7 @@ def timeline_of(parts: Sequence[Part], options: TraceOptions) -> tuple[Timeline,
     timeline = build_timeline(parts, chosen)
     if len(timeline.start):
         return timeline, findings
-    if chosen.from_ns is None and chosen.to_ns is None:
+    if not chosen.has_window:
         raise SwimlaneError("Nothing is left to draw. The capture has nothing for these views.")
     end_us = max(part.schedule.run_end + part.offset_ns for part in parts) / 1000
     raise SwimlaneError(f"Nothing is left to draw. Widen the window; the last kernel ends at {end_us:g} us.")

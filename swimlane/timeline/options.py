@@ -55,9 +55,12 @@ class DrawOptions(Struct, frozen=True, kw_only=True):
     overviews: Mapping[str, Overview] = {}  # by label; without any, everything is drawn
 
     @property
+    def has_window(self) -> bool:
+        return self.from_ns is not None or self.to_ns is not None
+
+    @property
     def selects_anything(self) -> bool:
-        has_window = self.from_ns is not None or self.to_ns is not None
-        return has_window or self.selects_rows or self.views != frozenset(View)
+        return self.has_window or self.selects_rows or self.views != frozenset(View)
 
     @property
     def selects_rows(self) -> bool:

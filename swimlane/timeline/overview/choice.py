@@ -104,7 +104,7 @@ class _Chooser:
 
     def _of_stretches(self, part: Part) -> Iterator[Excerpt]:
         """Of stretches with equally much to draw, those in which the cores idle longest, and the median one."""
-        whole = self._whole(part, "everything")
+        whole = self._whole(part, "the whole window" if self._options.has_window else "the whole run")
         if whole is None:
             return
         if self.density.between(whole.start, whole.end) <= _ROOM:
