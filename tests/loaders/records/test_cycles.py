@@ -27,8 +27,11 @@ def assert_one_answer(folders):
     for other in others:
         for table, differing in (("rows", ["receive_us", "task"]), ("edges", ["pred_task", "succ_task"])):
             pd.testing.assert_frame_equal(*(getattr(each, table).drop(columns=differing) for each in (first, other)))
+        expected, figures = swimlane.analyze(first).to_dict(), swimlane.analyze(other).to_dict()
+        for kernel in expected["kernels"] + figures["kernels"]:
+            del kernel["setup_us"]  # the microsecond form has no receive stamp
         for key in ("makespan_us", "bounds", "overhead", "kernels"):
-            assert swimlane.analyze(other).to_dict()[key] == swimlane.analyze(first).to_dict()[key]
+            assert figures[key] == expected[key]
 
 
 def test_one_run_gives_one_answer_in_every_form(tmp_path):
@@ -146,7 +149,9 @@ def test_lifecycle_records_count_towards_time_zero(tmp_path, drawn):
         {"aicpu_thread_id": 1, "handshake_start_cycles": 4, "handshake_complete_cycles": 6, "exit_wait_start_cycles": 0}
     ]
     trace = drawn(make_raw(tmp_path, [[0, 0, 1, 10, 11]], aicpu_lifecycle_records=lifecycle))
-    assert [(each.lane, each.name, each.start, each.end) for each in trace.slices] == [
+    assert [
+        (each.lane, each.name, each.start, each.end) for each in trace.group("AICPU Scheduler") + trace.on_cores()
+    ] == [
         ("Lifecycle_1", "handshake", 0, 2000),
         ("AIC_0", "unknown(t0)", 6000, 7000),
     ]
