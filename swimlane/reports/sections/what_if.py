@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.reports.page import (
-    Element,
-    Heading,
-    Medium,
-    Sentences,
-    micros,
-    number,
-)
+from swimlane.reports.page import Element, Heading, Medium, Sentences, micros, number
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -19,10 +12,11 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         return
     yield Heading("What if " + ", ".join(f"{kernel} x {factor:g}" for kernel, factor in estimate.factors.items()))
     if estimate.makespan_us is None:
-        yield Sentences(["An estimate needs the dependency graph."])
+        yield Sentences(estimate.notes)
         return
     change = number(estimate.change_pct, 1, signed=True)
-    lines = [f"Estimated makespan {micros(estimate.makespan_us)}, against {micros(figures.makespan_us)} ({change}%)."]
-    if halves := ", ".join(estimate.unscaled_halves):
-        lines.append(f"MIX tasks also wait for {halves}; scale that too, or name the family.")
-    yield Sentences([*lines, estimate.assumptions])
+    result = (
+        f"Estimated makespan {micros(estimate.makespan_us)}, against {micros(figures.makespan_us)} ({change}%). "
+        f"Unchanged, the model takes {micros(estimate.model_us)}."
+    )
+    yield Sentences([result, *estimate.notes, estimate.assumptions])

@@ -1,0 +1,132 @@
+"""Changes that the critical path suggests: faster kernels, fewer hand-overs, a chain that may not be one."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.critical_path import Hold, observed_path
+from swimlane.analysis.schedule.holds import is_staged, starts_together, transfer_time
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.units import us
+from swimlane.model.columns import MISSING, Ints, Mask, order_by, place_in_run, sum_by
+from swimlane.model.names import UNKNOWN_KERNEL, kernel_family
+
+Kind = Literal["tune", "blocks", "fuse", "early", "edge"]
+
+_STAGED_AT_ONCE = 5  # families in one piece of advice
+_SHORTEST_CHAIN = 3
+
+
+class Candidate(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    target: str
+    families: list[str]
+    changes: Changes
+    evidence: str
+    assumption: str
+    promise: int  # about what the path would gain, by which candidates are chosen for a trial
+
+
+class PathByFamily:
+    """The steps of the critical path. Those of a kernel without a name suggest nothing."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        path, kernels = observed_path(schedule), schedule.launch.kernels.names
+        codes: dict[str, int] = {}
+        family_of = np.array([codes.setdefault(kernel_family(name), len(codes)) for name in kernels])
+        self.schedule = schedule
+        self.names = list(codes)
+        self.family_of_kernel: Ints = family_of
+        self.row = path.row
+        self.task = path.task
+        self.family: Ints = family_of[path.kernel]
+        self.compute = path.compute
+        self.wait: Ints = path.compute_start - np.concatenate([[schedule.run_start], path.compute_end[:-1]])
+        self.is_named: Mask = self.family != codes.get(UNKNOWN_KERNEL, MISSING)
+        hands_over = self.is_named & (transfer_time(schedule)[path.task] == 0)  # no change shortens a transfer
+        self.after_producer: Mask = (path.held_by == Hold.PRODUCER) & self.is_named & np.roll(hands_over, 1)
+
+    def largest(self, time: Ints, steps: Mask) -> list[tuple[int, int]]:
+        """The families that have any of this time, each with its sum, the largest first."""
+        sums = sum_by(self.family[steps], time[steps], len(self.names))
+        return [(family, int(sums[family])) for family in order_by(-sums).tolist() if sums[family] > 0]
+
+
+def tuning_candidates(path: PathByFamily) -> Iterator[Candidate]:
+    for family, time in path.largest(path.compute, path.is_named):
+        name = path.names[family]
+        yield Candidate(
+            kind="tune",
+            target=name,
+            families=[name],
+            changes=Changes(scale={name: 0.5}),
+            evidence=f"{name} is {time / path.schedule.makespan:.0%} of the critical path.",
+            assumption="Tuned to half its time",
+            promise=time // 2,
+        )
+
+
+def early_candidates(path: PathByFamily) -> Iterator[Candidate]:
+    """One hand-over is short, so the families with the longest are staged together."""
+    schedule = path.schedule
+    steps = path.after_producer & ~is_staged(schedule)[path.row] & ~starts_together(schedule)[path.task]
+    waits = dict(path.largest(path.wait, steps)[:_STAGED_AT_ONCE])
+    names = [path.names[family] for family in waits]
+    if names:
+        yield Candidate(
+            kind="early",
+            target=",".join(names),
+            families=names,
+            changes=Changes(early=names),
+            evidence=f"The path waits {_rounded(sum(waits.values()))} for the hand-over to {_listed(names)}.",
+            assumption="Dispatched early, if every producer gets the flag",
+            promise=sum(waits.values()),
+        )
+
+
+def fusion_candidates(path: PathByFamily, shape: Ints) -> Iterator[Candidate]:
+    steps = np.flatnonzero(path.after_producer & (shape[path.task] == np.roll(shape[path.task], 1)))
+    waits: Counter[tuple[int, int]] = Counter()
+    for step in steps.tolist():
+        waits[path.family[step - 1], path.family[step]] += int(path.wait[step])
+    for (producer, consumer), wait in waits.most_common():
+        first, second = path.names[producer], path.names[consumer]
+        between = f"between tasks of {first}" if first == second else f"between {first} and {second}"
+        yield Candidate(
+            kind="fuse",
+            target=f"{first},{second}",
+            families=[first, second],
+            changes=Changes(fuse=[f"{first},{second}"]),
+            evidence=f"The path waits {_rounded(wait)} {between}.",
+            assumption="Fused, if the work stays the same",
+            promise=wait,
+        )
+
+
+def edge_candidates(path: PathByFamily) -> Iterator[Candidate]:
+    continues_chain = path.after_producer & (path.family == np.roll(path.family, 1))
+    length = place_in_run(~continues_chain) + 1
+    for family, time in path.largest(path.compute + path.wait, continues_chain):
+        name, longest = path.names[family], int(length[path.family == family].max())
+        if longest >= _SHORTEST_CHAIN:
+            yield Candidate(
+                kind="edge",
+                target=name,
+                families=[name],
+                changes=Changes(drop_edge=[f"{name}:{name}"]),
+                evidence=f"{longest:,} tasks of {name} wait for each other in a chain; must they?",
+                assumption="If they touch separate data",
+                promise=time,
+            )
+
+
+def _rounded(time: int) -> str:
+    return f"{us(time):.2f} us"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} other kernels"

@@ -1,0 +1,215 @@
+"""Try the candidates in the model, and keep those that gain most."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.advice.block_counts import block_candidates
+from swimlane.analysis.simulation.advice.candidates import (
+    Candidate,
+    Kind,
+    PathByFamily,
+    early_candidates,
+    edge_candidates,
+    fusion_candidates,
+    tuning_candidates,
+)
+from swimlane.analysis.simulation.advice.excerpts import Excerpt, Excerpts
+from swimlane.analysis.simulation.model import TRUSTED_ERROR, Model, obstacle
+from swimlane.analysis.simulation.prediction import changed_makespan_us, distance_note
+from swimlane.analysis.simulation.runtime.chip import chip_of
+from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
+from swimlane.analysis.units import us
+from swimlane.model.errors import SwimlaneError
+
+LEAST_SAVING = 0.01  # of the makespan
+_MOST_PIECES = 5
+_MOST_TUNING_PIECES = 3  # halving always gains something, and must not crowd out the rest
+_TRIALS: dict[Kind, int] = {"tune": 4, "blocks": 3, "fuse": 2, "early": 1, "edge": 2}
+_ROWS_TO_SIMULATE = 40_000  # in all trials together, which matters only where single tasks have thousands of rows
+_NEARLY_AS_MUCH = 0.75
+_JITTER = 0.02
+
+
+class Advice(Struct, frozen=True, kw_only=True):
+    """`change` holds the arguments with which `swimlane simulate` reproduces the saving."""
+
+    kind: Kind
+    target: str
+    saving_us: float
+    saving_pct: float
+    change: list[str]
+    kernels: list[str]  # the families concerned
+    evidence: str
+    assumption: str
+
+    @property
+    def sentence(self) -> str:
+        saving = f"{self.saving_us:.{0 if self.saving_us >= 10 else 2}f} us (-{self.saving_pct:.0f}%)"
+        return f"{self.evidence} {self.assumption}: about -{saving}."
+
+
+class Halved(Struct, frozen=True):
+    """The estimate if a family of kernels took half its time."""
+
+    family: str
+    makespan_us: float | None
+    change_pct: float | None
+
+
+class AdviceBasis(Struct, frozen=True, kw_only=True):
+    """How far the model behind `advice` and `tuning` is from the recorded run. Past 10%, there is no advice."""
+
+    model_error_pct: float
+    is_trusted: bool
+    whole_run: bool  # or else a typical stretch of a long run, from which the savings are scaled up
+
+
+class Guidance(Struct, frozen=True, kw_only=True):
+    advice: list[Advice] = []
+    tuning: list[Halved] = []
+    basis: AdviceBasis | None = None
+
+
+class _Tried(Struct, frozen=True, eq=False):
+    candidate: Candidate
+    excerpt: Excerpt
+    change: float  # in the excerpt
+    saving: int  # in the whole run
+
+
+def guidance_for(schedule: Schedule) -> Guidance:
+    if obstacle(schedule, tolerate_small_loss=True) or doubts_about(schedule).are_serious:
+        return Guidance()
+    path = PathByFamily(schedule)
+    halvings = list(islice(tuning_candidates(path), _TRIALS["tune"]))
+    if not halvings:
+        return Guidance()
+    trials = _Trials(schedule)
+    halved = trials.try_out(halvings)
+    tuning = [_halved(each, schedule) for each in _largest_first(halved)]
+    if obstacle(schedule):  # `simulate` would refuse to reproduce the advice
+        return Guidance(tuning=tuning)
+    tried = _largest_first([*trials.try_out(_structural_candidates(path, halved[0].excerpt.model)), *halved])
+    basis = _basis(trials.excerpts)
+    if not basis.is_trusted:
+        return Guidance(tuning=tuning, basis=basis)
+    pieces = islice(filter(trials.survives_jitter, _worth_telling(tried, schedule)), _MOST_PIECES)
+    return Guidance(advice=[_advice(each, schedule) for each in pieces], tuning=tuning, basis=basis)
+
+
+def first_step(advice: list[Advice], basis: AdviceBasis) -> str:
+    """The verdict's last sentence."""
+    if not basis.is_trusted:
+        return f"{distance_note(basis.model_error_pct / 100)} So there is no advice."
+    if not advice:
+        return f"Faster kernels gain little, and no other change that was tried saves {LEAST_SAVING:.0%} either."
+    first = advice[0]
+    if first.kind == "tune":
+        return f"Tune {first.target} first: at half its time, the run would be about {first.saving_pct:.1f}% shorter."
+    return f"Try this first: {first.sentence}"
+
+
+class _Trials:
+    def __init__(self, schedule: Schedule) -> None:
+        self.excerpts = Excerpts(schedule)
+        self._makespan = schedule.makespan
+        self._rows_left = _ROWS_TO_SIMULATE
+        self._jittered: dict[Model, Model] = {}
+
+    def try_out(self, candidates: Iterable[Candidate]) -> list[_Tried]:
+        tried = []
+        for candidate in candidates:
+            if self._rows_left <= 0:
+                break
+            excerpt = self.excerpts.typical_of(candidate.families)
+            try:
+                trial = excerpt.model.try_out(candidate.changes)
+            except SwimlaneError:  # such as a fusion that would close a cycle
+                continue
+            self._rows_left -= len(trial.program.rows)
+            saving = round(-trial.change * excerpt.model.schedule.makespan * excerpt.repeats)
+            tried.append(_Tried(candidate, excerpt, trial.change, min(saving, self._makespan)))
+        return tried
+
+    def survives_jitter(self, tried: _Tried) -> bool:
+        """A gain that is only the luck of placement is gone when the rows take a little more or less time."""
+        model = tried.excerpt.model
+        if model not in self._jittered:
+            self._jittered[model] = _with_jitter(model)
+        return self._jittered[model].try_out(tried.candidate.changes).change <= tried.change / 2
+
+
+def _with_jitter(model: Model) -> Model:
+    rows = model.program.rows
+    scattered = np.sin(np.arange(len(rows)) ** 2)  # the same on every machine, unlike a generator's stream
+    duration = np.rint(rows.duration * (1 + _JITTER * scattered)).astype(np.int64)
+    return Model(model.schedule, model.costs, replace(model.program, rows=replace(rows, duration=duration)))
+
+
+def _structural_candidates(path: PathByFamily, model: Model) -> list[Candidate]:
+    """The most promising of each kind."""
+    schedule = path.schedule
+    chip = chip_of(schedule.launch)
+    shape, blocks = shapes_and_blocks(schedule, chip)
+    kinds = [
+        block_candidates(path, chip, model.costs, shape, blocks),
+        edge_candidates(path),
+        early_candidates(path),
+        fusion_candidates(path, shape),
+    ]
+    chosen = []
+    for candidates in kinds:
+        promising = [each for each in candidates if each.promise >= LEAST_SAVING * schedule.makespan]
+        promising.sort(key=lambda each: -each.promise)
+        chosen += [each for place, each in enumerate(promising) if place < _TRIALS[each.kind]]
+    return chosen
+
+
+def _largest_first(tried: list[_Tried]) -> list[_Tried]:
+    return sorted(tried, key=lambda each: -each.saving)
+
+
+def _worth_telling(tried: list[_Tried], schedule: Schedule) -> Iterator[_Tried]:
+    """Halving a kernel asks far more than dividing it anew, so it is left out where that gains nearly as much."""
+    least = LEAST_SAVING * schedule.makespan
+    by_division = {each.candidate.target: each.saving for each in tried if each.candidate.kind == "blocks"}
+    tuning_pieces = 0
+    for each in tried:
+        if min(each.saving, each.candidate.promise) < least:
+            continue
+        if each.candidate.kind == "tune":
+            is_matched = by_division.get(each.candidate.target, 0) >= _NEARLY_AS_MUCH * each.saving
+            if is_matched or tuning_pieces == _MOST_TUNING_PIECES:
+                continue
+            tuning_pieces += 1
+        yield each
+
+
+def _basis(excerpts: Excerpts) -> AdviceBasis:
+    error = max((model.error for model in excerpts.models), key=abs)
+    return AdviceBasis(model_error_pct=100 * error, is_trusted=abs(error) <= TRUSTED_ERROR, whole_run=excerpts.is_whole)
+
+
+def _advice(tried: _Tried, schedule: Schedule) -> Advice:
+    candidate = tried.candidate
+    return Advice(
+        kind=candidate.kind,
+        target=candidate.target,
+        saving_us=us(tried.saving),
+        saving_pct=100 * tried.saving / schedule.makespan,
+        change=candidate.changes.arguments,
+        kernels=list(dict.fromkeys(candidate.families)),
+        evidence=candidate.evidence,
+        assumption=candidate.assumption,
+    )
+
+
+def _halved(tried: _Tried, schedule: Schedule) -> Halved:
+    change = tried.change if tried.excerpt.model.schedule is schedule else -tried.saving / schedule.makespan
+    return Halved(tried.candidate.target, changed_makespan_us(schedule, change), 100 * change)

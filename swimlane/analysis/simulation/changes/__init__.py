@@ -1,0 +1,1 @@
+"""What a tuner can change, each as a small transformation of the program."""

@@ -1,0 +1,55 @@
+"""Drop the edges from the tasks of A to those of B, and nothing else that they implied.
+
+B still waits for A's other producers, and B's consumers still wait for A. So that a long chain does not need an edge
+for every pair, each task of A gets a junction that stands for its inputs, and each task of B one for what it skipped:
+
+    before:  p --> a --> b --> c        after:  p --> a --------------> skipped(b) --> c
+                                                p --> inputs(a) --> b ---------------> c
+"""
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from swimlane.analysis.schedule.recorded import Links
+from swimlane.analysis.simulation.changes.selection import Selected
+from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
+from swimlane.model.columns import Ints, Mask, count, missing
+from swimlane.model.errors import SwimlaneError
+
+
+def drop_edges(program: Program, producers: Selected, consumers: Selected) -> Program:
+    edges, size = program.edges, len(program.tasks)
+    in_a, in_b = producers.among(program), consumers.among(program)
+    is_dropped = in_a[edges.pred] & in_b[edges.succ]
+    if not is_dropped.any():
+        raise SwimlaneError(
+            f"No task of {consumers.name} waits directly for a task of {producers.name}, so there is no edge to drop. "
+            "Name the producer first; `swimlane graph` shows the edges."
+        )
+    inputs = _junctions(in_a, first=size)
+    skipped = _junctions(in_b, first=size + count(in_a))
+    dropped, into_a, out_of_b = edges.where(is_dropped), edges.where(in_a[edges.succ]), edges.where(in_b[edges.pred])
+    parts = [
+        edges.where(~is_dropped),
+        Links(inputs[into_a.pred], inputs[into_a.succ]),
+        Links(inputs[dropped.pred], dropped.succ),
+        Links(dropped.pred, skipped[dropped.succ]),
+        Links(skipped[out_of_b.pred], skipped[out_of_b.succ]),
+    ]
+    return replace(
+        program,
+        tasks=_with_junctions(program.tasks, count(in_a) + count(in_b)),
+        edges=Links(np.concatenate([part.pred for part in parts]), np.concatenate([part.succ for part in parts])),
+    )
+
+
+def _junctions(chosen: Mask, first: int) -> Ints:
+    """A new index for each chosen task. Any other task stands for itself."""
+    return np.where(chosen, first + np.cumsum(chosen) - 1, np.arange(len(chosen)))
+
+
+def _with_junctions(tasks: ProgramTasks, size: int) -> ProgramTasks:
+    """A junction takes no core and no time."""
+    blank = {name: np.zeros(size, column.dtype) for name, column in asdict(tasks).items()}
+    blank["anchor"] = missing(size)
+    return ProgramTasks(**{name: np.concatenate([column, blank[name]]) for name, column in asdict(tasks).items()})

@@ -1,0 +1,59 @@
+"""Which rows and tasks a user's words name."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.model.columns import Ints, Mask, marked
+from swimlane.model.errors import SwimlaneError
+from swimlane.model.launch import Launch
+from swimlane.model.names import kernels_named, no_such_kernel
+
+
+class Selected(NamedTuple):
+    """Tasks of the launch, and the words that named them."""
+
+    name: str
+    tasks: Ints
+
+    def among(self, program: Program) -> Mask:
+        """A fused task answers to the names of all its parts."""
+        return marked(len(program.tasks), program.done_by[self.tasks])
+
+
+def kernels_of(launch: Launch, pattern: str) -> list[str]:
+    if names := kernels_named(pattern, launch.kernels.names):
+        return names
+    raise SwimlaneError(no_such_kernel(pattern, launch.kernels.names))
+
+
+def factors_by_kernel(launch: Launch, factors: Mapping[str, float]) -> dict[str, float]:
+    return {name: float(factor) for pattern, factor in factors.items() for name in kernels_of(launch, pattern)}
+
+
+def by_kernel(launch: Launch, pattern: str) -> Selected:
+    names = set(kernels_of(launch, pattern))
+    is_named = np.array([name in names for name in launch.kernels.names])
+    return Selected(pattern, launch.rows.task[is_named[launch.kernels.of_row]])
+
+
+def by_kernel_or_label(launch: Launch, text: str) -> Selected:
+    if not kernels_named(text, launch.kernels.names):
+        with suppress(SwimlaneError):
+            return Selected(text, np.array([launch.find_task(text)]))
+        raise SwimlaneError(f"{no_such_kernel(text, launch.kernels.names)} No task has that label either.")
+    return by_kernel(launch, text)
+
+
+def pair_of(
+    launch: Launch, text: str, separator: str, select: Callable[[Launch, str], Selected]
+) -> tuple[Selected, Selected]:
+    """A name may hold the separator too, so the text is split where both sides name something."""
+    *inner, last = [at for at in range(1, len(text) - 1) if text[at] == separator]
+    for at in inner:
+        with suppress(SwimlaneError):
+            return select(launch, text[:at]), select(launch, text[at + 1 :])
+    return select(launch, text[:last]), select(launch, text[last + 1 :])

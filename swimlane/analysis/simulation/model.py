@@ -1,0 +1,86 @@
+"""A launch's program with its measured costs, on which changes can be tried."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.simulation.changes.apply import apply_changes
+from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.simulation.runtime.costs import Costs
+from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
+from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
+from swimlane.analysis.simulation.runtime.program import Program, program_of
+from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
+
+TRUSTED_ERROR = 0.10  # of the recorded makespan
+
+
+class Trial(Struct, frozen=True, eq=False):
+    """A changed program and its run in the model."""
+
+    program: Program
+    outcome: Outcome
+    change: float  # of the makespan, as a share of the unchanged program's in the model
+
+
+class Model:
+    def __init__(self, schedule: Schedule, costs: Costs, program: Program, unchanged: Outcome | None = None) -> None:
+        self.schedule = schedule
+        self.costs = costs
+        self.program = program
+        self._unchanged = unchanged
+
+    @cached_property
+    def unchanged(self) -> Outcome:
+        return self._unchanged or run_program(self.program, self.costs)
+
+    @property
+    def error(self) -> float:
+        """How much longer than the recorded run the unchanged program takes in the model, as a share of the former."""
+        return self.unchanged.makespan / self.schedule.makespan - 1
+
+    def try_out(self, changes: Changes) -> Trial:
+        program = apply_changes(self.program, self.schedule.launch, changes)
+        outcome = run_program(program, self.costs) if changes.arguments else self.unchanged
+        change = outcome.makespan / self.unchanged.makespan - 1
+        return Trial(program, outcome, 0.0 if _is_anomaly(changes, change) else change)
+
+
+@once_per_schedule
+def model_of(schedule: Schedule) -> Model:
+    """For a launch to which there is no `obstacle`."""
+    costs = costs_from_stamps(schedule) if has_stamps(schedule) else costs_from_gaps(schedule)
+    return Model(schedule, costs, program_of(schedule, costs))
+
+
+def has_stamps(schedule: Schedule) -> bool:
+    """Whether most rows have a dispatch and a finish."""
+    return bool(schedule.launch.rows.has_scheduler_timing.mean() > 0.5)
+
+
+def obstacle(schedule: Schedule, *, tolerate_small_loss: bool = False) -> str | None:
+    """Why the launch's program cannot be run in the model, and the remedy."""
+    rows, doubts = schedule.launch.rows, doubts_about(schedule)
+    if not (rows.end > rows.start).any():
+        return "No kernel took any time, so there is nothing to simulate. Check the capture with `swimlane validate`."
+    if not schedule.launch.has_graph:
+        return (
+            "A prediction needs the dependency graph. Run the program with dependency capture (dep_gen) on, "
+            "and put deps.json beside the records or give it with --deps-json."
+        )
+    if doubts.rows_are_unsound or (doubts.about_rows and not tolerate_small_loss):
+        return " ".join(["A prediction needs every row, whole and sound.", *doubts.about_rows])
+    return None
+
+
+def _is_anomaly(changes: Changes, change: float) -> bool:
+    """A greedy scheduler can lose time because a row ends sooner, and gain because one ends later.
+
+    Such a result turns on the exact order of events, which the next run will not repeat. So it counts as no change.
+    """
+    if not changes.only_scale:
+        return False
+    factors = changes.scale.values()
+    return all(factor <= 1 for factor in factors) if change > 0 else all(factor >= 1 for factor in factors)

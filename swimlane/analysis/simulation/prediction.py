@@ -1,0 +1,172 @@
+"""What a changed program would take: the result of `swimlane simulate`."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.simulation.changes.selection import by_kernel, factors_by_kernel
+from swimlane.analysis.simulation.model import TRUSTED_ERROR, Model, Trial, has_stamps
+from swimlane.analysis.simulation.runtime.submissions import following_the_run, keeping_their_times
+from swimlane.analysis.units import us
+from swimlane.model.columns import count, distinct, marked
+from swimlane.model.launch import Launch
+
+ASSUMPTIONS = (
+    "The program is placed anew by a model of the scheduler, with costs measured from this capture. "
+    "Kernels are taken not to slow each other down, and to do the same work however it is divided."
+)
+_NOTABLE_POINTS = 1
+
+Submissions = Literal["keep", "follow"]
+
+
+class MeasuredCosts(Struct, frozen=True, kw_only=True):
+    """The model's costs. `first_` is for a thread that was idle, and the other for each further row."""
+
+    source: Literal["stamps", "gaps"]
+    threads: int
+    rows_per_core: int
+    first_notice_us: float
+    notice_us: float
+    first_dispatch_us: float
+    dispatch_us: float
+    pickup_us: float
+    switch_us: float
+    resume_us: float
+
+
+class Alternative(Struct, frozen=True):
+    """The prediction if submissions did the other thing."""
+
+    submissions: Submissions
+    makespan_us: float
+    change_pct: float
+
+
+class Prediction(Struct, frozen=True, kw_only=True):
+    """`makespan_us` is `changed_model_us`, scaled so that no change gives `recorded_us`."""
+
+    launch: int
+    rank: str | None = None
+    change: list[str]
+    recorded_us: float
+    model_us: float
+    model_error_pct: float
+    changed_model_us: float
+    makespan_us: float
+    change_pct: float
+    submissions: Submissions | None  # whether they keep their times or follow the run; null if none is recorded
+    alternative: Alternative | None  # only where it differs by more than a point
+    costs: MeasuredCosts
+    notes: list[str]
+    assumptions: str = ASSUMPTIONS
+
+
+def predict(model: Model, changes: Changes, trial: Trial) -> Prediction:
+    schedule = model.schedule
+    alternative = _alternative(model, changes, trial)
+    return Prediction(
+        launch=schedule.launch.number,
+        change=changes.arguments,
+        recorded_us=us(schedule.makespan),
+        model_us=us(model.unchanged.makespan),
+        model_error_pct=100 * model.error,
+        changed_model_us=us(trial.outcome.makespan),
+        makespan_us=changed_makespan_us(schedule, trial.change),
+        change_pct=100 * trial.change,
+        submissions=_submissions(model),
+        alternative=alternative,
+        costs=_measured_costs(model),
+        notes=[*_doubts(model), *_remarks(model, changes, trial), *_about(alternative)],
+    )
+
+
+def changed_makespan_us(schedule: Schedule, change: float) -> float:
+    return us(round(schedule.makespan * (1 + change)))
+
+
+def unscaled_halves(launch: Launch, changes: Changes) -> list[str]:
+    """The kernels that share MIX tasks with those that are made faster, and so still hold them up."""
+    rows, kernels = launch.rows, launch.kernels
+    factors = factors_by_kernel(launch, changes.scale)
+    is_faster = np.array([factors.get(name, 1) < 1 for name in kernels.names])[kernels.of_row]
+    in_faster_task = marked(len(launch.tasks), rows.task[is_faster])[rows.task]
+    return [kernels.names[kernel] for kernel in distinct(kernels.of_row[in_faster_task & ~is_faster]).tolist()]
+
+
+def distance_note(error: float) -> str:
+    return (
+        f"The scheduler's model is {error:+.0%} from the recorded run, whose delays are not a few steady costs; "
+        "an overloaded host does that, or waits that the capture does not show."
+    )
+
+
+def _submissions(model: Model) -> Submissions | None:
+    if not (model.schedule.submitted >= 0).any():
+        return None
+    return "follow" if (model.program.tasks.anchor >= 0).any() else "keep"
+
+
+def _alternative(model: Model, changes: Changes, trial: Trial) -> Alternative | None:
+    assumed = _submissions(model)
+    if assumed is None or not changes.arguments:
+        return None
+    other: Submissions = "keep" if assumed == "follow" else "follow"
+    retimed = keeping_their_times if other == "keep" else following_the_run
+    program = retimed(model.program, model.unchanged)
+    change = Model(model.schedule, model.costs, program, model.unchanged).try_out(changes).change
+    if 100 * abs(change - trial.change) <= _NOTABLE_POINTS:
+        return None
+    return Alternative(other, changed_makespan_us(model.schedule, change), 100 * change)
+
+
+def _measured_costs(model: Model) -> MeasuredCosts:
+    costs = model.costs
+    return MeasuredCosts(
+        source="stamps" if has_stamps(model.schedule) else "gaps",
+        threads=model.program.chip.threads,
+        rows_per_core=costs.rows_per_core,
+        first_notice_us=us(costs.notice.first_row),
+        notice_us=us(costs.notice.per_row),
+        first_dispatch_us=us(costs.dispatch.first_row),
+        dispatch_us=us(costs.dispatch.per_row),
+        pickup_us=us(costs.pickup),
+        switch_us=us(costs.switch),
+        resume_us=us(costs.resume),
+    )
+
+
+def _doubts(model: Model) -> Iterator[str]:
+    if abs(model.error) > TRUSTED_ERROR:
+        yield f"{distance_note(model.error)} Do not rely on the prediction."
+    doubts = doubts_about(model.schedule)
+    if doubts.about_graph or doubts.about_rows:
+        yield " ".join(["The prediction is in doubt.", *doubts.about_rows, *doubts.about_graph])
+
+
+def _remarks(model: Model, changes: Changes, trial: Trial) -> Iterator[str]:
+    launch, tasks = model.schedule.launch, trial.program.tasks
+    if not trial.change and (by_chance := trial.outcome.makespan - model.unchanged.makespan):
+        yield f"The model's run changed by {us(by_chance):+.2f} us through the luck of placement, which is not counted."
+    if halves := unscaled_halves(launch, changes):
+        yield f"MIX tasks also wait for {', '.join(halves)}; scale that too, or name the family."
+    if changes.early and not has_stamps(model.schedule):
+        yield "Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove."
+    for pattern in changes.early:
+        if left := count(by_kernel(launch, pattern).among(trial.program) & tasks.together):
+            yield f"The model does not stage sync_start tasks, and {pattern} has {left:,}."
+
+
+def _about(alternative: Alternative | None) -> Iterator[str]:
+    if alternative is None:
+        return
+    figures = f"{alternative.makespan_us:.2f} us ({alternative.change_pct:+.1f}%)"
+    if alternative.submissions == "keep":
+        yield f"Submissions follow the run, as the orchestrator waited for it. If they kept their times: {figures}."
+    else:
+        yield f"Submissions keep their times, as the orchestrator never stalls. If they followed the run: {figures}."

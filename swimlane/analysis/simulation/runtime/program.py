@@ -1,0 +1,185 @@
+"""What was run, without when or where: tasks, their blocks and their edges."""
+
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.blocks import block_of_row
+from swimlane.analysis.schedule.holds import (
+    is_staged,
+    starts_together,
+    submission_anchor,
+    submission_time,
+    transfer_time,
+)
+from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.simulation.runtime.chip import (
+    NO_CORE,
+    ON_AIC,
+    ON_AIV,
+    ON_BOTH_AIV,
+    SLOTS,
+    Chip,
+    chip_of,
+    slots_of,
+)
+from swimlane.analysis.simulation.runtime.costs import Costs
+from swimlane.analysis.simulation.staging import may_be_staged
+from swimlane.model.columns import (
+    Ints,
+    Mask,
+    distinct,
+    fill_missing,
+    marked,
+    max_by,
+    min_by,
+    order_by,
+    pick,
+    place_in_run,
+    run_starts,
+)
+from swimlane.model.tables import AIC, AIV, Table
+
+
+class ProgramTasks(Table, frozen=True, eq=False, kw_only=True):
+    """The launch's tasks under their own indices, then any that a change has added."""
+
+    shape: Ints  # see `chip`
+    blocks: Ints
+    turn: Ints  # of tasks that become ready together, the lowest is queued first
+    together: Mask  # `sync_start`
+    early: Mask  # it is staged where there is room
+    transfer: Ints  # how long after its last finish its consumers are released
+    anchor: Ints  # the task whose retirement lets the orchestrator go on to submit it, if any
+    submit_delay: Ints  # from that retirement, or else from time 0, to its submission
+
+    @property
+    def rows_per_block(self) -> Ints:
+        return np.array([len(slots_of(shape)) for shape in range(1 << len(SLOTS))])[self.shape]
+
+
+class ProgramRows(Table, frozen=True, eq=False, kw_only=True):
+    """Task by task; within a task, block by block; within a block, AIC first."""
+
+    duration: Ints
+    func_id: Ints
+
+
+class RowLayout(Struct, frozen=True, eq=False):
+    """Where each task's rows lie among a program's rows."""
+
+    bounds: Ints  # those of task `t` are `bounds[t]:bounds[t + 1]`
+    task: Ints
+    block: Ints  # counted within the task
+    part: Ints  # counted within the block
+
+    @classmethod
+    def of(cls, tasks: ProgramTasks) -> "RowLayout":
+        rows_per_block = tasks.rows_per_block
+        sizes = tasks.blocks * rows_per_block
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        task = np.repeat(np.arange(len(tasks)), sizes)
+        block, part = np.divmod(np.arange(len(task)) - bounds[task], rows_per_block[task])
+        return cls(bounds, task, block, part)
+
+
+class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
+    chip: Chip
+    tasks: ProgramTasks
+    rows: ProgramRows
+    edges: Links
+    kernel_names: dict[int, str]
+    done_by: Ints  # for each of the launch's tasks, the task that does its work: itself, unless it was fused
+
+    @cached_property
+    def layout(self) -> RowLayout:
+        return RowLayout.of(self.tasks)
+
+    @cached_property
+    def width(self) -> Ints:
+        """How many blocks of each task can run at once."""
+        return _widths(self.chip, self.tasks.shape)
+
+
+def program_of(schedule: Schedule, costs: Costs) -> Program:
+    launch = schedule.launch
+    chip = chip_of(launch)
+    shape, blocks = shapes_and_blocks(schedule, chip)
+    anchor, submit_delay = _submissions(schedule, costs)
+    tasks = ProgramTasks(
+        shape=shape,
+        blocks=blocks,
+        turn=fill_missing(schedule.dispatch, schedule.start),
+        together=starts_together(schedule) & (blocks <= _widths(chip, shape)),
+        early=_early(schedule),
+        transfer=transfer_time(schedule),
+        anchor=anchor,
+        submit_delay=submit_delay,
+    )
+    return Program(
+        chip=chip,
+        tasks=tasks,
+        rows=_rows(schedule, tasks),
+        edges=schedule.binding,
+        kernel_names=dict(launch.kernel_names),
+        done_by=np.arange(len(tasks)),
+    )
+
+
+def _widths(chip: Chip, shapes: Ints) -> Ints:
+    width = np.zeros(len(shapes), np.int64)
+    for shape in distinct(shapes[shapes != NO_CORE]).tolist():
+        width[shapes == shape] = chip.width(shape)
+    return width
+
+
+def shapes_and_blocks(schedule: Schedule, chip: Chip) -> tuple[Ints, Ints]:
+    """Each task's shape and its number of blocks, as its rows show them."""
+    rows, tasks = schedule.launch.rows, schedule.launch.tasks
+    on_aic = np.bincount(rows.task[rows.core_type == AIC], minlength=len(tasks))
+    on_aiv = np.bincount(rows.task[rows.core_type == AIV], minlength=len(tasks))
+    has_two_kernels = (tasks.kernel_ids[:, 1:] >= 0).all(axis=1)
+    in_pairs = (has_two_kernels | (on_aic > 0)) & (on_aiv > np.maximum(on_aic, 1)) & (chip.aiv > 1)
+    shape = np.where(on_aic > 0, ON_AIC, NO_CORE) | np.select([in_pairs, on_aiv > 0], [ON_BOTH_AIV, ON_AIV], NO_CORE)
+    return shape, np.maximum(on_aic, np.where(in_pairs, (on_aiv + 1) // 2, on_aiv))
+
+
+def _rows(schedule: Schedule, tasks: ProgramTasks) -> ProgramRows:
+    """The blocks keep the order in which they were handed out. A row that a block lacks takes no time."""
+    rows = schedule.launch.rows
+    block = block_of_row(schedule)
+    handed_out = min_by(block, fill_missing(rows.dispatch, rows.start), len(rows))[block]
+    rows = rows.take(order_by(rows.task, rows.core_type, handed_out, block, rows.core_id))
+
+    nth = place_in_run(run_starts(rows.task, rows.core_type))
+    is_vector = rows.core_type == AIV
+    aic_rows = (tasks.shape & ON_AIC)[rows.task]
+    rows_per_block = tasks.rows_per_block[rows.task]
+    nth_block, nth_part = np.divmod(nth, np.where(is_vector, rows_per_block - aic_rows, 1))
+    layout = RowLayout.of(tasks)
+    part = np.where(is_vector, aic_rows + nth_part, 0)
+    place: Ints = layout.bounds[rows.task] + nth_block * rows_per_block + part
+    size = len(layout.task)
+    return ProgramRows(
+        duration=np.maximum(max_by(place, rows.end - rows.start, size), 0), func_id=max_by(place, rows.func_id, size)
+    )
+
+
+def _early(schedule: Schedule) -> Mask:
+    """The tasks that were staged, and those whose flags allow it, unless the stamps show that this run staged none."""
+    rows = schedule.launch.rows
+    staged = marked(len(schedule.start), rows.task[is_staged(schedule)])
+    if staged.any() or not rows.has_scheduler_timing.any():
+        return staged | may_be_staged(schedule)
+    return staged
+
+
+def _submissions(schedule: Schedule, costs: Costs) -> tuple[Ints, Ints]:
+    """Time 0 is when the scheduler took up its first task. A task without a record is submitted by then."""
+    began = schedule.run_start - costs.pickup - costs.dispatch.first_row
+    submitted = submission_time(schedule)
+    anchor = pick(schedule.launch.rows.task, submission_anchor(schedule))
+    retired = pick(fill_missing(schedule.finish, schedule.end), anchor)
+    delay = np.maximum(submitted - np.where(anchor >= 0, retired, began), 0)
+    return anchor, np.where(submitted >= 0, delay, 0)

@@ -1,0 +1,126 @@
+"""The costs, measured from dispatch and finish stamps.
+
+A thread's stamps are a sequence of steps. Each could begin once it was possible and the step before it was over, so
+the time from the later of those two to its stamp is what it cost, with whatever else the thread did meanwhile.
+"""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_time, transfer_time
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.runtime.chip import row_threads
+from swimlane.analysis.simulation.runtime.costs import Costs, Service, usual, without_outliers
+from swimlane.model.columns import MISSING, Ints, Mask, elapsed, max_by, min_by, order_by, pick, run_starts
+
+
+class _Steps(Struct, frozen=True, eq=False):
+    """The rows that a thread stamped at one instant are one step."""
+
+    rows: Ints
+    time: Ints
+    was_idle: Mask
+    is_dispatch: Mask
+
+
+def costs_from_stamps(schedule: Schedule) -> Costs:
+    rows = schedule.launch.rows
+    released = _released(schedule)
+    steps = _steps(schedule, released)
+    previous_end = pick(rows.end, schedule.previous_row)
+    was_queued = (rows.dispatch >= 0) & (rows.dispatch < previous_end)
+    is_plain = (rows.dispatch >= 0) & ~is_staged(schedule) & ~starts_together(schedule)[rows.task]
+
+    pickup = usual((rows.start - rows.dispatch)[is_plain & ~was_queued])
+    after_receive = usual(_known(elapsed(rows.receive, rows.start)[is_plain]), otherwise=pickup)
+    could_have_queued = (released >= 0) & (released + pickup < previous_end) | (released < 0) & (previous_end >= 0)
+    return Costs(
+        notice=_service(steps, ~steps.is_dispatch),
+        dispatch=_service(steps, steps.is_dispatch),
+        pickup=pickup,
+        switch=usual((rows.start - previous_end)[is_plain & was_queued], otherwise=after_receive),
+        resume=usual(_resume_times(schedule, released, previous_end), otherwise=after_receive),
+        rows_per_core=1 if could_have_queued.any() and not was_queued.any() else 2,
+    )
+
+
+def _known(times: Ints) -> Ints:
+    return times[times >= 0]
+
+
+def _released(schedule: Schedule) -> Ints:
+    """When the scheduler could first have dispatched each row, given a core. Missing if nothing tells."""
+    noticed = schedule.noticed
+    if (transfer := transfer_time(schedule)).any():
+        done = schedule.finish + transfer
+        noticed = pick(done, schedule.last_producer(done))
+    return np.asarray(np.maximum(noticed, submission_time(schedule))[schedule.launch.rows.task])
+
+
+def _stageable(schedule: Schedule) -> Ints:
+    """When each row's task was submitted, and all blocks of its producers were on their way."""
+    rows, links, size = schedule.launch.rows, schedule.binding, len(schedule.start)
+    launched = schedule.through_untimed(np.maximum(max_by(rows.task, rows.dispatch, size), schedule.noticed))
+    return np.asarray(np.maximum(max_by(links.succ, launched[links.pred], size), submission_time(schedule))[rows.task])
+
+
+def _steps(schedule: Schedule, released: Ints) -> _Steps:
+    rows = schedule.launch.rows
+    has_own_pace = starts_together(schedule)[rows.task]
+    wanted = np.where(is_staged(schedule), _stageable(schedule), released)
+    dispatchable = np.where(has_own_pace, MISSING, np.maximum(wanted, _room_made(schedule)))
+
+    stamp = np.concatenate([rows.finish, rows.dispatch])
+    possible = np.concatenate([rows.end, dispatchable])
+    is_dispatch = np.repeat([False, True], len(rows))
+    thread = np.tile(row_threads(schedule.launch), 2)
+    order = order_by(thread, stamp, is_dispatch)
+    begins = np.flatnonzero(run_starts(thread[order], stamp[order], is_dispatch[order]))
+    first = order[begins]
+
+    possible = np.maximum.reduceat(possible[order], begins)
+    free = np.where(run_starts(thread[first]), MISSING, np.roll(stamp[first], 1))
+    # Nothing tells when a task without producers was ready, but it was once its thread had begun with it.
+    continues_task = ~run_starts(thread[order], is_dispatch[order], np.tile(rows.task, 2)[order])[begins]
+    is_known = (stamp[first] >= 0) & ((possible >= 0) | (continues_task & ~np.tile(has_own_pace, 2)[first]))
+    return _Steps(
+        rows=np.diff(begins, append=len(order))[is_known],
+        time=(stamp[first] - np.maximum(possible, free))[is_known],
+        was_idle=(free <= possible)[is_known],
+        is_dispatch=is_dispatch[first][is_known],
+    )
+
+
+def _room_made(schedule: Schedule) -> Ints:
+    """When each row's core could take it: at the finish of the row before it, or if it was queued, the one before."""
+    rows, previous = schedule.launch.rows, schedule.previous_row
+    previous_finish = pick(rows.finish, previous)
+    was_queued = rows.dispatch < pick(rows.end, previous)
+    return np.minimum(np.where(was_queued, pick(previous_finish, previous), previous_finish), rows.dispatch)
+
+
+def _service(steps: _Steps, chosen: Mask) -> Service:
+    """A step takes `per_row` for each row, and a fixed time more if the thread was idle.
+
+    These are least squares, weighted so that the steps' times add up to what was measured.
+    """
+    time, rows, was_idle = without_outliers(steps.time[chosen]), steps.rows[chosen], steps.was_idle[chosen]
+    if not len(time):
+        return Service(0, 0)
+    weight = 1 / np.sqrt(rows)
+    terms = np.column_stack([rows * weight, was_idle * weight])
+    (per_row, waking), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
+    if rank < 2:  # nothing tells the two apart
+        per_row = time.sum() / rows.sum()
+        waking = 0
+    elif per_row < 0:
+        per_row = 0
+        waking = time[was_idle].mean()
+    return Service(first_row=max(0, round(per_row + waking)), per_row=round(per_row))
+
+
+def _resume_times(schedule: Schedule, released: Ints, previous_end: Ints) -> Ints:
+    """For each staged task, how soon the first of its rows that stood ready on a free core started."""
+    rows = schedule.launch.rows
+    stood_ready = is_staged(schedule) & (previous_end <= released)
+    return _known(min_by(rows.task[stood_ready], elapsed(released, rows.start)[stood_ready], len(schedule.start)))

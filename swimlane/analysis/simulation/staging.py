@@ -1,0 +1,73 @@
+"""The early-dispatch audit: which tasks were staged on their cores ahead of time, and what kept the others back.
+
+The flag is on the producer. A task may be staged if every direct producer has the flag or only allocates, and at
+least one does more than allocate.
+"""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.holds import is_staged
+from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.model.columns import MISSING, Ints, Mask, marked
+from swimlane.model.launch import Launch
+from swimlane.model.tables import TaskKind
+
+Extent = Literal["full", "partial", "none"]
+
+
+class Staging(Struct, frozen=True, kw_only=True):
+    """A figure is null where the capture lacks the stamps or the flags."""
+
+    staged: Extent | None
+    staged_rows: int | None
+    unflagged_producers: list[str] | None
+
+
+def staged_rows(schedule: Schedule) -> Ints:
+    """How many of each task's rows were staged. Missing without a graph, or without the task's dispatch stamps."""
+    rows = schedule.launch.rows
+    staged = np.bincount(rows.task[is_staged(schedule)], minlength=len(schedule.start))
+    return np.where((schedule.dispatch >= 0) & schedule.launch.has_graph, staged, MISSING)
+
+
+def extent(staged: int, rows: int) -> Extent | None:
+    if staged == MISSING:
+        return None
+    if not staged:
+        return "none"
+    return "full" if staged == rows else "partial"
+
+
+def has_flags(launch: Launch) -> bool:
+    return bool((launch.tasks.early_dispatch >= 0).any())
+
+
+def unflagged_edges(launch: Launch) -> Links:
+    """The edges whose producer keeps its consumer from being staged."""
+    edges = _deciding_edges(launch)
+    return edges.where(launch.tasks.early_dispatch[edges.pred] != 1)
+
+
+def may_be_staged(schedule: Schedule) -> Mask:
+    launch, size = schedule.launch, len(schedule.start)
+    return marked(size, _deciding_edges(launch).succ) & ~marked(size, unflagged_edges(launch).succ)
+
+
+def staging_of(schedule: Schedule, task: int) -> Staging:
+    launch = schedule.launch
+    staged = int(staged_rows(schedule)[task])
+    unflagged = unflagged_edges(launch)
+    producers = [launch.label(producer) for producer in unflagged.pred[unflagged.succ == task].tolist()]
+    return Staging(
+        staged=extent(staged, schedule.row_count[task]),
+        staged_rows=None if staged == MISSING else staged,
+        unflagged_producers=producers if has_flags(launch) else None,
+    )
+
+
+def _deciding_edges(launch: Launch) -> Links:
+    edges = launch.edges
+    return Links(edges.pred, edges.succ).where(edges.orders & (launch.tasks.kind[edges.pred] != TaskKind.ALLOC))
