@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
+from swimlane.analysis.runs.capture_figures import described_launch
+from swimlane.analysis.runs.ranks.side_by_side import compare_ranks
 from swimlane.analysis.simulation.changes.options import Changes, parse_changes
 from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import predict
@@ -35,13 +37,14 @@ class Simulation:
     """What `swimlane.simulate` returns. With several launches, it is about the one that `analyze` describes."""
 
     def __init__(self, run: Run, changes: Changes) -> None:
-        self._recording, schedule = max(run.placed, key=lambda each: each[1].makespan)
+        rank, schedule = described_launch(run.by_rank, run.chips, compare_ranks(run.chips))
         self._run = run
+        self._recording = next(recording for recording, own in run.placed if own is schedule)
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._recording.files.records}: {reason}")
         self._model = model_of(schedule)
         self._trial = self._model.try_out(changes)
-        self._prediction = replace(predict(self._model, changes, self._trial), rank=self._recording.rank or None)
+        self._prediction = predict(self._model, changes, self._trial, rank=rank, collectives=run.chips.collectives)
 
     @property
     def recorded_us(self) -> float:

@@ -1,6 +1,6 @@
 """What a changed program would take: the result of `swimlane simulate`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 import numpy as np
@@ -52,7 +52,7 @@ class Prediction(Struct, frozen=True, kw_only=True):
     """`makespan_us` is `changed_model_us`, scaled so that no change gives `recorded_us`."""
 
     launch: int
-    rank: str | None = None
+    rank: str | None
     change: list[str]
     recorded_us: float
     model_us: float
@@ -67,11 +67,14 @@ class Prediction(Struct, frozen=True, kw_only=True):
     assumptions: str = ASSUMPTIONS
 
 
-def predict(model: Model, changes: Changes, trial: Trial) -> Prediction:
+def predict(
+    model: Model, changes: Changes, trial: Trial, *, rank: str = "", collectives: Collection[str] = ()
+) -> Prediction:
     schedule = model.schedule
     alternative = _alternative(model, changes, trial)
     return Prediction(
         launch=schedule.launch.number,
+        rank=rank or None,
         change=changes.arguments,
         recorded_us=us(schedule.makespan),
         model_us=us(model.unchanged.makespan),
@@ -82,7 +85,7 @@ def predict(model: Model, changes: Changes, trial: Trial) -> Prediction:
         submissions=_submissions(model),
         alternative=alternative,
         costs=_measured_costs(model),
-        notes=[*_doubts(model), *_remarks(model, changes, trial), *_about(alternative)],
+        notes=[*_doubts(model, collectives), *_remarks(model, changes, trial), *_about(alternative)],
     )
 
 
@@ -141,12 +144,14 @@ def _measured_costs(model: Model) -> MeasuredCosts:
     )
 
 
-def _doubts(model: Model) -> Iterator[str]:
+def _doubts(model: Model, collectives: Collection[str]) -> Iterator[str]:
     if abs(model.error) > TRUSTED_ERROR:
         yield f"{distance_note(model.error)} Do not rely on the prediction."
     doubts = doubts_about(model.schedule)
     if doubts.about_graph or doubts.about_rows:
         yield " ".join(["The prediction is in doubt.", *doubts.about_rows, *doubts.about_graph])
+    if shared := [name for name in model.schedule.launch.kernels.names if name in collectives]:
+        yield f"Only this rank is modelled: the time of {', '.join(shared)} includes its wait for the others."
 
 
 def _remarks(model: Model, changes: Changes, trial: Trial) -> Iterator[str]:

@@ -159,7 +159,7 @@ def _rows(schedule: Schedule, tasks: ProgramTasks) -> ProgramRows:
     nth_block, nth_part = np.divmod(nth, np.where(is_vector, rows_per_block - aic_rows, 1))
     layout = RowLayout.of(tasks)
     part = np.where(is_vector, aic_rows + nth_part, 0)
-    place: Ints = layout.bounds[rows.task] + nth_block * rows_per_block + part
+    place = np.asarray(layout.bounds[rows.task] + nth_block * rows_per_block + part, np.int64)
     size = len(layout.task)
     return ProgramRows(
         duration=np.maximum(max_by(place, rows.end - rows.start, size), 0), func_id=max_by(place, rows.func_id, size)
