@@ -9,6 +9,7 @@ import msgspec
 from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.runs.comparison import Change
+from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask
 from swimlane.loaders.records import cycle_phases as cycles
@@ -92,6 +93,7 @@ OUTPUTS = {
     "info": Inventory,
     "validate": Validation,
     "analyze": CaptureFigures,
+    "simulate": Prediction,
     "compare": Change,
     "query": list[dict[str, int | float | str | None]],
 }

@@ -13,6 +13,7 @@ __all__ = [
     "Capture",
     "Comparison",
     "Finding",
+    "Simulation",
     "SwimlaneError",
     "Trace",
     "analyze",
@@ -23,6 +24,7 @@ __all__ = [
     "load",
     "query",
     "report",
+    "simulate",
 ]
 
 if _TYPE_CHECKING:
@@ -33,6 +35,7 @@ if _TYPE_CHECKING:
     from swimlane.api.conversion import convert
     from swimlane.api.querying import query
     from swimlane.api.reporting import report
+    from swimlane.api.simulation import Simulation, simulate
     from swimlane.model.errors import SwimlaneError
     from swimlane.model.findings import Finding
     from swimlane.pipeline.tracing import Trace
@@ -46,6 +49,7 @@ else:
         "api.conversion": ("convert",),
         "api.querying": ("query",),
         "api.reporting": ("report",),
+        "api.simulation": ("Simulation", "simulate"),
         "model.errors": ("SwimlaneError",),
         "model.findings": ("Finding",),
         "pipeline.tracing": ("Trace",),

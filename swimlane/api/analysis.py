@@ -73,6 +73,11 @@ class Analysis(AnalysisFrames):
         return as_json_value(self._figures.bounds)
 
     @property
+    def advice(self) -> list[dict[str, Any]]:
+        """What to change, the largest `saving_us` first. `swimlane.simulate` takes each `change`."""
+        return [as_json_value(each) for each in self._figures.advice]
+
+    @property
     def what_if(self) -> dict[str, Any] | None:
         """The estimated `makespan_us` and `change_pct`, if `what_if` was given."""
         return as_json_value(self._figures.what_if) if self._figures.what_if else None

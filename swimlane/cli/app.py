@@ -9,7 +9,19 @@ from swimlane.cli.console import show_text
 from swimlane.cli.groups import expand_groups
 from swimlane.model.version import __version__
 
-COMMANDS = ("convert", "open", "info", "validate", "analyze", "graph", "compare", "report", "batch", "query")
+COMMANDS = (
+    "convert",
+    "open",
+    "info",
+    "validate",
+    "analyze",
+    "simulate",
+    "graph",
+    "compare",
+    "report",
+    "batch",
+    "query",
+)
 
 
 def _show_version(asked: bool) -> None:

@@ -17,8 +17,9 @@ from swimlane.analysis.figures.utilization import CoreUse, Utilization, core_use
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.occupancy import occupancy
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.replay import replay_of, task_slack
-from swimlane.analysis.simulation.what_if import Halved, WhatIf, halving_estimates, what_if
+from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.simulation.advice.ranking import Advice, AdviceBasis, Guidance, Halved, guidance_for
+from swimlane.analysis.simulation.what_if import WhatIf, what_if
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.analysis.stretches.stages import stages_of
 from swimlane.analysis.units import us
@@ -52,6 +53,8 @@ class LaunchFigures(Struct, frozen=True, kw_only=True):
     layers: LayerFigures | None
     kernels: list[KernelCost]
     tuning: list[Halved]
+    advice: list[Advice] = []
+    advice_basis: AdviceBasis | None = None
     cores: list[CoreUse]
     scheduler: SchedulerFigures
     idle_gaps: list[IdleGap]
@@ -70,13 +73,12 @@ def launch_figures(
     launch = schedule.launch
     has_paths = launch.has_graph and len(launch.rows) > 0
     path = observed_path(schedule) if has_paths else None
-    replay = replay_of(schedule) if has_paths else None
     slack = task_slack(schedule) if has_paths else None
     kernels = kernel_costs(schedule, path, slack)
     state = occupancy(schedule)
     critical = path_figures(schedule, path) if path else CriticalPath()
     account = account_for(schedule, in_depth=in_depth)
-    families = [each.family for each in critical.families]
+    guidance = guidance_for(schedule) if in_depth and account.ledger else Guidance()
     return LaunchFigures(
         launch=launch.number,
         window=None,
@@ -95,10 +97,12 @@ def launch_figures(
         stages=stage_figures(schedule, stages_of(schedule)) if in_depth else [],
         layers=layer_figures(schedule, layers_of(schedule)) if in_depth else None,
         kernels=kernels,
-        tuning=halving_estimates(schedule, replay, families) if replay and account.ledger else [],
+        tuning=guidance.tuning,
+        advice=guidance.advice,
+        advice_basis=guidance.basis,
         cores=core_uses(schedule),
         scheduler=scheduler_figures(schedule, state),
         idle_gaps=largest_idle_gaps(schedule, schedule.run_start, schedule.run_end),
-        what_if=what_if(schedule, replay, factors) if factors else None,
+        what_if=what_if(schedule, factors) if factors else None,
         task=None if task is None else explain_task(schedule, task),
     )

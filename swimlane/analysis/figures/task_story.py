@@ -10,6 +10,7 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.task_choice import choose_task
 from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
+from swimlane.analysis.simulation.staging import Staging, staging_of
 from swimlane.analysis.units import us_or_none
 from swimlane.model.columns import Ints, order_by
 from swimlane.model.launch import Launch
@@ -46,6 +47,7 @@ class TaskStory(Struct, frozen=True, kw_only=True):
     on_critical_path: bool | None
     producers: list[Neighbour]  # the last to end first
     consumers: list[str]
+    staging: Staging
     one_of: int | None = None  # how many tasks the kernel has, if the task was chosen by its kernel
 
 
@@ -84,6 +86,7 @@ def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: 
         on_critical_path=bool((path.task == task).any()) if path else None,
         producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
         consumers=[launch.labels[at] for at in edges.succ[edges.pred == task].tolist()],
+        staging=staging_of(schedule, task),
     )
     if row < 0:
         return story

@@ -8,12 +8,12 @@ from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import shape_evidence
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.simulation.advice.ranking import first_step
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _NOTABLE_IMBALANCE = 1.5
 _NOTABLE_PART = 0.2  # of the makespan
 _NOTABLE_WAITS = 0.05
-_NOTABLE_GAIN_PCT = 1
 
 
 def verdict(figures: LaunchFigures, schedule: Schedule) -> list[str]:
@@ -133,17 +133,13 @@ class _Wording:
         if not named:
             return
         family = figures.tuning[0].family if figures.tuning else named[0].family
-        gain = -(figures.tuning[0].change_pct or 0) if figures.tuning else 0
-        if gain >= _NOTABLE_GAIN_PCT:
-            tune = "Tune" if figures.limit == "work" else "Of the kernels, tune"
-            yield f"{tune} {family} first: at half its time, the run would be an estimated {gain:.1f}% shorter."
-        elif figures.tuning:
-            yield f"Faster kernels gain little: halving any of the path's largest saves under {_NOTABLE_GAIN_PCT}%."
-        elif named[0].busy_share:
-            yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
         for kernel in named:
             if kernel.family == family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
                 yield f"The AIV halves of {kernel.kernel} differ by a factor of up to {kernel.mix_imbalance:.2f}."
+        if figures.advice_basis:
+            yield first_step(figures.advice, figures.advice_basis)
+        elif named[0].busy_share:
+            yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
 
     def _share(self, time_us: float) -> str:
         return f"{time_us:.2f} us ({time_us / self._makespan_us:.1%})"

@@ -1,6 +1,6 @@
 """The analysis of a whole capture: one launch in depth, and a line for each launch and each rank."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 
@@ -49,8 +49,8 @@ def summarize(
     """`by_rank` has the launches that were asked for, and `chips` the whole run of which they are part."""
     ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
     ranks = compare_ranks(chips)
-    shared = {part.schedule.launch.number for launch in chips.shared for part in launch.values()}
-    described, chosen = _described_launch(by_rank, ranks, shared)
+    shared = _shared_numbers(chips)
+    described, chosen = described_launch(by_rank, chips, ranks)
     asked_about = [*(factors or ())] if task is None else [*(factors or ()), str(task)]
     refuse_kernels_of_other_launches(asked_about, chosen.launch, [schedule.launch for _, schedule in ranked])
 
@@ -75,10 +75,15 @@ def summarize(
     )
 
 
-def _described_launch(
-    by_rank: Mapping[str, Sequence[Schedule]], ranks: RankComparison | None, shared: Set[int]
+def _shared_numbers(chips: Chips) -> set[int]:
+    return {part.schedule.launch.number for launch in chips.shared for part in launch.values()}
+
+
+def described_launch(
+    by_rank: Mapping[str, Sequence[Schedule]], chips: Chips, ranks: RankComparison | None
 ) -> tuple[str, Schedule]:
     """The longest launch of the rank that matters most, and one that it shares with the others if there is any."""
+    shared = _shared_numbers(chips)
     preferred = [ranks.late, ranks.slowest] if ranks else []
     rank = next(rank for rank in (*preferred, *by_rank) if rank is not None and rank in by_rank)
     return rank, max(by_rank[rank], key=lambda schedule: (schedule.launch.number in shared, schedule.makespan))

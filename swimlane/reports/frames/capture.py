@@ -19,6 +19,7 @@ from swimlane.model.tables import (
     Rows,
     edge_source_names,
 )
+from swimlane.reports.frames.staging import staging_columns
 
 Columns: TypeAlias = dict[str, Any]
 
@@ -93,6 +94,7 @@ def _tasks(schedule: Schedule, offset: int) -> Iterator[Columns]:
         "duration_us": as_micros(elapsed(schedule.start, schedule.end)),
         "fan_in": np.bincount(launch.edges.succ, minlength=len(tasks)),
         "fan_out": np.bincount(launch.edges.pred, minlength=len(tasks)),
+        **staging_columns(schedule),
     }
 
 

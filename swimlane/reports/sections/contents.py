@@ -10,6 +10,7 @@ from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.reports.page import Element, Medium, Page
 from swimlane.reports.sections import (
+    advice,
     caveats,
     cores,
     gaps,
@@ -40,6 +41,7 @@ SECTIONS = (
     Section(caveats.warnings_section, Medium.NOTEBOOK),
     Section(ranks.section),
     Section(verdict.section, above_timeline=True),
+    Section(advice.section),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(launches.section),

@@ -57,8 +57,17 @@ def _facts(story: TaskStory) -> Iterator[tuple[str, str]]:
     stamps = {name: getattr(story, f"{name}_us") for name in _STAMPS}
     known = [f"{name} {number(time)}" for name, time in stamps.items() if time is not None]
     yield "Times (us)", ", ".join(known) or "none"
+    if staging := _staging(story):
+        yield "Staged early", staging
+    if story.staging.unflagged_producers:
+        yield "Producers without the flag", _listed(story.staging.unflagged_producers)
     yield "Producers", _listed([each.task for each in story.producers])
     yield "Consumers", _listed(story.consumers)
+
+
+def _staging(story: TaskStory) -> str | None:
+    staging = story.staging
+    return f"{staging.staged} {staging.staged_rows}/{story.rows}" if staging.staged_rows else staging.staged
 
 
 def _neighbour(other: Neighbour) -> str:

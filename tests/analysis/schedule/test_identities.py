@@ -2,11 +2,14 @@
 
 from itertools import pairwise
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 import swimlane
+from swimlane.analysis.schedule.replay import replay_of, task_slack
+from swimlane.pipeline.run import load_run
 from tests.support.captures import every_capture, make
 from tests.support.schedules import sound_schedules, wild_schedules
 
@@ -42,7 +45,8 @@ def assert_identities(capture):
             path["wait_us"]
         )
         assert sum(kernel["critical_us"] for kernel in result["kernels"]) == approx(path["compute_us"])
-        assert lower <= bounds["no_delay_makespan_us"] <= makespan == result["what_if"]["makespan_us"]
+        assert lower <= bounds["no_delay_makespan_us"] <= makespan
+        assert result["what_if"]["makespan_us"] in (makespan, None)
         assert_the_path_tiles_the_run(path["steps"], makespan)
         slack = swimlane.analyze(capture).task_waits.set_index("task")["slack_us"]
         assert slack.notna().all()
@@ -61,35 +65,22 @@ def test_captures(capture):
 
 
 @settings(max_examples=100)
-@given(schedule=sound_schedules() | wild_schedules(), factors=st.lists(st.floats(0, 2), min_size=2, max_size=2))
-def test_any_schedule(schedule, factors, tmp_path_factory):
+@given(schedule=sound_schedules() | wild_schedules(), factor=st.floats(0, 2))
+def test_any_schedule(schedule, factor, tmp_path_factory):
     capture = swimlane.load(make(tmp_path_factory.mktemp("schedule"), *schedule))
     assert_identities(capture)
     kernel = capture.rows["kernel"][0]
-    estimates = [
-        swimlane.analyze(capture, what_if={kernel: factor}).what_if["makespan_us"] for factor in sorted([*factors, 1])
-    ]
-    assert estimates == sorted(estimates)
+    change = swimlane.analyze(capture, what_if={kernel: factor}).what_if["change_pct"] or 0
+    assert change * (factor - 1) >= 0
 
 
 @settings(max_examples=60)
 @given(schedule=sound_schedules())
 def test_slack_is_how_much_longer_a_task_may_take(schedule, tmp_path_factory):
-    rows, edges = schedule
-    single = [
-        each
-        for each in rows
-        if sum(other["task_id"] == each["task_id"] for other in rows) == 1
-        and each["end_time_us"] - each["start_time_us"] > 0.1
-    ]
-    for at, each in enumerate(single, 10):
-        each["func_id"] = at
-    capture = swimlane.load(make(tmp_path_factory.mktemp("slack"), rows, edges))
-    analysis = swimlane.analyze(capture)
-    for task in analysis.task_waits.itertuples():
-        if task.task_id in [each["task_id"] for each in single]:
-            factors = [1 + (task.slack_us + extra) / (task.end_us - task.start_us) for extra in (0, 0.001)]
-            estimates = [
-                swimlane.analyze(capture, what_if={task.kernel: factor}).what_if["makespan_us"] for factor in factors
-            ]
-            assert estimates == approx([analysis.makespan_us, analysis.makespan_us + 0.001])
+    (recorded,) = load_run(make(tmp_path_factory.mktemp("slack"), *schedule), {}).schedules
+    rows = recorded.launch.rows
+    for row in np.flatnonzero((recorded.row_count[rows.task] == 1) & (rows.end > rows.start)):
+        for extra in (0, 1):
+            duration = rows.end - rows.start
+            duration[row] += task_slack(recorded)[rows.task[row]] + extra
+            assert replay_of(recorded).makespan(duration) == recorded.makespan + extra

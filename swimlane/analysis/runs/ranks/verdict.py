@@ -25,12 +25,16 @@ def judged_among_ranks(
     waiting = list(_own_waiting(rank, ranks))
     if waiting and ranks.late not in (None, rank):
         remedy = f"Nothing on {rank} can shorten that wait: look at the late rank, with --rank {ranks.late}."
-        held_up = replace(figures, limit="unknown", ledger=None, tuning=[])
+        held_up = replace(figures, limit="unknown", ledger=None, tuning=[], advice=[], advice_basis=None)
         return held_up, [*caveats, *waiting, *_lateness(ranks), remedy]
     waited_in = {
         kernel_family(each.kernel) for each in ranks.collectives if each.wait_us > _NOTABLE_WAITING * each.cost_us
     }
-    figures = replace(figures, tuning=[each for each in figures.tuning if each.family not in waited_in])
+    figures = replace(
+        figures,
+        tuning=[each for each in figures.tuning if each.family not in waited_in],
+        advice=[each for each in figures.advice if waited_in.isdisjoint(each.kernels)],
+    )
     tunable = replace(figures, kernels=[each for each in figures.kernels if each.family not in waited_in])
     own = [sentence for sentence in verdict(tunable, schedule) if sentence not in caveats]
     return figures, [*caveats, *_lateness(ranks), *waiting, *own]
