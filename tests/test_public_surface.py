@@ -39,11 +39,8 @@ def python_names():
     for module in (swimlane, swimlane.compat):
         for name in module.__all__:
             value = getattr(module, name)
-            members = (
-                {f"{name}.{key}": each for key, each in vars(value).items() if key[0] != "_"}
-                if inspect.isclass(value)
-                else {}
-            )
+            classes = [each for each in getattr(value, "__mro__", ()) if each.__module__.startswith("swimlane")]
+            members = {f"{name}.{key}": each for own in classes for key, each in vars(own).items() if key[0] != "_"}
             for path, member in ({name: value} | members).items():
                 yield f"{module.__name__}.{path}"
                 yield from (
