@@ -39,10 +39,12 @@ class _Wording:
         yield from doubts.about_graph
         if figures.ledger:
             yield from self._limit(figures.ledger)
+            yield from self._unseen_cores()
             yield self._bracket()
             yield from self._waits(figures.ledger)
         elif figures.limit == "work":
             yield self._limited_by_work()
+            yield from self._unseen_cores()
         elif doubts.about_rows or doubts.about_graph:
             yield f"{self._run}, and this capture cannot tell what limits it. By its records, {self._busy_cores()}."
         elif figures.window and self._schedule.launch.has_graph:
@@ -76,6 +78,12 @@ class _Wording:
     def _limited_by_work(self) -> str:
         needed = f"no scheduler could take less than {self._figures.bounds.work_us:.2f} us"
         return f"{self._run} and is limited by the amount of work: {self._busy_cores()}, so {needed}."
+
+    def _unseen_cores(self) -> Iterator[str]:
+        """A run that fills whole clusters has most likely used the chip; any other has surely left cores unused."""
+        launch = self._schedule.launch
+        if self._figures.limit == "work" and not launch.tells_launched_cores and not launch.cluster_count:
+            yield "The file does not list idle cores. If many were launched, the limit is the program's shape instead."
 
     def _busy_cores(self) -> str:
         bounds = self._figures.bounds

@@ -37,6 +37,7 @@ def test_cores_that_ran_nothing_count(analyze):
 def test_a_file_that_does_not_list_its_cores_says_so(tmp_path):
     analysis = swimlane.analyze(make(tmp_path, [row(0, 0, 0, 5), row(1, 0, 5, 9)], [(0, 1)]))
     assert "the AIC core that ran anything" in analysis.verdict[0]
+    assert analysis.verdict[1].startswith("The file does not list idle cores")
     assert any("how many cores were launched" in note for note in analysis.to_dict()["limitations"])
 
 
