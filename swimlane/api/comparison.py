@@ -22,7 +22,7 @@ from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import PathLike, TraceOptions, as_path
+from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.comparison import comparison_page
@@ -38,8 +38,9 @@ Runs: TypeAlias = Capture | PathLike | Iterable[Capture | PathLike]
 class Repeats:
     """One side of a comparison. Its runs are loaded one at a time, in natural order, and only their outlines kept."""
 
-    def __init__(self, name: str, runs: Runs) -> None:
+    def __init__(self, name: str, runs: Runs, options: InputOptions | None = None) -> None:
         self.name = name
+        self._options = options
         self.repeats: dict[str, Repeat] = {}
         self.passed_over: list[str] = []
         self.findings: list[Finding] = []
@@ -56,7 +57,7 @@ class Repeats:
 
     def typical(self) -> Run:
         """The run with the median makespan."""
-        return run_of(self._sources[typical_run(self.repeats)])
+        return run_of(self._sources[typical_run(self.repeats)], self._options)
 
     def _find_runs(self, path: Path) -> list[RunFiles]:
         runs, passed_over = find_runs(path)
@@ -65,7 +66,7 @@ class Repeats:
         return runs
 
     def _add(self, source: Capture | PathLike) -> None:
-        run = run_of(source)
+        run = run_of(source, self._options)
         path = valid_text(run.path)
         self.inputs += run.inputs
         if run.digest in self._digests:
@@ -152,12 +153,16 @@ class Comparison:
         return fragment(comparison_page(self._change))
 
 
-def compare(base: Runs, new: Runs, *, paired: bool = False) -> Comparison:
+def compare(
+    base: Runs, new: Runs, *, paired: bool = False, rank: str | None = None, collectives: Names | None = None
+) -> Comparison:
     """Compare two runs, or two sets of repeats: each side is a capture, a folder of captures, or a list of them.
 
     With `paired`, the i-th runs of the two sides, in natural order of their names, were made one after the other.
+    `rank` and `collectives` are `load`'s.
     """
-    return Comparison(Repeats("base", base), Repeats("new", new), paired=paired)
+    options = InputOptions(rank=rank, collectives=collectives)
+    return Comparison(Repeats("base", base, options), Repeats("new", new, options), paired=paired)
 
 
 def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Change:

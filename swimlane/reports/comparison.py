@@ -1,5 +1,6 @@
 """The report of `swimlane compare`."""
 
+import shlex
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.comparison import Change, Side
@@ -80,8 +81,11 @@ def _answer(change: Change) -> Iterator[str]:
     else:
         yield f"With {runs}, a change cannot be told from jitter. Give a folder of repeats on each side."
     for name, side in (("base", base), ("new", new)):
-        if side.late_rank:
-            yield f"On the {name} side, the other ranks wait for {side.late_rank}; `swimlane analyze` says why."
+        if side.late_rank and side.late_rank != side.typical_rank:
+            yield (
+                f"On the {name} side, {side.typical_rank} waits for {side.late_rank}. "
+                f"To see what changed there, add --rank {shlex.quote(side.late_rank)}."
+            )
 
 
 def _means(base: Side, new: Side) -> Table:

@@ -35,6 +35,7 @@ def command(
     as_json: opt.AsJson = False,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
     *,
+    inputs: opt.RankInputs,
     drawing: opt.PairDrawing,
 ) -> None:
     """Show what changed between two runs, or two folders of repeats.
@@ -50,8 +51,8 @@ def command(
         raise UsageError("Choose one of --json and --markdown.")
     if fail_above is not None and isnan(fail_above):
         raise UsageError("--fail-above needs a number, such as 5.")
-    before = Repeats("base", base)
-    after = Repeats("new", new)
+    before = Repeats("base", base, inputs)
+    after = Repeats("new", new, inputs)
     change = change_between(before, after, paired=paired)
     if output:
         trace = write_pair(before, after, output, drawing)

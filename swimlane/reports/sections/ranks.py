@@ -48,7 +48,9 @@ def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
     if ranks.collectives:
         scope.append(", not counting the waiting in collectives,")
     excess = number(ranks.slower_than_others_pct, 1, signed=True)
-    if excess == "+0.0":
+    if ranks.slower_than_others_pct is None:
+        yield "The other ranks take no time to compare with."
+    elif excess == "+0.0":
         yield f"No rank{''.join(scope)} is slower than the median of the others."
     else:
         yield f"The slowest{''.join(scope)} is {ranks.slowest}: {excess}% against the median of the others."

@@ -150,3 +150,12 @@ def test_a_comparison_gives_each_sides_skew_and_late_rank(tmp_path):
     assert result["base"]["start_skew_us"] == 0
     assert result["new"]["start_skew_us"] == 40
     assert result["new"]["late_rank"] == "rank1"
+
+
+def test_a_comparison_of_one_rank_finds_what_made_it_late(cli, tmp_path):
+    for name in ("rank0", "rank1"):
+        rank(tmp_path / "base" / name / "d0", [("mm", 30), ("all_reduce", 8), ("add", 10)])
+    sides = (tmp_path / "base", late_pair(tmp_path / "new"))
+    assert "--rank rank1" in " ".join(cli("compare", *sides).out.split())
+    shifts = cli("compare", *sides, "--rank", "rank1", "--json").json["shifts"]
+    assert [(shift["what"], shift["change_us"]) for shift in shifts] == [("mm", 70)]

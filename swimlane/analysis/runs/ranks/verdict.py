@@ -1,5 +1,6 @@
 """What the other ranks mean for the verdict on one. Waiting in a collective only looks like work."""
 
+import shlex
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -23,8 +24,9 @@ def judged_among_ranks(
     doubts = doubts_about(schedule)
     caveats = [*doubts.about_rows, *doubts.about_graph]
     waiting = list(_own_waiting(rank, ranks))
-    if waiting and ranks.late not in (None, rank):
-        remedy = f"Nothing on {rank} can shorten that wait: look at the late rank, with --rank {ranks.late}."
+    if waiting and ranks.late is not None and ranks.late != rank:
+        option = f"--rank {shlex.quote(ranks.late)}"
+        remedy = f"Nothing on {rank} can shorten that wait: look at the late rank, with {option}."
         held_up = replace(figures, limit="unknown", ledger=None, tuning=[], advice=[], advice_basis=None)
         return held_up, [*caveats, *waiting, *_lateness(ranks), remedy]
     waited_in = {
