@@ -64,6 +64,7 @@ def test_a_rank_that_waits_gets_no_advice_but_to_look_at_the_late_one(cli, tmp_p
     assert result["rank"] == "rank0"
     assert result["makespan_us"] == 158
     assert result["tuning"] == []
+    assert result["advice"] == []
     assert result["limit"] == "unknown"
     assert "--rank rank1" in result["verdict"][-1]
 
