@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from swimlane.analysis.runs.headline import profile
+from swimlane.analysis.runs.headline import profile, within_layers
 from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.loaders.folders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError
@@ -119,7 +119,8 @@ def _convert(job: Job) -> Outcome:
     run = load_run(job.records, {})
     path = valid_text(job.records)
     write_trace(run.parts, job.trace, job.options, ())
-    figures = profile(run.schedules)
+    whole = profile(run.schedules)
+    figures = within_layers(whole, run.schedules) or whole
     setting = run.recordings[0].setting
     codes = [finding.code for finding in troubles(run.findings)]
     kernels = [KernelLine(path, name, *msgspec.structs.astuple(each)) for name, each in figures.kernels.items()]

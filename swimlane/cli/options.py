@@ -110,6 +110,7 @@ _DRAWING = OptionGroup(
 Inputs = Annotated["InputOptions", _INPUTS]
 # The launches of a file share their graph.
 GraphInputs = Annotated["InputOptions", _INPUTS.without("collectives")]  # a graph is one rank's
+RankInputs = Annotated["InputOptions", _INPUTS.only("rank", "collectives")]
 Window = Annotated["WindowOptions", _WINDOW]
 Drawing = Annotated["TraceOptions", _DRAWING]
 PairDrawing = Annotated["TraceOptions", _DRAWING.only("arrows", "overhead")]
