@@ -26,6 +26,7 @@ from swimlane.model.columns import (
     run_starts,
     sum_by,
 )
+from swimlane.model.names import UNKNOWN_KERNEL
 
 
 class Legs(Struct, frozen=True, eq=False):
@@ -91,9 +92,17 @@ def pair_paths(base: Course, new: Course) -> Pairing:
     # the path passes one of its rows or three.
     return Pairing(
         legs,
-        of_lengths=_pairs(old, now, old.here != old.there, now.here != now.there),
+        of_lengths=_pairs(
+            old, now, (old.here != old.there) | _is_unknown(base), (now.here != now.there) | _is_unknown(new)
+        ),
         of_waits=_pairs(old, now, old.there == 0, now.there == 0),
     )
+
+
+def _is_unknown(course: Course) -> Mask:
+    """The steps without a kernel's name, of which any two may be different kernels."""
+    is_unknown: Mask = np.array([name == UNKNOWN_KERNEL for name in course.kernel_names])[course.kernel[course.path]]
+    return is_unknown
 
 
 def _pairs(base: _Steps, new: _Steps, base_strays: Mask, new_strays: Mask) -> RowPairs:
