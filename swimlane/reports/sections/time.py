@@ -26,7 +26,7 @@ REMEDIES = {
     "scheduling": "early dispatch, fused or coarser tasks",
 }
 _LEDGER_HEADER = (
-    Column("Part", "The parts add up to the makespan. Each is what remains when the one below it is taken away."),
+    Column("Part", "The parts add up to the makespan, and the largest is its limit."),
     Column("Remedy", "What makes this part smaller."),
     Column("us", "Its time.", is_time=True),
     Column("Share", "Its share of the makespan."),

@@ -147,7 +147,7 @@ def test_a_repeat_without_records_is_a_failed_line(tmp_path, root):
     assert failed_paths(batch(tmp_path / root, tmp_path / "out")) == ["run2"]
 
 
-@pytest.mark.parametrize("content", [b"", bytes(100), gzip.compress(b"{}")[:12]])
+@pytest.mark.parametrize("content", [b"", bytes(100), gzip.compress(b"{}")[:12]], ids=["empty", "zeros", "cut gzip"])
 def test_an_empty_or_damaged_file_among_renamed_records_is_a_failed_line(tmp_path, content):
     records_file(run(tmp_path / "runs")).rename(tmp_path / "runs/first.json")
     (tmp_path / "runs/second.json").write_bytes(content)
