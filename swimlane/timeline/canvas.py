@@ -81,10 +81,10 @@ class Canvas:
         self._groups: dict[_GroupKey, Group] = {}
         self._tracks: dict[_TrackKey, int] = {}
         self._slice_sets: list[SliceSet] = []
-        self._placements: list[tuple[Ints, Ints, Ints]] = []
-        self._arrows: list[tuple[Ints, Ints, Ints]] = []
+        self._placements: list[tuple[Ints, ...]] = []  # track, start, end
+        self._arrows: list[tuple[Ints, ...]] = []  # source, target, name
         self._arrow_names: dict[str, int] = {}
-        self._counters: dict[_CounterKey, list[tuple[Ints, Ints]]] = {}
+        self._counters: dict[_CounterKey, list[tuple[Ints, ...]]] = {}  # time, value
         self._size = 0
         self._left_out = LeftOut()
 
@@ -151,9 +151,11 @@ class Canvas:
 
     def arrows(self, name: str, source: Ints, target: Ints) -> None:
         whole = (source >= 0) & (target >= 0)
-        self._left_out.arrows += len(whole) - count(whole)
+        if not whole.all():
+            self._left_out.arrows += len(whole) - count(whole)
+            source, target = source[whole], target[whole]
         code = self._arrow_names.setdefault(name, len(self._arrow_names))
-        self._arrows.append((source[whole], target[whole], np.full(count(whole), code)))
+        self._arrows.append((source, target, np.broadcast_to(np.int64(code), len(source))))
 
     def counter(self, view: View, name: str, series: str, time: Ints, value: Ints, *, on_top: bool = False) -> None:
         """A step function, which is closed with 0 if it does not end there: a value holds until the next sample."""
@@ -170,22 +172,13 @@ class Canvas:
         self._counters.setdefault(key, []).append((time[changed], value[changed]))
 
     def finish(self) -> Timeline:
-        track, start, end = _joined(self._placements, 3)
-        track_keys = sorted(self._tracks)
-        track = positions(np.array([self._tracks[key] for key in track_keys], np.int64))[track]
+        """This uses the canvas up."""
+        track, start, end = _drained(self._placements, 3)
         in_time = time_order(start, end)
-        within = lane_in_track(track, start, end, in_time)
-        lane_count = max_by(track, within, len(track_keys)) + 1
-        lane = (np.cumsum(lane_count) - lane_count)[track] + within
-        lane_keys = [key for key, lanes in zip(track_keys, lane_count.tolist(), strict=True) for _ in range(lanes)]
+        lane, lane_keys = self._lanes(track, start, end, in_time)
         group_keys = sorted({key.group for key in lane_keys} | {key.group for key in self._counters})
         group = {key: place for place, key in enumerate(group_keys)}
-
-        source, target, name = _joined(self._arrows, 3)
-        order = _sources_first(in_time, start, source, target)
-        place = positions(order)
-        forward = place[source] < place[target]
-        self._left_out.backward_arrows = count(~forward)
+        order, arrows = self._forward_arrows(start, in_time)
         return Timeline(
             groups=[self._groups[key] for key in group_keys],
             lanes=[Lane(group[key.group], key.name) for key in lane_keys],
@@ -194,7 +187,7 @@ class Canvas:
             end=end,
             order=order,
             slice_sets=self._slice_sets,
-            arrows=Arrows(source[forward], target[forward], Text(name[forward], list(self._arrow_names))),
+            arrows=arrows,
             counters=[
                 CounterTrack(group[key.group], key.name, key.series, key.on_top, *self._samples(key))
                 for key in self._counters
@@ -202,8 +195,29 @@ class Canvas:
             left_out=self._left_out,
         )
 
+    def _lanes(self, track: Ints, start: Ints, end: Ints, in_time: Ints) -> tuple[Ints, list[_TrackKey]]:
+        """Each slice's lane, and each lane's track. Lanes are numbered in display order."""
+        keys = sorted(self._tracks)
+        track = positions(np.array([self._tracks[key] for key in keys], np.int64))[track]
+        within = lane_in_track(track, start, end, in_time)
+        lane_count = max_by(track, within, len(keys)) + 1
+        first_lane = np.cumsum(lane_count) - lane_count
+        lane_keys = [key for key, lanes in zip(keys, lane_count.tolist(), strict=True) for _ in range(lanes)]
+        return first_lane[track] + within, lane_keys
+
+    def _forward_arrows(self, start: Ints, in_time: Ints) -> tuple[Ints, Arrows]:
+        """The order of the slices, and the arrows that go forward in it."""
+        source, target, name = _drained(self._arrows, 3)
+        order = _sources_first(in_time, start, source, target)
+        place = positions(order)
+        forward = place[source] < place[target]
+        self._left_out.backward_arrows = len(forward) - count(forward)
+        if self._left_out.backward_arrows:
+            source, target, name = source[forward], target[forward], name[forward]
+        return order, Arrows(source, target, Text(name, list(self._arrow_names)))
+
     def _samples(self, key: _CounterKey) -> tuple[Ints, Ints | Floats]:
-        time, value = _joined(self._counters[key], 2)
+        time, value = _drained(self._counters[key], 2)
         if not self.options.overviews:
             return time, value
         label = list(self._labels)[key.group.label_place]
@@ -246,8 +260,11 @@ def _steps_in_window(time: Ints, value: Ints, since: int | None, until: int | No
     return time, value
 
 
-def _joined(parts: Iterable[tuple[Ints, ...]], columns: int) -> list[Ints]:
-    return [np.concatenate(column) for column in zip((missing(0),) * columns, *parts, strict=True)]
+def _drained(parts: list[tuple[Ints, ...]], columns: int) -> list[Ints]:
+    """Join the parts column by column, and let go of them: they are most of a large trace's memory."""
+    joined = [np.concatenate(column) for column in zip((missing(0),) * columns, *parts, strict=True)]
+    parts.clear()
+    return joined
 
 
 def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> Ints:

@@ -48,9 +48,9 @@ def inflated_size(trace):
 
 def describe(trace):
     seconds, slices = in_the_processor(trace)
-    remark = f"{slices:,} slices load in {seconds:.2g} s"
+    remark = f"{slices:,} slices load in {seconds:.1f} s"
     if slices <= _MOST_SLICES_FOR_THE_UI:
-        remark += f", in the UI in {in_the_ui(trace, slices):.2g} s"
+        remark += f", in the UI in {in_the_ui(trace, slices):.1f} s"
     if inflated := inflated_size(trace):
         remark += f"; {inflated / 1e6:.0f} MB inflated"
     return remark
