@@ -64,6 +64,7 @@ def _environment() -> Environment:
         bounded=wording.bounded,
         duration=wording.duration,
         time_cell=wording.time_cell,
+        with_code=wording.with_code,
         with_readable_times=wording.with_readable_times,
         without_unit=wording.without_unit,
         place_json=_place_json,

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from markupsafe import Markup, escape
+
 from swimlane.reports.page import ABSENT, Element, Facts, Heading, Page, Sentences, Table
 
 _MAX_TABLE_ROWS = 400
@@ -10,6 +12,7 @@ _MAX_LINES = 64
 _MAX_NAME = 120
 _MAX_SENTENCE = 1000
 _MICROSECONDS = re.compile(r"(?<![\w.,])(\d[\d,]*(?:\.\d+)?)(?: us\b|(?= to [\d.]+ us\b))")  # also 1.00 to 2.00 us
+_CODE = re.compile(r"`([^`]+)`|(?<=  )(--.+)$")
 _UNIT_OF_TITLE = re.compile(r"( \(times in us\)|, in us| us| \(us\))$")
 
 
@@ -38,6 +41,11 @@ def time_cell(cell: str) -> str:
 
 def with_readable_times(sentence: str) -> str:
     return _MICROSECONDS.sub(lambda match: duration(float(match[1].replace(",", ""))), sentence)
+
+
+def with_code(sentence: str) -> Markup:
+    """Set as code what stands in backticks, and the arguments that end a line of advice."""
+    return Markup(_CODE.sub(lambda match: f"<code>{match[1] or match[2]}</code>", str(escape(sentence))))
 
 
 def without_unit(title: str) -> str:

@@ -216,3 +216,10 @@ def test_a_missing_rank_is_named_first(opened, tmp_path):
     chain(tmp_path / "rank1/d0", 100)
     (tmp_path / "rank2/d0").mkdir(parents=True)
     assert "rank2" in opened(swimlane.report(tmp_path)).page.get_by_role("alert").inner_text()
+
+
+def test_a_line_of_advice_leads_to_its_kernel(opened, tmp_path):
+    timeline = opened(swimlane.report(EXAMPLES / "level4", tmp_path / "r.html"))
+    timeline.page.locator("li", has_text="--scale down_proj=").get_by_role("link").click()
+    assert timeline.search.input_value() == "down_proj"
+    assert not timeline.stands_out("AIC_0", 150)

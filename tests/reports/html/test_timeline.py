@@ -220,3 +220,8 @@ def test_a_narrow_window_keeps_its_labels_and_needs_no_sideways_scrolling(opened
     assert timeline.page.evaluate("document.documentElement.scrollWidth") <= width
     assert timeline.root.get_by_text("AIC_0").evaluate("(node) => getComputedStyle(node).fontSize") == "11px"
     assert timeline.tooltip("AIV_10", 1000).startswith("store")
+
+
+def test_a_line_of_the_path_selects_its_row(timeline):
+    timeline.page.locator("table", has_text="Compute").get_by_role("link", name="t3").click()
+    assert timeline.selected.startswith("store(t3)")

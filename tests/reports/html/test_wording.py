@@ -1,6 +1,6 @@
 import pytest
 
-from swimlane.reports.html.wording import duration, time_cell, with_readable_times
+from swimlane.reports.html.wording import duration, time_cell, with_code, with_readable_times
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,7 @@ def test_a_cell_keeps_its_sign(cell, written):
 def test_only_times_change_in_a_sentence():
     sentence = "k_20 us 3 users ran from 5.00 to 2650.12 us, 1,200 us in all"
     assert with_readable_times(sentence) == "k_20 us 3 users ran from 5.00 µs to 2.65 ms, 1.20 ms in all"
+
+
+def test_commands_are_set_as_code_and_names_stay_text():
+    assert with_code("Try `a <b>`.  --scale <i>=2") == "Try <code>a &lt;b&gt;</code>.  <code>--scale &lt;i&gt;=2</code>"

@@ -5,6 +5,7 @@ import { readTheme } from "./colours.js";
 const FONT = "11px system-ui, sans-serif";
 const THINNEST_BAR = 0.6;
 const NARROWEST_LABEL = 24;
+const FEWEST_LETTERS = 3;
 const TICK_SPACING = 95;
 
 export class Pen {
@@ -70,17 +71,18 @@ export class Pen {
   }
 
   /** As much of the text as fits into the stretch. */
-  label(stretch, middle, text, colour, opacity = 1) {
+  label(stretch, middle, text, colour) {
     const { left, width } = this.#across(stretch);
     if (width < NARROWEST_LABEL) return;
-    const share = (width - 9) / this.context.measureText(text).width;
-    const letters = Math.floor(text.length * share) - 1;
-    if (share >= 1) this.text(left + 5, middle, text, colour, opacity);
-    else if (letters >= 3) this.text(left + 5, middle, `${text.slice(0, letters)}…`, colour, opacity);
+    const fits = (shown) => this.context.measureText(shown).width <= width - 8;
+    let letters = Math.min(text.length, Math.floor(width / 4));
+    const cut = () => (letters < text.length ? `${text.slice(0, letters)}…` : text);
+    while (letters >= FEWEST_LETTERS && !fits(cut())) letters--;
+    if (letters >= Math.min(FEWEST_LETTERS, text.length) && fits(cut())) this.text(left + 4, middle, cut(), colour);
   }
 
-  text(left, middle, text, colour, opacity = 1) {
-    this.context.globalAlpha = opacity;
+  text(left, middle, text, colour) {
+    this.context.globalAlpha = 1;
     this.context.fillStyle = colour;
     this.context.fillText(text, left, middle + 0.5);
   }

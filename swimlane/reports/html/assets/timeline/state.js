@@ -1,5 +1,7 @@
 // What the reader is looking at. Every part of the page changes it through these methods, and listens for `change`.
 
+import { totalWait } from "./model.js";
+
 const SHORTEST_VIEW = 100;
 const MARGIN = 0.01;
 
@@ -55,9 +57,9 @@ export class ViewState extends EventTarget {
   /** Select a row, and move the view only if the row cannot be seen in it. */
   goTo(row) {
     const isOutside = row.start < this.from || row.start > this.to;
-    const isTooThin = row.end - row.start < this.span / 500;
+    const isTooThin = row.end - row.start < this.span / 3000;
     this.update({ selected: row });
-    if (isTooThin) this.frame(row, 20);
+    if (isTooThin) this.frame({ start: row.start - totalWait(row.waits), end: row.end }, 10);
     else if (isOutside) this.pan((row.start - this.from) / this.span - 0.4);
     this.dispatchEvent(new Event("arrive"));
   }
