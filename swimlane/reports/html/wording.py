@@ -40,7 +40,16 @@ def time_cell(cell: str) -> str:
 
 
 def with_readable_times(sentence: str) -> str:
-    return _MICROSECONDS.sub(lambda match: duration(float(match[1].replace(",", ""))), sentence)
+    """A time stays on one line with its unit, and one that was rounded on purpose gains no digit."""
+
+    def rewritten(match: re.Match[str]) -> str:
+        time_us = float(match[1].replace(",", ""))
+        written = duration(time_us)
+        if time_us < 1000:
+            written = min(written, f"{match[1]} µs", key=len)
+        return written.replace(" ", "\N{NO-BREAK SPACE}")
+
+    return _MICROSECONDS.sub(rewritten, sentence)
 
 
 def with_code(sentence: str) -> Markup:

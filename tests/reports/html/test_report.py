@@ -9,6 +9,7 @@ import swimlane
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, copy_example, make, make_raw, row
 from tests.support.chips import Task, chip_capture
 from tests.support.models import DENSE, model, slowed
+from tests.support.timeline_page import words
 
 
 def chain(folder, *durations, start=0):
@@ -99,7 +100,7 @@ def test_a_comparison_of_several_launches_explains_its_two_makespans(cli, tmp_pa
     base, new = launches(tmp_path / "old", 100, 300), launches(tmp_path / "new", 100, 250)
     assert cli("report", new, "--base", base, "-o", tmp_path / "r.html").code == 0
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "adds up its 2 launches. The timeline opens on launch 1 alone, which takes 250 µs" in html
+    assert "adds up its 2 launches. The timeline opens on launch 1 alone, which takes 250\xa0µs" in html
 
 
 def test_a_capture_without_rows_has_no_timeline(tmp_path):
@@ -188,6 +189,7 @@ def test_a_window_is_named_and_in_view_and_its_rows_keep_their_true_times(cli, o
     assert cli("report", capture, "--from", "200us", "--to", "400us", "-o", tmp_path / "r.html").code == 0
     timeline = opened(tmp_path / "r.html")
     assert "from 200.00 to 400.00 µs" in timeline.page.locator(".subject").inner_text()
+    assert words(timeline.page.locator("h2").first).endswith("from 200 µs to 400 µs")
     assert timeline.view == pytest.approx((200, 400), abs=3)
     assert "Start 110.00 µs" in timeline.tooltip("AIC_0", 250)
     timeline.click("AIC_0", 250)

@@ -27,8 +27,12 @@ def test_a_cell_keeps_its_sign(cell, written):
 
 def test_only_times_change_in_a_sentence():
     sentence = "k_20 us 3 users ran from 5.00 to 2650.12 us, 1,200 us in all"
-    assert with_readable_times(sentence) == "k_20 us 3 users ran from 5.00 µs to 2.65 ms, 1.20 ms in all"
+    assert with_readable_times(sentence) == "k_20 us 3 users ran from 5.00\xa0µs to 2.65\xa0ms, 1.20\xa0ms in all"
 
 
 def test_commands_are_set_as_code_and_names_stay_text():
     assert with_code("Try `a <b>`.  --scale <i>=2") == "Try <code>a &lt;b&gt;</code>.  <code>--scale &lt;i&gt;=2</code>"
+
+
+def test_an_estimate_gains_no_digit():
+    assert with_readable_times("about -81 us") == "about -81\xa0µs"
