@@ -16,7 +16,6 @@ from swimlane.reports.page import (
     Medium,
     Place,
     micros,
-    number,
 )
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ def _place(gap: IdleGap) -> Place:
 
 
 def _story(gap: IdleGap) -> str:
-    return f"from {number(gap.start_us)}, until {gap.next_kernel}({gap.next_task}), which {_longest_wait(gap)}"
+    return f"from {micros(gap.start_us)}, until {gap.next_kernel}({gap.next_task}), which {_longest_wait(gap)}"
 
 
 def _longest_wait(gap: IdleGap) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from swimlane.reports.page import (
     Place,
     Table,
     counted,
+    micros,
     number,
     percent,
     time_and_share,
@@ -68,7 +69,7 @@ def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[tupl
     families = ", ".join(f"{each.family} {percent(each.share)}" for each in path.families[:_TOP_FAMILIES])
     yield "Kernels", f"{time_and_share(path.compute_us, figures.makespan_us)}: {families}"
     largest_first = dict(sorted(waits_us.items(), key=lambda item: -item[1]))
-    yield "Waits", f"{time_and_share(path.wait_us, figures.makespan_us)}: {_causes(largest_first) or 'none'}"
+    yield "Waits", f"{time_and_share(path.wait_us, figures.makespan_us)}: {_causes(largest_first, micros) or 'none'}"
 
 
 def _details(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
@@ -89,8 +90,8 @@ def _details(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
 
 def _cells(step: PathStep) -> list[str]:
     times = (step.start_us, step.wait_us, step.compute_us)
-    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us), *map(number, times)]
+    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us, number), *map(number, times)]
 
 
-def _causes(waits_us: dict[str, float]) -> str:
-    return "; ".join(f"{CAUSES[cause]} {number(time)}" for cause, time in waits_us.items() if time)
+def _causes(waits_us: dict[str, float], written: Callable[[float], str]) -> str:
+    return "; ".join(f"{CAUSES[cause]} {written(time)}" for cause, time in waits_us.items() if time)
