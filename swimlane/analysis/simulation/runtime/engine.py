@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import adjacency
 from swimlane.analysis.simulation.runtime.chip import NO_CORE, SLOTS
-from swimlane.analysis.simulation.runtime.costs import Costs
+from swimlane.analysis.simulation.runtime.costs import Costs, Service
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.columns import MISSING, Ints, distinct, order_by
 
@@ -76,6 +76,7 @@ class _Simulation:
         self.thread_of = [chip.thread_of(core) for core in numbers]
         self.cores_of_thread = [chip.cores_of_thread(thread) for thread in range(chip.threads)]
         self.thread_busy_until = [_LONG_AGO] * chip.threads
+        self.last_service: list[Service | None] = [None] * chip.threads
         self.core_busy_until = [_LONG_AGO] * len(numbers)
         self.rows_on_core = [0] * len(numbers)
         self.idle = sum(self.cores_of_thread)
@@ -161,12 +162,23 @@ class _Simulation:
             if kind != _ROW_ENDS:
                 has_news = True
 
+    def _serve(self, thread: int, service: Service, rows: int, now: int) -> int:
+        """When the thread will have taken this step for so many rows."""
+        busy_until = self.thread_busy_until[thread]
+        if busy_until <= now:
+            done = now + service.first_row
+        elif self.last_service[thread] is service:
+            done = busy_until + service.per_row
+        else:
+            done = busy_until + service.first_row
+        self.last_service[thread] = service
+        self.thread_busy_until[thread] = done = done + service.per_row * (rows - 1)
+        return done
+
     # From the end of a row to the ready queue
 
     def _notice(self, row: int, now: int) -> None:
-        thread, cost = self.thread_of[self.core[row]], self.costs.notice
-        noticed = max(now + cost.first_row, self.thread_busy_until[thread] + cost.per_row)
-        self.thread_busy_until[thread] = self.noticed[row] = noticed
+        self.noticed[row] = noticed = self._serve(self.thread_of[self.core[row]], self.costs.notice, 1, now)
         heappush(self.events, (noticed, _ROW_NOTICED, row))
 
     def _retire(self, row: int, now: int) -> None:
@@ -277,9 +289,7 @@ class _Simulation:
                 thread = other
         places &= self.cores_of_thread[thread]
         first_core = (places & -places).bit_length() - 1
-        dispatched = max(now + costs.dispatch.first_row, busy_until[thread] + costs.dispatch.per_row)
-        dispatched += costs.dispatch.per_row * (len(shape.offsets) - 1)
-        busy_until[thread] = dispatched
+        dispatched = self._serve(thread, costs.dispatch, len(shape.offsets), now)
 
         for offset in shape.offsets:
             row, core = self.next_row[task], first_core + offset

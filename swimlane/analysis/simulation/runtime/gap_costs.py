@@ -36,7 +36,10 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
     is_plain = (received >= ready) & ~starts_together(schedule)[rows.task]
 
     pickup = usual(elapsed(received, rows.start)[is_plain])
-    per_dispatch = usual(_staggers(schedule, received, np.flatnonzero(is_plain & (previous_end <= ready))))
+    # Once a task's first row has ended, its stagger also holds the time for noticing.
+    only_dispatching = received < min_by(rows.task, rows.end, len(schedule.start))[rows.task]
+    on_free_cores = np.flatnonzero(is_plain & only_dispatching & (previous_end <= ready))
+    per_dispatch = usual(_staggers(schedule, received, on_free_cores))
     per_notice, hand_over = _noticing(schedule, received, likely=per_dispatch)
     switches = (rows.start - previous_end)[is_plain & (previous_end >= 0) & (ready + hand_over < previous_end)]
     if hand_over:  # a longer gap went by way of the scheduler, so its row was not queued

@@ -19,28 +19,29 @@ class _Steps(Struct, frozen=True, eq=False):
 
     rows: Ints
     time: Ints
-    was_idle: Mask
+    begins_round: Mask  # the thread was idle, or had been taking the other kind of step
     is_dispatch: Mask
 
 
 def costs_from_stamps(schedule: Schedule) -> Costs:
     rows = schedule.launch.rows
     released = _released(schedule)
-    steps = _steps(schedule, released)
     previous_end = pick(rows.end, schedule.previous_row)
     was_queued = (rows.dispatch >= 0) & (rows.dispatch < previous_end)
     is_plain = (rows.dispatch >= 0) & ~is_staged(schedule) & ~starts_together(schedule)[rows.task]
 
     pickup = usual((rows.start - rows.dispatch)[is_plain & ~was_queued])
     after_receive = usual(_known(elapsed(rows.receive, rows.start)[is_plain]), otherwise=pickup)
-    could_have_queued = (released >= 0) & (released + pickup < previous_end) | (released < 0) & (previous_end >= 0)
+    waited_for_core = released + pickup < previous_end
+    rows_per_core = 1 if waited_for_core.any() and not was_queued.any() else 2
+    steps = _steps(schedule, released, _room_made(schedule, rows_per_core))
     return Costs(
         notice=_service(steps, ~steps.is_dispatch),
         dispatch=_service(steps, steps.is_dispatch),
         pickup=pickup,
         switch=usual((rows.start - previous_end)[is_plain & was_queued], otherwise=after_receive),
         resume=usual(_resume_times(schedule, released, previous_end), otherwise=after_receive),
-        rows_per_core=1 if could_have_queued.any() and not was_queued.any() else 2,
+        rows_per_core=rows_per_core,
     )
 
 
@@ -64,11 +65,11 @@ def _stageable(schedule: Schedule) -> Ints:
     return np.asarray(np.maximum(max_by(links.succ, launched[links.pred], size), submission_time(schedule))[rows.task])
 
 
-def _steps(schedule: Schedule, released: Ints) -> _Steps:
+def _steps(schedule: Schedule, released: Ints, room_made: Ints) -> _Steps:
     rows = schedule.launch.rows
     has_own_pace = starts_together(schedule)[rows.task]
     wanted = np.where(is_staged(schedule), _stageable(schedule), released)
-    dispatchable = np.where(has_own_pace, MISSING, np.maximum(wanted, _room_made(schedule)))
+    dispatchable = np.where(has_own_pace, MISSING, np.maximum(wanted, room_made))
 
     stamp = np.concatenate([rows.finish, rows.dispatch])
     possible = np.concatenate([rows.end, dispatchable])
@@ -86,36 +87,37 @@ def _steps(schedule: Schedule, released: Ints) -> _Steps:
     return _Steps(
         rows=np.diff(begins, append=len(order))[is_known],
         time=(stamp[first] - np.maximum(possible, free))[is_known],
-        was_idle=(free <= possible)[is_known],
+        begins_round=((free <= possible) | run_starts(is_dispatch[first]))[is_known],
         is_dispatch=is_dispatch[first][is_known],
     )
 
 
-def _room_made(schedule: Schedule) -> Ints:
-    """When each row's core could take it: at the finish of the row before it, or if it was queued, the one before."""
+def _room_made(schedule: Schedule, rows_per_core: int) -> Ints:
+    """When each row's core could take it: at the last finish on that core before its dispatch."""
     rows, previous = schedule.launch.rows, schedule.previous_row
     previous_finish = pick(rows.finish, previous)
-    was_queued = rows.dispatch < pick(rows.end, previous)
-    return np.minimum(np.where(was_queued, pick(previous_finish, previous), previous_finish), rows.dispatch)
+    if rows_per_core == 1:
+        return np.minimum(previous_finish, rows.dispatch)
+    return np.where(previous_finish <= rows.dispatch, previous_finish, pick(previous_finish, previous))
 
 
 def _service(steps: _Steps, chosen: Mask) -> Service:
-    """A step takes `per_row` for each row, and a fixed time more if the thread was idle.
+    """A step takes `per_row` for each row, and a fixed time more if it begins a round.
 
     These are least squares, weighted so that the steps' times add up to what was measured.
     """
-    time, rows, was_idle = without_outliers(steps.time[chosen]), steps.rows[chosen], steps.was_idle[chosen]
+    time, rows, begins_round = without_outliers(steps.time[chosen]), steps.rows[chosen], steps.begins_round[chosen]
     if not len(time):
         return Service(0, 0)
     weight = 1 / np.sqrt(rows)
-    terms = np.column_stack([rows * weight, was_idle * weight])
+    terms = np.column_stack([rows * weight, begins_round * weight])
     (per_row, waking), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
     if rank < 2:  # nothing tells the two apart
         per_row = time.sum() / rows.sum()
         waking = 0
     elif per_row < 0:
         per_row = 0
-        waking = time[was_idle].mean()
+        waking = time[begins_round].mean()
     return Service(first_row=max(0, round(per_row + waking)), per_row=round(per_row))
 
 
