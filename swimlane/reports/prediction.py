@@ -30,11 +30,9 @@ def _costs(costs: MeasuredCosts) -> Iterator[Element]:
         [
             ("Scheduler threads", str(costs.threads)),
             ("Rows that a core holds", str(costs.rows_per_core)),
-            ("Noticing a row", f"{micros(costs.notice_us)}; {micros(costs.first_notice_us)} if the thread was idle"),
-            (
-                "Dispatching a row",
-                f"{micros(costs.dispatch_us)}; {micros(costs.first_dispatch_us)} if the thread was idle",
-            ),
+            ("Noticing a row", f"{micros(costs.notice_us)}; the first of a round {micros(costs.first_notice_us)}"),
+            ("Releasing a consumer", micros(costs.release_us)),
+            ("Dispatching a row", f"{micros(costs.dispatch_us)}; the first {micros(costs.first_dispatch_us)}"),
             ("Pick-up", micros(costs.pickup_us)),
             ("Switch on a core", micros(costs.switch_us)),
             ("Start of a staged row", micros(costs.resume_us)),

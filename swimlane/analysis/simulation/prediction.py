@@ -26,13 +26,14 @@ Submissions = Literal["keep", "follow"]
 
 
 class MeasuredCosts(Struct, frozen=True, kw_only=True):
-    """The model's costs. `first_` is for a thread that was idle, and the other for each further row."""
+    """The model's costs. `first_` is for the first row of a thread's round, and the other for each further row."""
 
     source: Literal["stamps", "gaps"]
     threads: int
     rows_per_core: int
     first_notice_us: float
     notice_us: float
+    release_us: float
     first_dispatch_us: float
     dispatch_us: float
     pickup_us: float
@@ -136,6 +137,7 @@ def _measured_costs(model: Model) -> MeasuredCosts:
         rows_per_core=costs.rows_per_core,
         first_notice_us=us(costs.notice.first_row),
         notice_us=us(costs.notice.per_row),
+        release_us=us(costs.release),
         first_dispatch_us=us(costs.dispatch.first_row),
         dispatch_us=us(costs.dispatch.per_row),
         pickup_us=us(costs.pickup),

@@ -9,16 +9,17 @@ _OUTLIER = 10  # times the upper quartile
 
 
 class Service(Struct, frozen=True):
-    """A step that a thread takes for one row after another."""
+    """A step that a thread takes in rounds, for one row after another."""
 
-    first_row: int  # from when the step is possible until an idle thread has taken it
-    per_row: int  # for each further row, and for each row that finds the thread busy
+    first_row: int  # for a thread that was idle, or had been taking the other kind of step
+    per_row: int  # for each further row
 
 
 class Costs(Struct, frozen=True, kw_only=True):
     """In nanoseconds. They are measured from a launch's stamps or gaps; its makespan plays no part."""
 
     notice: Service  # from a row's end to its finish
+    release: int  # a thread's time for each consumer of a task whose last row it has noticed
     dispatch: Service  # from a block's being ready to its dispatch
     pickup: int  # from a row's dispatch to its start, on an idle core
     switch: int  # from a row's end to the start of the row that was queued behind it

@@ -46,6 +46,7 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
         switches = switches[switches <= hand_over + pickup]
     return Costs(
         notice=Service(first_row=min(per_notice, hand_over), per_row=per_notice),
+        release=0,
         dispatch=Service(first_row=max(hand_over - per_notice, 0), per_row=per_dispatch),
         pickup=pickup,
         switch=usual(switches, otherwise=pickup),

@@ -6,12 +6,27 @@ the time from the later of those two to its stamp is what it cost, with whatever
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_time, transfer_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.runtime.chip import row_threads
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, usual, without_outliers
-from swimlane.model.columns import MISSING, Ints, Mask, elapsed, max_by, min_by, order_by, pick, run_starts
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    argmax_by,
+    elapsed,
+    marked,
+    max_by,
+    min_by,
+    order_by,
+    pick,
+    run_starts,
+)
+
+_TELLING_SPREAD = 8  # in numbers of consumers; with less, a slope is mostly noise
 
 
 class _Steps(Struct, frozen=True, eq=False):
@@ -21,6 +36,7 @@ class _Steps(Struct, frozen=True, eq=False):
     time: Ints
     begins_round: Mask  # the thread was idle, or had been taking the other kind of step
     is_dispatch: Mask
+    behind_consumers: Ints  # how many the step before had to release, if that held this one up
 
 
 def costs_from_stamps(schedule: Schedule) -> Costs:
@@ -35,7 +51,10 @@ def costs_from_stamps(schedule: Schedule) -> Costs:
     waited_for_core = released + pickup < previous_end
     rows_per_core = 1 if waited_for_core.any() and not was_queued.any() else 2
     steps = _steps(schedule, released, _room_made(schedule, rows_per_core))
+    release = _release_cost(steps)
+    steps = replace(steps, time=steps.time - release * steps.behind_consumers)
     return Costs(
+        release=release,
         notice=_service(steps, ~steps.is_dispatch),
         dispatch=_service(steps, steps.is_dispatch),
         pickup=pickup,
@@ -81,6 +100,7 @@ def _steps(schedule: Schedule, released: Ints, room_made: Ints) -> _Steps:
 
     possible = np.maximum.reduceat(possible[order], begins)
     free = np.where(run_starts(thread[first]), MISSING, np.roll(stamp[first], 1))
+    consumers = np.add.reduceat(np.pad(_consumers_released(schedule), (0, len(rows)))[order], begins)
     # Nothing tells when a task without producers was ready, but it was once its thread had begun with it.
     continues_task = ~run_starts(thread[order], is_dispatch[order], np.tile(rows.task, 2)[order])[begins]
     is_known = (stamp[first] >= 0) & ((possible >= 0) | (continues_task & ~np.tile(has_own_pace, 2)[first]))
@@ -89,7 +109,15 @@ def _steps(schedule: Schedule, released: Ints, room_made: Ints) -> _Steps:
         time=(stamp[first] - np.maximum(possible, free))[is_known],
         begins_round=((free <= possible) | run_starts(is_dispatch[first]))[is_known],
         is_dispatch=is_dispatch[first][is_known],
+        behind_consumers=np.where(possible <= free, np.roll(consumers, 1), 0)[is_known],
     )
+
+
+def _consumers_released(schedule: Schedule) -> Ints:
+    """For the last row of each task to be noticed, the task's consumers; 0 for the others."""
+    rows, size = schedule.launch.rows, len(schedule.start)
+    is_last = marked(len(rows), argmax_by(rows.task, rows.finish, size))
+    return np.where(is_last, np.bincount(schedule.binding.pred, minlength=size)[rows.task], 0)
 
 
 def _room_made(schedule: Schedule, rows_per_core: int) -> Ints:
@@ -99,6 +127,17 @@ def _room_made(schedule: Schedule, rows_per_core: int) -> Ints:
     if rows_per_core == 1:
         return np.minimum(previous_finish, rows.dispatch)
     return np.where(previous_finish <= rows.dispatch, previous_finish, pick(previous_finish, previous))
+
+
+def _release_cost(steps: _Steps) -> int:
+    """How the step after the last finish of a task grows with that task's consumers."""
+    after = steps.behind_consumers > 0
+    consumers = steps.behind_consumers[after]
+    if not len(consumers) or np.ptp(consumers) < _TELLING_SPREAD:
+        return 0
+    terms = np.column_stack([consumers, steps.rows[after], steps.is_dispatch[after], np.ones(len(consumers))])
+    (per_consumer, *_), *_ = np.linalg.lstsq(terms, without_outliers(steps.time[after]), rcond=None)
+    return max(0, round(float(per_consumer)))
 
 
 def _service(steps: _Steps, chosen: Mask) -> Service:
@@ -111,14 +150,14 @@ def _service(steps: _Steps, chosen: Mask) -> Service:
         return Service(0, 0)
     weight = 1 / np.sqrt(rows)
     terms = np.column_stack([rows * weight, begins_round * weight])
-    (per_row, waking), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
+    (per_row, per_round), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
     if rank < 2:  # nothing tells the two apart
         per_row = time.sum() / rows.sum()
-        waking = 0
+        per_round = 0
     elif per_row < 0:
         per_row = 0
-        waking = time[begins_round].mean()
-    return Service(first_row=max(0, round(per_row + waking)), per_row=round(per_row))
+        per_round = time[begins_round].mean()
+    return Service(first_row=max(0, round(per_row + per_round)), per_row=round(per_row))
 
 
 def _resume_times(schedule: Schedule, released: Ints, previous_end: Ints) -> Ints:

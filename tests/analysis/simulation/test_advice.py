@@ -1,0 +1,132 @@
+import pytest
+from pytest import approx
+
+import swimlane
+from tests.support.captures import SHARED, needs_real_captures
+from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime, chain
+
+SLOW_SCHEDULER = Machine(pop=8000, poll=100)
+
+
+@pytest.fixture
+def capture(tmp_path):
+    return lambda jobs, machine=None: swimlane.load(Runtime(jobs, machine or Machine()).capture(tmp_path))
+
+
+def first_advice(capture):
+    return swimlane.analyze(capture).advice[0]
+
+
+def test_a_narrow_kernel_gets_more_blocks(capture):
+    analysis = swimlane.analyze(capture(chain(Job("proj", "aic", 4, 200), Job("add", "aiv", 48, 10))))
+    assert analysis.advice[0]["change"] == ["--blocks", "proj=24"]
+    assert analysis.verdict[-1].startswith("Try this first: proj runs 4 blocks on 24 AIC cores. In 24 blocks, if")
+    assert "--blocks proj=24" in str(analysis)
+
+
+def test_tasks_that_run_side_by_side_share_the_idle_cores(capture):
+    assert first_advice(capture([Job("proj", "aic", 2, 200) for _ in range(3)]))["change"] == ["--blocks", "proj=8"]
+
+
+def test_a_nearly_empty_last_wave_is_left_out(capture):
+    advice = first_advice(capture([Job("gemm", "aic", 25, 100)]))
+    assert advice["change"] == ["--blocks", "gemm=24"]
+    assert "last wave is 1/24 full" in advice["evidence"]
+
+
+def test_blocks_shorter_than_their_dispatch_become_fewer(capture):
+    advice = first_advice(capture(chain(Job("pad", "aiv", 200, 0.2), Job("mm", "aic", 24, 20))))
+    assert advice["kind"] == "blocks"
+    assert int(advice["change"][1].removeprefix("pad=")) < 48
+    assert "each costs the scheduler" in advice["evidence"]
+
+
+def test_a_chain_of_one_kernel_is_a_question(capture):
+    advice = first_advice(capture(chain(*(Job("write", "aiv", 1, 6) for _ in range(16)))))
+    assert advice["change"] == ["--drop-edge", "write:write"]
+    assert advice["evidence"] == "16 tasks of write wait for each other in a chain; must they?"
+
+
+@pytest.fixture
+def hand_overs(capture):
+    kernels = [("norm", "aiv"), ("quant", "aiv"), ("mm", "aic"), ("add", "aiv")]
+    return capture(chain(*(Job(kernel, shape, 1, 3) for kernel, shape in kernels)), SLOW_SCHEDULER)
+
+
+def test_long_hand_overs_ask_for_early_dispatch_and_for_fusing(hand_overs):
+    advice = swimlane.analyze(hand_overs).advice
+    assert [each["kind"] for each in advice[:2]] == ["early", "fuse"]
+    assert sorted(advice[0]["kernels"]) == ["add", "mm", "quant"]
+    assert advice[1]["target"] == "norm,quant"
+
+
+def test_simulate_reproduces_each_saving_and_the_largest_comes_first(hand_overs):
+    analysis = swimlane.analyze(hand_overs)
+    savings = [each["saving_us"] for each in analysis.advice]
+    predicted = [swimlane.simulate(hand_overs, each["change"]).makespan_us for each in analysis.advice]
+    assert len(savings) == 5
+    assert savings == sorted(savings, reverse=True)
+    assert savings == approx([analysis.makespan_us - each for each in predicted], abs=0.002)
+
+
+def test_full_cores_leave_only_tuning_which_agrees_with_what_if(capture):
+    analysis = swimlane.analyze(capture([Job("gemm", "aic", 96, 100)]), what_if={"gemm": 0.5})
+    assert [each["kind"] for each in analysis.advice] == ["tune"]
+    assert analysis.to_dict()["tuning"][0]["makespan_us"] == analysis.what_if["makespan_us"]
+    assert analysis.verdict[-1].startswith("Tune gemm first")
+
+
+def test_a_long_run_is_advised_from_a_stretch_and_its_prologue_counts_once(tmp_path):
+    def wide(kernel, start, time, after, cores=range(24)):
+        return Task(kernel, [(core, start, start + time) for core in cores], after)
+
+    tasks = [wide("embed", 0, 900, [])]
+    for layer in range(60):
+        start = 902 + 64 * layer
+        tasks.append(wide("mm", start, 40, [len(tasks) - 1]))
+        tasks.append(wide("add", start + 42, 20, [len(tasks) - 1], cores=range(24, 48)))
+    capture = swimlane.load(chip_capture(tmp_path, tasks, clusters=24))
+    result = swimlane.analyze(capture).to_dict()
+    savings = {each["target"]: each["saving_us"] for each in result["advice"] if each["kind"] != "early"}
+    assert not result["advice_basis"]["whole_run"]
+    assert savings == approx({"mm": 60 * 20, "add": 60 * 10, "embed": 450}, rel=0.02)
+
+
+def test_a_gain_that_hangs_on_a_tie_is_no_advice(tmp_path):
+    """Any faster `lead` gets `mm` onto the one AIC core before `filler`, and so would the next run's jitter."""
+    tasks = [
+        Task("lead", [(1, 0, 10.01)]),
+        Task("other", [(2, 0, 10)]),
+        Task("filler", [(0, 10, 300)], [1]),
+        Task("mm", [(0, 300, 310)], [0]),
+        Task("tail", [(1, 310, 600)], [3]),
+    ]
+    folder = chip_capture(tmp_path, tasks, clusters=1)
+    assert swimlane.simulate(folder, scale={"lead": 0.5}).change_pct < -40
+    assert "lead" not in [each["target"] for each in swimlane.analyze(folder).advice]
+
+
+def test_a_run_that_the_model_cannot_follow_gets_no_advice(tmp_path):
+    starts = [0, 11, 22, 33, 44, 55, 500]
+    tasks = [Task(f"k{at}x", [(0, start, start + 10)], [at - 1] if at else []) for at, start in enumerate(starts)]
+    folder = chip_capture(tmp_path, tasks)
+    analysis = swimlane.analyze(folder)
+    assert analysis.advice == []
+    assert "So there is no advice" in analysis.verdict[-1]
+    assert "Do not rely on the prediction" in swimlane.simulate(folder).notes[0]
+
+
+@needs_real_captures
+@pytest.mark.parametrize(
+    ("folder", "kinds"),
+    [
+        ("faults/narrow-kernel", {"blocks"}),
+        ("faults/last-wave", {"blocks"}),
+        ("faults/serial-chain", {"edge"}),
+        ("captures/r6-dsv41-a5-hardware-before", {"early", "fuse"}),
+        ("captures/r6-dsv41-a5-hardware-after", {"early", "fuse"}),
+    ],
+)
+def test_the_reference_captures(folder, kinds):
+    assert kinds <= {each["kind"] for each in swimlane.analyze(SHARED / folder).advice}

@@ -1,0 +1,117 @@
+"""What holds for any program and any change."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+import swimlane
+from swimlane import SwimlaneError
+from swimlane.analysis.simulation.changes.options import parse_changes
+from tests.support.captures import HARDWARE, needs_real_captures
+from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime
+
+KERNELS = {"mm": "aic", "proj": "aic", "add": "aiv", "norm": "aiv", "fa": "mix"}
+
+
+def random_capture(folder, seed):
+    chance = random.Random(seed)
+    jobs = []
+    for kernel in chance.choices(list(KERNELS), k=16):
+        producers = chance.sample(jobs, min(len(jobs), chance.randrange(3)))
+        blocks = chance.choice([1, 1, 2, 7])
+        jobs.append(Job(kernel, KERNELS[kernel], blocks, chance.uniform(1, 30), producers, flag=chance.random() < 0.5))
+    machine = Machine(clusters=3, poll=1000, ring=chance.choice([None, 4]), seed=seed)
+    return swimlane.load(Runtime(jobs, machine).capture(folder, level=chance.choice([1, 2, 4])))
+
+
+def random_arguments(chance, kernels):
+    first, second = chance.choices(kernels, k=2)
+    return chance.choice(
+        [
+            ["--scale", f"{first}={chance.choice([0, 0.5, 3])}"],
+            ["--blocks", f"{first}={chance.choice([1, 3, 8])}"],
+            ["--fuse", f"{first},{second}"],
+            ["--drop-edge", f"{first}:{second}"],
+            ["--early", chance.choice([first, "*"])],
+            ["--cores", f"{chance.choice(['aic', 'aiv'])}={chance.randint(2, 7)}"],
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_predicted_run_is_a_sound_run_with_the_same_work(tmp_path, seed):
+    capture = random_capture(tmp_path, seed)
+    chance, kernels = random.Random(seed), sorted(set(capture.rows["kernel"]))
+    arguments = []
+    for _ in range(8):
+        with suppress(SwimlaneError):
+            simulation = swimlane.simulate(capture, more := arguments + random_arguments(chance, kernels))
+            arguments = more
+    rows, edges = simulation.predicted.rows, simulation.predicted.edges
+
+    for _, on_core in rows.groupby("core_id"):
+        assert (on_core["start_us"].to_numpy()[1:] >= on_core["end_us"].to_numpy()[:-1]).all()
+    start, end = rows.groupby("task")["start_us"].min(), rows.groupby("task")["end_us"].max()
+    assert not (edges["pred_task"].map(end) > edges["succ_task"].map(start)).any()
+    assert [each.code for each in simulation.predicted.findings if each.severity != "info"] == []
+
+    factors = dict.fromkeys(kernels, 1) | parse_changes(arguments).scale
+    work = capture.rows["duration_us"] * capture.rows["kernel"].map(factors)
+    assert rows["duration_us"].sum() == pytest.approx(work.sum(), abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_faster_kernel_never_predicts_a_slower_run(tmp_path, seed):
+    capture = random_capture(tmp_path, seed)
+    for kernel in set(capture.rows["kernel"]):
+        for factor in (0, 0.5, 0.9):
+            assert swimlane.simulate(capture, scale={kernel: factor}).change_pct <= 0
+
+
+def test_the_luck_of_placement_is_not_counted(tmp_path):
+    """If `quick` ends before `lead`, the long `filler` takes the one AIC core ahead of the critical `mm`."""
+    tasks = [
+        Task("lead", [(1, 0, 10)]),
+        Task("quick", [(2, 0, 12)]),
+        Task("mm", [(0, 10, 20)], [0]),
+        Task("filler", [(0, 20, 60)], [1]),
+        Task("tail", [(1, 20, 70)], [2]),
+    ]
+    simulation = swimlane.simulate(chip_capture(tmp_path, tasks, clusters=1), scale={"quick": 0.5})
+    assert simulation.to_dict()["changed_model_us"] == 106
+    assert simulation.makespan_us == 70
+    assert "+36.00 us through the luck of placement" in simulation.notes[0]
+
+
+def test_the_same_input_gives_the_same_answer(tmp_path):
+    first, second = (random_capture(tmp_path / name, seed=0) for name in "ab")
+    assert swimlane.analyze(first).advice
+    assert swimlane.analyze(first).advice == swimlane.analyze(second).advice
+
+
+def test_what_if_is_scale(tmp_path):
+    capture = random_capture(tmp_path, seed=2)
+    estimate = swimlane.analyze(capture, what_if={"mm": 0.25}).what_if
+    assert estimate["change_pct"] < 0
+    assert estimate["makespan_us"] == swimlane.simulate(capture, scale={"mm": 0.25}).makespan_us
+
+
+@needs_real_captures
+def test_work_is_placed_anew_on_hardware():
+    assert swimlane.simulate(HARDWARE, scale={"up_proj": 0}).change_pct == pytest.approx(-13.7, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "lost", "words"),
+    [({"has_graph": False}, [], "needs the dependency graph"), ({}, [Task("a", [], blocks=1)], "have no record")],
+)
+def test_a_capture_without_its_graph_or_its_rows_is_refused(tmp_path, options, lost, words):
+    folder = chip_capture(tmp_path, [Task("a", [(0, 0, 10)]), *lost], **options)
+    with pytest.raises(SwimlaneError, match=f"records.json: .*{words}"):
+        swimlane.simulate(folder)
+    if lost:
+        estimate = swimlane.analyze(folder, what_if={"a": 0.5}).what_if
+        assert estimate["makespan_us"] is None
+        assert words in estimate["notes"][0]
