@@ -6,6 +6,7 @@ Times are nanoseconds inside, and microseconds in a `Job`.
 
 import random
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from tests.support.captures import make_raw
 
@@ -218,6 +219,6 @@ def _listed(job, number, kernel):
 
 def chain(*jobs):
     """Each job waits for the one before it."""
-    for producer, consumer in zip(jobs, jobs[1:], strict=False):
+    for producer, consumer in pairwise(jobs):
         consumer.after = [*consumer.after, producer]
     return list(jobs)

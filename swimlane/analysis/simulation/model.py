@@ -2,19 +2,42 @@
 
 from functools import cached_property
 
+import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.apply import apply_changes
-from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.simulation.changes.options import MAX_CORES, Changes
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
+from swimlane.model.columns import Ints
+from swimlane.model.tables import CORE_TYPES
 
-TRUSTED_ERROR = 0.10  # of the recorded makespan
+_TRUSTED_DISTANCE_PCT = 10
+
+
+class Fit(Struct, frozen=True):
+    """How far the unchanged program in the model is from the recorded run, in percent of the latter's makespan."""
+
+    error_pct: float  # at the end
+    drift_pct: float  # on average along the way, since errors can cancel
+
+    @property
+    def distance_pct(self) -> float:
+        return max(abs(self.error_pct), self.drift_pct)
+
+    @property
+    def doubt(self) -> str | None:
+        if self.distance_pct <= _TRUSTED_DISTANCE_PCT:
+            return None
+        return (
+            f"The scheduler's model is {self.distance_pct:.0f}% away from the recorded run, whose delays are not a few "
+            "steady costs; an overloaded host does that, or waits that the capture does not show."
+        )
 
 
 class Trial(Struct, frozen=True, eq=False):
@@ -36,15 +59,21 @@ class Model:
     def unchanged(self) -> Outcome:
         return self._unchanged or run_program(self.program, self.costs)
 
-    @property
-    def error(self) -> float:
-        """How much longer than the recorded run the unchanged program takes in the model, as a share of the former."""
-        return self.unchanged.makespan / self.schedule.makespan - 1
+    @cached_property
+    def fit(self) -> Fit:
+        recorded, unchanged = self.schedule, self.unchanged
+        makespan = max(recorded.makespan, 1)
+        in_model = _progress(unchanged.end - unchanged.start.min())
+        apart = in_model - _progress(recorded.launch.rows.end - recorded.run_start)
+        return Fit(
+            error_pct=100 * (unchanged.makespan - recorded.makespan) / makespan,
+            drift_pct=100 * float(np.abs(apart).mean()) / makespan,
+        )
 
     def try_out(self, changes: Changes) -> Trial:
         program = apply_changes(self.program, self.schedule.launch, changes)
         outcome = run_program(program, self.costs) if changes.arguments else self.unchanged
-        change = outcome.makespan / self.unchanged.makespan - 1
+        change = (outcome.makespan - self.unchanged.makespan) / max(self.unchanged.makespan, 1)
         return Trial(program, outcome, 0.0 if _is_anomaly(changes, change) else change)
 
 
@@ -70,9 +99,16 @@ def obstacle(schedule: Schedule, *, tolerate_small_loss: bool = False) -> str | 
             "A prediction needs the dependency graph. Run the program with dependency capture (dep_gen) on, "
             "and put deps.json beside the records or give it with --deps-json."
         )
+    if len(schedule.launch.launched) > len(CORE_TYPES) * MAX_CORES:
+        return f"The model takes up to {MAX_CORES:,} cores of each type. Check the capture with `swimlane validate`."
     if doubts.rows_are_unsound or (doubts.about_rows and not tolerate_small_loss):
         return " ".join(["A prediction needs every row, whole and sound.", *doubts.about_rows])
     return None
+
+
+def _progress(end: Ints) -> Ints:
+    """When each hundredth of the rows had ended."""
+    return np.sort(end)[len(end) * np.arange(100) // 100]
 
 
 def _is_anomaly(changes: Changes, change: float) -> bool:

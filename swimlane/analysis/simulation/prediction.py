@@ -10,7 +10,7 @@ from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.changes.options import Changes
 from swimlane.analysis.simulation.changes.selection import by_kernel, factors_by_kernel
-from swimlane.analysis.simulation.model import TRUSTED_ERROR, Model, Trial, has_stamps
+from swimlane.analysis.simulation.model import Model, Trial, has_stamps
 from swimlane.analysis.simulation.runtime.submissions import following_the_run, keeping_their_times
 from swimlane.analysis.units import us
 from swimlane.model.columns import count, distinct, marked
@@ -79,7 +79,7 @@ def predict(
         change=changes.arguments,
         recorded_us=us(schedule.makespan),
         model_us=us(model.unchanged.makespan),
-        model_error_pct=100 * model.error,
+        model_error_pct=model.fit.error_pct,
         changed_model_us=us(trial.outcome.makespan),
         makespan_us=changed_makespan_us(schedule, trial.change),
         change_pct=100 * trial.change,
@@ -101,13 +101,6 @@ def unscaled_halves(launch: Launch, changes: Changes) -> list[str]:
     is_faster = np.array([factors.get(name, 1) < 1 for name in kernels.names])[kernels.of_row]
     in_faster_task = marked(len(launch.tasks), rows.task[is_faster])[rows.task]
     return [kernels.names[kernel] for kernel in distinct(kernels.of_row[in_faster_task & ~is_faster]).tolist()]
-
-
-def distance_note(error: float) -> str:
-    return (
-        f"The scheduler's model is {error:+.0%} from the recorded run, whose delays are not a few steady costs; "
-        "an overloaded host does that, or waits that the capture does not show."
-    )
 
 
 def _submissions(model: Model) -> Submissions | None:
@@ -147,8 +140,8 @@ def _measured_costs(model: Model) -> MeasuredCosts:
 
 
 def _doubts(model: Model, collectives: Collection[str]) -> Iterator[str]:
-    if abs(model.error) > TRUSTED_ERROR:
-        yield f"{distance_note(model.error)} Do not rely on the prediction."
+    if model.fit.doubt:
+        yield f"{model.fit.doubt} Do not rely on the prediction."
     doubts = doubts_about(model.schedule)
     if doubts.about_graph or doubts.about_rows:
         yield " ".join(["The prediction is in doubt.", *doubts.about_rows, *doubts.about_graph])

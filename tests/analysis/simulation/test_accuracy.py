@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 import pytest
 
 import swimlane
+from swimlane.analysis.simulation.model import model_of
+from swimlane.analysis.simulation.runtime.engine import run_program
+from swimlane.analysis.simulation.runtime.program import program_of
+from swimlane.pipeline.run import load_run
 from tests.support.captures import SHARED, needs_real_captures
 from tests.support.runtime import Job, Machine, Runtime, chain
 
@@ -135,3 +139,11 @@ def test_the_model_is_near_each_hardware_capture(folder):
     simulation = swimlane.simulate(folder)
     assert simulation.model_us == pytest.approx(simulation.recorded_us, rel=0.055)
     assert simulation.makespan_us == simulation.recorded_us
+
+
+@needs_real_captures
+def test_the_costs_of_one_hardware_run_hold_for_another():
+    folders = (SHARED / f"captures/r6-dsv41-a5-hardware-{name}" for name in ("before", "after"))
+    before, after = (load_run(folder, {}).schedules[0] for folder in folders)
+    costs = model_of(before).costs
+    assert run_program(program_of(after, costs), costs).makespan == pytest.approx(after.makespan, rel=0.05)

@@ -117,6 +117,16 @@ def test_a_run_that_the_model_cannot_follow_gets_no_advice(tmp_path):
     assert "Do not rely on the prediction" in swimlane.simulate(folder).notes[0]
 
 
+def test_errors_that_cancel_at_the_end_earn_no_trust(tmp_path):
+    """All the delay lies in the first half of the chain, and the model spreads it evenly."""
+    starts = [0, 101, 202, 303, 404, 405, 406, 407, 408]
+    tasks = [Task(f"k{at}x", [(0, start, start + 1)], [at - 1] if at else []) for at, start in enumerate(starts)]
+    result = swimlane.analyze(chip_capture(tmp_path, tasks)).to_dict()
+    assert result["advice_basis"]["model_error_pct"] == approx(0, abs=1)
+    assert not result["advice_basis"]["is_trusted"]
+    assert result["advice"] == []
+
+
 @needs_real_captures
 @pytest.mark.parametrize(
     ("folder", "kinds"),

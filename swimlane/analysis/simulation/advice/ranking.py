@@ -20,8 +20,8 @@ from swimlane.analysis.simulation.advice.candidates import (
     tuning_candidates,
 )
 from swimlane.analysis.simulation.advice.excerpts import Excerpt, Excerpts
-from swimlane.analysis.simulation.model import TRUSTED_ERROR, Model, obstacle
-from swimlane.analysis.simulation.prediction import changed_makespan_us, distance_note
+from swimlane.analysis.simulation.model import Fit, Model, obstacle
+from swimlane.analysis.simulation.prediction import changed_makespan_us
 from swimlane.analysis.simulation.runtime.chip import chip_of
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
 from swimlane.analysis.units import us
@@ -65,7 +65,8 @@ class Halved(Struct, frozen=True):
 class AdviceBasis(Struct, frozen=True, kw_only=True):
     """How far the model behind `advice` and `tuning` is from the recorded run. Past 10%, there is no advice."""
 
-    model_error_pct: float
+    model_error_pct: float  # at the end of the run
+    model_drift_pct: float  # on average along the way
     is_trusted: bool
     whole_run: bool  # or else a typical stretch of a long run, from which the savings are scaled up
 
@@ -105,8 +106,8 @@ def guidance_for(schedule: Schedule) -> Guidance:
 
 def first_step(advice: list[Advice], basis: AdviceBasis) -> str:
     """The verdict's last sentence."""
-    if not basis.is_trusted:
-        return f"{distance_note(basis.model_error_pct / 100)} So there is no advice."
+    if doubt := Fit(basis.model_error_pct, basis.model_drift_pct).doubt:
+        return f"{doubt} So there is no advice."
     if not advice:
         return f"Faster kernels gain little, and no other change that was tried saves {LEAST_SAVING:.0%} either."
     first = advice[0]
@@ -192,8 +193,13 @@ def _worth_telling(tried: list[_Tried], schedule: Schedule) -> Iterator[_Tried]:
 
 
 def _basis(excerpts: Excerpts) -> AdviceBasis:
-    error = max((model.error for model in excerpts.models), key=abs)
-    return AdviceBasis(model_error_pct=100 * error, is_trusted=abs(error) <= TRUSTED_ERROR, whole_run=excerpts.is_whole)
+    worst = max((model.fit for model in excerpts.models), key=lambda fit: fit.distance_pct)
+    return AdviceBasis(
+        model_error_pct=worst.error_pct,
+        model_drift_pct=worst.drift_pct,
+        is_trusted=worst.doubt is None,
+        whole_run=excerpts.is_whole,
+    )
 
 
 def _advice(tried: _Tried, schedule: Schedule) -> Advice:

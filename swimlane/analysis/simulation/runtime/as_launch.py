@@ -112,7 +112,9 @@ def _rows(launch: Launch, program: Program, outcome: Outcome, tasks: Tasks, inde
 
 
 def _submissions(recorded: Schedule, program: Program, outcome: Outcome, tasks: Tasks, index: Ints) -> Steps:
-    known = np.flatnonzero((recorded.submitted >= 0) & (program.tasks.blocks[: len(recorded.submitted)] > 0))
+    if not (recorded.submitted >= 0).any():
+        return Steps.of(0)
+    known = np.flatnonzero(_remaining(program))
     known = known[order_by(outcome.submitted[known])]
     return Steps.of(
         len(known),
