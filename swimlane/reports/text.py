@@ -7,6 +7,8 @@ from textwrap import wrap
 from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
 
 WIDTH = 110
+_AFTER_OPTION = re.compile(r"( --[a-z-]+) ")  # an option stays on one line with its value, to be copied
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -33,14 +35,15 @@ def as_markdown(page: Page) -> str:
 def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) -> Iterator[str]:
     def wrapped(first: str, text: str) -> list[str]:
         indent = " " * len(first)
-        return wrap(
-            printable(text),
+        lines = wrap(
+            _AFTER_OPTION.sub(rf"\1{_NO_BREAK}", printable(text)),
             max(width, len(first) + 30),
             initial_indent=first,
             subsequent_indent=indent,
             break_long_words=False,
             break_on_hyphens=False,
         )
+        return [line.replace(_NO_BREAK, " ") for line in lines]
 
     match element:
         case Heading(text):
