@@ -49,6 +49,7 @@ def chip_capture(folder, tasks, *, clusters=2, has_graph=True, phases=None):
         names=names,
         metadata={
             "clock_freq_hz": 10**9,
+            "num_cores": 3 * clusters,
             "core_types": ["aic"] * clusters + ["aiv"] * 2 * clusters,
             "core_to_thread": [0] * 3 * clusters,
         },

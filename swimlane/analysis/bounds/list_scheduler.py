@@ -14,8 +14,9 @@ from msgspec import Struct
 from swimlane.analysis.bounds.program import program_of
 from swimlane.analysis.schedule.blocks import block_of_row
 from swimlane.analysis.schedule.dag import adjacency, positions
-from swimlane.analysis.schedule.holds import starts_together, transfer_time
+from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model.columns import Ints, factorize, lookup, max_by, order_by, place_in_run, run_starts
 from swimlane.model.tables import AIC
 

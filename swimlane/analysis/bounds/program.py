@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import longest_chain
-from swimlane.analysis.schedule.holds import transfer_time
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model.columns import Ints, factorize, max_by, order_by, sum_by
 from swimlane.model.tables import CORE_TYPES
 

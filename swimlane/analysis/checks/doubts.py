@@ -10,12 +10,12 @@ from swimlane.analysis.checks.coverage import expected_rows, graph_coverage, in_
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import Mask, count, marked
+from swimlane.model.columns import Mask, count, marked, min_by
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TaskKind
 
 _POOR_COVERAGE = 0.95
-_SMALL_LOSS = 0.01  # of the tasks
+_SMALL_LOSS = 0.01  # of the makespan
 
 _COUNTED_LOSSES = (
     FindingKind.TASKS_WITHOUT_ROWS,
@@ -38,11 +38,11 @@ class Doubts(Struct, frozen=True):
 
     about_rows: list[str]
     about_graph: list[str]
-    small_loss: int  # how many tasks lost rows, if that is known and they are few; else 0
+    hidden_time: int | None  # in which lost rows can have run, if that is known and short
 
     @property
     def rows_are_unsound(self) -> bool:
-        return bool(self.about_rows) and not self.small_loss
+        return bool(self.about_rows) and self.hidden_time is None
 
     @property
     def are_serious(self) -> bool:
@@ -57,16 +57,21 @@ def doubts_about(schedule: Schedule) -> Doubts:
         found[finding.code] += finding.count
     lost = len(launch.damaged_rows) + sum(found[kind.code] for kind in _COUNTED_LOSSES)
     # The file's counters also count phases, and other launches' rows. A graph that lists every row tells better.
-    lost_more = any(found[kind.code] for kind in _UNCOUNTED_LOSSES) and not _graph_lists_every_row(launch)
+    lost_more = reports_a_loss(launch) and not _graph_lists_every_row(launch)
     about_rows = [_loss_sentence(launch, found)] if lost or lost_more else []
     if overlaps := found[FindingKind.OVERLAPPING_KERNELS.code]:
         about_rows.append(f"Kernels overlap on one core ({overlaps:,} of them), so the stamps cannot be right.")
-    is_small = not lost_more and not overlaps and lost < _SMALL_LOSS * count(launch.timed)
+    is_counted = not lost_more and not overlaps and not found[FindingKind.LOST_ROWS.code]
     return Doubts(
         about_rows=about_rows,
         about_graph=list(_graph_sentences(schedule, found)),
-        small_loss=lost if is_small else 0,
+        hidden_time=_hidden_time(schedule) if lost and is_counted else None,
     )
+
+
+def reports_a_loss(launch: Launch) -> bool:
+    """Whether the file itself says that records of some kind were lost."""
+    return any(kind.code in launch.setting.loading_codes for kind in _UNCOUNTED_LOSSES)
 
 
 @once_per_schedule
@@ -75,11 +80,27 @@ def has_known_past(schedule: Schedule) -> Mask:
     launch, tasks, edges = schedule.launch, schedule.launch.tasks, schedule.launch.edges
     if not launch.has_graph or doubts_about(schedule).are_serious:
         return np.zeros(len(tasks), np.bool_)
-    expected = expected_rows(launch)
-    lost_rows = (schedule.row_count < expected) & (launch.timed | (tasks.kind == TaskKind.UNTIMED))
-    lost_rows |= marked(len(tasks), launch.damaged_rows.task)
-    known: Mask = ~marked(len(tasks), edges.succ[lost_rows[edges.pred]])
+    known: Mask = ~marked(len(tasks), edges.succ[_lost_rows(schedule)[edges.pred]])
     return known & in_graph(launch) if (tasks.listed_at >= 0).any() else known
+
+
+def _lost_rows(schedule: Schedule) -> Mask:
+    """The tasks that are known to lack a row."""
+    launch, tasks = schedule.launch, schedule.launch.tasks
+    expected = expected_rows(launch)
+    lost_rows: Mask = (schedule.row_count < expected) & (launch.timed | (tasks.kind == TaskKind.UNTIMED))
+    lost_rows |= marked(len(tasks), launch.damaged_rows.task)
+    return lost_rows
+
+
+def _hidden_time(schedule: Schedule) -> int | None:
+    """A lost row ran between its task's producers and its consumers. Without a consumer, it may be any length."""
+    links, lost = schedule.binding, _lost_rows(schedule)
+    until = min_by(links.pred, schedule.start[links.succ], len(lost))[lost]
+    if (until < 0).any() or (schedule.launch.damaged_rows.task < 0).any():
+        return None
+    hidden = int(np.maximum(until - np.maximum(schedule.ready[lost], schedule.run_start), 0).sum())
+    return hidden if hidden < _SMALL_LOSS * schedule.makespan else None
 
 
 def _graph_lists_every_row(launch: Launch) -> bool:
@@ -94,11 +115,11 @@ def _loss_sentence(launch: Launch, found: Counter[str]) -> str:
         )
     timed = count(launch.timed)
     if without := found[FindingKind.TASKS_WITHOUT_ROWS.code]:
-        loss = f"{without:,} of {without + timed:,} tasks have no record"
+        loss = f"{without:,} of {without + timed:,} tasks {'has' if without == 1 else 'have'} no record"
     elif partial := found[FindingKind.MISSING_ROWS.code]:
-        loss = f"{partial:,} of {timed:,} tasks lack some of their rows"
+        loss = f"Rows are missing from {partial:,} of {timed:,} tasks"
     elif rows := len(launch.damaged_rows) + found[FindingKind.LOST_ROWS.code]:
-        loss = f"{rows:,} of {rows + len(launch.rows):,} rows are lost or damaged"
+        loss = f"Rows are lost or damaged ({rows:,} of {rows + len(launch.rows):,})"
     else:
         loss = "Records were lost"
     return f"{loss}, so cores that look idle may have been working. Capture a shorter run, or at a lower level."

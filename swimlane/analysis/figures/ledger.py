@@ -100,8 +100,7 @@ def _limit(schedule: Schedule, work: float, ledger: Ledger | None) -> Limit:
     doubts = doubts_about(schedule)
     if doubts.rows_are_unsound or not schedule.makespan:
         return "unknown"
-    # Each lost task may have been as long as the longest, and moves that time from one part to another.
-    margin = 2 * doubts.small_loss * int((schedule.end - schedule.start).max())
+    margin = 2 * (doubts.hidden_time or 0)  # what one part gains, another loses
     if ledger is None:
         return "work" if work > schedule.makespan - work + margin else "unknown"
     (limit, largest), (_, second), *_ = ledger.largest_first()

@@ -1,5 +1,6 @@
 """What a capture cannot tell."""
 
+from swimlane.analysis.checks.doubts import reports_a_loss
 from swimlane.analysis.figures.launch_figures import LaunchFigures
 from swimlane.model.launch import Launch
 
@@ -18,7 +19,10 @@ def limitations(figures: LaunchFigures, launch: Launch) -> list[str]:
             "Capture at level 2 or higher."
         )
     if not scheduler.threads:
-        notes.append("No scheduler phases, so no loop budget or pop hit rate. Capture at level 3 or higher.")
+        notes.append(
+            "No scheduler phases, so no loop budget, and a wait for an asynchronous transfer counts as scheduling. "
+            "Capture at level 3 or higher."
+        )
     if not len(launch.steps) and scheduler.head:
         notes.append(
             "No orchestrator records, so a task that was submitted late counts as ready, "
@@ -32,5 +36,10 @@ def limitations(figures: LaunchFigures, launch: Launch) -> list[str]:
         notes.append(
             "The file does not say how many cores were launched, so any that ran nothing are left out of the "
             "utilisation and the bounds. Captures at level 3 or higher, and those of newer runtimes, say it."
+        )
+    if reports_a_loss(launch) and figures.ledger:
+        notes.append(
+            "The file reports lost records, but they cannot be this launch's rows: every task of the graph has all of "
+            "its own. Phases and later launches may be missing."
         )
     return notes

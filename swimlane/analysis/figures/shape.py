@@ -3,10 +3,10 @@
 import numpy as np
 
 from swimlane.analysis.bounds.program import program_of
-from swimlane.analysis.schedule.holds import transfer_time
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.units import us
-from swimlane.model.columns import Ints, count, sum_by
+from swimlane.model.columns import Ints, argmax_by, count, sum_by
 from swimlane.model.tables import CORE_TYPES
 
 _EXPLAINED_SHARE = 0.75  # of the ideal schedule, by the longest chain
@@ -23,14 +23,22 @@ def shape_evidence(schedule: Schedule, ideal_us: float) -> str:
         return "too few blocks are ready at a time, or they do not divide evenly among the cores"
     busiest_type = int((program.work.sum(axis=0) / program.cores).argmax())
     unused = least - program.work[chain, busiest_type] // program.cores[busiest_type]
-    kernel = int(sum_by(schedule.kernel[chain], unused, len(schedule.launch.kernels.names)).argmax())
-    is_own = schedule.kernel[chain] == kernel
+    kernels = schedule.launch.kernels
+    longest_row = argmax_by(schedule.launch.rows.task, program.duration, len(program.work))
+    kernel_of = kernels.of_row[longest_row[chain]]
+    kernel = int(sum_by(kernel_of, unused, len(kernels.names)).argmax())
+    is_own = kernel_of == kernel
     task = int(chain[is_own][unused[is_own].argmax()])
-    name = schedule.launch.kernels.names[kernel]
+    name = kernels.names[kernel]
 
     in_a_row = _longest_stretch(np.flatnonzero(is_own))
     if 2 * transfer_time(schedule)[task] > program.least_in_waves[task]:
-        return f"the consumers of {name} wait {us(transfer_time(schedule)[task]):.2f} us for its asynchronous transfer"
+        waited = f"{us(transfer_time(schedule)[chain[is_own]].sum()):.2f} us"
+        if transfer_is_guessed(schedule)[task]:
+            return (
+                f"the consumers of {name} wait at least {waited} for an asynchronous transfer of one of their producers"
+            )
+        return f"the consumers of {name} wait {waited} for its asynchronous transfer"
     if in_a_row >= _SERIAL_TASKS:
         return f"{in_a_row:,} tasks of {name} wait for each other in a chain"
     return _of_blocks(schedule, task, name, busiest_type)

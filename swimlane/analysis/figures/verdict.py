@@ -117,23 +117,31 @@ class _Wording:
             return f"{saver} would save {self._share(most)}."
         return f"{saver} would save at least {self._share(least)}, and at most {self._share(most)}."
 
-    def _waits(self, ledger: Ledger | None) -> Iterator[str]:
-        path = self._figures.critical_path
+    def _waits(self, ledger: Ledger) -> Iterator[str]:
+        path, launch = self._figures.critical_path, self._schedule.launch
         if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
             return
         waits = f"The critical path waits for {self._share(path.wait_us)}"
         cause = max(path.waits_us, key=path.waits_us.__getitem__)
+        longest = max(path.steps, key=lambda step: step.wait_us)
         if cause != "unattributed":
             yield f"{waits}; the largest cause is '{CAUSES[cause]}', with {path.waits_us[cause]:.2f} us."
-            if ledger and cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
-                gain = f"{ledger.submission_us:.2f} us"
-                yield f"Other chains run close behind, so earlier submission would gain only {gain}."
-            return
-        longest = max(path.steps, key=lambda step: step.wait_us)
-        yield (
-            f"{waits}, in gaps of up to {longest.wait_us:.2f} us (before {longest.kernel}). "
-            "A capture at level 2 would explain them, and at level 4 tell a late submission from a slow scheduler."
-        )
+        else:
+            yield f"{waits}, in gaps of up to {longest.wait_us:.2f} us (before {longest.kernel})."
+        if self._figures.scheduler.head is None:
+            yield "A capture at level 2 would explain them, and at level 4 tell a late submission from a slow scheduler."
+        if cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
+            yield f"Other chains run close behind, so earlier submission would gain only {ledger.submission_us:.2f} us."
+        unexplained = sum(longest.waits_us.get(each, 0) for each in ("not_dispatched", "unattributed"))
+        if (
+            unexplained >= _NOTABLE_PART * self._makespan_us
+            and 2 * unexplained > path.wait_us
+            and not len(launch.phases)
+        ):
+            yield (
+                f"Most of that is one gap, before {longest.kernel}. If it is an asynchronous transfer or a late "
+                "submission, no scheduler can save it; level 4 would tell."
+            )
 
     def _kernel(self) -> Iterator[str]:
         figures = self._figures

@@ -5,8 +5,9 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
 from swimlane.analysis.schedule.dag import chain_to, last_maximum, longest_chain
-from swimlane.analysis.schedule.holds import core_blocker, release_of, submission_anchor, submission_time
+from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.waits import wait_boundaries
 from swimlane.model.columns import MISSING, Ints, Mask, pick

@@ -3,8 +3,10 @@
 import numpy as np
 
 from swimlane.analysis.checks.doubts import has_known_past
-from swimlane.analysis.schedule.holds import cores_free, is_staged, release_of, submission_time, transfer_time
+from swimlane.analysis.schedule.back_pressure import submission_time
+from swimlane.analysis.schedule.holds import cores_free, is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.units import us
 from swimlane.model.columns import MISSING, Ints, pick
 

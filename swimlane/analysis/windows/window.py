@@ -7,8 +7,9 @@ from msgspec.structs import asdict, replace
 
 from swimlane.analysis.checks.doubts import doubts_about, has_known_past
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
-from swimlane.analysis.schedule.holds import starts_together, transfer_time
+from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.stretches.clipping import clip_intervals, clip_path, reaches_into
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.model.columns import MISSING, Ints, lookup, marked, sum_by

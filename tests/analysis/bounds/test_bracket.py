@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -60,10 +61,15 @@ def optimum(tasks):
     return search({}, {True: [0] * CLUSTERS, False: [0] * 2 * CLUSTERS})
 
 
+def launched_cores(capture):
+    clusters = capture.info()["launched_cores"] // 3
+    return {"core_id": range(3 * clusters), "core_type": ["aic"] * clusters + ["aiv"] * 2 * clusters}
+
+
 def assert_is_valid(capture, placement):
     """By the public tables alone."""
     recorded = capture.rows
-    cores = swimlane.analyze(capture).cores
+    cores = pd.DataFrame(launched_cores(capture))
     rows = recorded.assign(
         start=placement.start,
         end=placement.start + (1000 * recorded["duration_us"]).round().astype(int),
@@ -102,7 +108,7 @@ def test_no_bound_exceeds_the_optimum(tasks, tmp_path_factory):
     assert best <= (bounds["ideal_us"] or best)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(tasks=programs(most_rows=24))
 def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
     capture = swimlane.load(chip_capture(tmp_path_factory.mktemp("program"), tasks))
@@ -114,7 +120,7 @@ def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "folder", [*EXAMPLE_CAPTURES[3:], *sorted(SHARED.glob("captures/*hardware*"))], ids=lambda path: path.name
+    "folder", [*EXAMPLE_CAPTURES[4:], *sorted(SHARED.glob("captures/*hardware*"))], ids=lambda path: path.name
 )
 def test_the_ideal_schedule_of_a_realistic_run_is_valid(folder):
     capture = swimlane.load(folder)

@@ -142,6 +142,54 @@ def test_one_transfer_is_put_down_to_one_producer(analyze):
     assert "async" not in waits(analyze(TRANSFER + bystanders, phases=POLLS))
 
 
+def test_a_transfer_is_found_behind_a_dummy_task(analyze):
+    tasks = [TRANSFER[0], Task("dummy", [], [0]), Task("use", TRANSFER[1].rows, [1])]
+    assert waits(analyze(tasks, phases=POLLS))["async"] == 489
+
+
+def test_of_two_producers_the_one_before_the_polling_is_taken_and_not_as_certain(analyze):
+    tasks = [TRANSFER[0], Task("mm", [(0, 0, 100, 0, 101)]), Task("use", TRANSFER[1].rows, [0, 1])]
+    analysis = analyze(tasks, phases=POLLS)
+    assert analysis.critical_path["kernel"].tolist() == ["send", "use"]
+    assert "one of their producers" in analysis.verdict[0]
+
+
+def test_a_task_that_starts_long_after_a_poll_did_not_wait_for_it(analyze):
+    stalled = [Task("mm", [(0, 0, 5, 0, 6)]), Task("add", [(1, 1501, 1520, 1500, 1521)], [2])]
+    assert "async" not in waits(analyze(TRANSFER + stalled, phases=POLLS))
+
+
+def test_without_phases_one_long_gap_may_be_a_transfer(analyze):
+    assert any("one gap, before use" in sentence for sentence in analyze(TRANSFER).verdict)
+
+
+def test_an_orchestrator_that_stalls_at_every_task_follows_the_run(analyze):
+    """A ring of five: each retirement makes room for one more."""
+    tasks = []
+    for at in range(40):
+        submitted = at if at < 5 else 20 * (at - 4) + 6
+        after = [at - 1] if at else []
+        tasks.append(
+            Task("mm", [(0, 20 * at + 5, 20 * at + 25, 20 * at + 5, 20 * at + 25)], after, submitted=submitted)
+        )
+    assert analyze(tasks).to_dict()["tuning"][0]["change_pct"] == approx(-50, abs=2)
+
+
+def test_one_early_pause_is_the_orchestrators_own(analyze):
+    tasks = [Task("a", [(at, 1, 100, 1, 100)], submitted=at / 10) for at in range(4)]
+    tasks.append(Task("b", [(0, 106, 120, 105, 120)], submitted=105))
+    assert analyze(tasks).critical_path["kernel"].tolist() == ["b"]
+
+
+@pytest.mark.parametrize("lost", [150, 299])
+def test_one_lost_task_that_may_have_been_long_leaves_the_limit_unknown(analyze, lost):
+    tasks = chain("mm", 300, length=1, gap=1, core=0)
+    for task in tasks[lost + 1 :]:
+        task.rows = [(core, start + 1000, end + 1000) for core, start, end in task.rows]
+    tasks[lost].rows, tasks[lost].blocks = [], 1
+    assert analyze(tasks).limit == "unknown"
+
+
 def test_lost_records_leave_the_limit_unknown(analyze):
     tasks = [
         Task("mm", [(0, 10 * at, 10 * at + 10, 10 * at, 10 * at + 10)], [at - 1] if at else []) for at in range(10)
@@ -161,7 +209,7 @@ def test_a_loss_too_small_to_matter_is_told_but_keeps_the_answer(analyze):
     tasks = chain("mm", 300, length=10, gap=1, core=0)
     tasks[7].rows, tasks[7].blocks = [], 1
     analysis = analyze(tasks)
-    assert analysis.verdict[0].startswith("1 of 300 tasks have no record")
+    assert analysis.verdict[0].startswith("1 of 300 tasks has no record")
     assert analysis.limit == "shape"
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import Hold, observed_path
-from swimlane.analysis.schedule.holds import is_staged, starts_together, transfer_time
+from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.changes.options import Changes
 from swimlane.analysis.units import us
 from swimlane.model.columns import MISSING, Ints, Mask, order_by, place_in_run, sum_by

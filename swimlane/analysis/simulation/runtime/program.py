@@ -5,15 +5,11 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
 from swimlane.analysis.schedule.blocks import block_of_row
-from swimlane.analysis.schedule.holds import (
-    is_staged,
-    starts_together,
-    submission_anchor,
-    submission_time,
-    transfer_time,
-)
+from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.chip import (
     NO_CORE,
     ON_AIC,
