@@ -6,6 +6,7 @@ from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
 from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import shape_evidence
+from swimlane.analysis.schedule.back_pressure import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.simulation.advice.ranking import first_step
@@ -98,8 +99,11 @@ class _Wording:
         return shape_evidence(self._schedule, self._figures.bounds.ideal_us or 0)
 
     def _submission(self, ledger: Ledger) -> str:
-        gain = self._share(ledger.submission_us)
-        return f"{self._subject} would be {gain} shorter if the orchestrator were always ahead"
+        shorter = f"{self._share(ledger.submission_us)} shorter"
+        gain = f"{self._subject} would be {shorter} if the orchestrator were always ahead"
+        if (submission_anchor(self._schedule) >= 0).any():
+            return f"{gain}; it seems to stall until earlier tasks end, as with a full ring"
+        return gain
 
     def _scheduling(self, ledger: Ledger) -> str:
         evidence = f"{self._share(ledger.scheduling_us)} are lost to delays between kernels and to their placement"
@@ -117,7 +121,7 @@ class _Wording:
             return f"{saver} would save {self._share(most)}."
         return f"{saver} would save at least {self._share(least)}, and at most {self._share(most)}."
 
-    def _waits(self, ledger: Ledger) -> Iterator[str]:
+    def _waits(self, ledger: Ledger | None) -> Iterator[str]:
         path, launch = self._figures.critical_path, self._schedule.launch
         if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
             return
@@ -129,8 +133,8 @@ class _Wording:
         else:
             yield f"{waits}, in gaps of up to {longest.wait_us:.2f} us (before {longest.kernel})."
         if self._figures.scheduler.head is None:
-            yield "A capture at level 2 would explain them, and at level 4 tell a late submission from a slow scheduler."
-        if cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
+            yield "A capture at level 2 would explain them, and level 4 would tell if tasks were submitted late."
+        if ledger and cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
             yield f"Other chains run close behind, so earlier submission would gain only {ledger.submission_us:.2f} us."
         unexplained = sum(longest.waits_us.get(each, 0) for each in ("not_dispatched", "unattributed"))
         if (

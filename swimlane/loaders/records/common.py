@@ -9,9 +9,9 @@ from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import NaturalOrNone, Record, Uint64
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import MISSING, Ints
+from swimlane.model.columns import MISSING, Ints, missing
 from swimlane.model.findings import make_finding
-from swimlane.model.tables import CORE_TYPES, QUEUE_FIELDS
+from swimlane.model.tables import AIC, AIV, CORE_TYPES, QUEUE_FIELDS
 
 ON_CORE = "aicore"  # the `producer` of records whose scheduler runs on a core, not on the AICPU
 
@@ -52,6 +52,12 @@ def core_types(document: Document, place: str, names: list[str]) -> Ints:
         if name.strip().lower() not in CORE_TYPES:
             raise document.error(place.format(names.index(name)), f"the core type '{name:.40}' is neither aic nor aiv")
     return np.array([CORE_TYPES.index(name.strip().lower()) for name in spellings], np.int64)[codes]
+
+
+def types_by_numbering(cores: int) -> Ints:
+    """A chip numbers its AIC cores first, and has two AIV cores for each. Empty for a count that no chip has."""
+    clusters, spare = divmod(cores, 3)
+    return missing(0) if spare else np.repeat([AIC, AIV], [clusters, 2 * clusters])
 
 
 def level_from_content(*, has_steps: bool, has_phases: bool, has_finishes: bool) -> int:

@@ -9,13 +9,12 @@ from msgspec import Meta, Struct
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Uint64
 from swimlane.loaders.host.clocks import Anchors, BoundedAlignment
-from swimlane.loaders.records.common import core_types
+from swimlane.loaders.records.common import core_types, types_by_numbering
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import MISSING, Ints, fill_missing, pick
+from swimlane.model.columns import MISSING, Ints, count, fill_missing, pick
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.tables import AIC, AIV
 
-_CORES_IN_CLUSTER = 3
 _LOSS_COUNTERS = (
     "not_received_buffers",
     "unpublished_loss",
@@ -82,15 +81,16 @@ def other_metadata(document: Document) -> dict[str, Any]:
 def launched_core_types(document: Document, metadata: Metadata) -> Ints:
     """The type of each core, by its id."""
     types = core_types(document, "metadata.core_types[{}]", list(metadata.core_types))
-    clusters, spare = divmod(len(types), _CORES_IN_CLUSTER)
-    if not clusters or spare or (types != AIC).any():
+    numbered = types_by_numbering(len(types))
+    if not len(numbered) or (types != AIC).any():
         return types
+    clusters = count(numbered == AIC)
     message = (
         f"metadata.core_types marks all {len(types)} cores as aic, but a chip has two AIV cores for each AIC core. "
         f"The types are taken from the numbering: cores from {clusters} on are AIV."
     )
     document.note(make_finding(FindingKind.CORE_TYPES_CORRECTED, message, len(types) - clusters))
-    return np.repeat([AIC, AIV], [clusters, 2 * clusters])
+    return numbered
 
 
 def row_core_types(document: Document, types: Ints, core_id: Ints) -> Ints:

@@ -17,6 +17,7 @@ from swimlane.loaders.records.common import (
     level_from_content,
     note_missing_phases,
     phase_columns,
+    types_by_numbering,
 )
 from swimlane.model import phase_kinds
 from swimlane.model.catalogue import FindingKind
@@ -79,6 +80,7 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
         generation=generation,
         level=level,
         core_to_thread=core_to_thread,
+        core_types=_launched_core_types(core_to_thread, rows),
         rows_have_fanout=fanout is not NO_GRAPH,
         stamps_dispatch_late=is_host_built,
         orchestrator_summary=_summary(document),
@@ -90,6 +92,13 @@ def read_microsecond_form(document: Document, level: int | None, generation: str
     else:
         note_missing_phases(document, content)
     return _with_counter_ids(document, content) if has_counter_ids else content
+
+
+def _launched_core_types(core_to_thread: tuple[int, ...], rows: Rows) -> tuple[int, ...]:
+    """These generations list the launched cores only in `core_to_thread`. It counts if the rows agree with it."""
+    types = types_by_numbering(len(core_to_thread))
+    agrees = (rows.core_id < len(types)).all() and (types[rows.core_id] == rows.core_type).all()
+    return tuple(types.tolist()) if agrees else ()
 
 
 def _nanoseconds(records: list[Any], field: str) -> Ints:

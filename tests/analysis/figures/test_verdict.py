@@ -41,6 +41,11 @@ def test_a_file_that_does_not_list_its_cores_says_so(tmp_path):
     assert any("how many cores were launched" in note for note in analysis.to_dict()["limitations"])
 
 
+def test_an_early_file_lists_its_cores_with_their_threads(tmp_path):
+    folder = make(tmp_path, [row(0, 0, 0, 5), row(1, 0, 5, 9)], [(0, 1)], core_to_thread=[0] * 12)
+    assert swimlane.analyze(folder).utilization == {"aic": 0.25, "aiv": 0}
+
+
 def test_a_serial_chain_is_limited_by_its_shape(analyze):
     analysis = analyze(chain("scale", 8, length=6, gap=3))
     assert analysis.limit == "shape"
@@ -71,7 +76,7 @@ def test_long_gaps_at_level_one_are_measured_and_not_explained(analyze):
     assert analysis.limit == "scheduling"
     assert "for 84% of the run no core works at all" in analysis.verdict[0]
     assert "in gaps of up to 40.00 us" in analysis.verdict[2]
-    assert "level 2" in analysis.verdict[2]
+    assert "level 2" in analysis.verdict[3]
 
 
 def test_the_time_from_receive_to_start_needs_only_level_one(tmp_path):

@@ -105,7 +105,7 @@ def test_work_is_placed_anew_on_hardware():
 
 @pytest.mark.parametrize(
     ("options", "lost", "words"),
-    [({"has_graph": False}, [], "needs the dependency graph"), ({}, [Task("a", [], blocks=1)], "have no record")],
+    [({"has_graph": False}, [], "needs the dependency graph"), ({}, [Task("a", [], blocks=1)], "has no record")],
 )
 def test_a_capture_without_its_graph_or_its_rows_is_refused(tmp_path, options, lost, words):
     folder = chip_capture(tmp_path, [Task("a", [(0, 0, 10)]), *lost], **options)
