@@ -69,13 +69,13 @@ def launch_figures(
     task: str | int | None = None,
     in_depth: bool = True,
 ) -> LaunchFigures:
-    """A launch that only gets a line is not analysed `in_depth`: its bounds may be less tight."""
+    """A launch that only gets a line is not analysed `in_depth`: it has what its verdict needs, and looser bounds."""
     launch = schedule.launch
     has_paths = launch.has_graph and len(launch.rows) > 0
     path = observed_path(schedule) if has_paths else None
-    slack = task_slack(schedule) if has_paths else None
+    slack = task_slack(schedule) if has_paths and in_depth else None
     kernels = kernel_costs(schedule, path, slack)
-    state = occupancy(schedule)
+    state = occupancy(schedule) if in_depth else None
     critical = path_figures(schedule, path) if path else CriticalPath()
     account = account_for(schedule, in_depth=in_depth)
     guidance = guidance_for(schedule) if in_depth and account.ledger else Guidance()
@@ -92,7 +92,7 @@ def launch_figures(
         ledger=account.ledger,
         bounds=account.bounds,
         critical_path=critical,
-        static_path=static_chain(schedule) if has_paths else None,
+        static_path=static_chain(schedule) if has_paths and in_depth else None,
         overhead=overhead_shares(schedule, state),
         stages=stage_figures(schedule, stages_of(schedule)) if in_depth else [],
         layers=layer_figures(schedule, layers_of(schedule)) if in_depth else None,
@@ -102,7 +102,7 @@ def launch_figures(
         advice_basis=guidance.basis,
         cores=core_uses(schedule),
         scheduler=scheduler_figures(schedule, state),
-        idle_gaps=largest_idle_gaps(schedule, schedule.run_start, schedule.run_end),
+        idle_gaps=largest_idle_gaps(schedule, schedule.run_start, schedule.run_end) if in_depth else [],
         what_if=what_if(schedule, factors) if factors else None,
         task=None if task is None else explain_task(schedule, task),
     )
