@@ -1,11 +1,13 @@
 """A launch's program with its measured costs, on which changes can be tried."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.back_pressure import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.apply import apply_changes
 from swimlane.analysis.simulation.changes.options import MAX_CORES, Changes
@@ -14,8 +16,14 @@ from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
+from swimlane.analysis.simulation.runtime.submissions import following_the_run, keeping_their_times
 from swimlane.model.columns import Ints
 from swimlane.model.tables import CORE_TYPES
+
+Submissions = Literal["keep", "follow"]
+SUBMISSIONS_DO: dict[Submissions, str] = {"keep": "keep their times", "follow": "follow the run"}
+THE_OTHER: dict[Submissions, Submissions] = {"keep": "follow", "follow": "keep"}
+NOTABLE_DIFFERENCE = 0.01  # of the makespan, between the two
 
 _TRUSTED_DISTANCE_PCT = 10
 
@@ -35,8 +43,8 @@ class Fit(Struct, frozen=True):
         if self.distance_pct <= _TRUSTED_DISTANCE_PCT:
             return None
         return (
-            f"The scheduler's model is {self.distance_pct:.0f}% away from the recorded run, whose delays are not a few "
-            "steady costs; an overloaded host does that, or waits that the capture does not show."
+            f"The scheduler's model is {self.distance_pct:.0f}% away from the recorded run, "
+            "whose waits or placement it does not reproduce."
         )
 
 
@@ -70,6 +78,12 @@ class Model:
             drift_pct=100 * float(np.abs(apart).mean()) / makespan,
         )
 
+    @cached_property
+    def otherwise(self) -> "Model":
+        """The same model, in which submissions do the other thing."""
+        retimed = keeping_their_times if submissions_of(self.schedule) == "follow" else following_the_run
+        return Model(self.schedule, self.costs, retimed(self.program, self.unchanged), self.unchanged)
+
     def try_out(self, changes: Changes) -> Trial:
         program = apply_changes(self.program, self.schedule.launch, changes)
         outcome = run_program(program, self.costs) if changes.arguments else self.unchanged
@@ -82,6 +96,13 @@ def model_of(schedule: Schedule) -> Model:
     """For a launch to which there is no `obstacle`."""
     costs = costs_from_stamps(schedule) if has_stamps(schedule) else costs_from_gaps(schedule)
     return Model(schedule, costs, program_of(schedule, costs))
+
+
+def submissions_of(schedule: Schedule) -> Submissions | None:
+    """What the model takes submissions to do when the run changes. None if none is recorded."""
+    if not (schedule.submitted >= 0).any():
+        return None
+    return "follow" if (submission_anchor(schedule) >= 0).any() else "keep"
 
 
 def has_stamps(schedule: Schedule) -> bool:

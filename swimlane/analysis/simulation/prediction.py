@@ -10,8 +10,16 @@ from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.changes.options import Changes
 from swimlane.analysis.simulation.changes.selection import by_kernel, factors_by_kernel
-from swimlane.analysis.simulation.model import Model, Trial, has_stamps
-from swimlane.analysis.simulation.runtime.submissions import following_the_run, keeping_their_times
+from swimlane.analysis.simulation.model import (
+    NOTABLE_DIFFERENCE,
+    SUBMISSIONS_DO,
+    THE_OTHER,
+    Model,
+    Submissions,
+    Trial,
+    has_stamps,
+    submissions_of,
+)
 from swimlane.analysis.units import us
 from swimlane.model.columns import count, distinct, marked
 from swimlane.model.launch import Launch
@@ -20,9 +28,6 @@ ASSUMPTIONS = (
     "The program is placed anew by a model of the scheduler, with costs measured from this capture. "
     "Kernels are taken not to slow each other down, and to do the same work however it is divided."
 )
-_NOTABLE_POINTS = 1
-
-Submissions = Literal["keep", "follow"]
 
 
 class MeasuredCosts(Struct, frozen=True, kw_only=True):
@@ -83,7 +88,7 @@ def predict(
         changed_model_us=us(trial.outcome.makespan),
         makespan_us=changed_makespan_us(schedule, trial.change),
         change_pct=100 * trial.change,
-        submissions=_submissions(model),
+        submissions=submissions_of(schedule),
         alternative=alternative,
         costs=_measured_costs(model),
         notes=[*_doubts(model, collectives), *_remarks(model, changes, trial), *_about(alternative)],
@@ -103,23 +108,14 @@ def unscaled_halves(launch: Launch, changes: Changes) -> list[str]:
     return [kernels.names[kernel] for kernel in distinct(kernels.of_row[in_faster_task & ~is_faster]).tolist()]
 
 
-def _submissions(model: Model) -> Submissions | None:
-    if not (model.schedule.submitted >= 0).any():
-        return None
-    return "follow" if (model.program.tasks.anchor >= 0).any() else "keep"
-
-
 def _alternative(model: Model, changes: Changes, trial: Trial) -> Alternative | None:
-    assumed = _submissions(model)
+    assumed = submissions_of(model.schedule)
     if assumed is None or not changes.arguments:
         return None
-    other: Submissions = "keep" if assumed == "follow" else "follow"
-    retimed = keeping_their_times if other == "keep" else following_the_run
-    program = retimed(model.program, model.unchanged)
-    change = Model(model.schedule, model.costs, program, model.unchanged).try_out(changes).change
-    if 100 * abs(change - trial.change) <= _NOTABLE_POINTS:
+    change = model.otherwise.try_out(changes).change
+    if abs(change - trial.change) <= NOTABLE_DIFFERENCE:
         return None
-    return Alternative(other, changed_makespan_us(model.schedule, change), 100 * change)
+    return Alternative(THE_OTHER[assumed], changed_makespan_us(model.schedule, change), 100 * change)
 
 
 def _measured_costs(model: Model) -> MeasuredCosts:
@@ -155,6 +151,11 @@ def _remarks(model: Model, changes: Changes, trial: Trial) -> Iterator[str]:
         yield f"The model's run changed by {us(by_chance):+.2f} us through the luck of placement, which is not counted."
     if halves := unscaled_halves(launch, changes):
         yield f"MIX tasks also wait for {', '.join(halves)}; scale that too, or name the family."
+    if (changes.early or changes.fuse or changes.drop_edge) and not model.costs.know_hand_overs:
+        yield (
+            f"A hand-over is taken to cost {us(model.costs.hand_over):.2f} us, going by {model.costs.hand_overs:,} "
+            "in this capture. If that time is a transfer or a late submission, the change will not save it."
+        )
     if changes.early and not has_stamps(model.schedule):
         yield "Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove."
     for pattern in changes.early:
@@ -163,10 +164,7 @@ def _remarks(model: Model, changes: Changes, trial: Trial) -> Iterator[str]:
 
 
 def _about(alternative: Alternative | None) -> Iterator[str]:
-    if alternative is None:
-        return
-    figures = f"{alternative.makespan_us:.2f} us ({alternative.change_pct:+.1f}%)"
-    if alternative.submissions == "keep":
-        yield f"Submissions follow the run, as the orchestrator waited for it. If they kept their times: {figures}."
-    else:
-        yield f"Submissions keep their times, as the orchestrator never stalls. If they followed the run: {figures}."
+    if alternative:
+        assumed, other = SUBMISSIONS_DO[THE_OTHER[alternative.submissions]], SUBMISSIONS_DO[alternative.submissions]
+        figures = f"{alternative.makespan_us:.2f} us ({alternative.change_pct:+.1f}%)"
+        yield f"Submissions are taken to {assumed}, which the capture cannot prove. If they {other}: {figures}."

@@ -121,7 +121,7 @@ def test_the_submissions_of_a_stalled_orchestrator_follow_the_run(tmp_path):
     assert_near(prediction["change_pct"], before, Runtime(layers(6, 30), machine))
     assert prediction["alternative"]["submissions"] == "keep"
     assert prediction["alternative"]["change_pct"] == pytest.approx(-100 * 60 / before.makespan_us, abs=1)
-    assert "If they kept their times" in prediction["notes"][-1]
+    assert "If they keep their times" in prediction["notes"][-1]
 
 
 def test_the_submissions_of_a_slow_orchestrator_keep_their_times(tmp_path):

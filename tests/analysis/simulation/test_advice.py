@@ -7,6 +7,7 @@ from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime, chain
 
 SLOW_SCHEDULER = Machine(pop=8000, poll=100)
+NARROW_AND_SLOW = Machine(clusters=3, pop=4000, poll=100)
 
 
 @pytest.fixture
@@ -125,6 +126,49 @@ def test_errors_that_cancel_at_the_end_earn_no_trust(tmp_path):
     assert result["advice_basis"]["model_error_pct"] == approx(0, abs=1)
     assert not result["advice_basis"]["is_trusted"]
     assert result["advice"] == []
+
+
+@pytest.mark.parametrize("stamps", [True, False], ids=["level 2", "level 1"])
+def test_one_long_gap_is_no_cost_of_every_block_and_gives_no_advice(tmp_path, stamps):
+    def rows(cores, start):
+        return [(core, start, start + 20, *([start - 0.5, start + 21] if stamps else [])) for core in cores]
+
+    tasks = [Task("put", rows(range(8), 1)), Task("use", rows(range(8), 421), [0])]
+    folder = chip_capture(tmp_path, tasks, clusters=8)
+    staged = swimlane.simulate(folder, early="use").to_dict()
+    assert staged["costs"]["dispatch_us"] == 0
+    assert staged["costs"]["notice_us"] < 1
+    assert "going by 1 in this capture" in staged["notes"][0]
+    assert {each["kind"] for each in swimlane.analyze(folder).advice} == {"tune"}
+
+
+def test_a_producer_that_may_not_have_started_the_transfer_is_not_tuned(tmp_path):
+    tasks = [
+        Task("put", [(2, 1, 11, 0, 12)]),
+        Task("mm", [(0, 1, 101, 0, 102)]),
+        Task("use", [(0, 413, 433, 412, 434)], [0, 1]),
+    ]
+    analysis = swimlane.analyze(chip_capture(tmp_path, tasks, phases=[("async_poll", 411, 411.5, 1)]))
+    assert {each["target"] for each in analysis.advice} == {"use"}
+
+
+def test_advice_gives_both_figures_where_submissions_matter(capture):
+    jobs = chain(*(Job(f"{name}x", "aic", 4, 60) for _ in range(4) for name in "abc"))
+    stalled = capture(jobs, Machine(clusters=4, ring=3))
+    analysis = swimlane.analyze(stalled)
+    advice = analysis.advice[0]
+    kept = swimlane.simulate(stalled, advice["change"]).to_dict()["alternative"]
+    assert advice["alternative"]["saving_pct"] == approx(-kept["change_pct"], abs=0.01)
+    assert "if submissions keep their times" in analysis.verdict[-1]
+
+
+def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
+    small = [Job(f"k{number}x", ["aic", "aiv"][number % 2], 1, 0.5) for number in range(20)]
+    run = capture(chain(Job("gemm", "aic", 3, 85), *small), NARROW_AND_SLOW)
+    analysis = swimlane.analyze(run)
+    assert analysis.limit == "scheduling"
+    assert analysis.verdict[-1].startswith("The largest single saving found is to tune gemm")
+    assert "Against the limit itself: The path waits" in analysis.verdict[-1]
 
 
 @needs_real_captures

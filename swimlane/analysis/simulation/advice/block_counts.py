@@ -30,7 +30,7 @@ class _Task(Struct, frozen=True, kw_only=True):
 
 
 def block_candidates(path: PathByFamily, chip: Chip, costs: Costs, shape: Ints, blocks: Ints) -> Iterator[Candidate]:
-    for family, _ in islice(path.largest(path.compute + path.wait, path.is_named), _FAMILIES_EXAMINED):
+    for family, _ in islice(path.largest(path.compute + path.wait, path.is_tunable), _FAMILIES_EXAMINED):
         steps = np.flatnonzero(path.family == family)
         step = int(steps[np.argsort(path.compute[steps], kind="stable")[len(steps) // 2]])
         task = _describe(path, step, chip, int(shape[path.task[step]]), int(blocks[path.task[step]]))
@@ -38,6 +38,7 @@ def block_candidates(path: PathByFamily, chip: Chip, costs: Costs, shape: Ints, 
         if better != task.blocks:
             yield Candidate(
                 kind="blocks",
+                against="shape" if better > task.blocks or _fills_waves(task, better) else "scheduling",
                 target=task.family,
                 families=[task.family],
                 changes=Changes(blocks={task.family: better}),
@@ -88,13 +89,17 @@ def _rough_time(task: _Task, blocks: Ints, chip: Chip, costs: Costs) -> Floats:
     return np.asarray(np.maximum(waves + stagger, handling))
 
 
+def _fills_waves(task: _Task, better: int) -> bool:
+    return better == task.blocks - task.blocks % task.room
+
+
 def _evidence(task: _Task, better: int, costs: Costs) -> str:
     cores = {ON_AIC: "AIC cores", ON_AIV: "AIV cores"}.get(task.shape, "clusters")
     runs = f"{task.family} runs {_blocks(task.blocks)} on {task.width} {cores}"
     if better > task.blocks:
         return f"{runs}."
-    if (last_wave := task.blocks % task.room) and better == task.blocks - last_wave:
-        return f"{runs}, so its last wave is {last_wave}/{task.room} full."
+    if _fills_waves(task, better):
+        return f"{runs}, so its last wave is {task.blocks - better}/{task.room} full."
     handling = (costs.dispatch.per_row + costs.notice.per_row) * len(slots_of(task.shape))
     return (
         f"{task.family} runs {_blocks(task.blocks)} of {us(round(task.work / task.blocks)):.2f} us, "

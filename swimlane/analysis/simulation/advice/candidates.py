@@ -10,13 +10,14 @@ from msgspec import Struct
 from swimlane.analysis.schedule.critical_path import Hold, observed_path
 from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.transfers import transfer_time
+from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.simulation.changes.options import Changes
 from swimlane.analysis.units import us
 from swimlane.model.columns import MISSING, Ints, Mask, order_by, place_in_run, sum_by
 from swimlane.model.names import UNKNOWN_KERNEL, kernel_family
 
 Kind = Literal["tune", "blocks", "fuse", "early", "edge"]
+LedgerPart = Literal["work", "shape", "scheduling"]
 
 _STAGED_AT_ONCE = 5  # families in one piece of advice
 _SHORTEST_CHAIN = 3
@@ -24,6 +25,7 @@ _SHORTEST_CHAIN = 3
 
 class Candidate(Struct, frozen=True, kw_only=True):
     kind: Kind
+    against: LedgerPart
     target: str
     families: list[str]
     changes: Changes
@@ -48,6 +50,8 @@ class PathByFamily:
         self.compute = path.compute
         self.wait: Ints = path.compute_start - np.concatenate([[schedule.run_start], path.compute_end[:-1]])
         self.is_named: Mask = self.family != codes.get(UNKNOWN_KERNEL, MISSING)
+        # A producer that was only guessed to start a transfer may not be on the path at all.
+        self.is_tunable: Mask = self.is_named & ~transfer_is_guessed(schedule)[path.task]
         hands_over = self.is_named & (transfer_time(schedule)[path.task] == 0)  # no change shortens a transfer
         self.after_producer: Mask = (path.held_by == Hold.PRODUCER) & self.is_named & np.roll(hands_over, 1)
 
@@ -58,10 +62,11 @@ class PathByFamily:
 
 
 def tuning_candidates(path: PathByFamily) -> Iterator[Candidate]:
-    for family, time in path.largest(path.compute, path.is_named):
+    for family, time in path.largest(path.compute, path.is_tunable):
         name = path.names[family]
         yield Candidate(
             kind="tune",
+            against="work",
             target=name,
             families=[name],
             changes=Changes(scale={name: 0.5}),
@@ -80,6 +85,7 @@ def early_candidates(path: PathByFamily) -> Iterator[Candidate]:
     if names:
         yield Candidate(
             kind="early",
+            against="scheduling",
             target=",".join(names),
             families=names,
             changes=Changes(early=names),
@@ -99,6 +105,7 @@ def fusion_candidates(path: PathByFamily, shape: Ints) -> Iterator[Candidate]:
         between = f"between tasks of {first}" if first == second else f"between {first} and {second}"
         yield Candidate(
             kind="fuse",
+            against="scheduling",
             target=f"{first},{second}",
             families=[first, second],
             changes=Changes(fuse=[f"{first},{second}"]),
@@ -116,6 +123,7 @@ def edge_candidates(path: PathByFamily) -> Iterator[Candidate]:
         if longest >= _SHORTEST_CHAIN:
             yield Candidate(
                 kind="edge",
+                against="shape",
                 target=name,
                 families=[name],
                 changes=Changes(drop_edge=[f"{name}:{name}"]),

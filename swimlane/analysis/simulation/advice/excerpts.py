@@ -25,6 +25,10 @@ class Excerpt(Struct, frozen=True, eq=False):
     model: Model
     repeats: float
 
+    def saving_in_run(self, change: float) -> int:
+        """For a change of the stretch's makespan, as a share of it."""
+        return round(-change * self.model.schedule.makespan * self.repeats)
+
 
 class Excerpts:
     def __init__(self, schedule: Schedule) -> None:

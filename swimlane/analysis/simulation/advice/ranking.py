@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.advice.block_counts import block_candidates
 from swimlane.analysis.simulation.advice.candidates import (
@@ -20,61 +21,27 @@ from swimlane.analysis.simulation.advice.candidates import (
     tuning_candidates,
 )
 from swimlane.analysis.simulation.advice.excerpts import Excerpt, Excerpts
-from swimlane.analysis.simulation.model import Fit, Model, obstacle
+from swimlane.analysis.simulation.advice.guidance import (
+    LEAST_SAVING,
+    Advice,
+    AdviceBasis,
+    Guidance,
+    Halved,
+    OtherSaving,
+)
+from swimlane.analysis.simulation.model import NOTABLE_DIFFERENCE, THE_OTHER, Model, obstacle, submissions_of
 from swimlane.analysis.simulation.prediction import changed_makespan_us
 from swimlane.analysis.simulation.runtime.chip import chip_of
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
 from swimlane.analysis.units import us
 from swimlane.model.errors import SwimlaneError
 
-LEAST_SAVING = 0.01  # of the makespan
 _MOST_PIECES = 5
 _MOST_TUNING_PIECES = 3  # halving always gains something, and must not crowd out the rest
 _TRIALS: dict[Kind, int] = {"tune": 4, "blocks": 3, "fuse": 2, "early": 1, "edge": 2}
 _ROWS_TO_SIMULATE = 40_000  # in all trials together, which matters only where single tasks have thousands of rows
 _NEARLY_AS_MUCH = 0.75
 _JITTER = 0.02
-
-
-class Advice(Struct, frozen=True, kw_only=True):
-    """`change` holds the arguments with which `swimlane simulate` reproduces the saving."""
-
-    kind: Kind
-    target: str
-    saving_us: float
-    saving_pct: float
-    change: list[str]
-    kernels: list[str]  # the families concerned
-    evidence: str
-    assumption: str
-
-    @property
-    def sentence(self) -> str:
-        saving = f"{self.saving_us:.{0 if self.saving_us >= 10 else 2}f} us (-{self.saving_pct:.0f}%)"
-        return f"{self.evidence} {self.assumption}: about -{saving}."
-
-
-class Halved(Struct, frozen=True):
-    """The estimate if a family of kernels took half its time."""
-
-    family: str
-    makespan_us: float | None
-    change_pct: float | None
-
-
-class AdviceBasis(Struct, frozen=True, kw_only=True):
-    """How far the model behind `advice` and `tuning` is from the recorded run. Past 10%, there is no advice."""
-
-    model_error_pct: float  # at the end of the run
-    model_drift_pct: float  # on average along the way
-    is_trusted: bool
-    whole_run: bool  # or else a typical stretch of a long run, from which the savings are scaled up
-
-
-class Guidance(Struct, frozen=True, kw_only=True):
-    advice: list[Advice] = []
-    tuning: list[Halved] = []
-    basis: AdviceBasis | None = None
 
 
 class _Tried(Struct, frozen=True, eq=False):
@@ -97,23 +64,11 @@ def guidance_for(schedule: Schedule) -> Guidance:
     if obstacle(schedule):  # `simulate` would refuse to reproduce the advice
         return Guidance(tuning=tuning)
     tried = _largest_first([*trials.try_out(_structural_candidates(path, halved[0].excerpt.model)), *halved])
-    basis = _basis(trials.excerpts)
+    basis = _basis(trials.excerpts, schedule)
     if not basis.is_trusted:
         return Guidance(tuning=tuning, basis=basis)
     pieces = islice(filter(trials.survives_jitter, _worth_telling(tried, schedule)), _MOST_PIECES)
     return Guidance(advice=[_advice(each, schedule) for each in pieces], tuning=tuning, basis=basis)
-
-
-def first_step(advice: list[Advice], basis: AdviceBasis) -> str:
-    """The verdict's last sentence."""
-    if doubt := Fit(basis.model_error_pct, basis.model_drift_pct).doubt:
-        return f"{doubt} So there is no advice."
-    if not advice:
-        return f"Faster kernels gain little, and no other change that was tried saves {LEAST_SAVING:.0%} either."
-    first = advice[0]
-    if first.kind == "tune":
-        return f"Tune {first.target} first: at half its time, the run would be about {first.saving_pct:.1f}% shorter."
-    return f"Try this first: {first.sentence}"
 
 
 class _Trials:
@@ -134,7 +89,7 @@ class _Trials:
             except SwimlaneError:  # such as a fusion that would close a cycle
                 continue
             self._rows_left -= len(trial.program.rows)
-            saving = round(-trial.change * excerpt.model.schedule.makespan * excerpt.repeats)
+            saving = excerpt.saving_in_run(trial.change)
             tried.append(_Tried(candidate, excerpt, trial.change, min(saving, self._makespan)))
         return tried
 
@@ -161,9 +116,9 @@ def _structural_candidates(path: PathByFamily, model: Model) -> list[Candidate]:
     kinds = [
         block_candidates(path, chip, model.costs, shape, blocks),
         edge_candidates(path),
-        early_candidates(path),
-        fusion_candidates(path, shape),
     ]
+    if model.costs.know_hand_overs:
+        kinds += [early_candidates(path), fusion_candidates(path, shape)]
     chosen = []
     for candidates in kinds:
         promising = [each for each in candidates if each.promise >= LEAST_SAVING * schedule.makespan]
@@ -192,12 +147,13 @@ def _worth_telling(tried: list[_Tried], schedule: Schedule) -> Iterator[_Tried]:
         yield each
 
 
-def _basis(excerpts: Excerpts) -> AdviceBasis:
+def _basis(excerpts: Excerpts, schedule: Schedule) -> AdviceBasis:
     worst = max((model.fit for model in excerpts.models), key=lambda fit: fit.distance_pct)
     return AdviceBasis(
         model_error_pct=worst.error_pct,
         model_drift_pct=worst.drift_pct,
         is_trusted=worst.doubt is None,
+        submissions=submissions_of(schedule),
         whole_run=excerpts.is_whole,
     )
 
@@ -206,13 +162,35 @@ def _advice(tried: _Tried, schedule: Schedule) -> Advice:
     candidate = tried.candidate
     return Advice(
         kind=candidate.kind,
+        against=candidate.against,
         target=candidate.target,
         saving_us=us(tried.saving),
         saving_pct=100 * tried.saving / schedule.makespan,
+        alternative=_other_saving(tried, schedule),
         change=candidate.changes.arguments,
         kernels=list(dict.fromkeys(candidate.families)),
         evidence=candidate.evidence,
         assumption=candidate.assumption,
+    )
+
+
+def _other_saving(tried: _Tried, schedule: Schedule) -> OtherSaving | None:
+    assumed, model = submissions_of(schedule), tried.excerpt.model
+    if assumed is None:
+        return None
+    # A stretch cannot show what fixed submissions do to the whole run, but it cannot end before the last of them.
+    at_most = assumed == "follow" and model.schedule is not schedule
+    if at_most:
+        saving = min(tried.saving, schedule.run_end - int(submission_time(schedule).max()))
+    else:
+        saving = tried.excerpt.saving_in_run(model.otherwise.try_out(tried.candidate.changes).change)
+    if abs(saving - tried.saving) <= NOTABLE_DIFFERENCE * schedule.makespan:
+        return None
+    return OtherSaving(
+        submissions=THE_OTHER[assumed],
+        saving_us=us(saving),
+        saving_pct=100 * saving / schedule.makespan,
+        at_most=at_most,
     )
 
 

@@ -3,9 +3,13 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Ints
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.columns import Ints, count, marked
+
+FEWEST_HAND_OVERS = 3  # with fewer, a cost cannot be told from one wait with a cause of its own
 
 _OUTLIER = 10  # times the upper quartile
+_LONGEST_PLAUSIBLE = 100_000  # for a whole hand-over; on hardware it takes up to about 15 us
 
 
 class Service(Struct, frozen=True):
@@ -25,6 +29,21 @@ class Costs(Struct, frozen=True, kw_only=True):
     switch: int  # from a row's end to the start of the row that was queued behind it
     resume: int  # from the finish of a staged row's last producer to its start
     rows_per_core: int  # 2 if a busy core takes one row more
+    hand_overs: int  # how many producers were seen to let a consumer go
+
+    @property
+    def hand_over(self) -> int:
+        """From the end of a lone row to the start of its consumer."""
+        return self.notice.first_row + self.dispatch.first_row + self.pickup
+
+    @property
+    def know_hand_overs(self) -> bool:
+        """Whether that time can be taken for the scheduler's, and not for a transfer's or a late submission's."""
+        return self.hand_overs >= FEWEST_HAND_OVERS and self.hand_over <= _LONGEST_PLAUSIBLE
+
+
+def count_hand_overs(schedule: Schedule) -> int:
+    return count(marked(len(schedule.start), schedule.gate[schedule.launch.timed]))
 
 
 def without_outliers(times: Ints) -> Ints:

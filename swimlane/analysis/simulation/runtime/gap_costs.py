@@ -9,7 +9,14 @@ import numpy as np
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.runtime.chip import row_threads
-from swimlane.analysis.simulation.runtime.costs import Costs, Service, usual, without_outliers
+from swimlane.analysis.simulation.runtime.costs import (
+    FEWEST_HAND_OVERS,
+    Costs,
+    Service,
+    count_hand_overs,
+    usual,
+    without_outliers,
+)
 from swimlane.model.columns import (
     Ints,
     argmin_by,
@@ -25,6 +32,7 @@ from swimlane.model.columns import (
 )
 
 _TRIED_COSTS = 40
+_MOST_PER_ROW = 10_000
 _CLEARLY_BETTER = 0.9
 
 
@@ -52,6 +60,7 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
         switch=usual(switches, otherwise=pickup),
         resume=pickup,
         rows_per_core=2,
+        hand_overs=count_hand_overs(schedule),
     )
 
 
@@ -90,8 +99,10 @@ def _noticing(schedule: Schedule, received: Ints, likely: int) -> tuple[int, int
         gaps = gaps_left(per_row)
         return float(np.abs(gaps - max(np.median(gaps), per_row)).sum())
 
-    best = min(np.geomspace(1e-2, 1, _TRIED_COSTS) * usual(gaps_left(0)), key=lambda cost: misfit(round(cost)))
-    per_row = round(best) if misfit(round(best)) < _CLEARLY_BETTER * misfit(likely) else likely
+    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(usual(gaps_left(0)), _MOST_PER_ROW)
+    best = min(map(round, tried.tolist()), key=misfit)
+    is_shown = len(consumer) >= FEWEST_HAND_OVERS and misfit(best) < _CLEARLY_BETTER * misfit(likely)
+    per_row = best if is_shown else likely
     return per_row, round(without_outliers(gaps_left(per_row)).mean())
 
 

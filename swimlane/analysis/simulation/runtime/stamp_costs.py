@@ -13,7 +13,7 @@ from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.chip import row_threads
-from swimlane.analysis.simulation.runtime.costs import Costs, Service, usual, without_outliers
+from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, usual, without_outliers
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -28,6 +28,7 @@ from swimlane.model.columns import (
     run_starts,
 )
 
+_USUAL_MOST_PER_ROW = 2000  # more than this is believed only if steps within a round show it
 _TELLING_SPREAD = 8  # in numbers of consumers; with less, a slope is mostly noise
 
 
@@ -63,6 +64,7 @@ def costs_from_stamps(schedule: Schedule) -> Costs:
         switch=usual((rows.start - previous_end)[is_plain & was_queued], otherwise=after_receive),
         resume=usual(_resume_times(schedule, released, previous_end), otherwise=after_receive),
         rows_per_core=rows_per_core,
+        hand_overs=count_hand_overs(schedule),
     )
 
 
@@ -152,13 +154,15 @@ def _service(steps: _Steps, chosen: Mask) -> Service:
         return Service(0, 0)
     weight = 1 / np.sqrt(rows)
     terms = np.column_stack([rows * weight, begins_round * weight])
-    (per_row, per_round), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
+    (per_row, _), _, rank, _ = np.linalg.lstsq(terms, time * weight, rcond=None)
     if rank < 2:  # nothing tells the two apart
         per_row = time.sum() / rows.sum()
-        per_round = 0
-    elif per_row < 0:
-        per_row = 0
-        per_round = time[begins_round].mean()
+    within_rounds = time[~begins_round].sum() / max(rows[~begins_round].sum(), 1)
+    if not 0 <= per_row <= max(_USUAL_MOST_PER_ROW, 2 * within_rounds):  # as after one long wait before a wide task
+        per_row = within_rounds
+    if not begins_round.any():
+        return Service(first_row=round(per_row), per_row=round(per_row))
+    per_round = np.average((time - per_row * rows)[begins_round], weights=1 / rows[begins_round])
     return Service(first_row=max(0, round(per_row + per_round)), per_row=round(per_row))
 
 
