@@ -18,7 +18,8 @@ from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.occupancy import occupancy
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.simulation.advice.ranking import Advice, AdviceBasis, Guidance, Halved, guidance_for
+from swimlane.analysis.simulation.advice.guidance import Advice, AdviceBasis, Guidance, Halved
+from swimlane.analysis.simulation.advice.ranking import guidance_for
 from swimlane.analysis.simulation.what_if import WhatIf, what_if
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.analysis.stretches.stages import stages_of

@@ -9,7 +9,7 @@ from swimlane.analysis.figures.shape import shape_evidence
 from swimlane.analysis.schedule.back_pressure import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES
-from swimlane.analysis.simulation.advice.ranking import first_step
+from swimlane.analysis.simulation.advice.guidance import first_step
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _NOTABLE_IMBALANCE = 1.5
@@ -157,7 +157,7 @@ class _Wording:
             if kernel.family == family and (kernel.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
                 yield f"The AIV halves of {kernel.kernel} differ by a factor of up to {kernel.mix_imbalance:.2f}."
         if figures.advice_basis:
-            yield first_step(figures.advice, figures.advice_basis)
+            yield first_step(figures.advice, figures.advice_basis, figures.limit)
         elif named[0].busy_share:
             yield f"{named[0].kernel} is the busiest kernel, with {named[0].busy_share:.1%} of all kernel time."
 
