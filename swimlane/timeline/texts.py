@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
@@ -44,7 +45,7 @@ class TaskTexts:
         }
 
     def criticality(self, task: Ints) -> dict[str, Argument]:
-        return {"waited_for": self.label(self.schedule.gate[task]), "slack_us": Time(self._slack[task])}
+        return {"waited_for": self.label(release_of(self.schedule).producer[task]), "slack_us": Time(self._slack[task])}
 
     @cached_property
     def row_names(self) -> Text:

@@ -1,6 +1,7 @@
 """A scheduler that costs nothing: whenever cores are free, it starts the most urgent ready blocks that fit.
 
 The free cores are the bits of one integer, three to a cluster: its AIC core, then its two AIV cores.
+So a shift and an `and` find every cluster in which a block fits.
 """
 
 from functools import lru_cache
@@ -11,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.bounds.program import program_of
+from swimlane.analysis.bounds.workload import workload_of
 from swimlane.analysis.schedule.blocks import block_of_row
 from swimlane.analysis.schedule.dag import adjacency, positions
 from swimlane.analysis.schedule.holds import starts_together
@@ -53,102 +54,117 @@ class _Jobs(Struct, frozen=True, eq=False):
     first_row: list[int]  # where each job's rows begin
 
 
-class ListScheduler:
-    def __init__(self, schedule: Schedule) -> None:
-        launch, program = schedule.launch, program_of(schedule)
+def list_schedule(schedule: Schedule, urgency: Ints) -> Placement:
+    """`urgency` ranks the rows; the highest goes first."""
+    return _ListScheduler(schedule, urgency).run()
+
+
+class _ListScheduler:
+    def __init__(self, schedule: Schedule, urgency: Ints) -> None:
+        launch, workload = schedule.launch, workload_of(schedule)
         tasks = len(launch.tasks)
         self._jobs = _jobs_of(schedule)
-        self._duration = program.duration
+        self._duration: list[int] = workload.duration.tolist()
         self._task_of_row: list[int] = launch.rows.task.tolist()
-        self._row_count = schedule.row_count
         self._transfer: list[int] = transfer_time(schedule).tolist()
-        self._producer_count = np.bincount(program.links.succ, minlength=tasks)
-        self._first_consumer, self._consumers = adjacency(tasks, program.links.pred, program.links.succ)
+        self._first_consumer, self._consumers = adjacency(tasks, workload.links.pred, workload.links.succ)
         self._first_job: list[int] = np.searchsorted(self._jobs.task, np.arange(tasks + 1)).tolist()
+        by_turn = order_by(-max_by(self._jobs.of_row, urgency - urgency.min(), len(self._jobs.task)))
+        self._job_at_turn: list[int] = by_turn.tolist()
+        self._turn_of_job: list[int] = positions(by_turn).tolist()
 
         nth = place_in_run(run_starts(launch.launched.type))
         self._bit_of_core = np.where(launch.launched.type == AIC, _CLUSTER * nth, _CLUSTER * (nth // 2) + 1 + nth % 2)
         self._cluster_starts = sum(1 << bit for bit in range(0, int(self._bit_of_core.max()) + 1, _CLUSTER))
 
-    def run(self, urgency: Ints) -> Placement:
-        """`urgency` ranks the rows. The loop is in one piece because it runs for every row of a long run."""
-        jobs, row_total = self._jobs, len(self._duration)
-        by_turn = order_by(-max_by(jobs.of_row, urgency - urgency.min(), len(jobs.task)))
-        job_at_turn, turn_of_job = by_turn.tolist(), positions(by_turn).tolist()
-        duration = self._duration.tolist()
-        rows_left, producers_left = self._row_count.tolist(), self._producer_count.tolist()
-        start, bit_of_row = [0] * row_total, [0] * row_total
+        self._now = 0
+        self._free = sum(1 << bit for bit in self._bit_of_core.tolist())
+        self._rows_left: list[int] = schedule.row_count.tolist()
+        self._producers_left: list[int] = np.bincount(workload.links.succ, minlength=tasks).tolist()
+        self._queues: list[list[int]] = [[] for _ in self._jobs.shapes]  # the turns of each shape's ready jobs
+        self._running: list[tuple[int, int]] = []  # (end, row)
+        self._ending: list[tuple[int, int]] = []  # (when it releases its consumers, task)
+        self._start = [0] * len(launch.rows)
+        self._bit_of_row = [0] * len(launch.rows)
 
-        free = sum(1 << bit for bit in self._bit_of_core.tolist())
-        queues: list[list[int]] = [[] for _ in jobs.shapes]  # the turns of the ready jobs of each shape
-        running: list[tuple[int, int]] = []  # (end, row)
-        ending: list[tuple[int, int]] = []  # (when it releases its consumers, task)
-        ready: list[int] = np.flatnonzero(self._producer_count == 0).tolist()
-        now = 0
-        find_cores = lru_cache(_REMEMBERED_CHOICES)(self._find_cores)
+    def run(self) -> Placement:
+        for task in [task for task, producers in enumerate(self._producers_left) if not producers]:
+            self._make_ready(task)
         while True:
-            for task in ready:
-                for job in range(self._first_job[task], self._first_job[task + 1]):
-                    heappush(queues[jobs.shape[job]], turn_of_job[job])
-                if not rows_left[task]:
-                    heappush(ending, (now, task))
-            ready = []
-            if ending and ending[0][0] <= now:
-                task = heappop(ending)[1]
-                for consumer in self._consumers[self._first_consumer[task] : self._first_consumer[task + 1]]:
-                    producers_left[consumer] -= 1
-                    if not producers_left[consumer]:
-                        ready.append(consumer)
+            self._release_consumers()
+            self._start_what_fits()
+            if not self._running and not self._ending:
+                return self._placement()
+            self._now = min(self._running[:1] + self._ending[:1])[0]
+            self._retire_rows()
+
+    def _make_ready(self, task: int) -> None:
+        for job in range(self._first_job[task], self._first_job[task + 1]):
+            heappush(self._queues[self._jobs.shape[job]], self._turn_of_job[job])
+        if not self._rows_left[task]:
+            heappush(self._ending, (self._now, task))
+
+    def _release_consumers(self) -> None:
+        producers_left = self._producers_left
+        while self._ending and self._ending[0][0] <= self._now:
+            task = heappop(self._ending)[1]
+            for consumer in self._consumers[self._first_consumer[task] : self._first_consumer[task + 1]]:
+                producers_left[consumer] -= 1
+                if not producers_left[consumer]:
+                    self._make_ready(consumer)
+
+    def _start_what_fits(self) -> None:
+        heads = sorted([(queue[0], shape) for shape, queue in enumerate(self._queues) if queue])
+        while heads:
+            turn, shape = heappop(heads)
+            bits = _find_cores(self._jobs.shapes[shape], self._free, self._cluster_starts)
+            if not bits:
                 continue
+            for at, bit in enumerate(bits, self._jobs.first_row[self._job_at_turn[turn]]):
+                row = self._jobs.rows[at]
+                self._start[row] = self._now
+                self._bit_of_row[row] = bit
+                self._free ^= 1 << bit
+                heappush(self._running, (self._now + self._duration[row], row))
+            queue = self._queues[shape]
+            heappop(queue)
+            if queue:
+                heappush(heads, (queue[0], shape))
 
-            heads = sorted([(queue[0], shape) for shape, queue in enumerate(queues) if queue])
-            while heads:
-                turn, shape = heappop(heads)
-                if bits := find_cores(shape, free):
-                    for at, bit in enumerate(bits, jobs.first_row[job_at_turn[turn]]):
-                        row = jobs.rows[at]
-                        start[row] = now
-                        bit_of_row[row] = bit
-                        free ^= 1 << bit
-                        heappush(running, (now + duration[row], row))
-                    heappop(queues[shape])
-                    if queues[shape]:
-                        heappush(heads, (queues[shape][0], shape))
+    def _retire_rows(self) -> None:
+        while self._running and self._running[0][0] == self._now:
+            row = heappop(self._running)[1]
+            self._free |= 1 << self._bit_of_row[row]
+            task = self._task_of_row[row]
+            self._rows_left[task] -= 1
+            if not self._rows_left[task]:
+                heappush(self._ending, (self._now + self._transfer[task], task))
 
-            if not running and not ending:
-                return self._placement(start, bit_of_row, now)
-            now = min(running[:1] + ending[:1])[0]
-            while running and running[0][0] == now:
-                row = heappop(running)[1]
-                free |= 1 << bit_of_row[row]
-                task = self._task_of_row[row]
-                rows_left[task] -= 1
-                if not rows_left[task]:
-                    heappush(ending, (now + self._transfer[task], task))
-
-    def _find_cores(self, shape: int, free: int) -> list[int]:
-        """A core for each row of a job, or none. Low clusters fill first, which keeps others whole for MIX blocks."""
-        bits = []
-        for block in self._jobs.shapes[shape]:
-            best: tuple[int, tuple[int, ...]] | None = None
-            for places in _PLACES[block]:
-                fitting = self._cluster_starts
-                for place in places:
-                    fitting &= free >> place
-                cluster = (fitting & -fitting).bit_length() - 1
-                if fitting and (best is None or cluster < best[0]):
-                    best = cluster, places
-            if best is None:
-                return []
-            for place in best[1]:
-                bits.append(best[0] + place)
-                free ^= 1 << bits[-1]
-        return bits
-
-    def _placement(self, start: list[int], bit_of_row: list[int], makespan: int) -> Placement:
+    def _placement(self) -> Placement:
         by_bit = order_by(self._bit_of_core)
-        core = by_bit[lookup(self._bit_of_core[by_bit], np.array(bit_of_row, np.int64))]
-        return Placement(np.array(start, np.int64), core, makespan)
+        core = by_bit[lookup(self._bit_of_core[by_bit], np.array(self._bit_of_row, np.int64))]
+        return Placement(np.array(self._start, np.int64), core, self._now)
+
+
+@lru_cache(_REMEMBERED_CHOICES)
+def _find_cores(shape: _Shape, free: int, cluster_starts: int) -> tuple[int, ...]:
+    """A core for each row of a job, or none. Low clusters fill first, which keeps others whole for MIX blocks."""
+    bits = []
+    for block in shape:
+        choices = []
+        for places in _PLACES[block]:
+            fitting = cluster_starts
+            for place in places:
+                fitting &= free >> place
+            if fitting:
+                lowest = (fitting & -fitting).bit_length() - 1
+                choices.append([lowest + place for place in places])
+        if not choices:
+            return ()
+        for bit in min(choices):
+            bits.append(bit)
+            free ^= 1 << bit
+    return tuple(bits)
 
 
 def _jobs_of(schedule: Schedule) -> _Jobs:

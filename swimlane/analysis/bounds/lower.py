@@ -5,45 +5,45 @@ from bisect import bisect_right
 
 import numpy as np
 
-from swimlane.analysis.bounds.program import Program
+from swimlane.analysis.bounds.workload import Workload
 from swimlane.analysis.schedule.dag import adjacency, longest_paths
 from swimlane.model.columns import Ints, factorize, order_by, sum_by
 
 _MAX_TASKS_IN_DEPTH = 2000  # `_earliest_starts` is quadratic
 
 
-def dependency_bound(program: Program) -> int:
+def dependency_bound(workload: Workload) -> int:
     """The longest chain of least times."""
-    links, least = program.links, program.least_time
-    if np.array_equal(least, program.least_in_waves):
-        return int(least[program.chain].sum())
+    links, least = workload.links, workload.least_time
+    if np.array_equal(least, workload.least_in_waves):
+        return int(least[workload.chain].sum())
     return int((longest_paths(links.pred, links.succ, least, np.zeros_like(least)) + least).max(initial=0))
 
 
-def lower_bound(program: Program, graph_place: Ints, *, in_depth: bool) -> int:
-    bound = _bound_along_chain(program)
+def lower_bound(workload: Workload, graph_place: Ints, *, in_depth: bool) -> int:
+    bound = _bound_along_chain(workload)
     if not in_depth or len(graph_place) > _MAX_TASKS_IN_DEPTH:
         return bound
     order = order_by(graph_place)
-    before = _earliest_starts(program, order, program.links.pred, program.links.succ)
-    after = _earliest_starts(program, order[::-1], program.links.succ, program.links.pred)
-    return max(bound, int((before + program.least_in_waves + after).max()))
+    before = _earliest_starts(workload, order, workload.links.pred, workload.links.succ)
+    after = _earliest_starts(workload, order[::-1], workload.links.succ, workload.links.pred)
+    return max(bound, int((before + workload.least_in_waves + after).max()))
 
 
-def _bound_along_chain(program: Program) -> int:
+def _bound_along_chain(workload: Workload) -> int:
     """In linear time: whatever follows one task of the longest chain and precedes another must run between the two.
 
     The chain's tasks are stops 1 to n. Stop 0 is the start of the run, and stop n + 1 its end.
     """
-    follows, precedes = _stops_around(program)
+    follows, precedes = _stops_around(workload)
     sample, group = factorize(precedes, follows)
-    work = np.stack([sum_by(group, of_type, len(sample)) for of_type in program.work.T], axis=1).tolist()
+    work = np.stack([sum_by(group, of_type, len(sample)) for of_type in workload.work.T], axis=1).tolist()
     group_follows = follows[sample].tolist()
-    first_group = np.searchsorted(precedes[sample], np.arange(1, len(program.chain) + 3)).tolist()
+    first_group = np.searchsorted(precedes[sample], np.arange(1, len(workload.chain) + 3)).tolist()
 
-    by_type = [_Backlog(cores) for cores in program.cores.tolist()]
+    by_type = [_Backlog(cores) for cores in workload.cores.tolist()]
     earliest = 0
-    for stop, least in enumerate([*program.least_in_waves[program.chain].tolist(), 0], start=1):
+    for stop, least in enumerate([*workload.least_in_waves[workload.chain].tolist(), 0], start=1):
         for core_type, backlog in enumerate(by_type):
             for at in range(first_group[stop - 1], first_group[stop]):
                 backlog.add_work(group_follows[at], work[at][core_type])
@@ -54,17 +54,17 @@ def _bound_along_chain(program: Program) -> int:
     return earliest
 
 
-def _stops_around(program: Program) -> tuple[Ints, Ints]:
+def _stops_around(workload: Workload) -> tuple[Ints, Ints]:
     """For each task, the last stop among its ancestors and the first among its descendants."""
-    links, stops = program.links, len(program.chain)
-    nothing = np.zeros(len(program.work), np.int64)
+    links, stops = workload.links, len(workload.chain)
+    nothing = np.zeros(len(workload.work), np.int64)
     number, number_from_end = nothing.copy(), nothing.copy()
-    number[program.chain] = np.arange(1, stops + 1)
-    number_from_end[program.chain] = np.arange(stops, 0, -1)
+    number[workload.chain] = np.arange(1, stops + 1)
+    number_from_end[workload.chain] = np.arange(stops, 0, -1)
     follows = longest_paths(links.pred, links.succ, nothing, number)
     precedes = stops + 1 - longest_paths(links.succ[::-1], links.pred[::-1], nothing, number_from_end)
-    follows[program.chain] -= 1
-    precedes[program.chain] += 1
+    follows[workload.chain] -= 1
+    precedes[workload.chain] += 1
     return follows, precedes
 
 
@@ -103,9 +103,9 @@ class _Backlog:
             self._largest += work
 
 
-def _earliest_starts(program: Program, order: Ints, pred: Ints, succ: Ints) -> Ints:
+def _earliest_starts(workload: Workload, order: Ints, pred: Ints, succ: Ints) -> Ints:
     """For any instant, a task follows the work of all its ancestors that cannot start before that instant."""
-    size, least = len(order), program.least_in_waves
+    size, least = len(order), workload.least_in_waves
     bounds, producers = adjacency(size, succ, pred)
     start = np.zeros(size, np.int64)
     is_ancestor = np.zeros((size, size), np.bool_)
@@ -121,6 +121,6 @@ def _earliest_starts(program: Program, order: Ints, pred: Ints, succ: Ints) -> I
             is_ancestor[task, own] = True
             ancestors = np.flatnonzero(is_ancestor[task])
             latest_first = ancestors[np.argsort(-start[ancestors])]
-            spread = (np.cumsum(program.work[latest_first], axis=0) // program.cores).max(axis=1)
+            spread = (np.cumsum(workload.work[latest_first], axis=0) // workload.cores).max(axis=1)
             start[task] = max((start[own] + least[own]).max(), (start[latest_first] + spread).max())
     return start

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us
@@ -38,7 +39,7 @@ def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[Idle
     core_names, gaps = launch.cores.names, []
     for row in longest[order_by(-length[longest])].tolist():
         task = rows.task[row]
-        gate = schedule.gate[task]
+        gate = release_of(schedule).producer[task]
         ready = np.clip(schedule.ready[task], since[row], until[row])
         waits = np.minimum(wait_boundaries(schedule, np.array([row]), np.array([ready])), until[row])
         gaps.append(

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from swimlane.analysis.bounds.ideal import ideal_schedule
 from swimlane.analysis.bounds.lower import dependency_bound, lower_bound
-from swimlane.analysis.bounds.program import program_of
+from swimlane.analysis.bounds.workload import workload_of
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.utilization import work_per_core
 from swimlane.analysis.schedule.recorded import Schedule
@@ -59,8 +59,8 @@ def account_for(schedule: Schedule, *, in_depth: bool) -> Account:
         return Account(Bounds(), None, "unknown")
     busiest = max(work_by_type, key=work_by_type.__getitem__)
     work = work_by_type[busiest]
-    program, doubts, has_graph = program_of(schedule), doubts_about(schedule), schedule.launch.has_graph
-    lower = max(work, lower_bound(program, schedule.graph_place, in_depth=in_depth))
+    workload, doubts, has_graph = workload_of(schedule), doubts_about(schedule), schedule.launch.has_graph
+    lower = max(work, lower_bound(workload, schedule.graph_place, in_depth=in_depth))
 
     ideal = ledger = no_delay = None
     if has_graph:
@@ -74,7 +74,7 @@ def account_for(schedule: Schedule, *, in_depth: bool) -> Account:
     bounds = Bounds(
         work_us=work / 1000,
         work_core_type=busiest,
-        dependency_us=us(dependency_bound(program)) if has_graph else None,
+        dependency_us=us(dependency_bound(workload)) if has_graph else None,
         lower_us=lower / 1000,
         ideal_us=None if ideal is None else us(ideal),
         max_saving_us=None if limit == "unknown" or doubts.are_serious else (schedule.makespan - lower) / 1000,

@@ -90,19 +90,25 @@ def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:
     launch = schedule.launch
     core_names = launch.cores.names
     hold_names = [hold.name.lower() for hold in Hold]
-    by_cause = np.diff(path.waits, axis=1)
-    times = (path.compute_start, path.compute_end, path.compute, by_cause.sum(axis=1))
-    steps = map(
-        PathStep,
-        [launch.labels[task] for task in path.task.tolist()],
-        map(str, launch.tasks.id[path.task].tolist()),
-        [launch.kernels.names[kernel] for kernel in path.kernel.tolist()],
-        *((time / 1000).tolist() for time in times),
-        [hold_names[hold] for hold in path.held_by.tolist()],
-        [_causes_that_took_time(waits) for waits in (by_cause / 1000).tolist()],
-        [core_names[core] for core in launch.cores.of_row[path.row].tolist()],
-    )
-    return list(steps)
+    task_ids = launch.tasks.id[path.task].tolist()
+    cores = launch.cores.of_row[path.row].tolist()
+    by_cause = (np.diff(path.waits, axis=1) / 1000).tolist()
+    columns = (path.task, path.kernel, path.held_by, path.waits[:, 0], path.compute_start, path.compute_end)
+    return [
+        PathStep(
+            task=launch.labels[task],
+            task_id=str(task_ids[at]),
+            kernel=launch.kernels.names[kernel],
+            start_us=us(start),
+            end_us=us(end),
+            compute_us=us(end - start),
+            wait_us=us(start - since),
+            after=hold_names[hold],
+            waits_us=_causes_that_took_time(by_cause[at]),
+            core=core_names[cores[at]],
+        )
+        for at, (task, kernel, hold, since, start, end) in enumerate(np.stack(columns, axis=1).tolist())
+    ]
 
 
 def _causes_that_took_time(waits_us: list[float]) -> dict[str, float]:

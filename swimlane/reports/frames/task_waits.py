@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
@@ -24,7 +25,7 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
             "task_id": launch.tasks.id[task],
             "task": texts(launch.labels, task),
             "kernel": texts(launch.kernels.names, schedule.kernel[task]),
-            "waited_for": texts(launch.labels, schedule.gate[task]),
+            "waited_for": texts(launch.labels, release_of(schedule).producer[task]),
             "ready_us": as_micros(schedule.ready[task]),
             "start_us": as_micros(schedule.start[task]),
             "end_us": as_micros(schedule.end[task]),

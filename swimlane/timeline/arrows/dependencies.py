@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.dag import longest_paths
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Links, Schedule
 from swimlane.model.columns import (
     MISSING,
@@ -90,7 +91,7 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars) -> None:
 
 def _gating_links(schedule: Schedule, *, drawn: Mask, only_critical: bool) -> Links:
     """From the producer that each task waited for last."""
-    gate = schedule.gate
+    gate = release_of(schedule).producer
     wanted = (gate >= 0) & drawn & drawn[gate]
     if only_critical and schedule.launch.has_graph:
         path = observed_path(schedule)

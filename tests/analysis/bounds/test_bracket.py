@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import swimlane
 from swimlane.analysis.bounds.ideal import ideal_schedule
-from swimlane.analysis.bounds.list_scheduler import ListScheduler
+from swimlane.analysis.bounds.list_scheduler import list_schedule
 from swimlane.analysis.bounds.lower import lower_bound
-from swimlane.analysis.bounds.program import program_of
+from swimlane.analysis.bounds.workload import workload_of
 from swimlane.api.capture import run_of
 from tests.support.captures import EXAMPLE_CAPTURES, SHARED, needs_real_captures
 from tests.support.chips import Task, chip_capture
@@ -105,7 +105,8 @@ def test_no_bound_exceeds_the_optimum(tasks, tmp_path_factory):
     assert bounds["work_us"] <= best
     assert bounds["dependency_us"] <= best
     assert bounds["lower_us"] <= best
-    assert best <= (bounds["ideal_us"] or best)
+    if any(end > start for task in tasks for _, start, end in task.rows):
+        assert best <= bounds["ideal_us"]
 
 
 @settings(max_examples=40)
@@ -114,9 +115,9 @@ def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
     capture = swimlane.load(chip_capture(tmp_path_factory.mktemp("program"), tasks))
     [schedule] = run_of(capture).schedules
     # The recorded order often wins on programs this small, so the list schedule is checked on its own.
-    for placement in (ideal_schedule(schedule, in_depth=True), ListScheduler(schedule).run(schedule.launch.rows.end)):
+    for placement in (ideal_schedule(schedule, in_depth=True), list_schedule(schedule, schedule.launch.rows.end)):
         assert_is_valid(capture, placement)
-        assert lower_bound(program_of(schedule), schedule.graph_place, in_depth=True) <= placement.makespan
+        assert lower_bound(workload_of(schedule), schedule.graph_place, in_depth=True) <= placement.makespan
 
 
 @pytest.mark.parametrize(

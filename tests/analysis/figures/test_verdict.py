@@ -156,6 +156,7 @@ def test_of_two_producers_the_one_before_the_polling_is_taken_and_not_as_certain
     tasks = [TRANSFER[0], Task("mm", [(0, 0, 100, 0, 101)]), Task("use", TRANSFER[1].rows, [0, 1])]
     analysis = analyze(tasks, phases=POLLS)
     assert analysis.critical_path["kernel"].tolist() == ["send", "use"]
+    assert analysis.task_waits["waited_for"].tolist()[-1] == "t0"
     assert "one of their producers" in analysis.verdict[0]
 
 

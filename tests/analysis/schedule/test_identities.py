@@ -70,6 +70,7 @@ def test_any_schedule(schedule, factor, tmp_path_factory):
     capture = swimlane.load(make(tmp_path_factory.mktemp("schedule"), *schedule))
     assert_identities(capture)
     kernel = capture.rows["kernel"][0]
+    # The model's scheduler has anomalies, as any greedy one does; none may reach the user.
     change = swimlane.analyze(capture, what_if={kernel: factor}).what_if["change_pct"] or 0
     assert change * (factor - 1) >= 0
 

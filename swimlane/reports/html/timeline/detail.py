@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import has_known_past
 from swimlane.analysis.schedule.critical_path import observed_path
-from swimlane.analysis.schedule.holds import is_staged
+from swimlane.analysis.schedule.holds import is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.waits import wait_boundaries
@@ -62,7 +62,7 @@ def detail_of(schedule: Schedule, kept_rows: Mask, kernel_codes: Ints) -> Detail
     row = np.flatnonzero(kept_rows)
     has_kept_row = marked(size, launch.rows.task[row])
     edges = launch.edges.take(launch.edges.orders & (has_kept_row[launch.edges.pred] | has_kept_row[launch.edges.succ]))
-    gates = schedule.gate[has_kept_row]
+    gates = release_of(schedule).producer[has_kept_row]
     kept_tasks = has_kept_row | marked(size, edges.pred, edges.succ, gates[gates >= 0])
     task_codes = _codes(kept_tasks)
     return Detail(
@@ -92,7 +92,7 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
 
 def _task_columns(schedule: Schedule, task: Ints, task_codes: Ints, kernel_codes: Ints) -> TaskColumns:
     launch = schedule.launch
-    gate = pick(task_codes, schedule.gate[task])
+    gate = pick(task_codes, release_of(schedule).producer[task])
     return TaskColumns(
         label=[launch.labels[each] for each in task.tolist()],
         kernel=pick(kernel_codes, schedule.kernel[task]).tolist(),

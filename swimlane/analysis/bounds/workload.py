@@ -10,7 +10,7 @@ from swimlane.model.columns import Ints, factorize, max_by, order_by, sum_by
 from swimlane.model.tables import CORE_TYPES
 
 
-class Program(Struct, frozen=True, eq=False, kw_only=True):
+class Workload(Struct, frozen=True, eq=False, kw_only=True):
     """A task's span is not here: it includes the scheduler's own staggering and queueing.
 
     The least times of a task count until its consumers may start, so they include its asynchronous transfer.
@@ -26,7 +26,7 @@ class Program(Struct, frozen=True, eq=False, kw_only=True):
 
 
 @once_per_schedule
-def program_of(schedule: Schedule) -> Program:
+def workload_of(schedule: Schedule) -> Workload:
     launch, rows, size = schedule.launch, schedule.launch.rows, len(schedule.start)
     types = len(CORE_TYPES)
     cores = np.maximum(np.bincount(launch.launched.type, minlength=types), 1)
@@ -35,7 +35,7 @@ def program_of(schedule: Schedule) -> Program:
     computing = np.maximum(max_by(rows.task, duration, size), (work // cores).max(axis=1))
     in_waves = np.maximum(computing, _time_of_fullest_core(schedule, duration, cores)) + transfer_time(schedule)
     links = schedule.binding
-    return Program(
+    return Workload(
         links=links,
         cores=cores,
         duration=duration,
