@@ -1,6 +1,6 @@
 """The launch, which is the unit of every analysis, and the records file that holds one or more."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -87,6 +87,9 @@ class Kernels(Struct, frozen=True, eq=False):
 
     names: list[str]
     of_row: Ints
+
+    def rows_named(self, names: Collection[str]) -> Mask:
+        return np.array([name in names for name in self.names], np.bool_)[self.of_row]
 
 
 def core_name(core_type: int, core_id: int) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from string import ascii_lowercase
 
+from swimlane.model.errors import SwimlaneError
+
 UNKNOWN_KERNEL = "unknown"
 
 _VARIANT_SUFFIX = re.compile(r"(?<=.)(_\d+)?(_ai[cv])?$")
@@ -27,6 +29,13 @@ def kernels_named(pattern: str, names: Sequence[str]) -> list[str]:
     """The kernels of that name or family; failing that, those matching that glob."""
     named = [name for name in names if pattern in (name, kernel_family(name))]
     return named or [name for name in names if fnmatchcase(name, pattern)]
+
+
+def require_kernels(pattern: str, names: Sequence[str]) -> list[str]:
+    """`kernels_named`, for a pattern that the user gave."""
+    if named := kernels_named(pattern, names):
+        return named
+    raise SwimlaneError(no_such_kernel(pattern, names))
 
 
 def no_such_kernel(pattern: str, names: Sequence[str]) -> str:

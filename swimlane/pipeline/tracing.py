@@ -10,7 +10,7 @@ from swimlane.analysis.checks.coverage import missing_for_overhead
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
-from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
 from swimlane.pipeline.arguments import (
     Names,
@@ -128,10 +128,7 @@ def _match_kernels(wanted: Names, launches: Sequence[Launch]) -> frozenset[str]:
     for given in as_list(wanted):
         patterns = [given] if given in names else comma_separated(given)  # a name may hold a comma
         for pattern in patterns:
-            matches = kernels_named(pattern, names)
-            if not matches:
-                raise SwimlaneError(no_such_kernel(pattern, names))
-            kernels.update(matches)
+            kernels.update(require_kernels(pattern, names))
     return frozenset(kernels)
 
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
-from swimlane.analysis.units import ratio
-
 ABSENT = "-"
 
 
@@ -102,7 +100,7 @@ def percent(share: float | None) -> str:
 
 
 def time_and_share(time_us: float | None, whole_us: float | None) -> str:
-    return ABSENT if time_us is None else f"{micros(time_us)} ({percent(ratio(time_us, whole_us or 0))})"
+    return ABSENT if time_us is None else f"{micros(time_us)} ({percent(time_us / whole_us if whole_us else None)})"
 
 
 def whole(value: int | None) -> str:

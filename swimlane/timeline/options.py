@@ -78,7 +78,7 @@ class DrawOptions(Struct, frozen=True, kw_only=True):
         chosen = np.ones(len(rows), np.bool_)
         if self.kernels:
             kernels = launch.kernels_of(rows)
-            chosen &= np.array([name in self.kernels for name in kernels.names], np.bool_)[kernels.of_row]
+            chosen &= kernels.rows_named(self.kernels)
         if self.cores:
             sample, core = factorize(rows.core_type, rows.core_id)
             cores = zip(rows.core_type[sample].tolist(), rows.core_id[sample].tolist(), strict=True)

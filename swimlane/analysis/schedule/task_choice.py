@@ -28,8 +28,7 @@ def choose_task(schedule: Schedule, name: str | int, window_rows: Ints | None = 
             raise SwimlaneError(f"{error} {no_such_kernel(str(name), launch.kernels.names)}") from None
 
     row = np.arange(len(launch.rows)) if window_rows is None else window_rows
-    is_named = np.array([kernel in kernels for kernel in launch.kernels.names])
-    tasks = distinct(launch.rows.task[row[is_named[launch.kernels.of_row[row]]]])
+    tasks = distinct(launch.rows.task[row[launch.kernels.rows_named(kernels)[row]]])
     if not len(tasks):
         raise SwimlaneError(f"No task of '{name}' runs in the window. Widen it, or give a task's label.")
     keys = [schedule.start[tasks] - schedule.end[tasks]]  # at last, the longest

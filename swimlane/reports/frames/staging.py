@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.staging import extent, has_flags, staged_rows, unflagged_edges
+from swimlane.analysis.schedule.staging import extent, has_flags, staged_rows, unflagged_edges
 from swimlane.model.launch import Launch
 
 

@@ -12,9 +12,10 @@ from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.units import us
-from swimlane.model.columns import MISSING, Ints, Mask, order_by, place_in_run, sum_by
-from swimlane.model.names import UNKNOWN_KERNEL, kernel_family
+from swimlane.model.columns import Ints, Mask, order_by, place_in_run, sum_by
+from swimlane.model.names import UNKNOWN_KERNEL
 
 Kind = Literal["tune", "blocks", "fuse", "early", "edge"]
 LedgerPart = Literal["work", "shape", "scheduling"]
@@ -38,18 +39,17 @@ class PathByFamily:
     """The steps of the critical path. Those of a kernel without a name suggest nothing."""
 
     def __init__(self, schedule: Schedule) -> None:
-        path, kernels = observed_path(schedule), schedule.launch.kernels.names
-        codes: dict[str, int] = {}
-        family_of = np.array([codes.setdefault(kernel_family(name), len(codes)) for name in kernels])
+        path = observed_path(schedule)
+        families = families_of(schedule)
         self.schedule = schedule
-        self.names = list(codes)
-        self.family_of_kernel: Ints = family_of
+        self.names = families.names
+        self.family_of_kernel = families.of_kernel
         self.row = path.row
         self.task = path.task
-        self.family: Ints = family_of[path.kernel]
+        self.family: Ints = families.of_kernel[path.kernel]
         self.compute = path.compute
         self.wait: Ints = path.compute_start - np.concatenate([[schedule.run_start], path.compute_end[:-1]])
-        self.is_named: Mask = self.family != codes.get(UNKNOWN_KERNEL, MISSING)
+        self.is_named: Mask = np.array([name != UNKNOWN_KERNEL for name in self.names])[self.family]
         # A producer that was only guessed to start a transfer may not be on the path at all.
         self.is_tunable: Mask = self.is_named & ~transfer_is_guessed(schedule)[path.task]
         hands_over = self.is_named & (transfer_time(schedule)[path.task] == 0)  # no change shortens a transfer

@@ -19,7 +19,7 @@ _FEWEST_ROWS = 400
 _MOST_ROWS = 2000
 
 
-class Excerpt(Struct, frozen=True, eq=False):
+class SampleModel(Struct, frozen=True, eq=False):
     """A stretch of the run, and how many times what happens to some kernels in it happens in the whole run."""
 
     model: Model
@@ -46,10 +46,10 @@ class Excerpts:
         """Those that have been asked for."""
         return list(self._models.values())
 
-    def typical_of(self, families: Collection[str]) -> Excerpt:
+    def typical_of(self, families: Collection[str]) -> SampleModel:
         """A stretch with a usual amount of these families' work: if possible, one that already has its model."""
         if self.is_whole:
-            return Excerpt(self._models[0], 1)
+            return SampleModel(self._models[0], 1)
         work = self._work_by_stretch(families)
         in_order = np.argsort(work, kind="stable")
         median = int(in_order[np.searchsorted(np.cumsum(work[in_order]), work.sum() / 2)])
@@ -57,7 +57,7 @@ class Excerpts:
         chosen = next((stretch for stretch in self._models if is_usual[stretch]), median)
         if chosen not in self._models:
             self._models[chosen] = model_of(Schedule(_part_of(self._schedule, self._stretch == chosen)))
-        return Excerpt(self._models[chosen], float(work.sum() / work[chosen]))
+        return SampleModel(self._models[chosen], float(work.sum() / work[chosen]))
 
     def _work_by_stretch(self, families: Collection[str]) -> Ints:
         rows, kernels = self._schedule.launch.rows, self._schedule.launch.kernels

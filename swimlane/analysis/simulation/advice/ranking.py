@@ -20,7 +20,7 @@ from swimlane.analysis.simulation.advice.candidates import (
     fusion_candidates,
     tuning_candidates,
 )
-from swimlane.analysis.simulation.advice.excerpts import Excerpt, Excerpts
+from swimlane.analysis.simulation.advice.excerpts import Excerpts, SampleModel
 from swimlane.analysis.simulation.advice.guidance import (
     LEAST_SAVING,
     Advice,
@@ -46,7 +46,7 @@ _JITTER = 0.02
 
 class _Tried(Struct, frozen=True, eq=False):
     candidate: Candidate
-    excerpt: Excerpt
+    excerpt: SampleModel
     change: float  # in the excerpt
     saving: int  # in the whole run
 

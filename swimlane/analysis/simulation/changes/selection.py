@@ -10,7 +10,7 @@ from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.columns import Ints, Mask, marked
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.names import kernels_named, no_such_kernel, require_kernels
 
 
 class Selected(NamedTuple):
@@ -25,9 +25,7 @@ class Selected(NamedTuple):
 
 
 def kernels_of(launch: Launch, pattern: str) -> list[str]:
-    if names := kernels_named(pattern, launch.kernels.names):
-        return names
-    raise SwimlaneError(no_such_kernel(pattern, launch.kernels.names))
+    return require_kernels(pattern, launch.kernels.names)
 
 
 def factors_by_kernel(launch: Launch, factors: Mapping[str, float]) -> dict[str, float]:
@@ -36,8 +34,7 @@ def factors_by_kernel(launch: Launch, factors: Mapping[str, float]) -> dict[str,
 
 def by_kernel(launch: Launch, pattern: str) -> Selected:
     names = set(kernels_of(launch, pattern))
-    is_named = np.array([name in names for name in launch.kernels.names])
-    return Selected(pattern, launch.rows.task[is_named[launch.kernels.of_row]])
+    return Selected(pattern, launch.rows.task[launch.kernels.rows_named(names)])
 
 
 def by_kernel_or_label(launch: Launch, text: str) -> Selected:

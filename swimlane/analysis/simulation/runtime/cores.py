@@ -53,7 +53,7 @@ class _Thread:
         return self.busy_until
 
 
-class Cores:
+class CorePool:
     """Sets of cores are integers, as in `chip`. Columns are lists, since an event touches one entry at a time."""
 
     def __init__(self, chip: Chip, costs: Costs, duration: list[int], events: Events) -> None:

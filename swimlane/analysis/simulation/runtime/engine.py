@@ -13,7 +13,15 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import adjacency
 from swimlane.analysis.simulation.runtime.chip import NO_CORE
-from swimlane.analysis.simulation.runtime.cores import ROW_ENDS, TASK_DONE, TASK_SUBMITTED, Cores, Events, Footprint
+from swimlane.analysis.simulation.runtime.cores import (
+    ROW_ENDS,
+    ROW_NOTICED,
+    TASK_DONE,
+    TASK_SUBMITTED,
+    CorePool,
+    Events,
+    Footprint,
+)
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.columns import MISSING, Ints, distinct, order_by
@@ -63,7 +71,7 @@ class _Scheduler:
 
     def __init__(self, program: Program, costs: Costs) -> None:
         self.events: Events = []
-        self.cores = Cores(program.chip, costs, program.rows.duration.tolist(), self.events)
+        self.cores = CorePool(program.chip, costs, program.rows.duration.tolist(), self.events)
         self.resume = costs.resume
         self._set_up_queues(program)
         self._set_up_tasks(program)
@@ -122,7 +130,12 @@ class _Scheduler:
     def _handle_events(self, now: int) -> int:
         """Until there are none. Returns the time of the last."""
         events = self.events
-        handlers = (self.cores.notice, self._retire, self._complete, self._advance)
+        handlers = {
+            ROW_ENDS: self.cores.notice,
+            ROW_NOTICED: self._retire,
+            TASK_DONE: self._complete,
+            TASK_SUBMITTED: self._advance,
+        }
         has_news = True
         while True:
             if has_news and (not events or events[0][0] > now):  # what happens at one instant is seen together

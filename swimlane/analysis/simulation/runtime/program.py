@@ -9,6 +9,7 @@ from swimlane.analysis.schedule.back_pressure import submission_anchor, submissi
 from swimlane.analysis.schedule.blocks import block_of_row
 from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.schedule.staging import may_be_staged
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.chip import (
     NO_CORE,
@@ -21,7 +22,6 @@ from swimlane.analysis.simulation.runtime.chip import (
     slots_of,
 )
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.staging import may_be_staged
 from swimlane.model.columns import (
     Ints,
     Mask,

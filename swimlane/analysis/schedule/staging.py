@@ -15,13 +15,13 @@ from swimlane.model.columns import MISSING, Ints, Mask, marked
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TaskKind
 
-Extent = Literal["full", "partial", "none"]
+StagedShare = Literal["full", "partial", "none"]
 
 
 class Staging(Struct, frozen=True, kw_only=True):
     """A figure is null where the capture lacks the stamps or the flags."""
 
-    staged: Extent | None
+    staged: StagedShare | None
     staged_rows: int | None
     unflagged_producers: list[str] | None
 
@@ -33,7 +33,7 @@ def staged_rows(schedule: Schedule) -> Ints:
     return np.where((schedule.dispatch >= 0) & schedule.launch.has_graph, staged, MISSING)
 
 
-def extent(staged: int, rows: int) -> Extent | None:
+def extent(staged: int, rows: int) -> StagedShare | None:
     if staged == MISSING:
         return None
     if not staged:
