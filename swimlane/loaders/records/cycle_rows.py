@@ -211,11 +211,21 @@ def _note_token_gaps(document: Document, rows: CoreRows) -> None:
     firsts = np.flatnonzero(run_starts(rows.epoch, rows.core_id) & (rows.epoch == rows.epoch.min(initial=2**62)))
     # Tokens start at 1, so a core that starts far later than another has lost its first buffer.
     late = firsts[(rows.token[firsts] > _FIRST_BUFFER_ROWS) & (rows.token[firsts] == 1).any()]
-    # Where jumps are common, the tokens are not a plain count and say nothing about loss.
-    gaps = np.concatenate([late, gaps + 1 if len(gaps) * _COMMON_JUMPS <= count(same_core) else missing(0)])
+    are_rare = len(gaps) * _COMMON_JUMPS <= count(same_core)
+    # Tokens that neither begin at 1 on every core nor mostly go up by one are no count, and say nothing about loss.
+    are_a_count = (len(firsts) > 1 and (rows.token[firsts] == 1).all()) or 2 * len(gaps) < count(same_core)
+    is_loss = are_rare or (are_a_count and _have_room(rows, gaps, step[gaps] - 1))
+    gaps = np.concatenate([late, gaps + 1 if is_loss else missing(0)])
     message = "Dispatch tokens jump, as they do when a full buffer is lost. Capture a shorter run, or at a lower level."
     examples = (f"core {rows.core_id[at]} before token {rows.token[at]}" for at in gaps)
     document.note(make_finding(FindingKind.LOST_BUFFERS, message, len(gaps), examples))
+
+
+def _have_room(rows: CoreRows, gaps: Ints, skipped: Ints) -> bool:
+    """Whether most jumps leave their core the time to run the skipped rows, were these as short as the shortest."""
+    shortest = max(1, int((rows.end - rows.start).min()))
+    pause = rows.start[gaps + 1] - rows.end[gaps]
+    return bool(np.mean(pause / shortest >= skipped) > 1 / 2)
 
 
 def _places(rows: _TokenRows) -> Iterator[str]:

@@ -155,3 +155,27 @@ def test_lifecycle_records_count_towards_time_zero(tmp_path, drawn):
         ("Lifecycle_1", "handshake", 0, 2000),
         ("AIC_0", "unknown(t0)", 6000, 7000),
     ]
+
+
+def with_tokens(folder, tokens_by_core):
+    rows = [
+        [core, 100 * core + token, token, 10 * token, 10 * token + 5]
+        for core, tokens in enumerate(tokens_by_core)
+        for token in tokens
+    ]
+    return make_raw(folder, rows)
+
+
+@pytest.mark.parametrize("tokens", [[1, 2, 3, 7, 8, 9], [1, 9], [21, 22, 23, 27, 28]])
+def test_a_stretch_that_every_core_lost_is_noticed(tmp_path, tokens):
+    assert troubles(with_tokens(tmp_path, [tokens] * 3)) == {"lost_buffers": ("warning", 3)}
+
+
+def test_tokens_that_count_across_the_cores_show_no_loss(tmp_path):
+    assert troubles(with_tokens(tmp_path, [[1, 4, 7], [2, 5, 8], [3, 6, 9]])) == {}
+
+
+def test_common_jumps_that_leave_no_time_for_the_skipped_rows_are_no_loss(tmp_path):
+    tokens = [1, 2, 3, 1001, 1002, 1003]
+    rows = [[core, turn, token, 10 * turn + 1, 10 * turn + 6] for core in range(3) for turn, token in enumerate(tokens)]
+    assert "lost_buffers" not in troubles(make_raw(tmp_path, rows))
