@@ -104,7 +104,7 @@ def repeat_of(
         profile=profiles[longest],
         layered=within_layers(profiles[longest], by_rank[longest]),
         course=course_of(by_rank[longest]),
-        extent=extent_of(by_rank, profiles, findings, passed_over),
+        extent=extent_of(by_rank, findings, passed_over),
         rank=longest or None,
         late_rank=late[0] if late else None,
         start_skew_us=start_skew_us(timings),

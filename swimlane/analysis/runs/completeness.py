@@ -1,15 +1,19 @@
 """Whether the runs of a comparison hold all their data. A run that lost some looks faster than it was."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.runs.headline import Profile
+from swimlane.analysis.runs.kernel_changes import names_cannot_match
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import factorize
 from swimlane.model.findings import Finding, troubles
+from swimlane.model.names import UNKNOWN_KERNEL
 
 # Rows that only the scheduler recorded, or a rank's file without any.
 _OTHER_LOSSES = (FindingKind.UNMATCHED_SCHEDULER_ROWS.code, FindingKind.NO_ROWS.code)
@@ -20,7 +24,9 @@ class RankExtent(Struct, frozen=True):
 
     launches: int
     rows: dict[str, int]  # of each kernel
+    tasks: dict[str, int]
     outer_kernels: set[str]  # those with which a launch begins or ends
+    ends_narrow: bool  # a launch's last task has fewer rows than the task of its kernel before it
     lists_tasks: bool  # a graph says what should have run, so a loss would be a finding
 
 
@@ -30,10 +36,7 @@ class Extent(Struct, frozen=True):
 
 
 def extent_of(
-    by_rank: Mapping[str, Sequence[Schedule]],
-    profiles: Mapping[str, Profile],
-    findings: Sequence[Finding],
-    passed_over: Sequence[Finding],
+    by_rank: Mapping[str, Sequence[Schedule]], findings: Sequence[Finding], passed_over: Sequence[Finding]
 ) -> Extent:
     """`passed_over` are the findings about files that were left out."""
     losses = [
@@ -41,7 +44,7 @@ def extent_of(
         *(sentence for own in by_rank.values() for schedule in own for sentence in doubts_about(schedule).about_rows),
         *(finding.message for finding in troubles(findings) if finding.code in _OTHER_LOSSES),
     ]
-    ranks = {rank: _rank_extent(schedules, profiles[rank]) for rank, schedules in by_rank.items()}
+    ranks = {rank: _rank_extent(schedules) for rank, schedules in by_rank.items()}
     return Extent(ranks, losses[0] if losses else None)
 
 
@@ -66,6 +69,7 @@ def _with_names(run: Extent, renamed: Mapping[str, str]) -> Extent:
         name: replace(
             rank,
             rows={renamed.get(kernel, kernel): rows for kernel, rows in rank.rows.items()},
+            tasks={renamed.get(kernel, kernel): tasks for kernel, tasks in rank.tasks.items()},
             outer_kernels={renamed.get(kernel, kernel) for kernel in rank.outer_kernels},
         )
         for name, rank in run.ranks.items()
@@ -89,11 +93,21 @@ def _side_shortfalls(side: Mapping[str, Extent], others: Sequence[Extent]) -> It
             yield f"{path} {lack}."
 
 
-def _rank_extent(schedules: Sequence[Schedule], profile: Profile) -> RankExtent:
-    launches = [schedule.launch for schedule in schedules if len(schedule.launch.rows)]
+def _rank_extent(schedules: Sequence[Schedule]) -> RankExtent:
+    timed = [schedule for schedule in schedules if len(schedule.launch.rows)]
+    launches = [schedule.launch for schedule in timed]
+    rows = Counter[str]()
+    tasks = Counter[str]()
+    for launch in launches:
+        kernels = launch.kernels
+        one_row_a_task, _ = factorize(kernels.of_row, launch.rows.task)
+        rows.update(dict(zip(kernels.names, np.bincount(kernels.of_row).tolist(), strict=True)))
+        tasks.update(dict(zip(kernels.names, np.bincount(kernels.of_row[one_row_a_task]).tolist(), strict=True)))
     return RankExtent(
         launches=len(launches),
-        rows={name: kernel.rows for name, kernel in profile.kernels.items()},
+        rows=dict(rows),
+        tasks=dict(tasks),
+        ends_narrow=any(map(_ends_narrow, timed)),
         outer_kernels={
             launch.kernels.names[launch.kernels.of_row[row]]
             for launch in launches
@@ -101,6 +115,13 @@ def _rank_extent(schedules: Sequence[Schedule], profile: Profile) -> RankExtent:
         },
         lists_tasks=all(launch.tasks.has_kernel_ids[launch.timed].all() for launch in launches),
     )
+
+
+def _ends_narrow(schedule: Schedule) -> bool:
+    task_of_row = schedule.launch.rows.task
+    last = task_of_row[-1]
+    earlier = task_of_row[(schedule.kernel[task_of_row] == schedule.kernel[last]) & (task_of_row != last)]
+    return bool(len(earlier) and schedule.row_count[last] < schedule.row_count[earlier[-1]])
 
 
 def _lacks(run: Extent, other: Extent) -> Iterator[str]:
@@ -115,15 +136,24 @@ def _lacks(run: Extent, other: Extent) -> Iterator[str]:
         on_rank = f" on {name}" if name else ""
         if own.launches < full.launches:
             yield f"has {own.launches} of the {full.launches} launches{on_rank}"
-        elif kernel := _cut_off_kernel(own, full):
-            yield (
-                f"lacks rows of {kernel} at its start or end{on_rank} and has none in their place; "
-                "only its deps.json could tell whether they were lost or removed"
-            )
+        elif not own.lists_tasks and (lack := _cut_off(own, full)):
+            yield f"{lack}{on_rank}; only its deps.json could tell whether they were lost or removed"
 
 
-def _cut_off_kernel(own: RankExtent, full: RankExtent) -> str | None:
-    """Without a graph, a run that lost its last rows shows it only beside a whole one."""
-    if own.lists_tasks or any(rows > full.rows.get(name, 0) for name, rows in own.rows.items()):
-        return None
-    return next((name for name in sorted(full.outer_kernels) if own.rows.get(name, 0) < full.rows[name]), None)
+def _cut_off(own: RankExtent, full: RankExtent) -> str | None:
+    """Without a graph, a run that lost its last rows shows it only beside a whole one.
+
+    Tasks count as well as rows, since more blocks in each task would make up for the rows of those that are lost.
+    """
+    for unit, has, due in (("rows", own.rows, full.rows), ("tasks", own.tasks, full.tasks)):
+        if names_cannot_match(has, due):
+            if sum(has.values()) < sum(due.values()):
+                return f"lacks {unit}"
+        elif own.outer_kernels <= due.keys():  # or else a new kernel has taken their place
+            for kernel in sorted(full.outer_kernels):
+                if has.get(kernel, 0) < due[kernel]:
+                    of_kernel = "" if kernel == UNKNOWN_KERNEL else f" of {kernel}"
+                    return f"lacks {unit}{of_kernel} at its start or end"
+    if own.ends_narrow and not full.ends_narrow and own.rows != full.rows:
+        return "lacks rows of its last task"
+    return None

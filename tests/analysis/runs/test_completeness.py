@@ -97,3 +97,40 @@ def test_one_run_given_twice_is_one_run(tmp_path, again):
     assert result["verdict"] == "unknown"
     assert result["base"]["makespans_us"] == [100]
     assert [finding["code"] for finding in result["findings"]] == ["repeated_run"]
+
+
+def in_blocks(folder, blocks, names=("mm",)):
+    """Without a graph: one task after another, each with so many rows, and the kernels in turn."""
+    rows = [
+        row(task, core, 10 * task, 10 * task + 9, kernel=task % len(names))
+        for task, count in enumerate(blocks)
+        for core in range(count)
+    ]
+    return make(folder, rows, names=list(names))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "reason"), [([8, 8, 8], "lacks tasks of mm"), ([8, 8, 8, 8, 3], "lacks rows of its last task")]
+)
+def test_more_blocks_do_not_make_up_for_a_lost_end(gate, tmp_path, blocks, reason):
+    in_blocks(tmp_path / "base", [4] * 5)
+    in_blocks(tmp_path / "new", blocks)
+    assert_refused(gate(), reason)
+
+
+def test_more_blocks_alone_are_no_loss(gate, tmp_path):
+    in_blocks(tmp_path / "base", [4] * 5)
+    in_blocks(tmp_path / "new", [8] * 5)
+    assert gate().json["doubts"] == []
+
+
+def test_a_side_without_names_is_held_to_the_totals(gate, tmp_path):
+    in_blocks(tmp_path / "base", [4] * 6, ["mm", "add"])
+    (in_blocks(tmp_path / "new", [4] * 4, ["mm", "add"]) / "name_map.json").unlink()
+    assert_refused(gate(), "lacks rows")
+
+
+def test_a_new_last_kernel_takes_the_place_of_the_old(gate, tmp_path):
+    in_blocks(tmp_path / "base", [4] * 3, ["norm", "mm", "add"])
+    in_blocks(tmp_path / "new", [4] * 2, ["norm", "mm_add"])
+    assert gate().json["doubts"] == []
