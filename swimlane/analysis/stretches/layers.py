@@ -171,12 +171,12 @@ def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
 
 
 def _repeats_among(schedule: Schedule, tasks: Ints) -> Iterator[Repeats]:
-    """The regular ones, the finest first; but those with a repeat cut in two only if there are no others."""
+    """The regular ones, the finest first; but those that cut layers in two only if there are no others."""
     for program in _programs(schedule, tasks):
         proposals = islice(_promising_marks(schedule, tasks, program), _COUNTS_TRIED)
         doubtful = []
         for repeats in filter(None, (regular_repeats(program, marks) for marks in proposals)):
-            if repeats.has_a_split:
+            if repeats.has_a_split or repeats.are_halves:
                 doubtful.append(repeats)
             else:
                 yield repeats

@@ -20,6 +20,8 @@ _LEAST_KERNEL_SHARE = 0.2  # of all kernels, in a repeat; a loop inside one laye
 _NOTABLE_WORK = 0.02  # of a repeat; lighter kernels do not make it another kind
 _MOST_KINDS = 4
 _ALIKE = 0.4  # two kinds of layer share more than this, the two halves of one layer less
+_SAME_JOB = 0.75  # a kernel does the same job in two repeats if its work in one is this much of that in the other
+_LEAST_COMMON_WORK = 0.15  # of the lighter of two kinds of layer, in kernels that do the same job in both
 _LENGTH_TOLERANCE = 0.3
 _ORDER_TOLERANCE = 0.12  # a random order is about 0.3 from the usual one
 _REGULAR_SHARE = 0.75
@@ -90,6 +92,21 @@ class Repeats:
         by_work = (work * shared).sum(axis=1) / np.maximum(work.sum(axis=1), 1)
         likeness: Floats = (by_kernels + by_work) / 2
         return likeness
+
+    @property
+    def are_halves(self) -> bool:
+        """Whether two sorts of repeat take turns, and have next to nothing in common but the names of kernels.
+
+        Two kinds of layer share their attention or their MLP. The halves of a layer share only light kernels, such
+        as a norm, and general ones, such as a matmul, that do another job in each.
+        """
+        comes_and_goes = self.has_kernel[:-1] != self.has_kernel[1:]
+        if len(self) < 4 or comes_and_goes.mean(axis=0).max() <= _REGULAR_SHARE:
+            return False
+        less = np.minimum(self.work[:-1], self.work[1:])
+        common = np.where(less >= _SAME_JOB * np.maximum(self.work[:-1], self.work[1:]), less, 0).sum(axis=1)
+        total = self.work.sum(axis=1)
+        return bool(np.mean(common < _LEAST_COMMON_WORK * np.minimum(total[:-1], total[1:])) > 1 / 2)
 
     @property
     def has_a_split(self) -> bool:

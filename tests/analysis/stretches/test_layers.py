@@ -9,7 +9,14 @@ from tests.support.models import ATTENTION, DENSE, EXPERTS, GAP_US, NORM, Step, 
 
 WINDOWED = [step._replace(kernel="window") if step.kernel == "attention" else step for step in DENSE]
 INNER_LOOP = [Step("score", 10), Step("merge", 5, first_core=10)]
+ADD = Step("add", 4, first_core=10)
+FIRST_HALF = [NORM, Step("matmul", 25, 2), Step("attention", 45, 4), Step("matmul", 12, 2), ADD]
+MLP_HALF = [NORM, Step("matmul", 60, 2), Step("gelu", 9, first_core=10), Step("matmul", 55, 2), ADD]
+EXPERT_HALF = [NORM, Step("router", 20, first_core=10), Step("matmul", 70, 4), ADD]
 MODELS = {
+    "halves that share a general kernel": [FIRST_HALF + MLP_HALF] * 7,
+    "two such layers": [FIRST_HALF + MLP_HALF] * 2,
+    "alternating kinds of such layers": [FIRST_HALF + MLP_HALF, FIRST_HALF + EXPERT_HALF] * 4,
     "one kind": [DENSE] * 6,
     "two layers": [DENSE] * 2,
     "dense, then experts": [DENSE] * 3 + [EXPERTS] * 9,
