@@ -52,6 +52,7 @@ def attribute_change(base: Course, new: Course) -> Pieces:
     pairing = pair_paths(base, new)
     legs = pairing.legs
     leg_start, leg_end = _leg_bounds(base, legs)
+    paths_meet = leg_end - _time_of_closing_task(base, legs)
 
     def differences(kind: ShiftKind, pairs: RowPairs, since: Ints, before: Ints, after: Ints) -> Pieces:
         kernel = fill_missing(pick(base.kernel, pairs.base), pick(new.kernel, pairs.new))
@@ -62,7 +63,7 @@ def attribute_change(base: Course, new: Course) -> Pieces:
             kernel=kernel,
             cause=_changed_cause(base, new, pairs, change) if kind == "wait" else missing(len(kernel)),
             start=fill_missing(start, leg_start[pairs.leg]),
-            end=fill_missing(end, leg_end[pairs.leg]),
+            end=fill_missing(end, paths_meet[pairs.leg]),
             change=change.astype(float),
         )
 
@@ -103,6 +104,15 @@ def _leg_bounds(base: Course, legs: Legs) -> tuple[Ints, Ints]:
     lasts = sum_by(legs.of_base, step_times(base), len(legs.change))
     end = np.cumsum(lasts)
     return end - lasts, end
+
+
+def _time_of_closing_task(base: Course, legs: Legs) -> Ints:
+    """Each leg but the last ends with a task of both paths. What only the new path has comes before that task."""
+    size = len(legs.change)
+    task = base.task[base.path]
+    closing_task = pick(task, max_by(legs.of_base, np.arange(len(task)), size))
+    closes = (task == closing_task[legs.of_base]) & (legs.of_base < size - 1)
+    return sum_by(legs.of_base[closes], step_times(base)[closes], size)
 
 
 def _fit_to_legs(change: Ints, leg: Ints, leg_change: Ints) -> tuple[Floats, Ints]:

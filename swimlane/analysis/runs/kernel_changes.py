@@ -4,15 +4,18 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.runs.headline import KernelProfile, Profile, mean_of_known
 from swimlane.analysis.runs.intervals import interval_of_change
 from swimlane.analysis.units import ratio
+from swimlane.model.columns import Mask
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:_(?P<number>[0-9]{1,9}))?(?P<half>_ai[cv])?", re.DOTALL)
 _MADE_UP = re.compile(rf"{UNKNOWN_KERNEL}|func_[0-9]+_[a-z]+")  # see `kernel_name`
+_JITTER = 0.1  # busy times that differ by less than this share speak for the same kernel
 
 
 class KernelChange(Struct, frozen=True, kw_only=True):
@@ -36,19 +39,18 @@ class KernelChange(Struct, frozen=True, kw_only=True):
 
 
 def renamed_kernels(base: Sequence[Profile], new: Sequence[Profile]) -> dict[str, str]:
-    """The new name of each base kernel that the compiler numbered anew: `mm_3` may have become `mm_4`.
-
-    The copies of a kernel are matched in order, if both sides have equally many.
-    """
-    before = _copies({name for run in base for name in run.kernels})
-    after = _copies({name for run in new for name in run.kernels})
-    return {
-        old: now
-        for stem, copies in before.items()
-        if len(copies) == len(after.get(stem, ()))
-        for old, now in zip(copies, after[stem], strict=True)
-        if old != now
-    }
+    """The new name of each base kernel that the compiler numbered anew: `mm_3` may have become `mm_4`."""
+    before = _mean_busy_us(base)
+    after = _mean_busy_us(new)
+    new_copies = _copies(after)
+    renamed: dict[str, str] = {}
+    for stem, copies in _copies(before).items():
+        successors = new_copies.get(stem, [])
+        pairs = _renumbering({name: before[name] for name in copies}, {name: after[name] for name in successors})
+        renamed |= {old: now for old, now in pairs.items() if old != now}
+        if pairs:  # a copy that is gone must not pass for the one that took over its number
+            renamed |= {old: f"{old} of the base" for old in copies if old not in pairs and old in after}
+    return renamed
 
 
 def names_cannot_match(base: Collection[str], new: Collection[str]) -> bool:
@@ -78,6 +80,42 @@ def kernel_changes(
         for name in sorted(cores)
     ]
     return sorted(changes, key=size, reverse=True)
+
+
+def _mean_busy_us(runs: Sequence[Profile]) -> dict[str, float]:
+    names = {name for run in runs for name in run.kernels}
+    return {
+        name: mean_of_known(run.kernels[name].busy_us for run in runs if name in run.kernels) or 0 for name in names
+    }
+
+
+def _renumbering(before: dict[str, float], after: dict[str, float]) -> dict[str, str]:
+    """One kernel's copies, paired in order; or nothing, if going by their names leaves no more changes to explain.
+
+    The side with more copies is taken to have them in one place, where the times on either side of it fit best.
+    """
+    shared = [name for name in before if name in after]
+    changed = _differ([before[name] for name in shared], [after[name] for name in shared])
+    changes_by_name = len(before.keys() ^ after.keys()) + changed.sum()
+
+    size = min(len(before), len(after))
+    if not size:
+        return {}
+    old, now = list(before.values()), list(after.values())
+    from_front = _differ(old[:size], now[:size])
+    from_back = _differ(old[-size:], now[-size:])
+    changed_if_cut_at = from_back.sum() + np.concatenate([[0], np.cumsum(from_front) - np.cumsum(from_back)])
+    cut = size - int(changed_if_cut_at[::-1].argmin())
+    extra = abs(len(before) - len(after))
+    # Where the counts differ, a pair of unlike times may as well be one copy removed and another added.
+    if extra + changed_if_cut_at[cut] * (2 if extra else 1) >= changes_by_name:
+        return {}
+    old_names, new_names = (names[:cut] + names[len(names) - size + cut :] for names in (list(before), list(after)))
+    return dict(zip(old_names, new_names, strict=True))
+
+
+def _differ(before: Sequence[float], after: Sequence[float]) -> Mask:
+    return ~np.isclose(after, before, rtol=_JITTER)
 
 
 def _copies(names: Collection[str]) -> dict[str, list[str]]:

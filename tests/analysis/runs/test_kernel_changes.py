@@ -36,6 +36,23 @@ def test_kernels_are_matched_across_a_numeric_suffix(tmp_path, base, new, expect
     assert matches(before, after) == expected
 
 
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ({"mm_2": 70, "mm_3": 30, "mm_4": 8}, {"mm_1 (removed)": -8, "mm_4 (added)": 8}),
+        ({"mm_2": 8, "mm_3": 70, "mm_4": 30, "mm_5": 5}, {"mm_5 (added)": 5}),
+        ({"mm_1": 8, "mm_2": 5, "mm_3": 70, "mm_4": 30}, {"mm_2 (added)": 5}),
+        ({"mm_1": 8, "mm_2": 30}, {"mm_2 of the base (removed)": -70}),
+        ({"mm_2": 8, "mm_3": 50, "mm_4": 30}, {"mm_3": -20}),
+        ({"mm_1": 70, "mm_2": 8, "mm_3": 30}, {"mm_1": 62, "mm_2": -62}),
+    ],
+)
+def test_copies_are_matched_in_the_way_that_leaves_the_fewest_changes(tmp_path, new, expected):
+    base = chain(tmp_path / "base", mm_1=8, mm_2=70, mm_3=30)
+    shifts = swimlane.compare(base, chain(tmp_path / "new", **new)).to_dict()["shifts"]
+    assert {shift["what"]: shift["change_us"] for shift in shifts} == expected
+
+
 def test_a_renumbered_kernel_has_one_shift(tmp_path):
     comparison = swimlane.compare(chain(tmp_path / "base", mm_3=5), chain(tmp_path / "new", mm_4=8))
     assert comparison.shifts[["what", "change_us"]].values.tolist() == [["mm_4", 3]]

@@ -131,6 +131,13 @@ def test_fused_kernels_give_their_time_and_the_wait_between_them(tmp_path, edges
     }
 
 
+def test_an_added_kernel_lies_where_those_that_it_replaces_did(tmp_path):
+    base = run(tmp_path / "base", [("x", 0, 0, 5), ("a", 0, 5, 15), ("b", 0, 15, 30), ("y", 0, 30, 90)])
+    new = run(tmp_path / "new", [("x", 0, 0, 5), ("ab", 0, 5, 23), ("y", 0, 23, 83)])
+    (added,) = (shift for shift in shifts(base, new) if shift["kernel"] == "ab")
+    assert (added["start_us"], added["end_us"]) == (5, 30)
+
+
 def test_a_kernel_in_more_blocks_is_still_the_same_kernel(tmp_path):
     base = make(tmp_path / "base", [row(0, 0, 0, 80)], [], names=["mm"])
     new = make(tmp_path / "new", [row(0, core, 0, 20) for core in range(4)], [], names=["mm"])
