@@ -11,7 +11,7 @@ from swimlane.analysis.runs.headline import Headline
 from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
 from swimlane.analysis.runs.ranks.chips import Chips
 from swimlane.analysis.runs.ranks.side_by_side import RankComparison, compare_ranks
-from swimlane.analysis.runs.ranks.verdict import judged_among_ranks
+from swimlane.analysis.runs.ranks.verdict import AmongRanks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.findings import Finding
 
@@ -49,19 +49,15 @@ def summarize(
     """`by_rank` has the launches that were asked for, and `chips` the whole run of which they are part."""
     ranked = [(rank, schedule) for rank, own in by_rank.items() for schedule in own]
     ranks = compare_ranks(chips)
-    shared = _shared_numbers(chips)
+    judge = AmongRanks(chips, ranks).judge
     described, chosen = described_launch(by_rank, chips, ranks)
     asked_about = [*(factors or ())] if task is None else [*(factors or ()), str(task)]
     refuse_kernels_of_other_launches(asked_about, chosen.launch, [schedule.launch for _, schedule in ranked])
-
-    def judged(rank: str, schedule: Schedule, own: LaunchFigures) -> tuple[LaunchFigures, list[str]]:
-        return judged_among_ranks(own, schedule, rank, ranks, is_shared=schedule.launch.number in shared)
-
-    in_depth, sentences = judged(described, chosen, launch_figures(chosen, factors=factors, task=task))
+    in_depth, sentences = judge(launch_figures(chosen, factors=factors, task=task), chosen, described)
     briefs = [
         launch_brief(rank, schedule, in_depth, sentences)
         if schedule is chosen
-        else launch_brief(rank, schedule, *judged(rank, schedule, launch_figures(schedule, in_depth=False)))
+        else launch_brief(rank, schedule, *judge(launch_figures(schedule, in_depth=False), schedule, rank))
         for rank, schedule in ranked
     ]
     return CaptureFigures(

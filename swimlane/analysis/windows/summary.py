@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import asdict, replace
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures, launch_brief
-from swimlane.analysis.runs.ranks.verdict import judged_among_ranks, runs_a_collective
+from swimlane.analysis.runs.ranks.chips import Chips
+from swimlane.analysis.runs.ranks.verdict import AmongRanks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.analysis.windows.figures import window_figures
@@ -27,7 +28,7 @@ def launches_holding(by_rank: Mapping[str, Sequence[Schedule]], scope: Scope) ->
 
 
 def narrow(
-    whole: CaptureFigures, schedules: Sequence[Schedule], scope: Scope, task: str | int | None
+    whole: CaptureFigures, schedules: Sequence[Schedule], chips: Chips, scope: Scope, task: str | int | None
 ) -> CaptureFigures:
     """The findings, and what the capture cannot tell, stay those of the whole."""
     described = next(schedule for schedule in schedules if schedule.launch.number == whole.launch)
@@ -45,8 +46,7 @@ def narrow(
         notes.append("Advice and estimates are for whole runs. Leave out the window to get them.")
     # The shape's evidence is in the tasks as a program of their own, on which the ledger rests.
     schedule = window.as_a_run if figures.ledger else window.schedule
-    is_shared = runs_a_collective(figures, whole.ranks)
-    figures, sentences = judged_among_ranks(figures, schedule, rank or "", whole.ranks, is_shared=is_shared)
+    figures, sentences = AmongRanks(chips, whole.ranks).judge(figures, schedule, rank or "", stretch)
     return replace(
         whole,
         **asdict(figures),

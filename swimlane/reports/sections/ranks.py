@@ -22,7 +22,6 @@ from swimlane.reports.sections.launches import HEADLINE_COLUMNS, PATH_COLUMNS
 
 _TOP_KERNELS = 5
 _WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.", is_time=True)
-_ALIGNMENTS = {"clock": "the host's clock", "collective": "the end of their first collective"}
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -30,18 +29,22 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     if ranks is None:
         return
     yield Heading("Ranks (times in us)")
-    yield Sentences(list(_sentences(ranks, len(figures.launches))))
+    yield Sentences([*_sentences(ranks, len(figures.launches)), *ranks.doubts])
     header = [Column("Rank", "A chip, with its launches added up."), *HEADLINE_COLUMNS, *PATH_COLUMNS]
     rows = [_cells(line) for line in ranks.lines]
     if ranks.collectives:
         header.append(_WAITING_COLUMN)
         rows = [[*cells, number(line.collective_wait_us)] for cells, line in zip(rows, ranks.lines, strict=True)]
     yield Table(header, rows, places=[Place(rank=line.rank) for line in ranks.lines])
-    if any(each.difference_us for each in ranks.kernels) and (medium.lists_everything or not ranks.late_causes):
+    differ = not ranks.incomplete and any(each.difference_us for each in ranks.kernels)
+    if differ and (medium.lists_everything or not ranks.late_causes):
         yield _kernel_differences(ranks)
 
 
 def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
+    if ranks.incomplete:
+        yield f"Records of {', '.join(ranks.incomplete)} are lost, so this capture cannot tell which rank is slowest."
+        return
     scope = []
     if ranks.shared_launches and launches > len(ranks.lines):
         scope.append(f" in {counted(ranks.shared_launches, 'shared launch', 'shared launches')}")
@@ -57,9 +60,19 @@ def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
     if not ranks.shared_launches:
         yield "Nothing tells which launches ran together, so each rank's are added up, and none is called late."
     elif ranks.aligned_by:
-        yield f"The ranks start up to {micros(ranks.start_skew_us)} apart, going by {_ALIGNMENTS[ranks.aligned_by]}."
+        yield _skew(ranks)
     else:
-        yield "The clocks cannot tell the ranks' starts apart. A kernel that all leave together can: see --collective."
+        remedy = "" if ranks.doubts else " A kernel that all leave together can: see --collective."
+        yield f"The clocks cannot tell the ranks' starts apart.{remedy}"
+
+
+def _skew(ranks: RankComparison) -> str:
+    skew = micros(ranks.start_skew_us)
+    start = "together" if skew == micros(0) else f"up to {skew} apart"
+    if ranks.aligned_by == "collective":
+        return f"The ranks start {start}, going by the end of their first collective."
+    width = micros(ranks.placement_width_us)
+    return f"The ranks start {start}, going by the host's clock, which places each to within {width}."
 
 
 def _kernel_differences(ranks: RankComparison) -> Table:

@@ -78,15 +78,17 @@ def _cells(stage: Stage) -> list[str]:
 
 def _meanwhile(stage: Stage) -> str:
     """What the thread with the most time in one kind of phase did, and which thread lagged."""
-    opening = f"In {stage.name}, the path waits {micros(stage.wait_us)}. Meanwhile"
+    where = f"In {stage.name}" if stage.kernels else "While no kernel runs"
+    opening = f"{where}, the path waits {micros(stage.wait_us)}. Meanwhile"
     length_us = stage.end_us - stage.start_us
     phases = [(time, kind, each.thread) for each in stage.threads for kind, time in each.phases_us.items()]
     time, kind, thread = max(phases, default=(0, "", 0))
     if time >= _NOTABLE_PHASE * length_us:
         activity = f"thread {thread} spends {micros(time)} in '{kind}'"
     else:
-        busiest = max(sum(each.phases_us.values()) for each in stage.threads)
-        activity = f"no thread is in a recorded phase for more than {busiest / length_us:.0%} of the stage"
+        busiest = max(sum(each.phases_us.values()) for each in stage.threads) / length_us
+        extent = f" for more than {max(busiest, 0.01):.0%} of the stage" if busiest else ""
+        activity = f"no thread is in a recorded phase{extent}"
     return f"{opening} {activity}.{_lag(stage.threads)}"
 
 

@@ -160,3 +160,137 @@ def test_a_comparison_of_one_rank_finds_what_made_it_late(cli, tmp_path):
     assert "--rank rank1" in " ".join(cli("compare", *sides).out.split())
     shifts = cli("compare", *sides, "--rank", "rank1", "--json").json["shifts"]
     assert [(shift["what"], shift["change_us"]) for shift in shifts] == [("mm", 70)]
+
+
+def in_step(folder, lengths, cost=5):
+    """`lengths` has a line for each rank: the time of mm before each all_reduce, which all ranks leave together."""
+    for number, own in enumerate(lengths):
+        rounds = zip(own, map(max, *lengths), strict=True)
+        steps = [step for mm, longest in rounds for step in (("mm", mm), ("all_reduce", longest - mm + cost))]
+        rank(folder / f"rank{number}/d0", steps)
+    return folder
+
+
+def lose(folder, tasks):
+    def without(content):
+        content["aicore_tasks"] = [row for row in content["aicore_tasks"] if row[1] not in tasks]
+
+    edit(records_file(folder), without)
+
+
+def verdict_of(folder, **options):
+    return " ".join(swimlane.analyze(folder, **options).to_dict()["verdict"])
+
+
+def test_a_rank_that_waits_for_all_others_is_not_told_to_tune(tmp_path):
+    result = swimlane.analyze(in_step(tmp_path, [[20], [100], [100.5], [100]]), rank="rank0").to_dict()
+    assert result["ranks"]["late"] is None
+    assert result["limit"] == "unknown"
+    assert result["tuning"] == []
+    assert "--rank rank2" in result["verdict"][-1]
+
+
+def test_the_verdict_tells_of_a_long_wait_though_no_rank_is_late(tmp_path):
+    assert "rank0 is early: it waits 80.50 us" in verdict_of(in_step(tmp_path, [[20], [100], [100.5], [100]]))
+
+
+def test_a_rank_close_behind_the_late_one_is_named(tmp_path):
+    assert "Almost as late: rank3." in verdict_of(in_step(tmp_path, [[20], [20], [101], [100]]))
+
+
+@pytest.mark.parametrize("lengths", [[[90, 20], [20, 92]], [[90, 20, 20], [20, 91, 20], [20, 20, 92]]])
+def test_of_ranks_that_take_turns_none_is_the_late_one(tmp_path, lengths):
+    result = swimlane.analyze(in_step(tmp_path, lengths), rank="rank0").to_dict()
+    assert result["ranks"]["late"] is None
+    assert result["limit"] == "unknown"
+    assert "take turns" in result["verdict"][1]
+    assert result["verdict"][2].startswith("The others also wait 70.00 us for rank0")
+
+
+@pytest.mark.parametrize(("cost", "limit"), [(95, "unknown"), (150, "shape")])
+def test_a_short_wait_does_not_make_the_shape_the_limit(tmp_path, cost, limit):
+    for name, arrives in (("rank0", 100), ("rank1", 115)):
+        tasks = [Task("mm", [(0, 0, arrives)]), Task("all_reduce", [(1, arrives, 115 + cost)], [0])]
+        chip_capture(tmp_path / name / "d0", tasks, clusters=1)
+    result = swimlane.analyze(tmp_path, rank="rank0").to_dict()
+    assert result["limit"] == limit
+    assert "rank0 waits 15.00 us" in " ".join(result["verdict"])
+
+
+def test_a_rank_that_lost_its_last_tasks_does_not_make_another_the_slowest(tmp_path):
+    lose(in_step(tmp_path, [[20] * 3, [90] * 3]) / "rank0/d0", {4, 5})
+    result = swimlane.analyze(tmp_path)
+    ranks = result.to_dict()["ranks"]
+    assert ranks["incomplete"] == ["rank0"]
+    assert ranks["slower_than_others_pct"] is None
+    assert ranks["doubts"] == [
+        "The waiting in all_reduce cannot be measured: rank0 has 2 of its tasks and rank1 has 3."
+    ]
+    assert "cannot tell which rank is slowest" in str(result)
+
+
+def test_collectives_are_not_paired_across_lost_ones(tmp_path):
+    in_step(tmp_path, [[20, 20, 20], [90, 20, 20]])
+    lose(tmp_path / "rank0/d0", {0, 1})
+    lose(tmp_path / "rank1/d0", {4, 5})
+    ranks = ranks_of(tmp_path)
+    assert ranks["collectives"] == []
+    assert ranks["start_skew_us"] is None
+
+
+@pytest.mark.parametrize("extra", ["task", "launch"])
+def test_a_long_collective_without_a_counterpart_leaves_the_limit_open(tmp_path, extra):
+    late_pair(tmp_path)
+    if extra == "task":
+        rank(tmp_path / "rank1/d0", [("mm", 100), ("all_reduce", 8), ("all_reduce", 8)])
+    else:
+        rank(tmp_path / "rank1/d1", [("mm", 5)])
+    result = swimlane.analyze(tmp_path, rank="rank0").to_dict()
+    assert result["limit"] == "unknown"
+    assert "cannot tell how much of that is waiting" in result["verdict"][-1]
+
+
+@pytest.mark.parametrize("starts", [None, 0])
+@pytest.mark.parametrize("local", ["all_gather_pack", "pre_barrier"])
+def test_a_kernel_that_the_ranks_leave_apart_is_no_collective_whatever_its_name(tmp_path, local, starts):
+    rank(tmp_path / "rank0/d0", [("mm", 80), (local, 4), ("all_reduce", 6)], starts=starts)
+    rank(tmp_path / "rank1/d0", [("mm", 10), (local, 24), ("all_reduce", 56)], starts=starts)
+    ranks = ranks_of(tmp_path)
+    assert ranks["collectives"] == [{"kernel": "all_reduce", "cost_us": 6, "wait_us": 50}]
+    assert ranks["start_skew_us"] == 0
+
+
+def test_a_good_clock_overrules_the_name_of_the_only_collective(tmp_path):
+    ranks = ranks_of(late_pair(tmp_path, starts=(0, 400)))
+    assert ranks["doubts"] == ["all_reduce is not counted as a collective: the ranks leave it 360.00 us apart."]
+
+
+@pytest.mark.parametrize(
+    ("name", "window", "words"),
+    [
+        ("rank1", (0, 55), "the others wait 30.00 us for it"),
+        ("rank1", (0, 30), "the others wait 10.00 us for it"),
+        ("rank0", (55, 150), "Of these 95.00 us, rank0 waits 70.00 us"),
+    ],
+)
+def test_a_window_counts_only_the_waiting_within_it(tmp_path, name, window, words):
+    since, until = window
+    folder = in_step(tmp_path, [[20, 20, 20], [50, 90, 50]])
+    assert words in verdict_of(folder, rank=name, from_time=since, to_time=until)
+
+
+def test_a_window_without_waiting_has_a_limit_though_its_rank_waits_elsewhere(tmp_path):
+    folder = in_step(tmp_path, [[100, 20], [100, 200]])
+    assert swimlane.analyze(folder, rank="rank0", from_time=0, to_time=105).to_dict()["limit"] == "work"
+
+
+def test_a_skew_by_the_clock_comes_with_the_width_of_the_placement(tmp_path):
+    rank(tmp_path / "rank0/d0", [("mm", 100)], starts=0, width_us=10)
+    rank(tmp_path / "rank1/d0", [("mm", 100)], starts=300, width_us=20)
+    result = swimlane.analyze(tmp_path)
+    assert result.to_dict()["ranks"]["placement_width_us"] == 40
+    assert "to within 40.00 us" in " ".join(str(result).split())
+
+
+def test_ranks_without_a_skew_start_together(tmp_path):
+    assert "The ranks start together" in str(swimlane.analyze(in_step(tmp_path, [[20], [50]])))

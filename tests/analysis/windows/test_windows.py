@@ -3,6 +3,7 @@ import pytest
 import swimlane
 from swimlane import SwimlaneError
 from tests.support.captures import EXAMPLES, listed, make, row
+from tests.support.chips import Task, chip_capture
 from tests.support.models import DENSE, model, realistic_captures, slowed
 
 LEVEL4 = EXAMPLES / "level4"
@@ -137,3 +138,11 @@ def test_a_slip_gets_a_clear_error(tmp_path, options, words):
 def test_a_layer_of_a_run_without_layers_is_refused():
     with pytest.raises(SwimlaneError, match="--layer-by"):
         swimlane.analyze(LEVEL4, layer=0)
+
+
+def test_a_window_in_which_nothing_runs_speaks_of_no_rows(tmp_path):
+    tasks = [Task("send", [(0, 2, 10, 1, 11)]), Task("use", [(0, 202, 210, 201, 211)], [0])]
+    chip_capture(tmp_path, tasks, phases=[("dispatch", 0.5, 1, 1), ("dispatch", 200, 201, 1)])
+    text = " ".join(str(swimlane.analyze(tmp_path, from_time=50, to_time=100)).split())
+    assert "While no kernel runs, the path waits 50.00 us. Meanwhile no thread is in a recorded phase." in text
+    assert "Critical path: one wait" in text

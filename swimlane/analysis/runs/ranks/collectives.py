@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
@@ -19,6 +20,7 @@ from swimlane.model.names import kernels_named, no_such_kernel
 _USUAL_NAME = re.compile(
     r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier)(?![a-z])", re.IGNORECASE
 )
+_BESIDE_A_COLLECTIVE = re.compile(r"(?<![a-z])(pre|post|before|after)_(all|reduce|barrier)", re.IGNORECASE)
 _GOOD_CLOCK_NS = 5000  # ranks are taken to leave a collective within about this time, so a finer clock is better
 
 
@@ -29,6 +31,7 @@ class Meetings(Struct, frozen=True, eq=False):
     start: Ints
     end: Ints
     waiting: Ints  # by how much the rank stays longer than the one that stays least
+    last: Ints  # for each column, the line of that rank, which arrived last
 
     def time_waited(self, line: int, columns: Ints | slice = slice(None)) -> int:
         """By one rank, in all tasks or in some. Where they run side by side, an instant counts once."""
@@ -39,13 +42,28 @@ class Meetings(Struct, frozen=True, eq=False):
         before = np.concatenate([start[:1], reached[:-1]])
         return int((reached - np.maximum(start, before)).clip(0).sum())
 
+    def within(self, line: int, since: int, until: int) -> "Meetings":
+        """Clipped to a stretch of one rank's time, and on that rank's clock."""
+        start = self.start - self.end + self.end[line]
+        clipped = start.clip(since, until)
+        end = np.broadcast_to(self.end[line].clip(since, until), start.shape)
+        return replace(self, start=clipped, end=end, waiting=(start + self.waiting).clip(since, until) - clipped)
+
+
+class Matching(Struct, frozen=True, eq=False):
+    """What became of the kernels that were taken for collectives."""
+
+    meetings: Meetings | None
+    unpaired: dict[str, str]  # why the tasks of each do not answer to each other
+    local: dict[str, str]  # why each is no collective after all
+
 
 def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
     """The kernels with a usual name, and those that `patterns` name. One chip has none."""
     if len(recordings) == 1 and not patterns:
         return frozenset()
     names = sorted({name for each in recordings for launch in each.launches for name in launch.kernels.names})
-    chosen = {name for name in names if _USUAL_NAME.search(name)}
+    chosen = {name for name in names if _USUAL_NAME.search(name) and not _BESIDE_A_COLLECTIVE.search(name)}
     for pattern in patterns:
         named = kernels_named(pattern, names)
         if not named:
@@ -54,21 +72,30 @@ def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) 
     return frozenset(chosen)
 
 
-def meetings_of(shared: SharedLaunch, collectives: Collection[str]) -> Meetings | None:
-    """A kernel counts only if every rank has equally many tasks of it; they answer to each other in order."""
+def match_collectives(shared: SharedLaunch, collectives: Collection[str]) -> Matching:
+    """The tasks of a kernel answer to each other in order, so all ranks must have equally many, and the same."""
     launches = [part.schedule.launch for part in shared.values()]
-    kernels: list[str] = []
-    spans = []
-    for kernel in sorted(name for name in launches[0].kernels.names if name in collectives):
+    names = {name for launch in launches for name in launch.kernels.names if name in collectives}
+    # Beside a rank that lost nothing, equal counts show that a small loss spared the collective.
+    is_doubtful = has_losses(shared) or all(doubts_about(part.schedule).about_rows for part in shared.values())
+    paired: dict[str, Ints] = {}
+    unpaired: dict[str, str] = {}
+    for kernel in sorted(names, key=_surest_first):
         by_rank = [_task_spans(launch, kernel) for launch in launches]
-        if len({span.shape for span in by_rank}) == 1:
-            kernels += [kernel] * by_rank[0].shape[1]
-            spans.append(np.stack(by_rank, axis=1))
-    if not spans:
-        return None
-    start, end = np.concatenate(spans, axis=2)
-    spent = end - start
-    return Meetings(kernels, start, end, spent - spent.min(axis=0))
+        counts = {rank: spans.shape[1] for rank, spans in zip(shared, by_rank, strict=True)}
+        fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+        if counts[fewest] < counts[most]:
+            unpaired[kernel] = f"{fewest} has {counts[fewest]:,} of its tasks and {most} has {counts[most]:,}"
+        elif is_doubtful:
+            unpaired[kernel] = "some of its tasks may be lost"
+        else:
+            paired[kernel] = np.stack(by_rank, axis=1)
+    local = _left_apart(shared, paired)
+    return Matching(_meetings({kernel: paired[kernel] for kernel in paired if kernel not in local}), unpaired, local)
+
+
+def has_losses(shared: SharedLaunch) -> bool:
+    return any(doubts_about(part.schedule).rows_are_unsound for part in shared.values())
 
 
 def has_good_clock(shared: SharedLaunch) -> bool:
@@ -91,7 +118,9 @@ def align_at_collectives(
     offsets: dict[Recording, int] = {}
     for shared in chips_of(placed, collectives).shared:
         files = [part.recording for part in shared.values()]
-        if files[0] in offsets or has_good_clock(shared) or not (meetings := meetings_of(shared, collectives)):
+        if files[0] in offsets or has_good_clock(shared):
+            continue
+        if not (meetings := match_collectives(shared, collectives).meetings):
             continue
         own_end = first_end(meetings)
         common_end = (own_end + [file.offset_ns for file in files]).max()
@@ -107,6 +136,36 @@ def align_at_collectives(
         findings = [finding for finding in findings if finding.code not in superseded]
     message = "For want of a better clock, the ranks of a launch are aligned at the end of its first collective."
     return moved, findings + make_finding(FindingKind.RANKS_ALIGNED, message)
+
+
+def _surest_first(kernel: str) -> tuple[int, str]:
+    """A kernel without a usual name was named by the user. Of the others, the one with least else in its name."""
+    usual = _USUAL_NAME.search(kernel)
+    return len(kernel) - len(usual[0]) if usual else -1, kernel
+
+
+def _left_apart(shared: SharedLaunch, spans: dict[str, Ints]) -> dict[str, str]:
+    """The kernels that the ranks do not leave together, going by a good clock or else by the surest collective."""
+    local = {}
+    offsets = np.array([[part.recording.offset_ns] for part in shared.values()]) if has_good_clock(shared) else None
+    for kernel, (start, end) in spans.items():
+        own_offsets = -end[:, :1] if offsets is None else offsets
+        apart = float(np.median(np.ptp(end + own_offsets, axis=0)))
+        # Ends that scatter a little do not explain away a long wait.
+        if apart > max(2 * _GOOD_CLOCK_NS, float(np.median(np.ptp(end - start, axis=0))) / 2):
+            local[kernel] = f"the ranks leave it {apart / 1000:.2f} us apart"
+        else:
+            offsets = own_offsets
+    return local
+
+
+def _meetings(spans: dict[str, Ints]) -> Meetings | None:
+    if not spans:
+        return None
+    kernels = [kernel for kernel, own in spans.items() for _ in range(own.shape[2])]
+    start, end = np.concatenate(list(spans.values()), axis=2)
+    spent = end - start
+    return Meetings(kernels, start, end, spent - spent.min(axis=0), spent.argmin(axis=0))
 
 
 def _task_spans(launch: Launch, kernel: str) -> Ints:

@@ -12,7 +12,14 @@ from msgspec.structs import replace
 from swimlane.analysis.runs.attribution import KINDS, attribute_change
 from swimlane.analysis.runs.course import Course, course_of, renumbered, with_like_paths
 from swimlane.analysis.runs.ranks.chips import SharedLaunch
-from swimlane.analysis.runs.ranks.collectives import Meetings, first_end, has_good_clock, meetings_of
+from swimlane.analysis.runs.ranks.collectives import (
+    Matching,
+    Meetings,
+    first_end,
+    has_good_clock,
+    has_losses,
+    match_collectives,
+)
 from swimlane.model.columns import Ints, max_by, split_by
 
 Alignment: TypeAlias = Literal["clock", "collective"]
@@ -20,17 +27,23 @@ Alignment: TypeAlias = Literal["clock", "collective"]
 _NOTABLE_SHARE_OF_RUN = 0.01
 _NOTABLE_SHARE_OF_LATENESS = 0.1
 _MOST_CAUSES = 3
+_STANDS_OUT = 2  # the late rank is waited for this many times as long as any other
 
 
 class Timing(Struct, frozen=True, kw_only=True):
     """How the ranks of one shared launch stand to each other, in nanoseconds."""
 
     launch: SharedLaunch
-    meetings: Meetings | None
+    matching: Matching
+    lengths: dict[str, int]  # of each rank's launch, or of the window
     starts: dict[str, int]  # on a common clock; empty if none can tell them apart
     aligned_by: Alignment | None
     waited: dict[str, int]  # in collectives
     holds_up: dict[str, float]  # how long the median of the others waits for each rank
+
+    @property
+    def meetings(self) -> Meetings | None:
+        return self.matching.meetings
 
 
 class LateCause(Struct, frozen=True):
@@ -42,35 +55,59 @@ class LateCause(Struct, frozen=True):
 
 
 def timing_of(launch: SharedLaunch, collectives: Collection[str]) -> Timing:
-    meetings = meetings_of(launch, collectives)
-    aligned_by, starts = _starts(launch, meetings)
-    return Timing(
-        launch=launch,
-        meetings=meetings,
-        starts=starts,
-        aligned_by=aligned_by,
-        waited={rank: meetings.time_waited(line) for line, rank in enumerate(launch)} if meetings else {},
-        holds_up=_arrives_last(list(launch), meetings) if meetings else _ends_last(launch),
+    matching = match_collectives(launch, collectives)
+    lengths = {rank: part.schedule.makespan for rank, part in launch.items()}
+    untold = Timing(
+        launch=launch, matching=matching, lengths=lengths, starts={}, aligned_by=None, waited={}, holds_up={}
     )
+    if has_losses(launch):  # the rows that are lost may be the first or the last
+        return untold
+    aligned_by, starts = _starts(launch, matching.meetings)
+    timing = replace(untold, starts=starts, aligned_by=aligned_by)
+    if matching.meetings:
+        return _with_meetings(timing, matching.meetings)
+    return replace(timing, holds_up=_ends_last(launch))
+
+
+def timing_within(timing: Timing, rank: str, since: int, until: int) -> Timing:
+    """The waiting that falls into a stretch of one rank's time."""
+    window = replace(timing, lengths=dict.fromkeys(timing.launch, until - since), holds_up={})
+    if timing.meetings is None:
+        return window
+    return _with_meetings(window, timing.meetings.within(list(timing.launch).index(rank), since, until))
+
+
+def awaited_ranks(timings: Sequence[Timing]) -> dict[str, float]:
+    """The ranks that hold up the others notably, and by how many nanoseconds in all. The longest first."""
+    totals: dict[str, float] = {}
+    lengths = Counter[str]()
+    for timing in timings:
+        lengths.update(timing.lengths)
+        for rank, time in timing.holds_up.items():
+            totals[rank] = totals.get(rank, 0) + time
+    longest_first = sorted(totals.items(), key=lambda total: -total[1])
+    return {rank: time for rank, time in longest_first if time > _NOTABLE_SHARE_OF_RUN * lengths[rank]}
 
 
 def late_rank(timings: Sequence[Timing]) -> tuple[str, float] | None:
-    """The rank that holds up the others most, and by how many nanoseconds in all."""
-    totals: dict[str, float] = {}
-    for timing in timings:
-        for rank, time in timing.holds_up.items():
-            totals[rank] = totals.get(rank, 0) + time
-    if not totals:
+    """The rank that holds up the others, unless several take turns at that."""
+    awaited = awaited_ranks(timings)
+    if not awaited:
         return None
-    late = max(totals, key=totals.__getitem__)
-    run = sum(timing.launch[late].schedule.makespan for timing in timings if late in timing.launch)
-    return (late, totals[late]) if totals[late] > _NOTABLE_SHARE_OF_RUN * run else None
+    (late, longest), *others = awaited.items()
+    return (late, longest) if all(longest >= _STANDS_OUT * time for _, time in others) else None
 
 
 def start_skew_us(timings: Sequence[Timing]) -> float | None:
     """From the first rank's start to the last one's; the median over the launches that tell."""
     skews = [max(timing.starts.values()) - min(timing.starts.values()) for timing in timings if timing.starts]
     return median(skews) / 1000 if skews else None
+
+
+def placement_width_us(timings: Sequence[Timing]) -> float | None:
+    """How exactly the host's clock places a rank, at worst, in the launches whose skew rests on it."""
+    by_clock = [part for timing in timings if timing.aligned_by == "clock" for part in timing.launch.values()]
+    return max(part.recording.offset_uncertainty_ns or 0 for part in by_clock) / 1000 if by_clock else None
 
 
 def late_causes(timings: Sequence[Timing], late: str, late_by_ns: float) -> list[LateCause]:
@@ -89,6 +126,16 @@ def late_causes(timings: Sequence[Timing], late: str, late_by_ns: float) -> list
         for (what, kernel), ns in excess.most_common(_MOST_CAUSES)
         if ns >= _NOTABLE_SHARE_OF_LATENESS * late_by_ns
     ]
+
+
+def _with_meetings(timing: Timing, meetings: Meetings) -> Timing:
+    ranks = list(timing.launch)
+    return replace(
+        timing,
+        matching=replace(timing.matching, meetings=meetings),
+        waited={rank: meetings.time_waited(line) for line, rank in enumerate(ranks)},
+        holds_up=_arrives_last(ranks, meetings),
+    )
 
 
 def _starts(launch: SharedLaunch, meetings: Meetings | None) -> tuple[Alignment | None, dict[str, int]]:
@@ -110,7 +157,7 @@ def _clock_tells_apart(launch: SharedLaunch, instants: Ints, earlier: int, later
 
 def _arrives_last(ranks: list[str], meetings: Meetings) -> dict[str, float]:
     """The last to arrive at a collective spends least time in it, which takes no common clock."""
-    arrives_last_at = split_by(meetings.waiting.argmin(axis=0), len(ranks))
+    arrives_last_at = split_by(meetings.last, len(ranks))
     return {
         ranks[line]: median(meetings.time_waited(other, columns) for other in range(len(ranks)) if other != line)
         for line, columns in enumerate(arrives_last_at)

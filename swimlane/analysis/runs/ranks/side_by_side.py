@@ -5,6 +5,7 @@ from statistics import median
 
 from msgspec import Struct
 
+from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.runs.headline import Headline, KernelProfile, Profile, headline_fields, profile
 from swimlane.analysis.runs.ranks.chips import Chips
 from swimlane.analysis.runs.ranks.lateness import (
@@ -13,6 +14,7 @@ from swimlane.analysis.runs.ranks.lateness import (
     Timing,
     late_causes,
     late_rank,
+    placement_width_us,
     start_skew_us,
     timing_of,
 )
@@ -46,14 +48,17 @@ class RankComparison(Struct, frozen=True, kw_only=True):
     lines: list[RankLine]
     shared_launches: int  # if there are any, the ranks are compared in those alone
     slowest: str  # by its makespan less its waiting in collectives
-    slower_than_others_pct: float | None
+    slower_than_others_pct: float | None  # null if a rank lost records
     kernels: list[KernelDifference]  # the largest difference first, without collectives
     late: str | None  # the rank that the others wait for
     late_by_us: float | None
     late_causes: list[LateCause]
     start_skew_us: float | None
     aligned_by: Alignment | None  # what that skew rests on
+    placement_width_us: float | None  # of the host's clock, if the skew rests on that
     collectives: list[CollectiveCost]
+    incomplete: list[str]  # the ranks that lost records
+    doubts: list[str]  # why a kernel is not counted as a collective
 
 
 def compare_ranks(chips: Chips) -> RankComparison | None:
@@ -65,21 +70,35 @@ def compare_ranks(chips: Chips) -> RankComparison | None:
     own_us = {rank: profiles[rank].makespan_us - (waited_us[rank] or 0) for rank in chips.comparable}
     slowest = max(own_us, key=own_us.__getitem__)
     usual_us = median(time for rank, time in own_us.items() if rank != slowest)
-    costs = _collective_costs(timings)
+    costs = collective_costs(timings)
+    incomplete = [rank for rank in own_us if any(doubts_about(each).rows_are_unsound for each in chips.by_rank[rank])]
     late, late_by = late_rank(timings) or (None, 0)
     return RankComparison(
         lines=[RankLine(rank, each.rows, waited_us[rank], **headline_fields(each)) for rank, each in profiles.items()],
         shared_launches=len(chips.shared),
         slowest=slowest,
-        slower_than_others_pct=ratio(100 * (own_us[slowest] - usual_us), usual_us),
+        slower_than_others_pct=None if incomplete else ratio(100 * (own_us[slowest] - usual_us), usual_us),
         kernels=_differences({rank: profiles[rank] for rank in own_us}, slowest, {cost.kernel for cost in costs}),
         late=late,
         late_by_us=late_by / 1000 if late else None,
         late_causes=late_causes(timings, late, late_by) if late else [],
         start_skew_us=start_skew_us(timings),
         aligned_by=next((timing.aligned_by for timing in timings if timing.aligned_by), None),
+        placement_width_us=placement_width_us(timings),
         collectives=costs,
+        incomplete=incomplete,
+        doubts=_doubts(timings),
     )
+
+
+def _doubts(timings: Sequence[Timing]) -> list[str]:
+    sentences: dict[str, str] = {}
+    for timing in timings:
+        for kernel, reason in timing.matching.unpaired.items():
+            sentences.setdefault(kernel, f"The waiting in {kernel} cannot be measured: {reason}.")
+        for kernel, reason in timing.matching.local.items():
+            sentences.setdefault(kernel, f"{kernel} is not counted as a collective: {reason}.")
+    return list(sentences.values())
 
 
 def _waited_us(timings: Sequence[Timing], rank: str) -> float | None:
@@ -87,7 +106,7 @@ def _waited_us(timings: Sequence[Timing], rank: str) -> float | None:
     return us(sum(waits)) if waits else None
 
 
-def _collective_costs(timings: Sequence[Timing]) -> list[CollectiveCost]:
+def collective_costs(timings: Sequence[Timing]) -> list[CollectiveCost]:
     cost: dict[str, int] = {}
     wait: dict[str, int] = {}
     for meetings in (timing.meetings for timing in timings if timing.meetings):
