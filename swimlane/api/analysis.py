@@ -154,4 +154,4 @@ def summary_of(
     if what_if:
         raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
     whole = summarize(launches_holding(run.by_rank, scope), run.findings, run.chips)
-    return narrow(whole, run.schedules, scope, task)
+    return narrow(whole, run.schedules, run.chips, scope, task)

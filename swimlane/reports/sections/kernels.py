@@ -47,6 +47,8 @@ _IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     kernels = figures.kernels
+    if figures.window and not kernels:
+        return
     shown = kernels if medium.lists_everything else _notable(kernels)
     selection = f", {len(shown)} of {len(kernels)}" if len(shown) < len(kernels) else ""
     yield Heading(f"Kernels by busy time{selection} (times in us)")

@@ -46,7 +46,8 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     path = figures.critical_path
     if path.waits_us is None:
         return
-    yield Heading(f"Critical path: {counted(len(path.steps), 'row')} of {counted(path.task_count or 0, 'task')}")
+    extent = f"{counted(len(path.steps), 'row')} of {counted(path.task_count or 0, 'task')}"
+    yield Heading(f"Critical path: {'one wait' if figures.window and not path.compute_us else extent}")
     facts = list(_facts(figures, path.waits_us))
     if medium.lists_everything:
         facts += _details(figures)
@@ -67,7 +68,7 @@ def frame(figures: CaptureFigures) -> pd.DataFrame:
 def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[tuple[str, str]]:
     path = figures.critical_path
     families = ", ".join(f"{each.family} {percent(each.share)}" for each in path.families[:_TOP_FAMILIES])
-    yield "Kernels", f"{time_and_share(path.compute_us, figures.makespan_us)}: {families}"
+    yield "Kernels", f"{time_and_share(path.compute_us, figures.makespan_us)}: {families or 'none'}"
     largest_first = dict(sorted(waits_us.items(), key=lambda item: -item[1]))
     yield "Waits", f"{time_and_share(path.wait_us, figures.makespan_us)}: {_causes(largest_first, micros) or 'none'}"
 
