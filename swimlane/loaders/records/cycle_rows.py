@@ -206,7 +206,8 @@ def _in_key_order(document: Document, rows: _Rows, *, keys_are_unique: bool) -> 
 def _note_token_gaps(document: Document, rows: CoreRows) -> None:
     """Tokens count a core's dispatches one by one, so a jump is a run of rows that is gone."""
     same_core = ~run_starts(rows.epoch, rows.core_id)[1:]
-    step = np.diff(rows.token.view(np.int64))
+    tokens: Ints = rows.token.view(np.int64)
+    step = np.diff(tokens)
     gaps = np.flatnonzero(same_core & (step > 1))
     firsts = np.flatnonzero(run_starts(rows.epoch, rows.core_id) & (rows.epoch == rows.epoch.min(initial=2**62)))
     # Tokens start at 1, so a core that starts far later than another has lost its first buffer.
