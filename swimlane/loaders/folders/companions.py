@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, HOST_LOGS, PYPTO_FOLDERS, CompanionFile, has_records_name
-from swimlane.loaders.folders.places import Place, absolute
+from swimlane.loaders.folders.places import PlaceInRun, absolute
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
@@ -104,7 +104,7 @@ def _host_logs(records: Path, kinds: Sequence[CompanionFile]) -> list[Path]:
     """From the file's own folder up to the root of its run. The flat layout is older than host logs."""
     if _FLAT_NAME.fullmatch(records.name):
         return []
-    place = Place.of(records)
+    place = PlaceInRun.of(records)
     folders = [folder for folder in absolute(records).parents if folder.is_relative_to(place.base)]
     if place.dispatch:  # a rank's folder holds no log, and listing it for each of its launches would be quadratic
         folders.remove(place.base.joinpath(*place.chip))
@@ -123,7 +123,7 @@ def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
     the launches of two ranks look alike, and the only log might be the other's.
     """
     logs = find_companions(records, *HOST_LOGS)
-    place = Place.of(records)
+    place = PlaceInRun.of(records)
     if knows_process or not logs or not place.rank:
         return logs
     rank_folder = place.base.joinpath(*place.chip)

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.loaders.folders.file_names import has_records_name
-from swimlane.loaders.folders.identity import SharedLaunch, read_identity, shared_launches
+from swimlane.loaders.folders.identity import LaunchFiles, read_identity, shared_launches
 from swimlane.loaders.folders.passed_over import PassedOver, as_findings
-from swimlane.loaders.folders.places import Place, absolute, labels, rank_names
+from swimlane.loaders.folders.places import PlaceInRun, absolute, labels, rank_names
 from swimlane.loaders.folders.walk import walk
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
@@ -23,7 +23,7 @@ class Source(Struct, frozen=True, kw_only=True):
     """A records file and its place in its run. The fields that `Recording` also has mean the same."""
 
     path: Path
-    place: Place
+    place: PlaceInRun
     identity: DispatchIdentity | None
     findings: list[Finding]
     rank: str = ""
@@ -132,9 +132,9 @@ def _as_other_captures(runs: list[RunFiles]) -> list[PassedOver]:
 
 def _group_by_run(files: list[Path]) -> list[list[Path]]:
     """The ranks, launches and windows under one base are a run. Of several files in one place, the usual name joins."""
-    rivals: dict[Place, list[Path]] = {}
+    rivals: dict[PlaceInRun, list[Path]] = {}
     for file in files:
-        rivals.setdefault(Place.of(file), []).append(file)
+        rivals.setdefault(PlaceInRun.of(file), []).append(file)
     runs: dict[object, list[Path]] = {}
     for place, in_place in rivals.items():
         usual = [file for file in in_place if has_records_name(file)] or in_place
@@ -145,7 +145,7 @@ def _group_by_run(files: list[Path]) -> list[list[Path]]:
 
 def _path_of_run(files: list[Path], roots: set[Path]) -> Path:
     """The file, if it stands alone; otherwise the run's folder, or the part of it that was searched."""
-    place = Place.of(files[0])
+    place = PlaceInRun.of(files[0])
     if files[0] in roots or (len(files) == 1 and (place.is_plain or not has_records_name(files[0]))):
         return files[0]
     return next(folder for folder in files[0].parents if folder in roots or absolute(folder) == place.base)
@@ -169,10 +169,10 @@ def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> 
 
 def _source(file: Path) -> Source:
     identity, findings = read_identity(file)
-    return Source(path=file, place=Place.of(file), identity=identity, findings=findings)
+    return Source(path=file, place=PlaceInRun.of(file), identity=identity, findings=findings)
 
 
-def _absent_ranks(path: Path, launches: list[SharedLaunch], sources: list[Source]) -> list[PassedOver]:
+def _absent_ranks(path: Path, launches: list[LaunchFiles], sources: list[Source]) -> list[PassedOver]:
     """The identities tell of ranks that left no folder at all. A file without an identity may be of any launch."""
     unidentified = {each.place.chip for each in sources if each.identity is None and each.place.is_on_chip}
     return [

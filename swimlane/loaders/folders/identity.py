@@ -8,13 +8,13 @@ from msgspec import Struct
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.folders.companions import find_companions, unreadable_companion
 from swimlane.loaders.folders.file_names import CompanionFile
-from swimlane.loaders.folders.places import Place
+from swimlane.loaders.folders.places import PlaceInRun
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.host import DispatchIdentity
 
 
-class SharedLaunch(Struct, frozen=True):
+class LaunchFiles(Struct, frozen=True):
     """One launch on several chips. `members` are indices of files; `size` counts the ranks that took part."""
 
     name: str
@@ -39,7 +39,7 @@ def read_identity(records: Path) -> tuple[DispatchIdentity | None, list[Finding]
     return identity, []
 
 
-def shared_launches(places: Sequence[Place], identities: Sequence[DispatchIdentity | None]) -> list[SharedLaunch]:
+def shared_launches(places: Sequence[PlaceInRun], identities: Sequence[DispatchIdentity | None]) -> list[LaunchFiles]:
     """`d<k>` counts one rank's own captures, so it pairs files only where no identity says better."""
     on_chips = {at: place for at, place in enumerate(places) if place.is_on_chip}
     if any(identities[at] for at in on_chips):
@@ -47,8 +47,8 @@ def shared_launches(places: Sequence[Place], identities: Sequence[DispatchIdenti
     return _by_folder(on_chips)
 
 
-def _by_identity(places: dict[int, Place], identities: Sequence[DispatchIdentity | None]) -> list[SharedLaunch]:
-    launches: dict[str, SharedLaunch] = {}
+def _by_identity(places: dict[int, PlaceInRun], identities: Sequence[DispatchIdentity | None]) -> list[LaunchFiles]:
+    launches: dict[str, LaunchFiles] = {}
     turns: dict[tuple[object, ...], dict[str, int]] = {}  # a rank can use one slot of a run again
     for at, place in places.items():
         identity = identities[at]
@@ -57,18 +57,18 @@ def _by_identity(places: dict[int, Place], identities: Sequence[DispatchIdentity
         own_turns = turns.setdefault((place.chip, identity.run_id, identity.task_slot), {})
         turn = own_turns.setdefault(place.dispatch, len(own_turns))
         name = f"run {identity.run_id} slot {identity.task_slot}" + (f" turn {turn + 1}" if turn else "")
-        launch = launches.setdefault(name, SharedLaunch(name, size, [], set()))
+        launch = launches.setdefault(name, LaunchFiles(name, size, [], set()))
         launch.members.append(at)
         launch.ranks.add(place.chip)
     return list(launches.values())
 
 
-def _by_folder(places: dict[int, Place]) -> list[SharedLaunch]:
+def _by_folder(places: dict[int, PlaceInRun]) -> list[LaunchFiles]:
     chips = {place.chip for place in places.values()}
-    launches: dict[str, SharedLaunch] = {}
+    launches: dict[str, LaunchFiles] = {}
     for at, place in places.items():
         name = place.dispatch or "d0"
-        launch = launches.setdefault(name, SharedLaunch(name, len(chips), [], set()))
+        launch = launches.setdefault(name, LaunchFiles(name, len(chips), [], set()))
         launch.members.append(at)
         launch.ranks.add(place.chip)
     return list(launches.values()) if all(launch.ranks == chips for launch in launches.values()) else []

@@ -22,7 +22,7 @@ _PARTS = (*_RANK_PARTS, "dispatch", "window", "session", "epoch")
 _WITHOUT_FOLDER = {"window": "window_0", "epoch": "main"}
 
 
-class Place(Struct, frozen=True):
+class PlaceInRun(Struct, frozen=True):
     """`<base>/[network<n>/][node<n>/]rank<r>/d<k>/[window_<n>/][swimlane-<k>/records_e<epoch>.json]`.
 
     A part that the path does not have is empty.
@@ -38,7 +38,7 @@ class Place(Struct, frozen=True):
     epoch: str
 
     @classmethod
-    def of(cls, file: Path) -> "Place":
+    def of(cls, file: Path) -> "PlaceInRun":
         match = _PLACE.fullmatch(absolute(file).as_posix())
         assert match  # every part but the base is optional
         parts = match.groupdict("")
@@ -67,22 +67,22 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def rank_names(places: Sequence[Place]) -> list[str]:
+def rank_names(places: Sequence[PlaceInRun]) -> list[str]:
     """`rank3`, with its node and network where those differ."""
     return _names(places, [part for part in _RANK_PARTS if part == "rank" or _varies(places, part)])
 
 
-def labels(places: Sequence[Place]) -> list[str]:
+def labels(places: Sequence[PlaceInRun]) -> list[str]:
     """The rank, and what else tells the files of a run apart."""
     parts = [part for part in _PARTS if part == "rank" or _varies(places, part)]
     brief = _names(places, [part for part in parts if part != "session"])
     return brief if len(set(brief)) == len(places) else _names(places, parts)
 
 
-def _varies(places: Sequence[Place], part: str) -> bool:
+def _varies(places: Sequence[PlaceInRun], part: str) -> bool:
     return len({getattr(place, part) for place in places}) > 1
 
 
-def _names(places: Sequence[Place], parts: Sequence[str]) -> list[str]:
+def _names(places: Sequence[PlaceInRun], parts: Sequence[str]) -> list[str]:
     words = ([getattr(place, part) or _WITHOUT_FOLDER.get(part) for part in parts] for place in places)
     return [" ".join(filter(None, each)) for each in words]

@@ -14,8 +14,8 @@ from swimlane.model.launch import Launch
 _ROUNDING_NS = 1000  # the log and the records round the device's counter apart
 
 
-class Bounds(Struct, frozen=True):
-    """An instant that is known to lie between two others."""
+class TimeRange(Struct, frozen=True):
+    """Two instants: the limits of one that is not known exactly, or the first and the last of some stamps."""
 
     earliest: int
     latest: int
@@ -25,9 +25,9 @@ class Bounds(Struct, frozen=True):
         return self.latest - self.earliest
 
     @classmethod
-    def common(cls, all_bounds: Sequence["Bounds"]) -> "Bounds | None":
-        earliest = max(each.earliest for each in all_bounds)
-        latest = min(each.latest for each in all_bounds)
+    def common(cls, ranges: Sequence["TimeRange"]) -> "TimeRange | None":
+        earliest = max(each.earliest for each in ranges)
+        latest = min(each.latest for each in ranges)
         return cls(earliest, max(earliest, latest)) if earliest <= latest + _ROUNDING_NS else None
 
 
@@ -35,13 +35,13 @@ class Match(Struct, frozen=True):
     """The records lie somewhere in the device's work, and that lies somewhere in the host's wait for it."""
 
     call: LoggedCall
-    device_on_host: Bounds  # the zero of the log's device spans, on the host's clock
-    records_on_device: Bounds  # the records' time 0, from that zero
+    device_on_host: TimeRange  # the zero of the log's device spans, on the host's clock
+    records_on_device: TimeRange  # the records' time 0, from that zero
 
     @property
-    def origin(self) -> Bounds:
+    def origin(self) -> TimeRange:
         """The records' time 0 on the host's clock."""
-        return Bounds(
+        return TimeRange(
             self.device_on_host.earliest + self.records_on_device.earliest,
             self.device_on_host.latest + self.records_on_device.latest,
         )
@@ -91,7 +91,7 @@ def possible_calls(launch: Launch, identity: DispatchIdentity | None, index: Cal
     return matches
 
 
-def device_extents(launch: Launch) -> dict[str, Bounds]:
+def device_extents(launch: Launch) -> dict[str, TimeRange]:
     """The first and last stamp of the records that each device span must contain."""
     rows = launch.rows
     scheduled = [rows.dispatch, rows.start, rows.end, rows.finish, launch.phases.start, launch.phases.end]
@@ -104,12 +104,12 @@ def device_extents(launch: Launch) -> dict[str, Bounds]:
     return {name: extent for name, extent in extents.items() if extent}
 
 
-def _extent(columns: list[Ints]) -> Bounds | None:
+def _extent(columns: list[Ints]) -> TimeRange | None:
     written = [column[column >= 0] for column in columns]
     if not any(map(len, written)):
         return None
     stamps = np.concatenate(written)
-    return Bounds(int(stamps.min()), int(stamps.max()))
+    return TimeRange(int(stamps.min()), int(stamps.max()))
 
 
 def epoch_of(launch: Launch) -> int | None:
@@ -129,23 +129,23 @@ def _known_ids(launch: Launch, identity: DispatchIdentity) -> dict[str, int]:
     return {key: value for key, value in ids.items() if value is not None}
 
 
-def _device_on_host(call: LoggedCall) -> Bounds | None:
+def _device_on_host(call: LoggedCall) -> TimeRange | None:
     runner = call.span(logs.RUNNER)
     wall = call.span(logs.DEVICE_WALL)
     if not runner or not wall:
         return None
     marker = call.span(logs.LAUNCH_MARKER) or runner
     begins = max(runner.start_ns, marker.start_ns)
-    return Bounds.common([Bounds(begins - wall.start_ns, runner.end_ns - wall.end_ns)])
+    return TimeRange.common([TimeRange(begins - wall.start_ns, runner.end_ns - wall.end_ns)])
 
 
-def _records_on_device(call: LoggedCall, extents: dict[str, Bounds]) -> Bounds | None:
+def _records_on_device(call: LoggedCall, extents: dict[str, TimeRange]) -> TimeRange | None:
     room = [_room_in(span, extent) for name, extent in extents.items() if (span := call.span(name))]
-    return Bounds.common(room) if room else None
+    return TimeRange.common(room) if room else None
 
 
-def _room_in(span: HostSpan, extent: Bounds) -> Bounds:
-    return Bounds(span.start_ns - extent.earliest, span.end_ns - extent.latest)
+def _room_in(span: HostSpan, extent: TimeRange) -> TimeRange:
+    return TimeRange(span.start_ns - extent.earliest, span.end_ns - extent.latest)
 
 
 def _holds_host_records(call: LoggedCall, launch: Launch) -> bool:
@@ -153,5 +153,5 @@ def _holds_host_records(call: LoggedCall, launch: Launch) -> bool:
     whole = call.span(logs.CALL)
     if zero is None or not whole:
         return True
-    extent = _extent([launch.steps.start, launch.steps.end]) or Bounds(0, 0)
+    extent = _extent([launch.steps.start, launch.steps.end]) or TimeRange(0, 0)
     return whole.start_ns <= zero + extent.earliest and zero + extent.latest <= whole.end_ns

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from swimlane.loaders.host import logs
 from swimlane.loaders.host.logs import LoggedCall, read_host_log
-from swimlane.loaders.host.matching import Bounds, CallIndex, Match, device_extents, epoch_of, possible_calls
+from swimlane.loaders.host.matching import CallIndex, Match, TimeRange, device_extents, epoch_of, possible_calls
 from swimlane.loaders.host.widths import is_too_wide, readable_time
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
@@ -100,13 +100,13 @@ def _placed(recording: Recording, matches: dict[int, Match]) -> Recording:
     return replace(recording, findings=recording.findings + _state_width(origin.width, matches, too_wide=too_wide))
 
 
-def _common_origin(matches: list[Match], extents: list[Bounds]) -> Bounds:
+def _common_origin(matches: list[Match], extents: list[TimeRange]) -> TimeRange:
     """What all launches allow. A later one says less, since the two clocks drift apart."""
     allowed = []
     for match, extent in zip(matches, extents, strict=True):
         drift = (extent.earliest - extents[0].earliest) * _MOST_DRIFT_PPM // 10**6
-        allowed.append(Bounds(match.origin.earliest - drift, match.origin.latest + drift))
-    if origin := Bounds.common(allowed):
+        allowed.append(TimeRange(match.origin.earliest - drift, match.origin.latest + drift))
+    if origin := TimeRange.common(allowed):
         return origin
     raise _NotPlacedError("its launches are not spaced like those of the records")
 
@@ -132,7 +132,7 @@ def _join_clocks(recording: Recording, matches: dict[int, Match], shift_ns: int)
         lifecycle=_shifted(launch.lifecycle, ("start", "end"), shift_ns),
     )
     room = matches[0].records_on_device
-    match = replace(matches[0], records_on_device=Bounds(room.earliest - shift_ns, room.latest - shift_ns))
+    match = replace(matches[0], records_on_device=TimeRange(room.earliest - shift_ns, room.latest - shift_ns))
     findings = [finding for finding in recording.findings if finding.code != FindingKind.CLOCKS_APART.code]
     return replace(recording, launches=[moved], findings=findings), {0: match}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from swimlane.loaders.content import GraphContent, RecordsContent
-from swimlane.loaders.traces.groups import Chip, Points
+from swimlane.loaders.traces.groups import ChipGroups, Points
 from swimlane.loaders.traces.labels import Labels, task_ids
 from swimlane.loaders.traces.rows import is_kernel
 from swimlane.model import phase_kinds
@@ -14,7 +14,7 @@ from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
 from swimlane.model.tables import Rows
 
 
-def signs_of_filtering(chip: Chip, content: RecordsContent, graph: GraphContent, labels: Labels) -> Iterator[str]:
+def signs_of_filtering(chip: ChipGroups, content: RecordsContent, graph: GraphContent, labels: Labels) -> Iterator[str]:
     cores, bars = chip.cores.slices, chip.bars.slices
     rows = content.rows
     # Each of these is a task with a row.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
 from swimlane.loaders.graph.choice import read_graph_file
 from swimlane.loaders.traces.edges import read_edges
-from swimlane.loaders.traces.groups import Chip
+from swimlane.loaders.traces.groups import ChipGroups
 from swimlane.loaders.traces.labels import Labels
 from swimlane.loaders.traces.rows import NamedRows
 from swimlane.model.catalogue import FindingKind
@@ -19,7 +19,7 @@ from swimlane.model.tables import EdgeSource
 from swimlane.model.trace_notes import ChipNotes
 
 
-def own_graph(chip: Chip, content: RecordsContent, labels: Labels, notes: ChipNotes | None) -> GraphContent:
+def own_graph(chip: ChipGroups, content: RecordsContent, labels: Labels, notes: ChipNotes | None) -> GraphContent:
     edges = read_edges(chip.cores, labels, is_from_runtime=chip.is_from_runtime)
     is_sound = notes is not None and notes.has_sound_graph
     had_graph = is_sound if notes else len(chip.path.slices) > 0  # the path was once drawn only with a graph

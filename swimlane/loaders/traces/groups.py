@@ -59,7 +59,7 @@ class Group(Struct):
     busy_aiv: Points = field(default_factory=Points)
 
 
-class Chip(Struct, kw_only=True):
+class ChipGroups(Struct, kw_only=True):
     """The groups under one label. A group that the trace lacks is empty."""
 
     label: str
@@ -75,7 +75,7 @@ class Chip(Struct, kw_only=True):
         return bool(self.cores.slices.texts("hint"))
 
 
-def read_chips(path: Path) -> tuple[list[Chip], TraceNotes | None]:
+def read_chips(path: Path) -> tuple[list[ChipGroups], TraceNotes | None]:
     reader = EventReader(path)
     groups: defaultdict[int, Group] = defaultdict(Group)
     try:
@@ -130,8 +130,8 @@ def _tells_an_edge(arrow: Event) -> bool:
     return arrow.name in _DEPENDENCIES and (arrow.bind_id is None or arrow.tid in _RUNTIME_MARKER_TIDS)
 
 
-def _chips(groups: dict[int, Group]) -> list[Chip]:
-    chips: dict[str, Chip] = {}
+def _chips(groups: dict[int, Group]) -> list[ChipGroups]:
+    chips: dict[str, ChipGroups] = {}
     for _, group in sorted(groups.items()):
         if known := _GROUP_NAME.fullmatch(group.name):
             label, role = known["label"] or "", _ROLES[known["title"]]
@@ -139,7 +139,7 @@ def _chips(groups: dict[int, Group]) -> list[Chip]:
             label, role = "", "steps"
         else:
             continue
-        setattr(chips.setdefault(label, Chip(label=label)), role, group)
+        setattr(chips.setdefault(label, ChipGroups(label=label)), role, group)
     return list(chips.values())
 
 

@@ -18,7 +18,7 @@ from swimlane.loaders.records.common import level_from_content
 from swimlane.loaders.traces import threads
 from swimlane.loaders.traces.filtering import signs_of_filtering
 from swimlane.loaders.traces.graph import given_graph, own_graph
-from swimlane.loaders.traces.groups import Chip, read_chips
+from swimlane.loaders.traces.groups import ChipGroups, read_chips
 from swimlane.loaders.traces.labels import Labels
 from swimlane.loaders.traces.refusals import unreadable_form
 from swimlane.loaders.traces.rows import NamedRows, own_rows, runtime_rows
@@ -76,7 +76,7 @@ def _refuse_several_runs(path: Path, labels: list[str]) -> None:
         )
 
 
-def _load_chip(path: Path, chip: Chip, notes: ChipNotes | None, given: Companions) -> Recording:
+def _load_chip(path: Path, chip: ChipGroups, notes: ChipNotes | None, given: Companions) -> Recording:
     labels = Labels(chip.cores.slices)
     named = runtime_rows(chip) if chip.is_from_runtime else own_rows(chip, notes.kernel_names if notes else {})
     if not len(named.rows):
@@ -103,7 +103,7 @@ def _load_chip(path: Path, chip: Chip, notes: ChipNotes | None, given: Companion
     )
 
 
-def _content(chip: Chip, rows: Rows, labels: Labels, notes: ChipNotes) -> RecordsContent:
+def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> RecordsContent:
     phases = threads.read_phases(chip.phases.slices, labels)
     steps = threads.read_steps(chip.steps.slices)
     host_clock = None
@@ -181,7 +181,7 @@ def _partial(signs: Iterable[str]) -> list[Finding]:
     return make_finding(FindingKind.PARTIAL_TRACE, message, bool(reasons))
 
 
-def _limits(chip: Chip, notes: ChipNotes | None) -> list[Finding]:
+def _limits(chip: ChipGroups, notes: ChipNotes | None) -> list[Finding]:
     unknown = ["why an edge exists", "which tasks allow early dispatch"]
     if notes is None:
         unknown = ["which cores stood idle throughout", "whether its capture lacked records or edges", *unknown]

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from swimlane.loaders.traces.groups import Chip
+from swimlane.loaders.traces.groups import ChipGroups
 from swimlane.loaders.traces.slices import Slices
 from swimlane.model.columns import (
     MISSING,
@@ -46,7 +46,7 @@ def split_name(slice_name: str) -> tuple[str, str]:
     return (prefix, inner[:-1]) if bracket and inner.endswith(")") else (slice_name, "")
 
 
-def own_rows(chip: Chip, known_names: dict[int, str]) -> NamedRows:
+def own_rows(chip: ChipGroups, known_names: dict[int, str]) -> NamedRows:
     """From a trace by swimlane, whose kernel slices carry all their stamps."""
     cores, bars = chip.cores.slices, chip.bars.slices
     ids, made_up = _ids_of_names([*cores.texts("kernel"), *bars.texts("kernel")], known_names)
@@ -60,7 +60,7 @@ def own_rows(chip: Chip, known_names: dict[int, str]) -> NamedRows:
     return NamedRows(rows, names, made_up)
 
 
-def runtime_rows(chip: Chip) -> NamedRows:
+def runtime_rows(chip: ChipGroups) -> NamedRows:
     """From a trace by the runtime's converter. From August on, its kernel slices begin when the core receives them."""
     cores = chip.cores.slices
     drawn_from, setup = cores["ts"], cores["local_setup_us"]
