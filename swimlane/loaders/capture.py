@@ -1,7 +1,5 @@
 """A CAPTURE argument to recordings: one, or one for each rank, on a common clock where the files allow it."""
 
-from itertools import count
-
 from msgspec.structs import replace
 
 from swimlane.loaders.folders.companions import Companions, logs_of
@@ -11,6 +9,7 @@ from swimlane.loaders.folders.trace_files import is_json_trace
 from swimlane.loaders.graph_pass import load_with_graph_pass
 from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.host.ranks import align_ranks
+from swimlane.loaders.recording import number_launches
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
@@ -31,20 +30,18 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
     recordings = []
     hosts = []
     errors = []
-    numbers = count()
     for source in files.sources:
         try:
             recording = _load_source(source, given, logs)
         except SwimlaneError as error:
             errors.append(error)
             continue
-        launches = [replace(launch, number=next(numbers)) for launch in recording.launches]
-        recordings.append(replace(recording, launches=launches))
+        recordings.append(recording)
         hosts.append(source.place.host)
     if not recordings:
         raise errors[0]
     findings += [finding for error in errors for finding in _explain_skipped_file(error)]
-    recordings, alignment = align_ranks(recordings, hosts)
+    recordings, alignment = align_ranks(number_launches(recordings), hosts)
     return recordings, findings + alignment
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Ids, Ints, Mask
+from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import GraphSource, Setting
@@ -34,6 +34,13 @@ class GraphContent(Struct, frozen=True, eq=False, kw_only=True):
     id_layout: IdLayout | None = None
     path: Path | None = None
     findings: list[Finding] = []
+
+
+def merge_repeated_edges(pair: Ints, pair_count: int, sources: Ints, orders: Mask) -> tuple[Ints, Mask]:
+    """For each distinct pair of tasks, the sources of all its edges, and whether any of them orders the two."""
+    merged_sources = np.zeros(pair_count, np.int64)
+    np.bitwise_or.at(merged_sources, pair, sources)
+    return merged_sources, marked(pair_count, np.where(orders, pair, MISSING))
 
 
 def fanout_graph(pred: Ids, succ: Ids) -> GraphContent:

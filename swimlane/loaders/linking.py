@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.content import GraphContent, RecordsContent
+from swimlane.loaders.content import GraphContent, RecordsContent, merge_repeated_edges
 from swimlane.loaders.task_kinds import graph_parents, task_kinds, with_marker_tasks
-from swimlane.model.columns import MISSING, Ids, Ints, distinct, factorize, fill_missing, lookup, marked, max_by, pick
+from swimlane.model.columns import Ids, Ints, distinct, factorize, fill_missing, lookup, max_by, pick
 from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch, Setting
 from swimlane.model.tables import AIC, AIV, Edges, Rows, Tasks
@@ -86,7 +86,5 @@ def _edges(ids: Ids, graph: GraphContent) -> Edges:
     real = (graph.pred != NO_TASK) & (graph.succ != NO_TASK)
     pred, succ = lookup(ids, graph.pred[real]), lookup(ids, graph.succ[real])
     sample, pair = factorize(pred, succ)
-    sources: Ints = np.zeros(len(sample), np.int64)
-    np.bitwise_or.at(sources, pair, graph.edge_sources[real])
-    orders = marked(len(sample), np.where(graph.orders[real], pair, MISSING))
+    sources, orders = merge_repeated_edges(pair, len(sample), graph.edge_sources[real], graph.orders[real])
     return Edges(pred=pred[sample], succ=succ[sample], sources=sources, orders=orders)

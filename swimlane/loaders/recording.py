@@ -1,5 +1,6 @@
 """Load one records file with its companions, and split it into launches."""
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -111,3 +112,12 @@ def _fanout_beyond(graph: GraphContent, fanout: GraphContent) -> list[Finding]:
         "The graph may be incomplete or belong to another run: capture it again."
     )
     return make_finding(FindingKind.FANOUT_BEYOND_GRAPH, message, count(unknown))
+
+
+def number_launches(recordings: list[Recording]) -> list[Recording]:
+    """Number the launches through all the recordings of a capture."""
+    numbers = itertools.count()
+    return [
+        replace(recording, launches=[replace(launch, number=next(numbers)) for launch in recording.launches])
+        for recording in recordings
+    ]

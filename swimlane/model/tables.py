@@ -3,12 +3,13 @@
 `task_id` and `epoch` are what the file says; `task` is the index into the launch's `Tasks`.
 """
 
+from collections.abc import Callable
 from enum import IntEnum, IntFlag
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked
 from swimlane.model.ids import NO_TASK
@@ -30,6 +31,8 @@ def _absent(size: int, name: str) -> Any:
 
 
 class Table(Struct, frozen=True, eq=False, kw_only=True):
+    STAMPS: ClassVar[tuple[str, ...]] = ()  # the columns that hold instants
+
     def __len__(self) -> int:
         return len(getattr(self, self.__struct_fields__[0]))
 
@@ -50,9 +53,19 @@ class Table(Struct, frozen=True, eq=False, kw_only=True):
 
         return type(self)(**{name: taken(column) for name, column in asdict(self).items()})
 
+    def with_stamps(self: _T, move: Callable[[Ints], Ints]) -> _T:
+        """The table on another clock. `move` is applied to each column of instants, missing ones included."""
+
+        def moved(column: Ints) -> Ints:
+            return move(column) if column.strides[0] else np.broadcast_to(move(column[:1]), column.shape)
+
+        return replace(self, **{name: moved(getattr(self, name)) for name in self.STAMPS})
+
 
 class Rows(Table, frozen=True, eq=False, kw_only=True):
     """One dispatch to one core each."""
+
+    STAMPS = ("dispatch", "receive", "start", "end", "finish")
 
     start: Ints
     end: Ints
@@ -81,6 +94,8 @@ class Rows(Table, frozen=True, eq=False, kw_only=True):
 
 class Intervals(Table, frozen=True, eq=False, kw_only=True):
     """Named stretches of a thread's time."""
+
+    STAMPS = ("start", "end")
 
     start: Ints
     end: Ints

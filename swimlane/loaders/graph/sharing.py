@@ -3,20 +3,9 @@
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.content import GraphContent
+from swimlane.loaders.content import GraphContent, merge_repeated_edges
 from swimlane.model.catalogue import FindingKind
-from swimlane.model.columns import (
-    MISSING,
-    Ids,
-    Ints,
-    count,
-    distinct,
-    expand_ranges,
-    factorize,
-    lookup,
-    marked,
-    max_by,
-)
+from swimlane.model.columns import Ids, Ints, count, distinct, expand_ranges, factorize, lookup, marked, max_by
 from swimlane.model.findings import Finding, make_finding
 
 # A launch is joined with at most this many tasks of the graph for each task of its own.
@@ -99,9 +88,7 @@ class _GraphIndex:
 def _without_repeats(graph: GraphContent) -> GraphContent:
     """A window's graph lists each task and edge once for every launch. The edges come out sorted by consumer."""
     edges, pair = factorize(graph.succ, graph.pred)
-    sources = np.zeros(len(edges), np.int64)
-    np.bitwise_or.at(sources, pair, graph.edge_sources)
-    orders = marked(len(edges), np.where(graph.orders, pair, MISSING))
+    sources, orders = merge_repeated_edges(pair, len(edges), graph.edge_sources, graph.orders)
     sample, task = factorize(graph.listed)
     last_listings = np.sort(max_by(task, np.arange(len(task)), len(sample)))
     return replace(_select(graph, edges, last_listings), edge_sources=sources, orders=orders)

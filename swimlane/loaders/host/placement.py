@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,15 +12,13 @@ from swimlane.loaders.host.logs import LoggedCall, read_host_log
 from swimlane.loaders.host.matching import CallIndex, Match, TimeRange, device_extents, epoch_of, possible_calls
 from swimlane.loaders.host.widths import is_too_wide, readable_time
 from swimlane.model.catalogue import FindingKind
+from swimlane.model.columns import Ints
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.host import DispatchIdentity, HostCall
 from swimlane.model.launch import HostClock, Launch, Recording
-from swimlane.model.tables import Intervals, Rows
 
-_Timed = TypeVar("_Timed", bound=Rows | Intervals)
 _MOST_DRIFT_PPM = 100  # of two ordinary crystals
-_ROW_STAMPS = ("dispatch", "receive", "start", "end", "finish")
 
 
 class _NotPlacedError(Exception):
@@ -124,22 +121,21 @@ def _join_clocks(recording: Recording, matches: dict[int, Match], shift_ns: int)
     launch = recording.launches[0]
     if device_extents(launch)[logs.DEVICE_WALL].earliest + shift_ns < 0:
         raise _NotPlacedError("by it, the device would begin before the host's first record")
+
+    def shift(stamps: Ints) -> Ints:
+        return np.where(stamps >= 0, np.maximum(stamps + shift_ns, 0), stamps)
+
     moved = replace(
         launch,
-        rows=_shifted(launch.rows, _ROW_STAMPS, shift_ns),
-        damaged_rows=_shifted(launch.damaged_rows, _ROW_STAMPS, shift_ns),
-        phases=_shifted(launch.phases, ("start", "end"), shift_ns),
-        lifecycle=_shifted(launch.lifecycle, ("start", "end"), shift_ns),
+        rows=launch.rows.with_stamps(shift),
+        damaged_rows=launch.damaged_rows.with_stamps(shift),
+        phases=launch.phases.with_stamps(shift),
+        lifecycle=launch.lifecycle.with_stamps(shift),
     )
     room = matches[0].records_on_device
     match = replace(matches[0], records_on_device=TimeRange(room.earliest - shift_ns, room.latest - shift_ns))
     findings = [finding for finding in recording.findings if finding.code != FindingKind.CLOCKS_APART.code]
     return replace(recording, launches=[moved], findings=findings), {0: match}
-
-
-def _shifted(table: _Timed, stamps: Sequence[str], by_ns: int) -> _Timed:
-    columns = {name: getattr(table, name) for name in stamps}
-    return replace(table, **{name: np.where(ns >= 0, np.maximum(ns + by_ns, 0), ns) for name, ns in columns.items()})
 
 
 def _with_calls(recording: Recording, matches: dict[int, Match], clock: HostClock, *, too_wide: bool) -> Recording:

@@ -182,14 +182,7 @@ def _rebase(content: RecordsContent) -> RecordsContent:
     def move(stamps: Ints) -> Ints:
         return np.where(is_near(stamps), stamps - origin, MISSING)
 
-    return replace(
-        content,
-        rows=replace(
-            rows, start=move(rows.start), end=move(rows.end), dispatch=move(rows.dispatch), finish=move(rows.finish)
-        ),
-        phases=replace(phases, start=move(phases.start), end=move(phases.end)),
-        steps=replace(steps, start=move(steps.start), end=move(steps.end)),
-    )
+    return replace(content, rows=rows.with_stamps(move), phases=phases.with_stamps(move), steps=steps.with_stamps(move))
 
 
 def _with_counter_ids(document: Document, content: RecordsContent) -> RecordsContent:

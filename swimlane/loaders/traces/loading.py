@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.folders.companions import Companions
 from swimlane.loaders.names.choice import Names, choose_names
-from swimlane.loaders.recording import link_launches
+from swimlane.loaders.recording import link_launches, number_launches
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.common import level_from_content
 from swimlane.loaders.traces import threads
@@ -27,13 +25,11 @@ from swimlane.model.columns import MISSING, Ids, Ints, lookup
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Files, HostClock, Launch, Recording, Setting
-from swimlane.model.tables import CORE_TYPES, Rows, Table
+from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
 
 _WORD_OF_RANK = re.compile(r"(network|node|rank)(\d+|_local)")
 _WORD_OF_LAUNCH = re.compile(r"(d|e|window_?|swimlane-)\d+|main")
-
-_Table = TypeVar("_Table", bound=Table)
 
 
 def load_trace(path: Path, given: Companions) -> list[Recording]:
@@ -47,7 +43,7 @@ def load_trace(path: Path, given: Companions) -> list[Recording]:
         recordings[0] = replace(recordings[0], findings=recordings[0].findings + lacking)
     if not notes and len(recordings) > 1 and all(each.rank == each.label for each in recordings):
         recordings = [replace(each, shared_launch="the trace") for each in recordings]  # one file for each rank
-    return _number_launches(recordings)
+    return number_launches(recordings)
 
 
 def load_trace_of_rank(path: Path, given: Companions) -> Recording:
@@ -56,14 +52,6 @@ def load_trace_of_rank(path: Path, given: Companions) -> Recording:
     if others:
         raise SwimlaneError(f"{path}: this trace shows several ranks. Give it alone.")
     return first
-
-
-def _number_launches(recordings: list[Recording]) -> list[Recording]:
-    numbers = count()
-    return [
-        replace(recording, launches=[replace(launch, number=next(numbers)) for launch in recording.launches])
-        for recording in recordings
-    ]
 
 
 def _refuse_several_runs(path: Path, labels: list[str]) -> None:
@@ -136,16 +124,16 @@ def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> 
 def _on_own_clock(content: RecordsContent, offset_ns: int) -> RecordsContent:
     """Undo the shift that put a rank on the trace's time axis."""
 
-    def moved(table: _Table, stamps: tuple[str, ...] = ("start", "end")) -> _Table:
-        return replace(table, **{name: np.maximum(getattr(table, name) - offset_ns, MISSING) for name in stamps})
+    def shift(stamps: Ints) -> Ints:
+        return np.maximum(stamps - offset_ns, MISSING)
 
     return replace(
         content,
-        rows=moved(content.rows, ("dispatch", "receive", "start", "end", "finish")),
-        phases=moved(content.phases),
-        steps=moved(content.steps),
-        uploads=moved(content.uploads),
-        lifecycle=moved(content.lifecycle),
+        rows=content.rows.with_stamps(shift),
+        phases=content.phases.with_stamps(shift),
+        steps=content.steps.with_stamps(shift),
+        uploads=content.uploads.with_stamps(shift),
+        lifecycle=content.lifecycle.with_stamps(shift),
     )
 
 
