@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from swimlane.loaders.decoding.problems import unreadable_rank
 from swimlane.loaders.folders.companions import Companions, logs_of
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.passed_over import as_findings
@@ -69,4 +70,4 @@ def _explain_skipped_file(error: SwimlaneError) -> list[Finding]:
         return losses + make_finding(
             FindingKind.EMPTY_LAUNCH, "The collector wrote files for launches that have no records."
         )
-    return make_finding(FindingKind.UNREADABLE_RANK, f"{error} Going on without this file.")
+    return unreadable_rank(error)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.folders.companions import Companions, graph_pass_of, names_of, unreadable_companion
+from swimlane.loaders.decoding.problems import unreadable_companion
+from swimlane.loaders.folders.companions import Companions, graph_pass_of, names_of
 from swimlane.loaders.recording import load_recording
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import count

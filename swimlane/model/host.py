@@ -23,10 +23,6 @@ class HostSpan(Struct, frozen=True):
     end_ns: int
     on_device: bool = False
 
-    @property
-    def duration_ns(self) -> int:
-        return self.end_ns - self.start_ns
-
     def moved(self, by_ns: int) -> "HostSpan":
         return HostSpan(self.name, self.start_ns + by_ns, self.end_ns + by_ns, self.on_device)
 

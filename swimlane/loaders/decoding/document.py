@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from swimlane.loaders.decoding.files import read_utf8
+from swimlane.loaders.decoding.problems import JsonFault
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 
 _PLACE = re.compile(r"(.*?)(?: - at `(?:key` in `)?\$(.*)`)?", re.DOTALL)
-_BYTE = re.compile(r"\(byte (\d+)\)")
 
 
 class Document:
@@ -106,7 +106,7 @@ class Document:
                 raise SwimlaneError(f"{self.path}: at {key}: the text is not UTF-8. Save the file as UTF-8.") from None
             if whole_file is None:
                 raise self.error(key, str(error)) from None
-            raise SwimlaneError(f"{self.path}: {_syntax_problem(whole_file, str(error))}") from None
+            raise SwimlaneError(f"{self.path}: {_syntax_problem(whole_file, JsonFault.of(error))}") from None
         except RecursionError:
             raise self.error(key, "nested deeper than the limit, and than any capture") from None
 
@@ -140,16 +140,14 @@ def _holds_objects(shape: msgspec.inspect.Type) -> bool:
     return isinstance(shape, msgspec.inspect.StructType)
 
 
-def _syntax_problem(data: bytes, reason: str) -> str:
+def _syntax_problem(data: bytes, fault: JsonFault) -> str:
     if data.startswith(b"PK\x03\x04") or data[257:262] == b"ustar":
         return "this is an archive. Unpack it, and give the folder."
-    match = _BYTE.search(reason)
-    at = min(int(match[1]), len(data)) if match else len(data)
+    at = len(data) if fault.byte is None else min(fault.byte, len(data))
     line = data.count(b"\n", 0, at) + 1
     place = f"byte {at:,} (line {line:,})"
     # A cut inside a number reads as a malformed last token, and a crash can leave zeros after the cut.
     cut_short = not data[at:].strip(b"\0 \t\r\n") and data.lstrip()[:1] == b"{"
-    if "truncated" in reason or cut_short:
+    if fault.is_truncation or cut_short:
         return f"the file is truncated: it stops at {place}, inside the JSON. Copy it again, or capture the run again."
-    detail = _BYTE.sub("", reason).removeprefix("JSON is malformed: ").strip()
-    return f"not valid JSON at {place}: {detail}. Check that this is the right file, and that it is whole."
+    return f"not valid JSON at {place}: {fault.detail}. Check that this is the right file, and that it is whole."

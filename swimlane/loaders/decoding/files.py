@@ -46,6 +46,7 @@ def read_bytes(path: Path, limit: SizeLimit | None = None) -> bytes:
         data = file.read() if size else b"".join(_limited(path, file, limit))  # a pipe has no size
         if not data.startswith(_GZIP_MAGIC):
             return data
+        # The first pass keeps nothing: a small file that inflates past a limit must not take the memory first.
         for _ in _inflated(path, io.BytesIO(data), limit):
             pass
         return gzip.decompress(data)

@@ -13,9 +13,7 @@ from msgspec import Struct
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, HOST_LOGS, PYPTO_FOLDERS, CompanionFile, has_records_name
 from swimlane.loaders.folders.places import PlaceInRun, absolute
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
 
 _FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(?P<case>.+?))?\.json(?:\.gz)?")
 _SESSION = re.compile(r"swimlane-\d+")
@@ -64,10 +62,6 @@ def names_of(file: Path) -> Companions:
     return Companions(
         func_names=next(iter(_name_maps(file)), None), kernel_config=next(iter(_kernel_configs(file)), None)
     )
-
-
-def unreadable_companion(error: SwimlaneError) -> list[Finding]:
-    return make_finding(FindingKind.UNREADABLE_COMPANION, f"{error} Going on without this file.")
 
 
 def _homes(records: Path) -> list[Path]:

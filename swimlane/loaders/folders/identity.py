@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.folders.companions import find_companions, unreadable_companion
+from swimlane.loaders.decoding.problems import unreadable_companion
+from swimlane.loaders.folders.companions import find_companions
 from swimlane.loaders.folders.file_names import CompanionFile
 from swimlane.loaders.folders.places import PlaceInRun
 from swimlane.model.errors import SwimlaneError

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent
-from swimlane.loaders.folders.companions import Companions, find_companions, unreadable_companion
+from swimlane.loaders.decoding.problems import unreadable_companion
+from swimlane.loaders.folders.companions import Companions, find_companions
 from swimlane.loaders.folders.file_names import GRAPH_FILES
 from swimlane.loaders.graph.deps import read_deps
 from swimlane.model.catalogue import FindingKind

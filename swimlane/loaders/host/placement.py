@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.host import logs
 from swimlane.loaders.host.logs import LoggedCall, read_host_log
 from swimlane.loaders.host.matching import CallIndex, Match, TimeRange, device_extents, epoch_of, possible_calls
@@ -53,7 +54,7 @@ def _index(paths: Sequence[Path]) -> tuple[CallIndex, list[Finding]]:
         try:
             log = read_host_log(path)
         except SwimlaneError as error:
-            findings += make_finding(FindingKind.UNREADABLE_COMPANION, f"{error} Going on without this file.")
+            findings += unreadable_companion(error)
             continue
         for key, call in log.calls.items():
             calls[key] = max(calls.get(key, call), call, key=lambda each: len(each.spans))

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.loaders.folders.companions import Companions, find_companions, unreadable_companion
+from swimlane.loaders.decoding.problems import unreadable_companion
+from swimlane.loaders.folders.companions import Companions, find_companions
 from swimlane.loaders.folders.file_names import CompanionFile
 from swimlane.loaders.names.name_map import NamesProgramsError, read_name_map
 from swimlane.model.catalogue import FindingKind

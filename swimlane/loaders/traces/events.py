@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from swimlane.loaders.decoding.files import SizeLimit, stream_utf8
+from swimlane.loaders.decoding.problems import JsonFault
 from swimlane.model.errors import SwimlaneError
 
 TRACE_LIMIT = SizeLimit(16 * 2**30, "Give the records file that it was made from")
@@ -18,7 +19,6 @@ _OPENING = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
 # No string can hold this, since quotes are escaped there. Where it lies in a nested list, decoding fails.
 _BETWEEN_EVENTS = re.compile(rb'.*\}\s*(,)\s*\{\s*"\w+"\s*:', re.DOTALL)
 _EVENT_PLACE = re.compile(r"\$(?:\.traceEvents)?\[(\d+)\]")
-_BYTE = re.compile(r" ?\(byte (\d+)\)")
 
 
 _Integer: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -129,7 +129,7 @@ class EventReader:
         except msgspec.DecodeError as error:
             # A cut inside a number reads as a malformed last token.
             is_cut = head.lstrip().startswith((b"{", b"[")) and not text.rstrip().endswith((b"}", b"]"))
-            if is_cut or "truncated" in str(error):
+            if is_cut or JsonFault.of(error).is_truncation:
                 raise SwimlaneError(
                     f"{self.path}: the trace is truncated: it stops at byte {self._bytes_read + len(text):,}, "
                     "inside the JSON. Copy it again."
@@ -153,7 +153,6 @@ class EventReader:
             raise SwimlaneError(f"{self.path}: nested deeper than the limit, and than any trace.") from None
 
     def _malformed(self, error: Exception, added_bytes: int) -> SwimlaneError:
-        byte = _BYTE.search(str(error))
-        at = self._bytes_read + (int(byte[1]) - added_bytes if byte else 0)
-        detail = _BYTE.sub("", str(error)).removeprefix("JSON is malformed: ")
-        return SwimlaneError(f"{self.path}: not valid JSON at byte {at:,}: {detail}. Copy the trace again.")
+        fault = JsonFault.of(error)
+        at = self._bytes_read + (0 if fault.byte is None else fault.byte - added_bytes)
+        return SwimlaneError(f"{self.path}: not valid JSON at byte {at:,}: {fault.detail}. Copy the trace again.")
