@@ -6,7 +6,7 @@ from swimlane.loaders.decoding.problems import unreadable_rank
 from swimlane.loaders.folders.companions import Companions, logs_of
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.passed_over import as_findings
-from swimlane.loaders.folders.trace_files import is_json_trace
+from swimlane.loaders.folders.recognition import is_json_trace
 from swimlane.loaders.graph_pass import load_with_graph_pass
 from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.host.ranks import align_ranks

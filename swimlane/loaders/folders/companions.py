@@ -5,7 +5,8 @@ A broken file that was only found nearby is a warning; a broken file that the us
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,15 +28,15 @@ class Companions(Struct, frozen=True):
     kernel_config: Path | None = None
 
 
-def find_companions(records: Path, *kinds: CompanionFile) -> list[Path]:
-    """The files of these kinds that go with the records, the nearest first."""
-    if kinds == (CompanionFile.NAME_MAP,):
-        return _name_maps(records)
-    if kinds == (CompanionFile.KERNEL_CONFIG,):
-        return _kernel_configs(records)
-    if kinds[0] in HOST_LOGS:
-        return _host_logs(records, kinds)
-    return _existing(records, *(name for kind in kinds for name in kind.spellings()))
+def find_companions(records: Path, kind: CompanionFile) -> list[Path]:
+    """The files of this kind that go with the records, the nearest first."""
+    finder = _FINDERS.get(kind)
+    return finder(records) if finder else _existing(records, *kind.spellings())
+
+
+def graphs_of(records: Path) -> list[Path]:
+    """The nearest first, and within a folder the better source first."""
+    return _existing(records, *GRAPH_NAMES)
 
 
 def nearby_files(records: Path) -> list[Path]:
@@ -48,7 +49,7 @@ def graph_pass_of(records: Path) -> Path | None:
     """For records without a graph in `d<k>`, the graph of `d<k-1>`, if that folder has no records."""
     home = _homes(records)[-1]
     dispatch = re.fullmatch(r"d(\d{1,9})", home.name or home.resolve().name)
-    if not dispatch or _existing(records, *GRAPH_NAMES):
+    if not dispatch or graphs_of(records):
         return None
     before = (home if home.name else home.resolve()).with_name(f"d{int(dispatch[1]) - 1}")
     names = _listing(before)
@@ -116,7 +117,7 @@ def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
     Without its process id, those that the ranks share count only if every rank can have one there:
     the launches of two ranks look alike, and the only log might be the other's.
     """
-    logs = find_companions(records, *HOST_LOGS)
+    logs = _host_logs(records, HOST_LOGS)
     place = PlaceInRun.of(records)
     if knows_process or not logs or not place.rank:
         return logs
@@ -150,3 +151,11 @@ def _dispatched_program(folder: Path) -> str | None:
     except SwimlaneError:
         return None
     return program if re.fullmatch(r"\w[\w.\- ]{0,200}", program) else None
+
+
+# The kinds that do not simply lie beside the records under a fixed name.
+_FINDERS: dict[CompanionFile, Callable[[Path], list[Path]]] = {
+    CompanionFile.NAME_MAP: _name_maps,
+    CompanionFile.KERNEL_CONFIG: _kernel_configs,
+    **{kind: partial(_host_logs, kinds=[kind]) for kind in HOST_LOGS},
+}

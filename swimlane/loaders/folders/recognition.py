@@ -6,10 +6,12 @@ from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.file_names import has_records_name, may_be_renamed_records
-from swimlane.loaders.folders.trace_files import is_json_trace
-from swimlane.model.paths import is_protobuf_name
+from swimlane.model.paths import format_suffix, is_protobuf_name
+
+CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
 
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
+_JSON_TRACE = re.compile(r'"traceEvents"\s*:|\A\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)
 
 
 def is_records_file(path: Path) -> bool:
@@ -22,3 +24,19 @@ def is_records_file(path: Path) -> bool:
 
 def is_trace(path: Path) -> bool:
     return is_json_trace(path) or (os.path.isfile(path) and is_protobuf_name(path.name))  # noqa: PTH113
+
+
+def is_json_trace(path: Path) -> bool:
+    """In object or array form. A pipe is never looked into, since that would use it up."""
+    return os.path.isfile(path) and bool(_JSON_TRACE.search(read_head(path)))  # noqa: PTH113 - it never raises
+
+
+def names_a_core_view(path: Path) -> bool:
+    head = read_head(path)
+    return any(f'{view}"' in head for view in CORE_VIEWS)
+
+
+def stands_for_its_run(path: Path) -> bool:
+    """Whether a folder without records may be read from this file. `CPM_*.json` are copies that mark a path."""
+    has_fitting_name = format_suffix(path) == ".json" and not path.name.startswith("CPM_")
+    return has_fitting_name and is_json_trace(path) and names_a_core_view(path)

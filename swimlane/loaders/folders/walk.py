@@ -13,8 +13,7 @@ from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import graph_pass_of
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, may_be_renamed_records
 from swimlane.loaders.folders.passed_over import PassedOver
-from swimlane.loaders.folders.recognition import is_records_file
-from swimlane.loaders.folders.trace_files import stands_for_its_run
+from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
 from swimlane.model.catalogue import FindingKind
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}

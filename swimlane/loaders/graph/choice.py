@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent
 from swimlane.loaders.decoding.problems import unreadable_companion
-from swimlane.loaders.folders.companions import Companions, find_companions
-from swimlane.loaders.folders.file_names import GRAPH_FILES
+from swimlane.loaders.folders.companions import Companions, graphs_of
 from swimlane.loaders.graph.deps import read_deps
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
@@ -22,7 +21,7 @@ def choose_graph(
     if given.deps_json:
         return _with_fanout(read(given.deps_json), fanout)
     findings: list[Finding] = []
-    for path in find_companions(records, *GRAPH_FILES):
+    for path in graphs_of(records):
         try:
             graph = _with_fanout(read(path), fanout)
             return replace(graph, findings=findings + graph.findings)

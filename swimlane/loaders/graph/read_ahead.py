@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from swimlane.loaders.content import GraphContent
-from swimlane.loaders.folders.companions import Companions, find_companions
-from swimlane.loaders.folders.file_names import GRAPH_FILES
+from swimlane.loaders.folders.companions import Companions, graphs_of
 from swimlane.loaders.graph.choice import read_graph_file
 
 GraphReader: TypeAlias = Callable[[Path], GraphContent]
@@ -65,7 +64,7 @@ def send_graph(path: str) -> None:
 def _graph_worth_a_process(records: Path, given: Companions) -> Path | None:
     if not _is_large(records) or not _has_a_spare_core():
         return None
-    graph = given.deps_json or next(iter(find_companions(records, *GRAPH_FILES)), None)
+    graph = given.deps_json or next(iter(graphs_of(records)), None)
     return graph if graph and _is_large(graph) else None
 
 

@@ -12,7 +12,8 @@ from msgspec import Struct
 from swimlane.loaders.decoding.fields import Uint64
 from swimlane.loaders.graph.choice import is_submit_trace
 from swimlane.loaders.graph.deps import DepsEdge, open_deps
-from swimlane.loaders.graph.details import flat_geometry, parse_task_id, replayed_content
+from swimlane.loaders.graph.details import parse_task_id
+from swimlane.loaders.graph.submit_objects import flat_geometry, replayed_content
 from swimlane.loaders.graph.submit_trace import replay
 from swimlane.model.tensors import EdgeReason, TaskArgument, TensorView
 

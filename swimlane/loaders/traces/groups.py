@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from swimlane.loaders.decoding import fields
-from swimlane.loaders.folders.trace_files import CORE_VIEWS, names_a_core_view
+from swimlane.loaders.folders.recognition import CORE_VIEWS, names_a_core_view
 from swimlane.loaders.traces.events import Event, EventReader, MisshapenEventError
 from swimlane.loaders.traces.refusals import unreadable_form
 from swimlane.loaders.traces.slices import Slices
@@ -19,7 +19,9 @@ from swimlane.model.columns import Ints
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.trace_notes import NOTES_KEY, TraceNotes
 
-# Groups are told by name, since their pids moved between versions.
+# Groups are told by name, since their pids moved between versions. The names of groups, lanes and arguments in this
+# package are those of traces that users have stored, so they are not taken from the writer: when it changes one,
+# add the new name and keep the old.
 _ROLES = dict.fromkeys(CORE_VIEWS, "cores") | {
     "Scheduler View": "bars",
     "AICPU View": "bars",

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.trace_files import CORE_VIEWS
+from swimlane.loaders.folders.recognition import CORE_VIEWS
 from swimlane.model.errors import SwimlaneError
 
 _READABLE = "Give a records file, or a JSON trace that the runtime's converter (from May 2026) or swimlane wrote"
 
+# As stored traces spell them, whatever the writer calls them today.
 _OUR_GROUPS = (*CORE_VIEWS, "Scheduler View", "Critical Path", "AICPU Scheduler", "AICPU Orchestrator", "Overview")
 _PYTORCH = re.compile(r'"(schemaVersion|deviceProperties|cpu_op)"')
 

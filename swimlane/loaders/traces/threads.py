@@ -13,6 +13,7 @@ from swimlane.model import phase_kinds
 from swimlane.model.columns import MISSING, Ids, Ints, Mask
 from swimlane.model.tables import Intervals, Phases, Steps, TaskKind, Uploads
 
+# Lanes are told by the names that stored traces have, whatever the writer calls them today.
 _LANE_NUMBER = re.compile(r"_(\d{1,16})", re.ASCII)
 _SCHEDULER_ON_CORE = re.compile(r"Sched_AI[CV]_(\d{1,16})", re.ASCII)
 _MARKER_KINDS = {"alloc": TaskKind.ALLOC, "dummy": TaskKind.DUMMY, "predicated": TaskKind.PREDICATED_OFF}
