@@ -6,51 +6,93 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.errors import SwimlaneError
 
 _REMEDY = "Give a name map with --func-names instead"
 _LIMIT = SizeLimit(16 * 2**20, _REMEDY)
 
-# A kernel id and its name, or the line of an entry that cannot be read.
-_Entry: TypeAlias = tuple[int, str] | int
+
+class _Kernel(Struct, frozen=True):
+    func_id: int
+    name: str
+
+
+class _Unread(Struct, frozen=True):
+    """An entry that only running the file would reveal."""
+
+    line: int
+
+
+_Entry: TypeAlias = _Kernel | _Unread
 
 
 def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
     """The names by kernel id, and the lines of the entries that only running the file would reveal."""
-    constants: dict[str, ast.expr] = {}
-    entries: list[_Entry] | None = None
-    doubtful: list[int] = []  # the lines that may or may not replace entries
+    known = _Knowledge()
     for statement in _parse(path).body:
+        known.follow(statement)
+    if known.entries is None:
+        raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
+    names = _names(known.entries)
+    unread = [entry.line for entry in known.entries if isinstance(entry, _Unread)]
+    if unread and not names and not known.doubtful_lines:
+        raise SwimlaneError(f"{path}: line {unread[0]}: KERNELS is computed, and the file is never run. {_REMEDY}.")
+    return names, sorted(unread + known.doubtful_lines)
+
+
+class _Knowledge:
+    """What the top-level statements so far say for certain."""
+
+    def __init__(self) -> None:
+        self.constants: dict[str, ast.expr] = {}
+        self.entries: list[_Entry] | None = None  # until KERNELS is assigned
+        self.doubtful_lines: list[int] = []  # those that may or may not replace entries
+
+    def follow(self, statement: ast.stmt) -> None:
         assignments = list(_assignments(statement))
         for name, value in assignments:
-            if name != "KERNELS":
-                constants[name] = _resolved(value, constants)
-                continue
-            if not _mentions_kernels(value):
-                entries, doubtful = [], []
-            entries = [*(entries or []), *_entries(value, constants | {name: ast.List([])})]
+            if name == "KERNELS":
+                self._assign_kernels(value)
+            else:
+                self.constants[name] = _resolved(value, self.constants)
         if not assignments:
-            for name in _rebound_names(statement):
-                constants.pop(name, None)
+            self._forget_rebound_constants(statement)
         for line, replacement in _possible_replacements(statement):
-            alternative = list(_entries(replacement, constants))
-            if isinstance(replacement, ast.BinOp) and _mentions_kernels(replacement):
-                alternative = [*(entries or []), *alternative]
-            entries = _common_entries(entries, alternative)
-            doubtful.append(line)
-        if entries is not None:
-            # Whether a loop or a condition adds anything, only running the file would tell.
-            is_certain = isinstance(statement, ast.Expr | ast.AugAssign)
-            for addition in _additions(statement):
-                entries += _entries(addition, constants) if is_certain else [statement.lineno]
-    if entries is None:
-        raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
-    names = dict(entry for entry in entries if isinstance(entry, tuple))
-    unread = [entry for entry in entries if isinstance(entry, int)]
-    if unread and not names and not doubtful:
-        raise SwimlaneError(f"{path}: line {unread[0]}: KERNELS is computed, and the file is never run. {_REMEDY}.")
-    return names, sorted(unread + doubtful)
+            self._doubt_kernels(line, replacement)
+        self._add_kernels(statement)
+
+    def _assign_kernels(self, value: ast.expr) -> None:
+        if not _mentions_kernels(value):
+            self.entries = []
+            self.doubtful_lines = []
+        added = _entries(value, self.constants | {"KERNELS": ast.List([])})
+        self.entries = [*(self.entries or []), *added]
+
+    def _forget_rebound_constants(self, statement: ast.stmt) -> None:
+        for name in _rebound_names(statement):
+            self.constants.pop(name, None)
+
+    def _doubt_kernels(self, line: int, replacement: ast.expr) -> None:
+        alternative = list(_entries(replacement, self.constants))
+        if isinstance(replacement, ast.BinOp) and _mentions_kernels(replacement):
+            alternative = [*(self.entries or []), *alternative]
+        self.entries = _common_entries(self.entries, alternative)
+        self.doubtful_lines.append(line)
+
+    def _add_kernels(self, statement: ast.stmt) -> None:
+        if self.entries is None:
+            return
+        # Whether a loop or a condition adds anything, only running the file would tell.
+        is_certain = isinstance(statement, ast.Expr | ast.AugAssign)
+        for addition in _additions(statement):
+            self.entries += _entries(addition, self.constants) if is_certain else [_Unread(statement.lineno)]
+
+
+def _names(entries: list[_Entry]) -> dict[int, str]:
+    return {entry.func_id: entry.name for entry in entries if isinstance(entry, _Kernel)}
 
 
 def _mentions_kernels(node: ast.AST) -> bool:
@@ -83,11 +125,8 @@ def _possible_replacements(statement: ast.stmt) -> Iterator[tuple[int, ast.expr]
 
 def _common_entries(before: list[_Entry] | None, after: list[_Entry]) -> list[_Entry]:
     """The names that hold whether or not `after` replaces `before`."""
-    names = dict(entry for entry in after if isinstance(entry, tuple))
-    if before is None:
-        return list(names.items())
-    earlier = dict(entry for entry in before if isinstance(entry, tuple))
-    return sorted(earlier.items() & names.items())
+    common = _names(after).items() if before is None else sorted(_names(before).items() & _names(after).items())
+    return [_Kernel(func_id, name) for func_id, name in common]
 
 
 def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]:
@@ -97,9 +136,9 @@ def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]
             continue
         func_id, name = (_constant((values or {}).get(key), constants) for key in ("func_id", "name"))
         if isinstance(func_id, int) and isinstance(name, str):
-            yield func_id, name.encode(errors="replace").decode()
+            yield _Kernel(func_id, name.encode(errors="replace").decode())
         else:
-            yield item.lineno
+            yield _Unread(item.lineno)
 
 
 def _parse(path: Path) -> ast.Module:
