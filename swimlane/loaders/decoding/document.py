@@ -14,7 +14,7 @@ from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 
-_PLACE = re.compile(r"(.*?)(?: - at `(?:key` in `)?\$(.*)`)?", re.DOTALL)
+_PLACE = re.compile(r"(.*?)(?: - at `(key` in `)?\$(.*)`)?", re.DOTALL)
 
 
 class Document:
@@ -99,7 +99,9 @@ class Document:
             yield
         except msgspec.ValidationError as error:
             match = _PLACE.fullmatch(str(error))
-            problem, place = match.groups("") if match else (str(error), "")
+            problem, in_key, place = match.groups("") if match else (str(error), "", "")
+            if in_key:
+                problem += " as a key"
             raise self.error(key + place, problem[:1].lower() + problem[1:]) from None
         except (UnicodeError, msgspec.DecodeError) as error:
             if isinstance(error, UnicodeError) or "UTF-8" in str(error):

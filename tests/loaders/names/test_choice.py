@@ -1,26 +1,8 @@
+import pytest
+
 import swimlane
-from tests.support.captures import findings, make, row, save
-
-ROWS = [row(0, 0, 0, 1), row(1, 0, 1, 2, kernel=1)]
-CONFIG = """
-import simpler.task_interface
-from pathlib import Path
-Path(__file__).with_name("executed").touch()
-SECOND = "softmax"
-KERNELS: list = [
-    {"func_id": 0, "name": "old", "source": str(Path(__file__) / "a.cpp")},
-    {"name": "no id"},
-] + [dict(func_id=1, name=SECOND)]
-KERNELS.append({"func_id": 0, "name": "matmul"})
-"""
-
-
-def kernels(capture, **options):
-    return swimlane.load(capture, **options).rows["kernel"].tolist()
-
-
-def name_map(path, *names, level=2):
-    return save(path, {"level": level, "callable_id_to_name": dict(enumerate(names))})
+from tests.support.captures import findings, make, save
+from tests.support.kernel_names import CONFIG, ROWS, kernels, name_map
 
 
 def test_func_names_win_over_the_config_and_both_over_the_sibling(tmp_path):
@@ -37,3 +19,9 @@ def test_contradictory_maps_and_maps_of_programs_name_nothing(tmp_path):
         name_map(tmp_path / f"name_map_{case}.json", case)
     assert kernels(tmp_path)[0] == "func_0_a"
     assert findings(tmp_path)["ambiguous_names"] == ("warning", 2)
+
+
+def test_a_key_that_is_no_kernel_id_is_not_blamed_on_a_name(tmp_path):
+    names = save(tmp_path / "names.json", {"callable_id_to_name": {"0": "norm", "note": "mine"}})
+    with pytest.raises(swimlane.SwimlaneError, match="at callable_id_to_name: expected `int`, got `str` as a key"):
+        kernels(make(tmp_path / "run", ROWS), func_names=names)
