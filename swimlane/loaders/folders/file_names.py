@@ -42,9 +42,9 @@ class CompanionFile(Enum):
         return Path(self.value).stem.partition("*")[0]
 
 
-GRAPH_FILES = (CompanionFile.DEPS, CompanionFile.SUBMIT_TRACE)  # the better source first
+_GRAPH_FILES = (CompanionFile.DEPS, CompanionFile.SUBMIT_TRACE)  # the better source first
 HOST_LOGS = (CompanionFile.HOST_LOG, CompanionFile.HOST_CLOCK_LOG)
-GRAPH_NAMES = tuple(name for kind in GRAPH_FILES for name in kind.spellings())
+GRAPH_NAMES = tuple(name for kind in _GRAPH_FILES for name in kind.spellings())
 
 _NOT_RECORDS_PREFIXES = (*_UNREAD_PREFIXES, *(kind.prefix for kind in CompanionFile if kind.value.endswith(".json")))
 

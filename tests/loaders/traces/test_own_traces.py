@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -14,6 +16,7 @@ from tests.support.captures import (
     make,
     make_raw,
     pairs,
+    phase,
     records_file,
     row,
     troubles,
@@ -49,6 +52,17 @@ def test_a_trace_of_the_first_release_gives_the_same_rows_and_edges(tmp_path):
     pd.testing.assert_frame_equal(swimlane.load(trace).rows[columns], swimlane.load(EXAMPLES / "level4").rows[columns])
     assert pairs(trace) == pairs(EXAMPLES / "level4")
     assert troubles(trace) == {}
+
+
+def test_a_trace_that_the_first_release_wrote_gives_the_figures_of_its_capture(tmp_path):
+    """The file is what `swimlane convert` of release 0.1.0 made of this capture. Never write it anew."""
+    rows = [row(0, 0, 2, 5, 1, 6), row(1, 10, 8, 11.5, 7, 12, kernel=1), row(2, 0, 14, 20, 13, 21)]
+    phases = [phase("dispatch", 0.5, 1, tasks_processed=1), phase("complete", 5.5, 6, tasks_processed=1)]
+    make(tmp_path, rows, [(0, 1), (1, 2)], level=3, names=["matmul", "softmax"], aicpu_scheduler_phases=[phases])
+    figures = swimlane.analyze(Path(__file__).with_name("synthetic_trace_0.1.0.json")).to_dict()
+    expected = swimlane.analyze(tmp_path).to_dict()
+    assert figures["makespan_us"] == 18
+    assert [key for key in expected if figures[key] != expected[key]] == ["findings"]
 
 
 def test_idle_cores_are_remembered(tmp_path):
@@ -147,6 +161,13 @@ def test_the_commands_take_a_trace_and_never_overwrite_it(cli, tmp_path):
 def test_a_comparison_is_not_taken_for_two_ranks(cli):
     cli("compare", EXAMPLES / "level2", EXAMPLES / "tuned", "-o", "pair.json")
     assert "shows a comparison" in cli("analyze", "pair.json").err
+
+
+def test_a_prediction_is_not_taken_for_a_capture(cli):
+    assert cli("simulate", EXAMPLES / "level2", "-o", "predicted.json").code == 0
+    refused = cli("analyze", "predicted.json")
+    assert refused.code == 1
+    assert "a prediction (`recorded`, `predicted (simulated)`), not one run" in refused.err
 
 
 def test_aligned_ranks_keep_their_places_and_their_uncertainty(tmp_path):

@@ -57,6 +57,15 @@ def test_an_arrow_between_two_markers_is_an_edge(tmp_path):
     assert swimlane.load(trace).info()["tasks_by_kind"]["dummy"] == 2
 
 
+def test_a_null_setup_time_leaves_the_start_of_that_row_unknown(tmp_path):
+    events = runtime_events("august", ROWS, EDGES, NAMES)
+    first_kernel = next(event for event in events if "local_setup_us" in event["args"])
+    first_kernel["args"]["local_setup_us"] = None
+    trace = save(tmp_path / "t.json", {"traceEvents": events})
+    assert sorted(swimlane.load(trace).rows["start_us"]) == [8, 12, 18]
+    assert findings(trace)["unwritten_stamps"] == ("warning", 1)
+
+
 def test_a_named_graph_replaces_the_hints(tmp_path):
     trace = runtime_trace(tmp_path / "t.json", "may", ROWS, EDGES, NAMES)
     assert pairs(trace, deps_json=save(tmp_path / "graph.json", {"edges": [[0, 2]]})) == [(0, 2)]
