@@ -38,7 +38,7 @@ from swimlane.timeline.elements import (
 )
 from swimlane.timeline.options import ONE_ROW_LANES, DrawOptions, View
 from swimlane.timeline.overview.binning import binned
-from swimlane.timeline.overview.excerpts import reaches_into
+from swimlane.timeline.overview.excerpts import in_excerpts
 from swimlane.timeline.packing import lane_in_track, time_order
 
 PID_STRIDE = 10
@@ -133,7 +133,7 @@ class Canvas:
         kept = (track >= 0) & self.options.in_window(start, end) & selected
         outlines_the_run = is_outline and self.is_only_launch
         if self.options.overviews and not outlines_the_run:
-            kept &= reaches_into(self.options.overviews[self._label].excerpts, start, end)
+            kept &= in_excerpts(self.options.overviews[self._label].excerpts, start, end)
         size = count(kept)
         self._left_out.slices += len(kept) - size
         slice_ids = missing(len(kept))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swimlane.model.columns import Floats, Ints, distinct, order_by, run_starts
-from swimlane.timeline.overview.excerpts import Overview, reaches_into
+from swimlane.timeline.overview.excerpts import Overview, in_excerpts
 
 _FEWEST_PER_REPEAT = 10  # fewer bins show no shape within a layer, only a comb
 
@@ -29,7 +29,7 @@ def binned(time: Ints, value: Ints, overview: Overview) -> tuple[Ints, Floats]:
     if len(time) <= len(overview.bin_edges):
         return time, value.astype(np.float64)
     bounds = np.array([bound for each in overview.excerpts for bound in (each.start, each.end)], np.int64)
-    exact = time[reaches_into(overview.excerpts, time, time)]
+    exact = time[in_excerpts(overview.excerpts, time, time)]
     edges = distinct(np.concatenate([time[[0, -1]], overview.bin_edges, bounds, exact]).clip(time[0], time[-1]))
 
     area_at_sample = np.concatenate([[0], np.cumsum(value[:-1] * np.diff(time))])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.stretches.clipping import reaches_into
 from swimlane.model.columns import Ints, Mask
 
 
@@ -24,10 +25,10 @@ class Overview(Struct, frozen=True, eq=False):
     bin_edges: Ints
 
 
-def reaches_into(excerpts: Sequence[Excerpt], start: Ints, end: Ints) -> Mask:
+def in_excerpts(excerpts: Sequence[Excerpt], start: Ints, end: Ints) -> Mask:
     inside = np.zeros(len(start), np.bool_)
     for excerpt in excerpts:
-        inside |= ((end > excerpt.start) | (start == excerpt.start)) & (start < excerpt.end)
+        inside |= reaches_into(start, end, excerpt.start, excerpt.end)
     return inside
 
 
