@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from swimlane.analysis.contents.binning import BinnedRun, kernel_busy_ns, overview
+from swimlane.analysis.contents.binning import BinnedRun, bin_run, kernel_busy_ns
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
@@ -96,7 +96,7 @@ def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Ax
 
 
 def _overview(parts: Sequence[Part], bins: int) -> BinnedRun:
-    picture = overview([(part.label, part.schedule, part.offset_ns) for part in parts], bins)
+    picture = bin_run([(part.label, part.schedule, part.offset_ns) for part in parts], bins)
     if not picture.lanes:
         raise SwimlaneError("The capture has no task rows, so there is nothing to plot.")
     return picture

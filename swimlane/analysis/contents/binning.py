@@ -38,7 +38,7 @@ def kernel_busy_ns(schedules: Sequence[Schedule]) -> dict[str, int]:
     return dict(sorted(busy.items(), key=lambda item: -item[1]))
 
 
-def overview(placed: Sequence[tuple[str, Schedule, int]], bins: int) -> BinnedRun:
+def bin_run(placed: Sequence[tuple[str, Schedule, int]], bins: int) -> BinnedRun:
     """Launches come with a label and a time offset; those with the same label share their lanes."""
     placed = [each for each in placed if len(each[1].launch.rows)]
     first = min((schedule.run_start + offset for _, schedule, offset in placed), default=0)
@@ -76,10 +76,13 @@ def _lanes(
     for core_type, core_id in sorted(pieces):
         start, end, kernel = map(np.concatenate, zip(*pieces[core_type, core_id], strict=True))
         busy, nearest = _binned(edges, start, end)
-        name = "Critical path" if core_type == MISSING else core_name(core_type, core_id)
-        yield BinnedLane(
-            f"{label} {name}".lstrip(), core_type, busy, (running - busy) * (core_type == MISSING), kernel[nearest]
-        )
+        if core_type == MISSING:
+            name = "Critical path"
+            waiting = running - busy
+        else:
+            name = core_name(core_type, core_id)
+            waiting = np.zeros_like(busy)
+        yield BinnedLane(f"{label} {name}".lstrip(), core_type, busy, waiting, kernel[nearest])
 
 
 def _binned(edges: Floats, start: Ints, end: Ints) -> tuple[Floats, Ints]:
