@@ -14,6 +14,7 @@ from perfetto.trace_processor.platform import PlatformDelegate
 from perfetto.trace_processor.protos import ProtoFactory
 from perfetto.trace_processor.rpc import TraceProcessorRpc
 
+from swimlane.viewer.sql import Pipes
 from tests.support.programs import trace_processor
 
 
@@ -25,7 +26,7 @@ def processor_on(path):
         tempfile.TemporaryFile() as log,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as server,
     ):
-        client = TraceProcessorRpc(_Pipes(server), _protos())
+        client = TraceProcessorRpc(Pipes(server), _protos())
 
         def query(sql):
             try:
@@ -42,19 +43,6 @@ def processor_on(path):
             yield query
         finally:
             server.kill()
-
-
-class _Pipes:
-    def __init__(self, server):
-        self.server = server
-
-    def send(self, data):
-        self.server.stdin.raw.write(data)  # unbuffered, so that nothing is left to flush into a dead process
-
-    def read(self, size):
-        if len(data := self.server.stdout.read(size)) < size:
-            raise ConnectionError
-        return data
 
 
 @cache
