@@ -7,12 +7,15 @@ from typing import Literal, TypeAlias
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.stretches.clipping import reaches_into
 from swimlane.model.columns import Ints, Mask, factorize
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.timeline.overview.excerpts import Overview
 
 ArrowMode: TypeAlias = Literal["all", "gating", "critical", "none"]
+
+_ALL_TIME = np.iinfo(np.int64)
 
 
 class View(Enum):
@@ -67,12 +70,9 @@ class DrawOptions(Struct, frozen=True, kw_only=True):
         return bool(self.kernels or self.cores)
 
     def in_window(self, start: Ints, end: Ints) -> Mask:
-        inside = np.ones(len(start), np.bool_)
-        if self.from_ns is not None:
-            inside &= (end > self.from_ns) | (start == self.from_ns)
-        if self.to_ns is not None:
-            inside &= start < self.to_ns
-        return inside
+        since = _ALL_TIME.min if self.from_ns is None else self.from_ns
+        until = _ALL_TIME.max if self.to_ns is None else self.to_ns
+        return reaches_into(start, end, since, until)
 
     def selected(self, launch: Launch, rows: Rows) -> Mask:
         chosen = np.ones(len(rows), np.bool_)

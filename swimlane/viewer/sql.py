@@ -61,7 +61,7 @@ def _processor_on(trace: Path, shell: str) -> Iterator[Any]:
 
     with TemporaryFile() as log, _start(shell, trace, log) as process:
         try:
-            yield TraceProcessorRpc(_Pipes(process), ProtoFactory(PlatformDelegate()))
+            yield TraceProcessorRpc(Pipes(process), ProtoFactory(PlatformDelegate()))
         except (ConnectionError, ValueError):  # it has ended, or speaks another language
             log.seek(0)
             said = _PROGRESS.sub("", log.read().decode(errors="replace")).strip().splitlines()
@@ -80,7 +80,7 @@ def _start(shell: str, trace: Path, log: IO[bytes]) -> Popen[bytes]:
         raise SwimlaneError(f"{shell}: cannot be run ({error.strerror}). {_GIVE_SHELL}.") from None
 
 
-class _Pipes:
+class Pipes:
     """The transport that `TraceProcessorRpc` asks for."""
 
     def __init__(self, process: Popen[bytes]) -> None:

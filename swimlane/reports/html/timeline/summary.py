@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.contents.binning import overview
+from swimlane.analysis.contents.binning import bin_run
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, Mask, run_starts
 from swimlane.reports.html.timeline.panels import Stretch
@@ -58,7 +58,7 @@ class Bins:
         ]
 
     def summary(self, kernel_codes: dict[str, int]) -> Summary:
-        binned = overview([("", self._schedule, 0)], len(self._is_detailed))
+        binned = bin_run([("", self._schedule, 0)], len(self._is_detailed))
         codes = np.array([kernel_codes[name] for name in binned.kernels])
         lanes = [
             SummaryLane(
