@@ -57,7 +57,10 @@ def _search(root: PathLike) -> Survey:
         return Survey([find_capture(named)], [])
     found = survey(*([named] if os.path.lexists(named) else _expand_glob(named)))
     if not found.runs and not any(each.lacks_data for each in found.passed_over):
-        raise SwimlaneError(f"{root}: no capture was found there. Name a folder that holds records files, or a glob.")
+        raise SwimlaneError(
+            f"{root}: no capture was found there. Name a folder that holds records files, or a glob; "
+            "a batch takes no finished traces."
+        )
     return found
 
 

@@ -12,6 +12,8 @@ NOTES_KEY = "swimlane"  # in the trace's `otherData`
 _Count = Annotated[int, Meta(ge=0, le=2**62)]
 _Thread = Annotated[int, Meta(ge=-1, le=2**62)]
 
+OPENING = '{"displayTimeUnit":"ns","traceEvents":['  # of every JSON trace that any version of swimlane wrote
+
 
 class ChipNotes(Struct, frozen=True, kw_only=True):
     """About the groups under one label."""

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.file_names import has_input_name
+from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.paths import format_suffix
+from swimlane.model.trace_notes import OPENING
 from swimlane.pipeline.arguments import PathLike, as_path
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
@@ -33,11 +35,18 @@ def refuse_input(path: Path) -> None:
         return
     head = read_head(path)
     is_data = _JSON_OBJECT.match(head) and '"traceEvents"' not in head
-    if is_data or has_input_name(path) or has_input_name(path.resolve()):
+    if is_data or _is_all_that_is_left(path, head) or has_input_name(path) or has_input_name(path.resolve()):
         raise SwimlaneError(
             f"{path}: this is an input of a capture or other data, and is never overwritten. "
             "Choose another name with -o, or delete it first."
         )
+
+
+def _is_all_that_is_left(path: Path, head: str) -> bool:
+    """A trace of the runtime's with no records beside it cannot be made again."""
+    if head.startswith(OPENING) or not stands_for_its_run(path):
+        return False
+    return not any(map(is_records_file, path.parent.iterdir()))
 
 
 def refuse_foreign_table(path: Path, columns: Collection[str]) -> None:

@@ -9,7 +9,7 @@ from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
 from swimlane.timeline.builder import Part
 from swimlane.timeline.options import DrawOptions
-from swimlane.timeline.overview.choice import Choice, choose_overview
+from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
 from swimlane.timeline.overview.density import estimated_events
 from swimlane.timeline.overview.excerpts import Excerpt
 
@@ -30,7 +30,9 @@ def plan_overview(
             "(--no-overview draws it all the same). "
         )
     choice = choose_overview(parts, options)
-    findings = make_finding(FindingKind.OVERVIEW, reason + _describe(choice) + _how_to_see_more(parts))
+    is_all_there = not choice.without_room and [excerpt.title for excerpt in choice.excerpts] == [WHOLE_RUN]
+    message = reason + _describe(choice) + ("" if is_all_there else _how_to_see_more(parts))
+    findings = make_finding(FindingKind.OVERVIEW, message.strip())
     return replace(options, overviews=choice.overviews), findings
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.coverage import missing_for_overhead
+from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
@@ -47,8 +48,12 @@ class Trace(Struct, frozen=True, kw_only=True):
         return str(self.path)
 
 
-def trace_path(output: PathLike | None, folder: Path) -> Path:
-    return output_path(output, folder, "merged_swimlane.json", (".json", *PROTOBUF_SUFFIXES))
+def trace_path(output: PathLike | None, folder: Path, source: Path | None = None) -> Path:
+    """Beside a finished trace, the usual name may be that trace's, or another run's."""
+    name = "merged_swimlane.json"
+    if source and is_json_trace(source):
+        name = f"{CONVERTED_PREFIX}{Path(source.name.removesuffix('.gz')).stem}.json"
+    return output_path(output, folder, name, (".json", *PROTOBUF_SUFFIXES))
 
 
 def write_trace(

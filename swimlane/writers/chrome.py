@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 
 from swimlane.model.columns import Ints
+from swimlane.model.trace_notes import OPENING
 from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, Time, Timeline, entries
 from swimlane.writers import json_columns as js
 from swimlane.writers.chunks import Chunk, spans
@@ -31,7 +32,7 @@ class _Writer:
 
     def chunks(self) -> Iterator[Chunk]:
         timeline = self._timeline
-        yield b'{"displayTimeUnit":"ns","traceEvents":[\n' + b",\n".join(map(orjson.dumps, self._metadata())), 0
+        yield f"{OPENING}\n".encode() + b",\n".join(map(orjson.dumps, self._metadata())), 0
         for slice_set in timeline.slice_sets:
             for span in spans(len(slice_set), _EVENTS_PER_CHUNK):
                 yield self._slices(slice_set, span), span.stop - span.start

@@ -68,3 +68,24 @@ def test_an_export_replaces_its_own_tables_but_not_a_batchs(tmp_path):
     swimlane.batch(EXAMPLES / "level1", tmp_path / "batch")
     with pytest.raises(swimlane.SwimlaneError, match="another table"):
         analysis.export(tmp_path / "batch")
+
+
+RUNTIME_TRACE = '{"traceEvents": [{"args": {"name": "Worker View"}, "name": "process_name", "ph": "M", "pid": 4}]}'
+
+
+def test_the_runtimes_trace_is_kept_where_it_is_all_that_is_left_of_a_run(cli, tmp_path):
+    (tmp_path / "kept").mkdir()
+    (trace := tmp_path / "kept" / "merged_swimlane.json").write_text(RUNTIME_TRACE)
+    assert "never overwritten" in cli("convert", EXAMPLES / "level1", "-o", trace).err
+    assert trace.read_text() == RUNTIME_TRACE
+
+
+def test_the_runtimes_trace_is_replaced_beside_its_records(tmp_path):
+    folder = copy_example("level1", tmp_path / "run")
+    (folder / "merged_swimlane.json").write_text(RUNTIME_TRACE)
+    assert swimlane.convert(folder).path.read_text() != RUNTIME_TRACE
+
+
+def test_a_converted_trace_is_named_after_its_source(tmp_path):
+    source = swimlane.convert(EXAMPLES / "level1", tmp_path / "before.json.gz")
+    assert swimlane.convert(source).path == tmp_path / "converted_before.json"

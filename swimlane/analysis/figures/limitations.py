@@ -35,7 +35,7 @@ def limitations(figures: LaunchFigures, launch: Launch) -> list[str]:
     if len(launch.rows) and not launch.tells_launched_cores:
         notes.append(
             "The file does not say how many cores were launched, so any that ran nothing are left out of the "
-            "utilisation and the bounds. Captures at level 3 or higher, and those of newer runtimes, say it."
+            "utilisation and the bounds. A records file says it from level 3, and from R4 at any level."
         )
     if reports_a_loss(launch) and figures.ledger:
         notes.append(

@@ -77,7 +77,7 @@ class _Wording:
                 yield f"Submission matters too: {self._submission(ledger)}."
 
     def _limited_by_work(self) -> str:
-        needed = f"no scheduler could take less than {self._figures.bounds.work_us:.2f} us"
+        needed = f"the work alone takes {self._figures.bounds.work_us:.2f} us"
         return f"{self._run} and is limited by the amount of work: {self._busy_cores()}, so {needed}."
 
     def _unseen_cores(self) -> Iterator[str]:
@@ -128,14 +128,17 @@ class _Wording:
         waits = f"The critical path waits for {self._share(path.wait_us)}"
         cause = max(path.waits_us, key=path.waits_us.__getitem__)
         longest = max(path.steps, key=lambda step: step.wait_us)
-        if cause != "unattributed":
+        if ledger and cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
+            yield (
+                f"{waits}. Of that, {path.waits_us[cause]:.2f} us are for submissions, but other chains run so close "
+                f"behind that submitting earlier would gain only {ledger.submission_us:.2f} us."
+            )
+        elif cause != "unattributed":
             yield f"{waits}; the largest cause is '{CAUSES[cause]}', with {path.waits_us[cause]:.2f} us."
         else:
             yield f"{waits}, in gaps of up to {longest.wait_us:.2f} us (before {longest.kernel})."
         if self._figures.scheduler.head is None:
             yield "A capture at level 2 would explain them, and level 4 would tell if tasks were submitted late."
-        if ledger and cause == "not_submitted" and 2 * ledger.submission_us < path.waits_us[cause]:
-            yield f"Other chains run close behind, so earlier submission would gain only {ledger.submission_us:.2f} us."
         unexplained = sum(longest.waits_us.get(each, 0) for each in ("not_dispatched", "unattributed"))
         if (
             unexplained >= _NOTABLE_PART * self._makespan_us

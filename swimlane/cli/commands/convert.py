@@ -48,7 +48,9 @@ def command(
 
     parse_trace_options(drawing)
     with working_on(capture, inputs) as (run, progress):
-        trace = write_trace(run.parts, trace_path(output, run.folder), drawing, run.inputs, progress)
+        trace = write_trace(
+            run.parts, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs, progress
+        )
     tell_findings(run.findings + trace.findings)
     if verbose or len(run.parts) > 1:
         from swimlane.reports.inventory import inventory_page, launches_table

@@ -79,6 +79,8 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
             f"{fill(_IF_REFUSED, 100)}\n"
             f"Or drag this file into {server.origin}:\n  {printable(valid_text(trace.absolute()))}"
         )
+        if server.origin == PERFETTO_UI and server.server_port != PORT:
+            tell(f"warning: {PERFETTO_UI} fetches only from port {PORT}. Forward it to this one, or drag the file.")
         if not no_browser:
             _start_browser(expanding(server.link))
         tell(f"Waiting up to {timeout:g} s for the browser; Ctrl-C stops.")

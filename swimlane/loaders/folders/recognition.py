@@ -12,6 +12,7 @@ CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
 
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
 _JSON_TRACE = re.compile(r'"traceEvents"\s*:|\A\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)
+CONVERTED_PREFIX = "converted_"  # of a trace that was made from a trace
 
 
 def is_records_file(path: Path) -> bool:
@@ -37,6 +38,6 @@ def names_a_core_view(path: Path) -> bool:
 
 
 def stands_for_its_run(path: Path) -> bool:
-    """Whether a folder without records may be read from this file. `CPM_*.json` are copies that mark a path."""
-    has_fitting_name = format_suffix(path) == ".json" and not path.name.startswith("CPM_")
+    """Whether a folder without records may be read from this file. Copies, such as `CPM_*.json`, may not."""
+    has_fitting_name = format_suffix(path) == ".json" and not path.name.startswith(("CPM_", CONVERTED_PREFIX))
     return has_fitting_name and is_json_trace(path) and names_a_core_view(path)

@@ -34,6 +34,8 @@ def summary_page(summary: GraphSummary) -> Iterator[Element]:
 
 def view_page(drawing: Drawing) -> Iterator[Element]:
     view = drawing.view
+    if view.hidden:
+        yield from _hidden(drawing)
     yield Heading(f"View: {view_sentence(view)}")
     yield from _edges(drawing)
     if view.task is None:
@@ -42,8 +44,6 @@ def view_page(drawing: Drawing) -> Iterator[Element]:
         yield from _first_rows(["Kernel", "Tasks (a .dot or .html names all)"], rows)
     if drawing.tensors:
         yield from _arguments(drawing)
-    if view.hidden:
-        yield from _hidden(drawing)
 
 
 def _edges(drawing: Drawing) -> Iterator[Element]:

@@ -23,6 +23,8 @@ _MOST_EXCERPTS = 12
 _BINS = 1500  # of a counter; ranks share them
 _SLOW_LAUNCH = 1.05  # times the median
 
+WHOLE_RUN = "the whole run"
+
 
 class Choice(Struct, frozen=True):
     overviews: dict[str, Overview]  # by label
@@ -104,7 +106,7 @@ class _Chooser:
 
     def _of_stretches(self, part: Part) -> Iterator[Excerpt]:
         """Of stretches with equally much to draw, those in which the cores idle longest, and the median one."""
-        whole = self._whole(part, "the whole window" if self._options.has_window else "the whole run")
+        whole = self._whole(part, "the whole window" if self._options.has_window else WHOLE_RUN)
         if whole is None:
             return
         if self.density.between(whole.start, whole.end) <= _ROOM:

@@ -155,7 +155,9 @@ def test_the_commands_take_a_trace_and_never_overwrite_it(cli, tmp_path):
     assert cli("compare", EXAMPLES / "level2", trace, "--json").json["makespan_change_pct"] == 0
     assert cli("report", trace, "-o", "r.html").code == 0
     assert cli("convert", trace, "-o", "t.pftrace").code == 0
-    assert "never overwritten" in cli("convert", trace).err
+    assert "never overwritten" in cli("convert", trace, "-o", trace).err
+    assert cli("convert", tmp_path).code == 0
+    assert swimlane.load(tmp_path).path == trace
 
 
 def test_a_comparison_is_not_taken_for_two_ranks(cli):
