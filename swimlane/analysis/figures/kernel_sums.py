@@ -2,18 +2,12 @@
 
 from swimlane.analysis.schedule.critical_path import ObservedPath
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, max_by, min_by, sum_by
+from swimlane.model.columns import Ints, sum_by
 from swimlane.model.launch import Launch
 
 
 def busy_time(launch: Launch) -> Ints:
     return sum_by(launch.kernels.of_row, launch.rows.end - launch.rows.start, len(launch.kernels.names))
-
-
-def wall_time(launch: Launch) -> Ints:
-    """First start to last end."""
-    kernel, size = launch.kernels.of_row, len(launch.kernels.names)
-    return max_by(kernel, launch.rows.end, size) - min_by(kernel, launch.rows.start, size)
 
 
 def critical_time(schedule: Schedule, path: ObservedPath) -> Ints:

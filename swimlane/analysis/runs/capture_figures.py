@@ -6,13 +6,13 @@ from msgspec.structs import asdict
 
 from swimlane.analysis.figures.launch_figures import LaunchFigures, launch_figures
 from swimlane.analysis.figures.ledger import Bounds, Limit
-from swimlane.analysis.figures.limitations import limitations
 from swimlane.analysis.runs.headline import Headline
 from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
 from swimlane.analysis.runs.ranks.chips import Chips
 from swimlane.analysis.runs.ranks.side_by_side import RankComparison, compare_ranks
 from swimlane.analysis.runs.ranks.verdict import AmongRanks
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.verdict.limitations import limitations
 from swimlane.model.findings import Finding
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.figures.kernel_sums import busy_time, critical_time, wall_time
+from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
 from swimlane.analysis.figures.utilization import Utilization, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.layers import layers_of, wall_time_in_layer
+from swimlane.analysis.stretches.layers import layers_of, wall_time, wall_time_in_layer
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, factorize
 from swimlane.model.launch import Kernels

@@ -11,7 +11,7 @@ from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.stretches.repeats import (
-    Program,
+    KernelSequence,
     Repeats,
     can_hold_layers,
     last_end,
@@ -35,7 +35,8 @@ from swimlane.model.columns import (
     sum_by,
 )
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.launch import Launch
+from swimlane.model.names import require_kernels
 
 _COUNTS_TRIED = 8
 _MOSTLY = 0.7
@@ -107,11 +108,17 @@ def layers_of(schedule: Schedule) -> Layers | None:
     return None
 
 
+def wall_time(launch: Launch) -> Ints:
+    """First start to last end."""
+    kernel, size = launch.kernels.of_row, len(launch.kernels.names)
+    return max_by(kernel, launch.rows.end, size) - min_by(kernel, launch.rows.start, size)
+
+
 def wall_time_in_layer(schedule: Schedule) -> Ints:
     """Each kernel's first start to last end: the median over the layers that have it, or else over the whole run."""
     rows, kernels, layers = schedule.launch.rows, schedule.launch.kernels, layers_of(schedule)
     size = len(kernels.names)
-    in_run = max_by(kernels.of_row, rows.end, size) - min_by(kernels.of_row, rows.start, size)
+    in_run = wall_time(schedule.launch)
     if layers is None:
         return in_run
     row = np.flatnonzero(layers.of_task[rows.task] >= 0)
@@ -130,11 +137,8 @@ def layered_by(schedule: Schedule, pattern: str) -> Schedule:
 def layers_by(schedule: Schedule, pattern: str) -> Layers:
     """A layer begins at each task, or burst of tasks, of this kernel, family or glob."""
     kernels = schedule.launch.kernels
-    chosen = set(kernels_named(pattern, kernels.names))
-    if not chosen:
-        raise SwimlaneError(no_such_kernel(pattern, kernels.names))
-    is_chosen = np.array([name in chosen for name in kernels.names])
-    is_marker = marked(len(schedule.start), schedule.launch.rows.task[is_chosen[kernels.of_row]])
+    is_marking = kernels.rows_named(set(require_kernels(pattern, kernels.names)))
+    is_marker = marked(len(schedule.start), schedule.launch.rows.task[is_marking])
     tasks = _program_order(schedule)
     places = np.flatnonzero(is_marker[tasks])
     *_, program = _programs(schedule, tasks)
@@ -159,13 +163,13 @@ def _program_order(schedule: Schedule) -> Ints:
     return by_start[order_by(turn)] if turn.min() >= 0 else by_start
 
 
-def _programs(schedule: Schedule, tasks: Ints) -> Iterator[Program]:
+def _programs(schedule: Schedule, tasks: Ints) -> Iterator[KernelSequence]:
     """By kernel, and then by family: a compiler that unrolls the layers numbers each one's copy of a kernel."""
     rows, kernel = schedule.launch.rows, schedule.kernel[tasks]
     work = sum_by(rows.task, rows.end - rows.start, len(schedule.start))[tasks]
-    by_kernel = Program.of(kernel, work)
+    by_kernel = KernelSequence.of(kernel, work)
     yield by_kernel
-    by_family = Program.of(families_of(schedule).of_kernel[kernel], work)
+    by_family = KernelSequence.of(families_of(schedule).of_kernel[kernel], work)
     if 1 < by_family.kernel_count < by_kernel.kernel_count:
         yield by_family
 
@@ -183,7 +187,7 @@ def _repeats_among(schedule: Schedule, tasks: Ints) -> Iterator[Repeats]:
         yield from doubtful
 
 
-def _promising_marks(schedule: Schedule, tasks: Ints, program: Program) -> Iterator[Ints]:
+def _promising_marks(schedule: Schedule, tasks: Ints, program: KernelSequence) -> Iterator[Ints]:
     """For each number of repeats, the first proposal that passes the checks that cost little."""
     least_span = _LEAST_SHARE_OF_RUN / 2 * (schedule.end[tasks].max() - schedule.start[tasks].min())
     counts_given = set()

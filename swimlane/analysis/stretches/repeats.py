@@ -27,7 +27,7 @@ _ORDER_TOLERANCE = 0.12  # a random order is about 0.3 from the usual one
 _REGULAR_SHARE = 0.75
 
 
-class Program(Struct, frozen=True, eq=False):
+class KernelSequence(Struct, frozen=True, eq=False):
     """Tasks in an order: the kernel of each, numbered from 0 to `kernel_count`, and its busy time."""
 
     kernel: Ints
@@ -35,7 +35,7 @@ class Program(Struct, frozen=True, eq=False):
     kernel_count: int
 
     @classmethod
-    def of(cls, kernel: Ints, work: Ints) -> "Program":
+    def of(cls, kernel: Ints, work: Ints) -> "KernelSequence":
         """With the kernels that occur numbered anew."""
         number = np.cumsum(np.bincount(kernel) > 0) - 1
         return cls(number[kernel], work, int(number[-1]) + 1)
@@ -44,7 +44,7 @@ class Program(Struct, frozen=True, eq=False):
 class Repeats:
     """Repeat `i` is the tasks from `bounds[i]` up to `bounds[i + 1]`. Tables have a line for each, by kernel."""
 
-    def __init__(self, program: Program, bounds: Ints) -> None:
+    def __init__(self, program: KernelSequence, bounds: Ints) -> None:
         self.program = program
         self.bounds = bounds
         self.lengths = np.diff(bounds)
@@ -120,7 +120,7 @@ class Repeats:
         return bool(((is_piece[:-1] | is_piece[1:]) & fit_together).any())
 
 
-def proposed_marks(program: Program) -> list[Ints]:
+def proposed_marks(program: KernelSequence) -> list[Ints]:
     """The ways to mark repeats, the finest first. Among equally fine ones, the earliest marker comes first."""
     counts = np.bincount(program.kernel, minlength=program.kernel_count)
     work = np.bincount(program.kernel, program.work, program.kernel_count)
@@ -143,12 +143,12 @@ def marks_among(places: Ints) -> list[Ints]:
     return [places[np.concatenate([[True], gaps > widest])] for widest in widest_within]
 
 
-def can_hold_layers(program: Program, marks: Ints) -> bool:
+def can_hold_layers(program: KernelSequence, marks: Ints) -> bool:
     """Whether the repeats are long enough for their share of the kernels. It keeps the tables linear in size."""
     return len(program.kernel) / len(marks) >= _LEAST_KERNEL_SHARE * program.kernel_count
 
 
-def regular_repeats(program: Program, marks: Ints) -> Repeats | None:
+def regular_repeats(program: KernelSequence, marks: Ints) -> Repeats | None:
     """The repeats around the marks, without the prologue and the epilogue, if they are alike enough to be layers."""
     between_marks = Repeats(program, marks)
     if _is_inner_loop(between_marks):
@@ -166,7 +166,7 @@ def regular_repeats(program: Program, marks: Ints) -> Repeats | None:
     return repeats if _is_regular(repeats) else None
 
 
-def last_end(program: Program, starts: Ints, last_mark: int) -> int:
+def last_end(program: KernelSequence, starts: Ints, last_mark: int) -> int:
     """The last repeat ends as the others do. Once it could have, any kernel that they lack begins the epilogue."""
     rest = program.kernel[last_mark:]
     is_known = marked(program.kernel_count, program.kernel[starts[0] : starts[-1]])[rest]
@@ -189,7 +189,7 @@ def _is_regular(repeats: Repeats) -> bool:
     return regular >= _REGULAR_SHARE * len(repeats)
 
 
-def _starts_before(program: Program, marks: Ints) -> Ints:
+def _starts_before(program: KernelSequence, marks: Ints) -> Ints:
     """Move each mark back over the kernels that open a repeat: those that lead up to the first mark, and recur."""
     kernel, size = program.kernel, program.kernel_count
     recurs = marked(size, kernel[marks[0] : marks[-1]])

@@ -12,10 +12,9 @@ from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
-from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, make_finding
 from swimlane.model.launch import Launch, Recording
-from swimlane.model.names import kernels_named, no_such_kernel
+from swimlane.model.names import require_kernels
 
 _USUAL_NAME = re.compile(
     r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier)(?![a-z])", re.IGNORECASE
@@ -65,10 +64,7 @@ def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) 
     names = sorted({name for each in recordings for launch in each.launches for name in launch.kernels.names})
     chosen = {name for name in names if _USUAL_NAME.search(name) and not _BESIDE_A_COLLECTIVE.search(name)}
     for pattern in patterns:
-        named = kernels_named(pattern, names)
-        if not named:
-            raise SwimlaneError(no_such_kernel(pattern, names))
-        chosen.update(named)
+        chosen.update(require_kernels(pattern, names))
     return frozenset(chosen)
 
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
-from swimlane.analysis.figures.verdict import verdict
 from swimlane.analysis.runs.ranks.chips import Chips
 from swimlane.analysis.runs.ranks.lateness import LateCause, Timing, awaited_ranks, late_rank, timing_of, timing_within
 from swimlane.analysis.runs.ranks.side_by_side import RankComparison, collective_costs
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.verdict.sentences import verdict
 from swimlane.model.names import kernel_family
 
 _NOTABLE_WAITING = 0.1  # of a rank's makespan, of a collective's cost, or of the wait for the late rank

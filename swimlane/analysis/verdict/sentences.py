@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
 from swimlane.analysis.figures.ledger import Ledger
-from swimlane.analysis.figures.shape import shape_evidence
 from swimlane.analysis.schedule.back_pressure import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.simulation.advice.guidance import first_step
+from swimlane.analysis.verdict.shape import shape_evidence
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _NOTABLE_IMBALANCE = 1.5

@@ -1,0 +1,1 @@
+"""The figures of a launch in words: what limits it, why, and what the capture cannot tell."""
