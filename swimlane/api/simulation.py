@@ -10,17 +10,19 @@ from msgspec.structs import replace
 
 from swimlane.analysis.runs.capture_figures import described_launch
 from swimlane.analysis.runs.ranks.side_by_side import compare_ranks
-from swimlane.analysis.simulation.changes.options import Changes, parse_changes
+from swimlane.analysis.simulation.changes.options import Changes, as_dict, parse_changes
 from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import predict
 from swimlane.analysis.simulation.runtime.as_launch import as_launch
 from swimlane.api.capture import Capture, as_json_value, run_of
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import make_finding
 from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.page import Element
-from swimlane.reports.prediction import prediction_page
+from swimlane.reports.prediction import not_a_recording, prediction_page
 from swimlane.reports.text import as_text
 from swimlane.timeline.builder import Part
 
@@ -76,7 +78,12 @@ class Simulation:
         """The model's run of the changed program, unscaled, for `analyze`, `convert`, `compare` and `report`."""
         launch = as_launch(self._model.schedule, self._trial.program, self._trial.outcome)
         recording = replace(
-            self._recording, setting=launch.setting, launches=[launch], findings=[], label=_PREDICTED, offset_ns=0
+            self._recording,
+            setting=launch.setting,
+            launches=[launch],
+            findings=make_finding(FindingKind.PREDICTED, not_a_recording(self._prediction)),
+            label=_PREDICTED,
+            offset_ns=0,
         )
         return Capture(Run(self._run.folder, [recording], []))
 
@@ -126,12 +133,12 @@ def simulate(
     The other options are `load`'s.
     """
     changes = parse_changes(change) | Changes(
-        scale=dict(scale or {}),
-        blocks=dict(blocks or {}),
+        scale=as_dict("scale", scale),
+        blocks=as_dict("blocks", blocks),
         fuse=_as_texts(fuse, ","),
         drop_edge=_as_texts(drop_edge, ":"),
         early=[early] if isinstance(early, str) else list(early),
-        cores=dict(cores or {}),
+        cores=as_dict("cores", cores),
     )
     return Simulation(run_of(capture, options), changes)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.schedule.staging import has_flags
 from swimlane.model.tables import AIC
 from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, TraceNotes
 from swimlane.timeline.builder import Part, by_label
@@ -17,6 +18,7 @@ def _chip_notes(parts: list[Part]) -> ChipNotes:
     first = parts[0].schedule.launch
     setting, host_clock = first.setting, first.setting.host_clock
     doubts = [doubts_about(part.schedule) for part in parts]
+    has_sound_graph = first.has_graph and not any(each.about_graph for each in doubts)
     return ChipNotes(
         rows=sum(len(part.schedule.launch.rows) for part in parts),
         offset_ns=max(0, parts[0].offset_ns),
@@ -29,6 +31,14 @@ def _chip_notes(parts: list[Part]) -> ChipNotes:
         host_origin_ns=max(0, host_clock.origin_ns) if host_clock else None,
         host_uncertainty_ns=host_clock.uncertainty_ns if host_clock else 0,
         stamps_dispatch_late=setting.stamps_dispatch_late,
-        has_sound_graph=first.has_graph and not any(each.about_graph for each in doubts),
+        has_sound_graph=has_sound_graph,
         lost_records=any(each.about_rows for each in doubts),
+        early_dispatch=_flagged_ids(parts) if has_sound_graph and has_flags(first) else None,
     )
+
+
+def _flagged_ids(parts: list[Part]) -> tuple[str, ...]:
+    """As text, since other tools round large numbers."""
+    tables = [part.schedule.launch.tasks for part in parts]
+    ids = {task_id for tasks in tables for task_id in tasks.id[tasks.early_dispatch == 1].tolist()}
+    return tuple(map(str, sorted(ids)))

@@ -9,7 +9,7 @@ from swimlane.reports.page import Element, Facts, Heading, Sentences, micros
 
 def prediction_page(prediction: Prediction, *, names_launch: bool = False, verbose: bool = False) -> Iterator[Element]:
     subject = " ".join(filter(None, [prediction.rank, f"launch {prediction.launch}"]))
-    change = shlex.join(prediction.change) or "no change"
+    change = _change(prediction)
     yield Heading(f"Prediction for {subject}: {change}" if names_launch else f"Prediction: {change}")
     yield Facts(
         [
@@ -22,6 +22,19 @@ def prediction_page(prediction: Prediction, *, names_launch: bool = False, verbo
     yield Sentences([*prediction.notes, prediction.assumptions])
     if verbose:
         yield from _costs(prediction.costs)
+
+
+def not_a_recording(prediction: Prediction) -> str:
+    """What every output says about the model's run."""
+    return (
+        f"This run is predicted, not recorded: it is the scheduler's model with {_change(prediction)}. "
+        f"Compare it with the unchanged program in the model, `simulate(capture).predicted`, which takes "
+        f"{micros(prediction.model_us)}, and not with the recorded {micros(prediction.recorded_us)}."
+    )
+
+
+def _change(prediction: Prediction) -> str:
+    return shlex.join(prediction.change) or "no change"
 
 
 def _costs(costs: MeasuredCosts) -> Iterator[Element]:

@@ -45,6 +45,12 @@ def has_flags(launch: Launch) -> bool:
     return bool((launch.tasks.early_dispatch >= 0).any())
 
 
+def misses_flags(schedule: Schedule) -> bool:
+    """Whether flags that the capture lacks may matter: it staged rows, or has no stamps that would tell."""
+    launch = schedule.launch
+    return not has_flags(launch) and bool(is_staged(schedule).any() or not launch.rows.has_scheduler_timing.any())
+
+
 def unflagged_edges(launch: Launch) -> Links:
     """The edges whose producer keeps its consumer from being staged."""
     edges = _deciding_edges(launch)

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.changes.options import Changes
-from swimlane.analysis.simulation.changes.selection import by_kernel, factors_by_kernel
+from swimlane.analysis.simulation.changes.selection import each_named, factors_by_kernel
 from swimlane.analysis.simulation.model import (
     NOTABLE_DIFFERENCE,
     SUBMISSIONS_DO,
@@ -20,6 +21,7 @@ from swimlane.analysis.simulation.model import (
     has_stamps,
     submissions_of,
 )
+from swimlane.analysis.simulation.no_gain import reversal, why_no_effect
 from swimlane.analysis.units import us
 from swimlane.model.columns import count, distinct, marked
 from swimlane.model.launch import Launch
@@ -28,6 +30,12 @@ ASSUMPTIONS = (
     "The program is placed anew by a model of the scheduler, with costs measured from this capture. "
     "Kernels are taken not to slow each other down, and to do the same work however it is divided."
 )
+WITHOUT_FLAGS = (
+    "The capture does not tell which tasks have the early-dispatch flag, so the model stages only those that were "
+    "seen staged. A deps.json with the flags may give other figures."
+)
+
+_MOST_ROWS_FOR_A_THIRD_RUN = 50_000
 
 
 class MeasuredCosts(Struct, frozen=True, kw_only=True):
@@ -52,6 +60,7 @@ class Alternative(Struct, frozen=True):
     submissions: Submissions
     makespan_us: float
     change_pct: float
+    at_most: bool = False  # the gain is only a bound, which spares a long run a third simulation
 
 
 class Prediction(Struct, frozen=True, kw_only=True):
@@ -91,7 +100,7 @@ def predict(
         submissions=submissions_of(schedule),
         alternative=alternative,
         costs=_measured_costs(model),
-        notes=[*_doubts(model, collectives), *_remarks(model, changes, trial), *_about(alternative)],
+        notes=[*_doubts(model, collectives), *_remarks(model, changes, trial), *_about(alternative), *_flags(model)],
     )
 
 
@@ -112,10 +121,21 @@ def _alternative(model: Model, changes: Changes, trial: Trial) -> Alternative | 
     assumed = submissions_of(model.schedule)
     if assumed is None or not changes.arguments:
         return None
+    if assumed == "follow" and len(trial.program.rows) > _MOST_ROWS_FOR_A_THIRD_RUN:
+        best = _change_until_last_submission(model, trial)
+        if best - trial.change > NOTABLE_DIFFERENCE:
+            return Alternative("keep", changed_makespan_us(model.schedule, best), 100 * best, at_most=True)
     change = model.otherwise.try_out(changes).change
     if abs(change - trial.change) <= NOTABLE_DIFFERENCE:
         return None
     return Alternative(THE_OTHER[assumed], changed_makespan_us(model.schedule, change), 100 * change)
+
+
+def _change_until_last_submission(model: Model, trial: Trial) -> float:
+    """If submissions keep their times, the run cannot end before its last task with rows is submitted."""
+    unchanged = model.unchanged
+    last = unchanged.submitted[np.flatnonzero(trial.program.tasks.blocks)].max()
+    return float(last - trial.outcome.start.min()) / max(unchanged.makespan, 1) - 1
 
 
 def _measured_costs(model: Model) -> MeasuredCosts:
@@ -158,13 +178,21 @@ def _remarks(model: Model, changes: Changes, trial: Trial) -> Iterator[str]:
         )
     if changes.early and not has_stamps(model.schedule):
         yield "Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove."
-    for pattern in changes.early:
-        if left := count(by_kernel(launch, pattern).among(trial.program) & tasks.together):
-            yield f"The model does not stage sync_start tasks, and {pattern} has {left:,}."
+    for selected in each_named(launch, changes.early):
+        if left := count(selected.among(trial.program) & tasks.together):
+            yield f"The model does not stage sync_start tasks, and {selected.name} has {left:,}."
+    yield from reversal(model, changes, trial)
+    yield from why_no_effect(model, changes, trial)
+
+
+def _flags(model: Model) -> Iterator[str]:
+    if misses_flags(model.schedule):
+        yield WITHOUT_FLAGS
 
 
 def _about(alternative: Alternative | None) -> Iterator[str]:
     if alternative:
         assumed, other = SUBMISSIONS_DO[THE_OTHER[alternative.submissions]], SUBMISSIONS_DO[alternative.submissions]
-        figures = f"{alternative.makespan_us:.2f} us ({alternative.change_pct:+.1f}%)"
+        bound = "at best " if alternative.at_most else ""
+        figures = f"{bound}{alternative.makespan_us:.2f} us ({alternative.change_pct:+.1f}%)"
         yield f"Submissions are taken to {assumed}, which the capture cannot prove. If they {other}: {figures}."

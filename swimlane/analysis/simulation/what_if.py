@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.simulation.changes.options import Changes, as_dict
 from swimlane.analysis.simulation.changes.selection import factors_by_kernel
 from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import ASSUMPTIONS, Alternative, predict, unscaled_halves
@@ -25,8 +25,8 @@ class WhatIf(Struct, frozen=True, kw_only=True):
 
 
 def what_if(schedule: Schedule, factors: Mapping[str, float]) -> WhatIf:
-    changes = Changes(scale=dict(factors))
-    by_kernel = factors_by_kernel(schedule.launch, factors)
+    changes = Changes(scale=as_dict("what_if", factors))
+    by_kernel = factors_by_kernel(schedule.launch, changes.scale)
     if reason := obstacle(schedule, tolerate_small_loss=True):
         return WhatIf(factors=by_kernel, notes=[reason])
     model = model_of(schedule)

@@ -27,7 +27,9 @@ def command(
     drop_edge: Annotated[
         _Repeated, _change("--drop-edge", "A:B", "No task of B waits directly for one of A. Labels work too.")
     ] = None,
-    early: Annotated[_Repeated, _change("--early", "K", "The tasks of K are staged early where there is room.")] = None,
+    early: Annotated[
+        _Repeated, _change("--early", "K,...", "The tasks of K are staged early where there is room.")
+    ] = None,
     cores: Annotated[_Repeated, _change("--cores", "TYPE=N", "There are N cores of type aic or aiv.")] = None,
     output: Annotated[
         str | None,  # a Path would lose the slash that marks a folder

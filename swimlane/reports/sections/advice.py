@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.simulation.prediction import WITHOUT_FLAGS
 from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
 
 
@@ -12,11 +13,14 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     if basis is None or not figures.advice:
         return
     scope = "the run" if basis.whole_run else "a typical stretch"
-    yield Heading(f"Advice, from a model that is {basis.model_error_pct:+.1f}% from {scope}")
+    direction = "faster" if basis.model_error_pct < 0 else "slower"
+    yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than {scope}")
     yield Sentences(
         [f"{each.sentence}  {shlex.join(each.change)}" for each in figures.advice],
         bulleted=True,
         places=[Place(kernels=each.kernels) for each in figures.advice],
     )
+    if basis.misses_flags:
+        yield Sentences([WITHOUT_FLAGS])
     if medium.lists_everything:
         yield Sentences(["The savings do not add up. `swimlane simulate` takes these arguments, alone or together."])

@@ -59,8 +59,11 @@ def _facts(story: TaskStory) -> Iterator[tuple[str, str]]:
     yield "Times (us)", ", ".join(known) or "none"
     if staging := _staging(story):
         yield "Staged early", staging
-    if story.staging.unflagged_producers:
-        yield "Producers without the flag", _listed(story.staging.unflagged_producers)
+    if unflagged := story.staging.unflagged_producers:
+        kernels = {each.task: each.kernel for each in story.producers}
+        yield "Producers without the flag", _listed([f"{kernels[task]}({task})" for task in unflagged])
+        if len(unflagged) > _LISTED_TASKS:
+            yield "Their kernels", _listed(list(dict.fromkeys(kernels[task] for task in unflagged)))
     yield "Producers", _listed([each.task for each in story.producers])
     yield "Consumers", _listed(story.consumers)
 

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from pytest import approx
 
 import swimlane
-from tests.support.captures import SHARED, needs_real_captures
+from tests.support.captures import SHARED, edit, needs_real_captures
 from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime, chain
 
@@ -60,6 +62,51 @@ def test_long_hand_overs_ask_for_early_dispatch_and_for_fusing(hand_overs):
     assert [each["kind"] for each in advice[:2]] == ["early", "fuse"]
     assert sorted(advice[0]["kernels"]) == ["add", "mm", "quant"]
     assert advice[1]["target"] == "norm,quant"
+
+
+def test_early_dispatch_names_the_producers_that_lack_the_flag(hand_overs, tmp_path):
+    def set_flags(graph):
+        for task in graph["tasks"]:
+            task["early_dispatch"] = task is graph["tasks"][0]
+
+    edit(tmp_path / "deps.json", set_flags)
+    advice = next(each for each in swimlane.analyze(tmp_path).advice if each["kind"] == "early")
+    assert advice["producers"] == ["quant", "mm"]
+    assert advice["assumption"] == "With the early-dispatch flag on quant and mm"
+    assert advice["evidence"].endswith("us in all for 2 hand-overs.")
+
+
+@pytest.fixture
+def unstamped(tmp_path):
+    return chip_capture(
+        tmp_path, [Task(f"k{at}x", [(at % 2, 12 * at, 12 * at + 10)], [at - 1] if at else []) for at in range(5)]
+    )
+
+
+def test_a_trace_keeps_the_early_dispatch_flags(unstamped):
+    def set_flags(graph):
+        for at, task in enumerate(graph["tasks"]):
+            task["early_dispatch"] = at == 1
+
+    edit(unstamped / "deps.json", set_flags)
+    swimlane.convert(unstamped, unstamped / "trace.json")
+    read_back = swimlane.load(unstamped / "trace.json")
+    assert read_back.tasks["early_dispatch"].tolist() == [False, True, False, False, False]
+    assert swimlane.analyze(read_back).advice == swimlane.analyze(unstamped).advice
+    assert "does not tell which tasks have" not in str(swimlane.analyze(read_back))
+
+
+def test_unknown_flags_are_told_beside_the_advice(unstamped):
+    assert "does not tell which tasks have the early-dispatch flag" in str(swimlane.analyze(unstamped))
+
+
+def test_a_long_run_bounds_its_alternative_by_the_last_submission(capture, monkeypatch):
+    stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
+    exact = swimlane.simulate(stalled, scale={"mm": 0.5}).to_dict()["alternative"]
+    monkeypatch.setattr("swimlane.analysis.simulation.prediction._MOST_ROWS_FOR_A_THIRD_RUN", 10)
+    bounded = swimlane.simulate(stalled, scale={"mm": 0.5})
+    assert bounded.makespan_us < bounded.to_dict()["alternative"]["makespan_us"] <= exact["makespan_us"]
+    assert "If they keep their times: at best" in " ".join(bounded.notes)
 
 
 def test_simulate_reproduces_each_saving_and_the_largest_comes_first(hand_overs):
@@ -162,6 +209,13 @@ def test_advice_gives_both_figures_where_submissions_matter(capture):
     assert "if submissions keep their times" in analysis.verdict[-1]
 
 
+def test_a_saving_and_its_alternative_have_one_form(capture):
+    stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
+    text = " ".join(str(swimlane.analyze(stalled)).split())
+    assert re.search(r"about [\d.]+% shorter, or about [\d.]+% shorter if submissions", text)
+    assert re.search(r"Advice, from a model that is [\d.]+% (faster|slower) than the run", text)
+
+
 def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
     small = [Job(f"k{number}x", ["aic", "aiv"][number % 2], 1, 0.5) for number in range(20)]
     run = capture(chain(Job("gemm", "aic", 3, 85), *small), NARROW_AND_SLOW)
@@ -184,3 +238,10 @@ def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
 )
 def test_the_reference_captures(folder, kinds):
     assert kinds <= {each["kind"] for each in swimlane.analyze(SHARED / folder).advice}
+
+
+@needs_real_captures
+def test_the_longest_waits_are_not_always_the_ones_to_stage():
+    """The five longest save 27 us."""
+    advice = swimlane.analyze(SHARED / "captures/r6-dsv41-a5-hardware-before").advice
+    assert [each["saving_us"] > 45 for each in advice if each["kind"] == "early"] == [True]

@@ -191,3 +191,53 @@ def test_too_many_rows_are_refused(capture):
     many = capture(*(Task("k", [(AIC, at, at + 1)]) for at in range(30)))
     with pytest.raises(SwimlaneError, match="3,000,000 rows"):
         swimlane.simulate(many, blocks={"k": 100_000})
+
+
+def test_two_values_for_one_kernel_are_refused(line):
+    with pytest.raises(SwimlaneError, match=r"--scale has two values for 'a', 0\.5 and 0\.2"):
+        swimlane.simulate(line, ["--scale", "a=.5", "--scale", "a=.2"])
+
+
+@pytest.mark.parametrize("argument", ["scale", "blocks", "cores"])
+def test_text_in_place_of_a_dictionary_is_refused(line, argument):
+    with pytest.raises(SwimlaneError, match=f"{argument}='a=2' is not a dictionary"):
+        swimlane.simulate(line, **{argument: "a=2"})
+
+
+@pytest.mark.parametrize("early", ["b,c", "b, c", ["b", "c"]])
+def test_early_takes_a_list(capture, early):
+    tasks = [Task("a", [(AIC, 1, 11, 0, 13)]), Task("b", [(AIV, 17, 27, 16, 29)], [0])]
+    run = capture(*tasks, Task("c", [(AIC, 33, 43, 32, 45)], [1]))
+    assert swimlane.simulate(run, early=early).predicted.tasks["staged"].tolist() == ["none", "full", "full"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--early a", "wait for no other kernel"),
+        ("--early staged", "already staged"),
+        ("--blocks a=1", "have that many already"),
+        ("--cores aic=2", "the run had that many"),
+        ("--scale aside=0.5", "off the model's critical path"),
+    ],
+)
+def test_a_change_without_effect_says_why(capture, arguments, words):
+    run = capture(
+        Task("a", [(AIC, 1, 11, 0, 12)]),
+        Task("staged", [(AIV, 13, 23, 2, 24)], [0]),
+        Task("aside", [(OTHER_AIC, 1, 3, 0, 4)]),
+    )
+    assert words in " ".join(swimlane.simulate(run, arguments.split()).notes)
+
+
+def test_a_change_with_an_effect_needs_no_excuse(line):
+    assert not any("nothing" in note or "ends when" in note for note in swimlane.simulate(line, scale={"a": 0}).notes)
+
+
+def test_every_output_says_that_a_prediction_is_one(line, tmp_path):
+    predicted = swimlane.simulate(line, scale={"a": 0.5}).predicted
+    words = "This run is predicted, not recorded"
+    assert words in str(swimlane.analyze(predicted)).splitlines()[1]
+    assert ": predicted, level" in repr(predicted)
+    assert words in str(swimlane.compare(line, predicted))
+    assert words in swimlane.report(predicted, tmp_path / "report.html").read_text()

@@ -55,7 +55,7 @@ def test_a_predicted_run_is_a_sound_run_with_the_same_work(tmp_path, seed):
         assert (on_core["start_us"].to_numpy()[1:] >= on_core["end_us"].to_numpy()[:-1]).all()
     start, end = rows.groupby("task")["start_us"].min(), rows.groupby("task")["end_us"].max()
     assert not (edges["pred_task"].map(end) > edges["succ_task"].map(start)).any()
-    assert [each.code for each in simulation.predicted.findings if each.severity != "info"] == []
+    assert [each.code for each in simulation.predicted.findings if each.severity != "info"] == ["predicted"]
 
     factors = dict.fromkeys(kernels, 1) | parse_changes(arguments).scale
     work = capture.rows["duration_us"] * capture.rows["kernel"].map(factors)
@@ -115,3 +115,17 @@ def test_a_capture_without_its_graph_or_its_rows_is_refused(tmp_path, options, l
         estimate = swimlane.analyze(folder, what_if={"a": 0.5}).what_if
         assert estimate["makespan_us"] is None
         assert words in estimate["notes"][0]
+
+
+def test_a_smaller_speed_up_that_gains_more_is_told(tmp_path):
+    """Once `quick` ends before `lead`, `filler` takes the one AIC core ahead of `mm`."""
+    tasks = [
+        Task("lead", [(1, 0, 10)]),
+        Task("quick", [(2, 0, 20)]),
+        Task("mm", [(0, 10, 12)], [0]),
+        Task("filler", [(0, 20, 80)], [1]),
+        Task("tail", [(1, 12, 32)], [2]),
+    ]
+    folder = chip_capture(tmp_path, tasks, clusters=1)
+    assert "--scale quick=0.55 gives -10.0%" in " ".join(swimlane.simulate(folder, scale={"quick": 0.4}).notes)
+    assert "smaller speed-up" not in " ".join(swimlane.simulate(folder, scale={"quick": 0.7}).notes)

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import Hold, observed_path
-from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.simulation.changes.options import Changes
@@ -20,7 +19,6 @@ from swimlane.model.names import UNKNOWN_KERNEL
 Kind = Literal["tune", "blocks", "fuse", "early", "edge"]
 LedgerPart = Literal["work", "shape", "scheduling"]
 
-_STAGED_AT_ONCE = 5  # families in one piece of advice
 _SHORTEST_CHAIN = 3
 
 
@@ -29,6 +27,7 @@ class Candidate(Struct, frozen=True, kw_only=True):
     against: LedgerPart
     target: str
     families: list[str]
+    producers: list[str] = []  # those that must get the early-dispatch flag
     changes: Changes
     evidence: str
     assumption: str
@@ -76,25 +75,6 @@ def tuning_candidates(path: PathByFamily) -> Iterator[Candidate]:
         )
 
 
-def early_candidates(path: PathByFamily) -> Iterator[Candidate]:
-    """One hand-over is short, so the families with the longest are staged together."""
-    schedule = path.schedule
-    steps = path.after_producer & ~is_staged(schedule)[path.row] & ~starts_together(schedule)[path.task]
-    waits = dict(path.largest(path.wait, steps)[:_STAGED_AT_ONCE])
-    names = [path.names[family] for family in waits]
-    if names:
-        yield Candidate(
-            kind="early",
-            against="scheduling",
-            target=",".join(names),
-            families=names,
-            changes=Changes(early=names),
-            evidence=f"The path waits {_rounded(sum(waits.values()))} for the hand-over to {_listed(names)}.",
-            assumption="Dispatched early, if every producer gets the flag",
-            promise=sum(waits.values()),
-        )
-
-
 def fusion_candidates(path: PathByFamily, shape: Ints) -> Iterator[Candidate]:
     steps = np.flatnonzero(path.after_producer & (shape[path.task] == np.roll(shape[path.task], 1)))
     waits: Counter[tuple[int, int]] = Counter()
@@ -135,7 +115,3 @@ def edge_candidates(path: PathByFamily) -> Iterator[Candidate]:
 
 def _rounded(time: int) -> str:
     return f"{us(time):.2f} us"
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} other kernels"

@@ -1,5 +1,7 @@
 """The advice of an analysis, and how it is put into words."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from swimlane.analysis.simulation.advice.candidates import Kind, LedgerPart
@@ -16,11 +18,6 @@ class OtherSaving(Struct, frozen=True, kw_only=True):
     saving_pct: float
     at_most: bool  # it is only a bound, in a run too long to be simulated whole
 
-    @property
-    def clause(self) -> str:
-        figure = f"{'at most' if self.at_most else 'about'} {_as_change(self.saving_us, self.saving_pct)}"
-        return f"{figure} if submissions {SUBMISSIONS_DO[self.submissions]}"
-
 
 class Advice(Struct, frozen=True, kw_only=True):
     """`change` holds the arguments with which `swimlane simulate` reproduces the saving."""
@@ -33,12 +30,13 @@ class Advice(Struct, frozen=True, kw_only=True):
     alternative: OtherSaving | None  # only where it differs by more than a point
     change: list[str]
     kernels: list[str]  # the families concerned
+    producers: list[str]  # for `early`, the families that must get the flag
     evidence: str
     assumption: str
 
     @property
     def sentence(self) -> str:
-        return f"{self.evidence} {self.assumption}: about {_as_change(self.saving_us, self.saving_pct)}{_or(self)}."
+        return f"{self.evidence} {self.assumption}: {_savings(self, _as_change)}."
 
 
 class Halved(Struct, frozen=True):
@@ -57,6 +55,7 @@ class AdviceBasis(Struct, frozen=True, kw_only=True):
     is_trusted: bool
     submissions: Submissions | None  # what they are taken to do; null if none is recorded
     whole_run: bool  # or else a typical stretch of a long run, from which the savings are scaled up
+    misses_flags: bool  # the capture has no early-dispatch flags, and they may matter
 
 
 class Guidance(Struct, frozen=True, kw_only=True):
@@ -73,7 +72,7 @@ def first_step(advice: list[Advice], basis: AdviceBasis, limit: str) -> str:
         proviso = f", if submissions {SUBMISSIONS_DO[basis.submissions]}" if basis.submissions else ""
         return f"Faster kernels gain little: no change to the kernels that was tried saves {LEAST_SAVING:.0%}{proviso}."
     first = advice[0]
-    halved = f"at half its time, the run would be about {first.saving_pct:.1f}% shorter{_or(first)}."
+    halved = f"at half its time, the run would be {_savings(first, _as_share)}."
     if first.against == limit:
         return f"Tune {first.target} first: {halved}" if first.kind == "tune" else f"Try this first: {first.sentence}"
     what = f" is to tune {first.target}: {halved}" if first.kind == "tune" else f": {first.sentence}"
@@ -82,9 +81,19 @@ def first_step(advice: list[Advice], basis: AdviceBasis, limit: str) -> str:
     return f"{largest} Against the limit itself: {remedy.sentence}" if remedy else largest
 
 
-def _as_change(saving_us: float, saving_pct: float) -> str:
-    return f"{0 - saving_us:+.{0 if abs(saving_us) >= 10 else 2}f} us ({0 - saving_pct:+.0f}%)"
+def _savings(advice: Advice, worded: Callable[[Advice | OtherSaving], str]) -> str:
+    """The saving and its alternative, in the same form."""
+    saving, other = f"about {worded(advice)}", advice.alternative
+    if other is None:
+        return saving
+    figure = f"{'at best' if other.at_most else 'about'} {worded(other)}"
+    return f"{saving}, or {figure} if submissions {SUBMISSIONS_DO[other.submissions]}"
 
 
-def _or(advice: Advice) -> str:
-    return f", or {advice.alternative.clause}" if advice.alternative else ""
+def _as_change(saving: Advice | OtherSaving) -> str:
+    decimals = 0 if abs(saving.saving_us) >= 10 else 2
+    return f"{0 - saving.saving_us:+.{decimals}f} us ({0 - saving.saving_pct:+.0f}%)"
+
+
+def _as_share(saving: Advice | OtherSaving) -> str:
+    return f"{abs(saving.saving_pct):.1f}% {'longer' if saving.saving_pct < 0 else 'shorter'}"

@@ -1,5 +1,6 @@
 """Try the candidates in the model, and keep those that gain most."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -10,16 +11,17 @@ from msgspec.structs import replace
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.advice.block_counts import block_candidates
 from swimlane.analysis.simulation.advice.candidates import (
     Candidate,
     Kind,
     PathByFamily,
-    early_candidates,
     edge_candidates,
     fusion_candidates,
     tuning_candidates,
 )
+from swimlane.analysis.simulation.advice.early_dispatch import early_candidates
 from swimlane.analysis.simulation.advice.excerpts import Excerpts, SampleModel
 from swimlane.analysis.simulation.advice.guidance import (
     LEAST_SAVING,
@@ -37,8 +39,9 @@ from swimlane.analysis.units import us
 from swimlane.model.errors import SwimlaneError
 
 _MOST_PIECES = 5
-_MOST_TUNING_PIECES = 3  # halving always gains something, and must not crowd out the rest
-_TRIALS: dict[Kind, int] = {"tune": 4, "blocks": 3, "fuse": 2, "early": 1, "edge": 2}
+# Halving always gains something, and must not crowd out the rest. Two sets of kernels to stage would overlap.
+_MOST_OF_A_KIND: dict[Kind, int] = {"tune": 3, "early": 1}
+_TRIALS: dict[Kind, int] = {"tune": 4, "blocks": 3, "fuse": 2, "early": 2, "edge": 2}
 _ROWS_TO_SIMULATE = 40_000  # in all trials together, which matters only where single tasks have thousands of rows
 _NEARLY_AS_MUCH = 0.75
 _JITTER = 0.02
@@ -63,7 +66,8 @@ def guidance_for(schedule: Schedule) -> Guidance:
     tuning = [_halved(each, schedule) for each in _largest_first(halved)]
     if obstacle(schedule):  # `simulate` would refuse to reproduce the advice
         return Guidance(tuning=tuning)
-    tried = _largest_first([*trials.try_out(_structural_candidates(path, halved[0].excerpt.model)), *halved])
+    structural = _structural_candidates(path, halved[0].excerpt.model, trials.excerpts)
+    tried = _largest_first([*trials.try_out(structural), *halved])
     basis = _basis(trials.excerpts, schedule)
     if not basis.is_trusted:
         return Guidance(tuning=tuning, basis=basis)
@@ -108,7 +112,7 @@ def _with_jitter(model: Model) -> Model:
     return Model(model.schedule, model.costs, replace(model.program, rows=replace(rows, duration=duration)))
 
 
-def _structural_candidates(path: PathByFamily, model: Model) -> list[Candidate]:
+def _structural_candidates(path: PathByFamily, model: Model, excerpts: Excerpts) -> list[Candidate]:
     """The most promising of each kind."""
     schedule = path.schedule
     chip = chip_of(schedule.launch)
@@ -118,7 +122,7 @@ def _structural_candidates(path: PathByFamily, model: Model) -> list[Candidate]:
         edge_candidates(path),
     ]
     if model.costs.know_hand_overs:
-        kinds += [early_candidates(path), fusion_candidates(path, shape)]
+        kinds += [early_candidates(path, excerpts), fusion_candidates(path, shape)]
     chosen = []
     for candidates in kinds:
         promising = [each for each in candidates if each.promise >= LEAST_SAVING * schedule.makespan]
@@ -135,16 +139,16 @@ def _worth_telling(tried: list[_Tried], schedule: Schedule) -> Iterator[_Tried]:
     """Halving a kernel asks far more than dividing it anew, so it is left out where that gains nearly as much."""
     least = LEAST_SAVING * schedule.makespan
     by_division = {each.candidate.target: each.saving for each in tried if each.candidate.kind == "blocks"}
-    tuning_pieces = 0
+    told: Counter[Kind] = Counter()
     for each in tried:
         if min(each.saving, each.candidate.promise) < least:
             continue
-        if each.candidate.kind == "tune":
-            is_matched = by_division.get(each.candidate.target, 0) >= _NEARLY_AS_MUCH * each.saving
-            if is_matched or tuning_pieces == _MOST_TUNING_PIECES:
-                continue
-            tuning_pieces += 1
-        yield each
+        kind = each.candidate.kind
+        if kind == "tune" and by_division.get(each.candidate.target, 0) >= _NEARLY_AS_MUCH * each.saving:
+            continue
+        if told[kind] != _MOST_OF_A_KIND.get(kind):
+            told[kind] += 1
+            yield each
 
 
 def _basis(excerpts: Excerpts, schedule: Schedule) -> AdviceBasis:
@@ -155,6 +159,7 @@ def _basis(excerpts: Excerpts, schedule: Schedule) -> AdviceBasis:
         is_trusted=worst.doubt is None,
         submissions=submissions_of(schedule),
         whole_run=excerpts.is_whole,
+        misses_flags=misses_flags(schedule),
     )
 
 
@@ -169,6 +174,7 @@ def _advice(tried: _Tried, schedule: Schedule) -> Advice:
         alternative=_other_saving(tried, schedule),
         change=candidate.changes.arguments,
         kernels=list(dict.fromkeys(candidate.families)),
+        producers=candidate.producers,
         evidence=candidate.evidence,
         assumption=candidate.assumption,
     )

@@ -5,7 +5,13 @@ from msgspec.structs import replace
 from swimlane.analysis.simulation.changes.edges import drop_edges
 from swimlane.analysis.simulation.changes.fusion import fuse
 from swimlane.analysis.simulation.changes.options import Changes
-from swimlane.analysis.simulation.changes.selection import by_kernel, by_kernel_or_label, factors_by_kernel, pair_of
+from swimlane.analysis.simulation.changes.selection import (
+    by_kernel,
+    by_kernel_or_label,
+    each_named,
+    factors_by_kernel,
+    pair_of,
+)
 from swimlane.analysis.simulation.changes.work import divide, scale
 from swimlane.analysis.simulation.runtime.chip import shape_name
 from swimlane.analysis.simulation.runtime.program import Program
@@ -24,8 +30,8 @@ def apply_changes(program: Program, launch: Launch, changes: Changes) -> Program
         program = fuse(program, *pair_of(launch, pair, ",", by_kernel))
     for pattern, blocks in changes.blocks.items():
         program = divide(program, by_kernel(launch, pattern).among(program), blocks)
-    for pattern in changes.early:
-        program = _stage_early(program, by_kernel(launch, pattern).among(program))
+    for selected in each_named(launch, changes.early):
+        program = _stage_early(program, selected.among(program))
     if changes.cores:
         program = replace(program, chip=replace(program.chip, **changes.cores))
     _require_enough_cores(program, launch)

@@ -1,6 +1,6 @@
 """The changes that a user asks for, as values and as the arguments of `swimlane simulate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ _Number = TypeVar("_Number", int, float)
 
 
 class Changes(Struct, frozen=True, kw_only=True):
-    """Kernels are named by a name, a family or a glob. Of two values for one kernel, the later counts."""
+    """Kernels are named by a name, a family or a glob. Where two of those name one kernel, the later counts."""
 
     scale: dict[str, float] = {}
     blocks: dict[str, int] = {}
@@ -59,12 +59,12 @@ class Changes(Struct, frozen=True, kw_only=True):
 
     def __or__(self, other: "Changes") -> "Changes":
         return Changes(
-            scale=self.scale | other.scale,
-            blocks=self.blocks | other.blocks,
+            scale=_joined("--scale", self.scale, other.scale),
+            blocks=_joined("--blocks", self.blocks, other.blocks),
             fuse=self.fuse + other.fuse,
             drop_edge=self.drop_edge + other.drop_edge,
             early=self.early + other.early,
-            cores=self.cores | other.cores,
+            cores=_joined("--cores", self.cores, other.cores),
         )
 
 
@@ -76,6 +76,20 @@ def parse_changes(arguments: Sequence[str]) -> Changes:
     for option, value in zip(arguments[::2], arguments[1::2], strict=True):
         changes |= _parse_change(option, value)
     return changes
+
+
+def as_dict(argument: str, given: Mapping[str, _Number] | None) -> dict[str, _Number]:
+    try:
+        return dict(given or {})
+    except (TypeError, ValueError):
+        raise UsageError(f"{argument}={given!r} is not a dictionary. Give it as {argument}={{'name': 2}}.") from None
+
+
+def _joined(option: str, first: dict[str, _Number], second: dict[str, _Number]) -> dict[str, _Number]:
+    for name, value in second.items():
+        if first.get(name, value) != value:
+            raise UsageError(f"{option} has two values for '{name}', {first[name]} and {value}. Give one.")
+    return first | second
 
 
 def _parse_change(option: str, value: str) -> Changes:

@@ -1,6 +1,6 @@
 """Which rows and tasks a user's words name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,6 +35,15 @@ def factors_by_kernel(launch: Launch, factors: Mapping[str, float]) -> dict[str,
 def by_kernel(launch: Launch, pattern: str) -> Selected:
     names = set(kernels_of(launch, pattern))
     return Selected(pattern, launch.rows.task[launch.kernels.rows_named(names)])
+
+
+def each_named(launch: Launch, texts: Iterable[str]) -> Iterator[Selected]:
+    """A text that names no kernel as it stands is a list with commas."""
+    for text in texts:
+        if kernels_named(text, launch.kernels.names):
+            yield by_kernel(launch, text)
+        else:
+            yield from (by_kernel(launch, part.strip()) for part in text.strip(", ").split(","))
 
 
 def by_kernel_or_label(launch: Launch, text: str) -> Selected:

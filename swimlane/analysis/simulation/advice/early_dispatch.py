@@ -1,0 +1,92 @@
+"""Which kernels to stage early, and which producers must get the flag for that."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from swimlane.analysis.schedule.holds import is_staged, starts_together
+from swimlane.analysis.schedule.staging import has_flags, unflagged_edges
+from swimlane.analysis.simulation.advice.candidates import Candidate, PathByFamily
+from swimlane.analysis.simulation.advice.excerpts import Excerpts
+from swimlane.analysis.simulation.changes.options import Changes
+from swimlane.analysis.simulation.model import Model
+from swimlane.analysis.simulation.runtime.engine import Outcome
+from swimlane.analysis.units import us
+from swimlane.model.columns import Ints, Mask, count, distinct, marked, max_by
+from swimlane.model.tables import TASK_KIND_NAMES
+
+_MOST_CONSIDERED = 15  # families, those with the longest waits
+_STAGED_AT_ONCE = 5  # families in one piece of advice
+_MOST_NAMED = 8  # producers in a sentence
+
+
+def early_candidates(path: PathByFamily, excerpts: Excerpts) -> Iterator[Candidate]:
+    """One hand-over is short, so several families are staged together. Two ways to choose them are tried."""
+    steps = _kept_from_staging(path)
+    names = [path.names[family] for family, _ in path.largest(path.wait, steps)[:_MOST_CONSIDERED]]
+    longest = names[:_STAGED_AT_ONCE]
+    if longest:
+        yield _candidate(path, steps, longest)
+    if len(names) > len(longest):
+        gaining = _gaining_most(names, excerpts.typical_of(names).model)
+        if gaining and set(gaining) != set(longest):
+            yield _candidate(path, steps, gaining)
+
+
+def _candidate(path: PathByFamily, stageable: Mask, names: list[str]) -> Candidate:
+    is_chosen = np.array([name in names for name in path.names])
+    steps = stageable & is_chosen[path.family]
+    wait = int(path.wait[steps].sum())
+    producers = _unflagged_producers(path, is_chosen)
+    hand_overs = "the hand-over" if count(steps) == 1 else f"{count(steps):,} hand-overs"
+    proviso = "" if has_flags(path.schedule.launch) else " (some may have it already)"
+    return Candidate(
+        kind="early",
+        against="scheduling",
+        target=",".join(names),
+        families=names,
+        producers=producers,
+        changes=Changes(early=names),
+        evidence=f"The path waits {us(wait):.2f} us in all for {hand_overs}.",
+        assumption=f"With the early-dispatch flag on {_listed(producers)}{proviso}",
+        promise=wait,
+    )
+
+
+def _kept_from_staging(path: PathByFamily) -> Mask:
+    """The steps of the path that a flag on their producers could stage."""
+    schedule = path.schedule
+    lacks_a_flag = marked(len(schedule.start), unflagged_edges(schedule.launch).succ)
+    return path.after_producer & ~is_staged(schedule)[path.row] & (lacks_a_flag & ~starts_together(schedule))[path.task]
+
+
+def _gaining_most(names: list[str], model: Model) -> list[str]:
+    """A long wait may be for cores or for the threads, and stay. One run with all staged shows which waits go."""
+    path = PathByFamily(model.schedule)
+    present = [name for name in names if name in path.names]  # a stretch of a long run may lack some
+
+    def step_times(outcome: Outcome) -> Ints:
+        end = max_by(model.program.layout.task, outcome.end, len(model.program.tasks))
+        return np.diff(end[path.task], prepend=0)
+
+    gain = step_times(model.unchanged) - step_times(model.try_out(Changes(early=present)).outcome)
+    gaining = [path.names[family] for family, _ in path.largest(gain, path.is_named)]
+    return [name for name in gaining if name in names][:_STAGED_AT_ONCE]
+
+
+def _unflagged_producers(path: PathByFamily, is_chosen: Mask) -> list[str]:
+    """Of all tasks of the chosen families. A producer without rows goes by its kind."""
+    launch = path.schedule.launch
+    family_of_row = path.family_of_kernel[launch.kernels.of_row]
+    is_consumer = marked(len(launch.tasks), launch.rows.task[is_chosen[family_of_row]])
+    edges = unflagged_edges(launch)
+    is_producer = marked(len(launch.tasks), edges.pred[is_consumer[edges.succ]])
+    families = distinct(family_of_row[is_producer[launch.rows.task]]).tolist()
+    kinds = distinct(launch.tasks.kind[is_producer & ~launch.timed]).tolist()
+    return [*(path.names[family] for family in families), *(f"{TASK_KIND_NAMES[kind]} tasks" for kind in kinds)]
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
