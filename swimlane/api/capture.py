@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
@@ -113,7 +114,9 @@ class Capture:
 
     def __repr__(self) -> str:
         rows = sum(len(schedule.launch.rows) for schedule in self._run.schedules)
-        return f"<Capture {str(self.path)!r}: {self.generation}, level {self.level}, {rows:,} rows>"
+        codes = {finding.code for recording in self._run.recordings for finding in recording.findings}
+        origin = "predicted" if FindingKind.PREDICTED.code in codes else self.generation
+        return f"<Capture {str(self.path)!r}: {origin}, level {self.level}, {rows:,} rows>"
 
     def _repr_html_(self) -> str:
         from swimlane.reports.html.documents import capture_fragment

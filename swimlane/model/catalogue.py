@@ -57,6 +57,7 @@ class FindingKind(Enum):
     MISSING_RECORDS = "missing_records", "warning"
     UNREADABLE_PATH = "unreadable_path", "warning"
     OTHER_CAPTURES = "other_captures", "warning"
+    PREDICTED = "predicted", "warning"
     REPEATED_RUN = "repeated_run", "warning"
     UNREADABLE_COMPANION = "unreadable_companion", "warning"
     AMBIGUOUS_NAMES = "ambiguous_names", "warning"

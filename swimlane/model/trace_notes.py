@@ -31,6 +31,7 @@ class ChipNotes(Struct, frozen=True, kw_only=True):
     stamps_dispatch_late: bool = False
     has_sound_graph: bool = False
     lost_records: bool = False
+    early_dispatch: tuple[str, ...] | None = None  # the ids of the tasks that have the flag, if that is known
 
 
 class TraceNotes(Struct, frozen=True, kw_only=True):

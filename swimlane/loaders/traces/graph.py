@@ -43,7 +43,7 @@ def own_graph(chip: ChipGroups, content: RecordsContent, labels: Labels, notes: 
         orders=np.ones(len(edges.pred), np.bool_),
         is_complete=is_complete,
         listed=listed,
-        early_dispatch=missing(len(listed)),
+        early_dispatch=_flags(listed, notes),
         findings=make_finding(FindingKind.INCOMPLETE_GRAPH, message, not is_complete),
     )
     return _without_kernels(graph)
@@ -53,6 +53,13 @@ def given_graph(path: Path, named: NamedRows) -> GraphContent:
     """Its kernel ids are of no use beside ids that were made up."""
     graph = read_graph_file(path)
     return _without_kernels(graph) if named.made_up_ids else graph
+
+
+def _flags(listed: Ids, notes: ChipNotes | None) -> Ints:
+    if notes is None or notes.early_dispatch is None:
+        return missing(len(listed))
+    flagged = set(notes.early_dispatch)
+    return np.array([str(task_id) in flagged for task_id in listed.tolist()], np.int64)
 
 
 def _without_kernels(graph: GraphContent) -> GraphContent:

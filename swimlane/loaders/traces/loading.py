@@ -170,7 +170,9 @@ def _partial(signs: Iterable[str]) -> list[Finding]:
 
 
 def _limits(chip: ChipGroups, notes: ChipNotes | None) -> list[Finding]:
-    unknown = ["why an edge exists", "which tasks allow early dispatch"]
+    unknown = ["why an edge exists", "whether it only retains a buffer"]
+    if notes is None or notes.early_dispatch is None:
+        unknown.append("which tasks allow early dispatch")
     if notes is None:
         unknown = ["which cores stood idle throughout", "whether its capture lacked records or edges", *unknown]
     if chip.is_from_runtime:

@@ -35,7 +35,11 @@ def test_the_tasks_table(folder):
 
 @pytest.mark.parametrize(
     ("task", "words"),
-    [("t1", "Staged early full 2/2"), ("t2", "Staged early partial 1/2"), ("t3", "Producers without the flag 1: t2")],
+    [
+        ("t1", "Staged early full 2/2"),
+        ("t2", "Staged early partial 1/2"),
+        ("t3", "Producers without the flag 1: partial(t2)"),
+    ],
 )
 def test_one_task(cli, folder, task, words):
     assert words in " ".join(cli("analyze", folder, "--task", task).out.split())
