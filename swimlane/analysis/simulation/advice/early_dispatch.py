@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from swimlane.analysis.schedule.holds import is_staged, starts_together
+from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.schedule.staging import has_flags, unflagged_edges
 from swimlane.analysis.simulation.advice.candidates import Candidate, PathByFamily
 from swimlane.analysis.simulation.advice.excerpts import Excerpts
@@ -22,22 +23,23 @@ _MOST_NAMED = 8  # producers in a sentence
 
 def early_candidates(path: PathByFamily, excerpts: Excerpts) -> Iterator[Candidate]:
     """One hand-over is short, so several families are staged together. Two ways to choose them are tried."""
-    steps = _kept_from_staging(path)
+    unflagged = unflagged_edges(path.schedule.launch)
+    steps = _kept_from_staging(path, unflagged)
     names = [path.names[family] for family, _ in path.largest(path.wait, steps)[:_MOST_CONSIDERED]]
     longest = names[:_STAGED_AT_ONCE]
     if longest:
-        yield _candidate(path, steps, longest)
+        yield _candidate(path, steps, unflagged, longest)
     if len(names) > len(longest):
         gaining = _gaining_most(names, excerpts.typical_of(names).model)
         if gaining and set(gaining) != set(longest):
-            yield _candidate(path, steps, gaining)
+            yield _candidate(path, steps, unflagged, gaining)
 
 
-def _candidate(path: PathByFamily, stageable: Mask, names: list[str]) -> Candidate:
+def _candidate(path: PathByFamily, stageable: Mask, unflagged: Links, names: list[str]) -> Candidate:
     is_chosen = np.array([name in names for name in path.names])
     steps = stageable & is_chosen[path.family]
     wait = int(path.wait[steps].sum())
-    producers = _unflagged_producers(path, is_chosen)
+    producers = _producers(path, unflagged, is_chosen)
     hand_overs = "the hand-over" if count(steps) == 1 else f"{count(steps):,} hand-overs"
     proviso = "" if has_flags(path.schedule.launch) else " (some may have it already)"
     return Candidate(
@@ -53,10 +55,10 @@ def _candidate(path: PathByFamily, stageable: Mask, names: list[str]) -> Candida
     )
 
 
-def _kept_from_staging(path: PathByFamily) -> Mask:
+def _kept_from_staging(path: PathByFamily, unflagged: Links) -> Mask:
     """The steps of the path that a flag on their producers could stage."""
     schedule = path.schedule
-    lacks_a_flag = marked(len(schedule.start), unflagged_edges(schedule.launch).succ)
+    lacks_a_flag = marked(len(schedule.start), unflagged.succ)
     return path.after_producer & ~is_staged(schedule)[path.row] & (lacks_a_flag & ~starts_together(schedule))[path.task]
 
 
@@ -74,12 +76,11 @@ def _gaining_most(names: list[str], model: Model) -> list[str]:
     return [name for name in gaining if name in names][:_STAGED_AT_ONCE]
 
 
-def _unflagged_producers(path: PathByFamily, is_chosen: Mask) -> list[str]:
+def _producers(path: PathByFamily, edges: Links, is_chosen: Mask) -> list[str]:
     """Of all tasks of the chosen families. A producer without rows goes by its kind."""
     launch = path.schedule.launch
     family_of_row = path.family_of_kernel[launch.kernels.of_row]
     is_consumer = marked(len(launch.tasks), launch.rows.task[is_chosen[family_of_row]])
-    edges = unflagged_edges(launch)
     is_producer = marked(len(launch.tasks), edges.pred[is_consumer[edges.succ]])
     families = distinct(family_of_row[is_producer[launch.rows.task]]).tolist()
     kinds = distinct(launch.tasks.kind[is_producer & ~launch.timed]).tolist()

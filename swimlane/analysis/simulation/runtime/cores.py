@@ -25,6 +25,7 @@ class Footprint:
     def __init__(self, chip: Chip, shape: int) -> None:
         self.places = chip.places(shape)
         self.offsets = chip.offsets(shape)
+        self.is_one_core = len(self.offsets) == 1
 
     def places_among(self, cores: int) -> int:
         places = self.places
@@ -78,7 +79,10 @@ class CorePool:
         """Hand out the blocks of the rows `row:until` while there is room. Returns the first row that is left."""
         costs, offsets = self._costs, footprint.offsets
         while row < until:
-            places = footprint.places_among(self._idle) or footprint.places_among(self._with_room & ~self._holding)
+            if footprint.is_one_core:  # nearly every block, so it is worth a short cut
+                places = footprint.places & self._idle or footprint.places & self._with_room & ~self._holding
+            else:
+                places = footprint.places_among(self._idle) or footprint.places_among(self._with_room & ~self._holding)
             if not places:
                 break
             thread = self._first_free(places)
@@ -107,10 +111,11 @@ class CorePool:
     def retire(self, row: int, consumers: int) -> None:
         """The row has been noticed, and its thread has so many consumers to release."""
         core = self.core[row]
-        self._thread_of[core].busy_until += self._costs.release * consumers
-        self._rows_on[core] -= 1
+        if consumers:
+            self._thread_of[core].busy_until += self._costs.release * consumers
+        self._rows_on[core] = rows = self._rows_on[core] - 1
         self._with_room |= 1 << core
-        if not self._rows_on[core]:
+        if not rows:
             self._idle |= 1 << core
 
     def _first_free(self, places: int) -> _Thread:

@@ -130,30 +130,28 @@ class _Scheduler:
     def _handle_events(self, now: int) -> int:
         """Until there are none. Returns the time of the last."""
         events = self.events
-        handlers = {
-            ROW_ENDS: self.cores.notice,
-            ROW_NOTICED: self._retire,
-            TASK_DONE: self._complete,
-            TASK_SUBMITTED: self._advance,
-        }
+        notice = self.cores.notice
+        handlers = {ROW_NOTICED: self._retire, TASK_DONE: self._complete, TASK_SUBMITTED: self._advance}
         has_news = True
         while True:
             if has_news and (not events or events[0][0] > now):  # what happens at one instant is seen together
                 has_news = False
-                for queue in self.by_priority:
+                for queue in filter(None, self.by_priority):
                     while queue and self._dispatch(queue[0], now):
                         queue.popleft()
             if not events:
                 return now
             now, kind, subject = heappop(events)
-            handlers[kind](subject, now)
-            if kind != ROW_ENDS:
+            if kind == ROW_ENDS:
+                notice(subject, now)
+            else:
+                handlers[kind](subject, now)
                 has_news = True
 
     def _retire(self, row: int, now: int) -> None:
         task = self.task_of_row[row]
-        self.rows_not_noticed[task] -= 1
-        if self.rows_not_noticed[task]:
+        self.rows_not_noticed[task] = left = self.rows_not_noticed[task] - 1
+        if left:
             self.cores.retire(row, 0)
             return
         self.cores.retire(row, self.consumer_bounds[task + 1] - self.consumer_bounds[task])
