@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures, summarize
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
-from swimlane.analysis.windows.summary import launches_holding, narrow
 from swimlane.analysis.windows.window import Window
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.model.errors import UsageError
@@ -153,5 +152,7 @@ def summary_of(
         return summarize(run.by_rank, run.findings, run.chips, factors=what_if, task=task)
     if what_if:
         raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
+    from swimlane.analysis.windows.summary import launches_holding, narrow
+
     whole = summarize(launches_holding(run.by_rank, scope), run.findings, run.chips)
     return narrow(whole, run.schedules, run.chips, scope, task)

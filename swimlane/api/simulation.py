@@ -24,7 +24,7 @@ from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.page import Element
 from swimlane.reports.prediction import not_a_recording, prediction_page
 from swimlane.reports.text import as_text
-from swimlane.timeline.builder import Part
+from swimlane.timeline.part import Part
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -1,5 +1,6 @@
 """The command line: one thin module for each command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -18,6 +19,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
     reuse_freed_memory()
+    leave_with = _skip_teardown()
     unwind_on_signals("SIGTERM", "SIGHUP")
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 - None if it was closed
     if sys.stdout is None:
@@ -28,8 +30,24 @@ def main() -> NoReturn:
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         _drop_unwritable(stream)
-    gc.freeze()  # spares the interpreter a last walk through everything
+    leave_with.append(code)
     sys.exit(code)
+
+
+def _skip_teardown() -> list[int]:
+    """Freeing every module takes 11 ms of a usual command's 220. A code put in the list ends the process before that.
+
+    Exit handlers run last to first, so those that a command registers, and the joining of threads, still come before.
+    """
+    code: list[int] = []
+
+    def leave() -> None:
+        if code:
+            os._exit(code[0])
+
+    if not atexit._ncallbacks():  # an earlier one, such as a profiler's, would never run
+        atexit.register(leave)
+    return code
 
 
 def run(arguments: list[str]) -> int:

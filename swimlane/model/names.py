@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from string import ascii_lowercase
 
 from swimlane.model.errors import SwimlaneError
@@ -20,6 +21,7 @@ def kernel_name(func_id: int, names: Mapping[int, str]) -> str:
     return names.get(func_id) or f"func_{func_id}_{_letters(func_id)}"
 
 
+@lru_cache(4096)
 def kernel_family(name: str) -> str:
     """The name without the suffixes that a compiler adds to copies and halves: `fa_2_aic` is of family `fa`."""
     return _VARIANT_SUFFIX.sub("", name, count=1)

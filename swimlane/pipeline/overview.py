@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
-from swimlane.timeline.builder import Part
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
 from swimlane.timeline.overview.density import estimated_events
 from swimlane.timeline.overview.excerpts import Excerpt
+from swimlane.timeline.part import Part
 
 _COMFORTABLE_EVENTS = 1_000_000  # measured in the Perfetto UI: see docs/trace.md
 

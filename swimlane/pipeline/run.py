@@ -28,7 +28,7 @@ from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import InputOptions, PathLike, as_list, as_path, refuse_unknown
-from swimlane.timeline.builder import Part
+from swimlane.timeline.part import Part
 
 if TYPE_CHECKING:
     from swimlane.analysis.contents.inventory import Inventory

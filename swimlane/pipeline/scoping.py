@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.model.errors import SwimlaneError
-from swimlane.timeline.builder import Part
+from swimlane.timeline.part import Part
 
 
 def layer_parts(parts: Sequence[Part], scope: Scope) -> list[Part]:

@@ -6,7 +6,7 @@ from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.model.tables import AIC
 from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, TraceNotes
-from swimlane.timeline.builder import Part, by_label
+from swimlane.timeline.part import Part, by_label
 
 
 def notes_about(parts: Sequence[Part]) -> dict[str, object]:

@@ -26,9 +26,10 @@ from swimlane.pipeline.destination import output_path
 from swimlane.pipeline.scoping import layer_in_trace, layer_parts
 from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
-from swimlane.timeline.builder import Part, build_timeline
+from swimlane.timeline.builder import build_timeline
 from swimlane.timeline.elements import Timeline
 from swimlane.timeline.options import DrawOptions, names_core
+from swimlane.timeline.part import Part
 from swimlane.writers.output import refuse_inputs, write_file
 
 

@@ -12,7 +12,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports import palette
 from swimlane.reports.text import printable
-from swimlane.timeline.builder import Part
+from swimlane.timeline.part import Part
 
 try:
     from matplotlib import pyplot as plt

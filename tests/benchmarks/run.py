@@ -52,7 +52,7 @@ CASES = {
     "protobuf": Case("`convert`, protobuf", ("convert",), "whole.pftrace"),
     "overview": Case("`convert --overview`", ("convert", "--overview"), "overview.pftrace", in_every_release=False),
     "analyze": Case("`analyze`", ("analyze",)),
-    "simulate": Case("`simulate`", ("simulate",), in_every_release=False),
+    "simulate": Case("`simulate --scale`", ("simulate", "--scale", "up_proj=0.5"), in_every_release=False),
 }
 
 

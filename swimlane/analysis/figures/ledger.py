@@ -66,7 +66,7 @@ def account_for(schedule: Schedule, *, in_depth: bool) -> Account:
     if has_graph:
         no_delay = max(lower, replay_of(schedule).makespan(with_delays=False))
     if has_graph and not doubts.are_serious:
-        ideal = ideal_schedule(schedule, in_depth=in_depth).makespan
+        ideal = ideal_schedule(schedule).makespan
         ledger = _ledger(schedule, work, ideal)
     limit = _limit(schedule, work, ledger)
     if limit == "unknown":

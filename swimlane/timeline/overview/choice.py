@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from swimlane.analysis.stretches.layers import Layers, layers_of
 from swimlane.analysis.stretches.sums import time_between
 from swimlane.model.columns import Ints, missing, order_by
-from swimlane.timeline.builder import Part, by_label
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.binning import bin_edges
 from swimlane.timeline.overview.density import Density
 from swimlane.timeline.overview.excerpts import Excerpt, Overview
+from swimlane.timeline.part import Part, by_label
 
 _ROOM = 32_000  # events, which are about 6 MB of JSON: four layers of Qwen3
 _LARGEST_EXCERPT = _ROOM // 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, distinct, order_by
-from swimlane.timeline.builder import Part
+from swimlane.timeline.part import Part
 
 _PER_ROW = 3  # a bar in each view of the cores, and samples of the busy cores
 _PER_PHASE = 2  # a slice, and samples of the queues

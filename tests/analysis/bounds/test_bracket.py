@@ -115,7 +115,7 @@ def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
     capture = swimlane.load(chip_capture(tmp_path_factory.mktemp("program"), tasks))
     [schedule] = run_of(capture).schedules
     # The recorded order often wins on programs this small, so the list schedule is checked on its own.
-    for placement in (ideal_schedule(schedule, in_depth=True), list_schedule(schedule, schedule.launch.rows.end)):
+    for placement in (ideal_schedule(schedule), list_schedule(schedule, schedule.launch.rows.end)):
         assert_is_valid(capture, placement)
         assert lower_bound(workload_of(schedule), schedule.graph_place, in_depth=True) <= placement.makespan
 
@@ -125,7 +125,7 @@ def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
 )
 def test_the_ideal_schedule_of_a_realistic_run_is_valid(folder):
     capture = swimlane.load(folder)
-    assert_is_valid(capture, ideal_schedule(run_of(capture).schedules[0], in_depth=True))
+    assert_is_valid(capture, ideal_schedule(run_of(capture).schedules[0]))
 
 
 @needs_real_captures
@@ -165,6 +165,6 @@ def test_blocks_that_start_together_do_so_in_the_ideal_schedule(tmp_path):
         Task("all_reduce", [(0, 201, 251, 12, 252), (1, 201, 251, 12, 252)], [0]),
     ]
     [schedule] = run_of(chip_capture(tmp_path, tasks)).schedules
-    placement = ideal_schedule(schedule, in_depth=True)
+    placement = ideal_schedule(schedule)
     assert all(one == other for one, other in combinations(placement.start[2:], 2))
     assert placement.makespan == 250_000

@@ -34,6 +34,7 @@ from swimlane.analysis.simulation.advice.guidance import (
 from swimlane.analysis.simulation.model import NOTABLE_DIFFERENCE, THE_OTHER, Model, obstacle, submissions_of
 from swimlane.analysis.simulation.prediction import changed_makespan_us
 from swimlane.analysis.simulation.runtime.chip import chip_of
+from swimlane.analysis.simulation.runtime.engine import Outcome
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
 from swimlane.analysis.units import us
 from swimlane.model.errors import SwimlaneError
@@ -45,12 +46,14 @@ _TRIALS: dict[Kind, int] = {"tune": 4, "blocks": 3, "fuse": 2, "early": 2, "edge
 _ROWS_TO_SIMULATE = 40_000  # in all trials together, which matters only where single tasks have thousands of rows
 _NEARLY_AS_MUCH = 0.75
 _JITTER = 0.02
+_BEYOND_LUCK = 0.04  # twice the most that the luck of placement has moved a real run
 
 
 class _Tried(Struct, frozen=True, eq=False):
     candidate: Candidate
     excerpt: SampleModel
     change: float  # in the excerpt
+    outcome: Outcome
     saving: int  # in the whole run
 
 
@@ -71,8 +74,11 @@ def guidance_for(schedule: Schedule) -> Guidance:
     basis = _basis(trials.excerpts, schedule)
     if not basis.is_trusted:
         return Guidance(tuning=tuning, basis=basis)
-    pieces = islice(filter(trials.survives_jitter, _worth_telling(tried, schedule)), _MOST_PIECES)
-    return Guidance(advice=[_advice(each, schedule) for each in pieces], tuning=tuning, basis=basis)
+    pieces = list(islice(filter(trials.survives_jitter, _worth_telling(tried, schedule)), _MOST_PIECES))
+    # The largest saving runs into the submissions first. If they do not matter to it, the others are not tried again.
+    submissions_matter = bool(pieces) and _other_saving(pieces[0], schedule) is not None
+    advice = [_advice(each, schedule, _other_saving(each, schedule) if submissions_matter else None) for each in pieces]
+    return Guidance(advice=advice, tuning=tuning, basis=basis)
 
 
 class _Trials:
@@ -94,11 +100,13 @@ class _Trials:
                 continue
             self._rows_left -= len(trial.program.rows)
             saving = excerpt.saving_in_run(trial.change)
-            tried.append(_Tried(candidate, excerpt, trial.change, min(saving, self._makespan)))
+            tried.append(_Tried(candidate, excerpt, trial.change, trial.outcome, min(saving, self._makespan)))
         return tried
 
     def survives_jitter(self, tried: _Tried) -> bool:
         """A gain that is only the luck of placement is gone when the rows take a little more or less time."""
+        if -tried.change >= _BEYOND_LUCK:
+            return True
         model = tried.excerpt.model
         if model not in self._jittered:
             self._jittered[model] = _with_jitter(model)
@@ -163,7 +171,7 @@ def _basis(excerpts: Excerpts, schedule: Schedule) -> AdviceBasis:
     )
 
 
-def _advice(tried: _Tried, schedule: Schedule) -> Advice:
+def _advice(tried: _Tried, schedule: Schedule, alternative: OtherSaving | None) -> Advice:
     candidate = tried.candidate
     return Advice(
         kind=candidate.kind,
@@ -171,7 +179,7 @@ def _advice(tried: _Tried, schedule: Schedule) -> Advice:
         target=candidate.target,
         saving_us=us(tried.saving),
         saving_pct=100 * tried.saving / schedule.makespan,
-        alternative=_other_saving(tried, schedule),
+        alternative=alternative,
         change=candidate.changes.arguments,
         kernels=list(dict.fromkeys(candidate.families)),
         producers=candidate.producers,
@@ -182,7 +190,7 @@ def _advice(tried: _Tried, schedule: Schedule) -> Advice:
 
 def _other_saving(tried: _Tried, schedule: Schedule) -> OtherSaving | None:
     assumed, model = submissions_of(schedule), tried.excerpt.model
-    if assumed is None:
+    if assumed is None or (model.schedule is schedule and _differs_only_after_submissions(tried)):
         return None
     # A stretch cannot show what fixed submissions do to the whole run, but it cannot end before the last of them.
     at_most = assumed == "follow" and model.schedule is not schedule
@@ -198,6 +206,14 @@ def _other_saving(tried: _Tried, schedule: Schedule) -> OtherSaving | None:
         saving_pct=100 * saving / schedule.makespan,
         at_most=at_most,
     )
+
+
+def _differs_only_after_submissions(tried: _Tried) -> bool:
+    """Then submissions that follow the run keep their times too."""
+    before, after = tried.excerpt.model.unchanged, tried.outcome
+    last_submission = before.submitted.max()
+    ends_before, ends_after = (np.sort(each.end[each.end <= last_submission]) for each in (before, after))
+    return np.array_equal(ends_before, ends_after)
 
 
 def _halved(tried: _Tried, schedule: Schedule) -> Halved:

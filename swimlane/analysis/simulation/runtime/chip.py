@@ -4,7 +4,7 @@ A cluster has three slots: its AIC core and its two AIV cores. The core in slot 
 `s * clusters + c`, and a set of cores is an integer with those bits, so that one shift lines up the slots of a cluster.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -60,18 +60,23 @@ class Chip(Struct, frozen=True, dict=True):
 
     def places(self, shape: int) -> int:
         """The set of cores that can be the first of a block. A lone AIV kernel runs in either AIV slot."""
-        slots = (1, 2) if shape == ON_AIV else slots_of(shape)[:1]
-        offsets = self.offsets(shape)
-        existing = set(self.cores)
-        return sum(
-            1 << core
-            for core in self.cores
-            if core // self.clusters in slots and all(core + offset in existing for offset in offsets)
-        )
+        return _places(self, shape)
 
     def width(self, shape: int) -> int:
         """How many blocks of this shape can run at once."""
         return self.places(shape).bit_count()
+
+
+@lru_cache(64)
+def _places(chip: Chip, shape: int) -> int:
+    slots = (1, 2) if shape == ON_AIV else slots_of(shape)[:1]
+    offsets = chip.offsets(shape)
+    existing = set(chip.cores)
+    return sum(
+        1 << core
+        for core in chip.cores
+        if core // chip.clusters in slots and all(core + offset in existing for offset in offsets)
+    )
 
 
 def chip_of(launch: Launch) -> Chip:
