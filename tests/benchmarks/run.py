@@ -96,7 +96,9 @@ class Benchmark:
         for shape, (title, size) in SHAPES.items():
             captures = {n: self._made(f"{shape}-{n}", shape, n) for n in (size // 2, size)}
             commands = {
-                (case, n): case.command(SWIMLANE, captures[n], self._scratch) for case in cases for n in captures
+                (case, n): case.command(self._options.program, captures[n], self._scratch)
+                for case in cases
+                for n in captures
             }
             costs = side_by_side(commands, self._options.repeats or 1)
             case = max(cases, key=lambda case: costs[case, size].seconds)
@@ -115,8 +117,8 @@ class Benchmark:
         layer = self._made("r5-1", "layers", 1, "r5")
         runs = self._scratch / "runs"
         captures = [shutil.copytree(layer, runs / str(at)) for at in range(BATCH_SIZE)]
-        separately = sum(measure(Command([SWIMLANE, "convert", capture])).seconds for capture in captures)
-        command = Command([SWIMLANE, "batch", runs, "-o", self._scratch / "traces", "--force"])
+        separately = sum(measure(Command([self._options.program, "convert", capture])).seconds for capture in captures)
+        command = Command([self._options.program, "batch", runs, "-o", self._scratch / "traces", "--force"])
         cost = side_by_side({"batch": command}, self._options.repeats or 3)["batch"]
         remark = f"{cost.seconds / separately:.2f} of the time of separate commands"
         yield Line(f"{BATCH_SIZE} times r5 x 1", "`batch`", f"{cost.seconds:.2f}", mib=f"{cost.mib:.0f}", remark=remark)
@@ -127,7 +129,7 @@ class Benchmark:
         files = [*capture.glob("*_records.json"), capture / "deps.json"]
         commands = {"floor": Command([sys.executable, "-c", PARSE_ONLY, *files])}
         for case in cases:
-            commands[case] = case.command(SWIMLANE, capture, self._scratch)
+            commands[case] = case.command(self._options.program, capture, self._scratch)
             if beside and case.in_every_release:
                 commands[case, "beside"] = case.command(beside, capture, theirs)
         costs = side_by_side(commands, self._options.repeats or repeats)
@@ -174,6 +176,7 @@ def parse_arguments():
     parts = ["layers", "launches", "shapes", "batch"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
+    add("--program", type=Path, default=SWIMLANE, help="the `swimlane` to measure; by default this environment's")
     add("--beside", type=Path, help="the `swimlane` program of another installed release, to take turns with")
     add("--write", action="store_true", help="put the table into docs/performance.md")
     add(

@@ -6,7 +6,6 @@ So a shift and an `and` find every cluster in which a block fits.
 
 from functools import lru_cache
 from heapq import heappop, heappush
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -76,6 +75,7 @@ class _ListScheduler:
         nth = place_in_run(run_starts(launch.launched.type))
         self._bit_of_core = np.where(launch.launched.type == AIC, _CLUSTER * nth, _CLUSTER * (nth // 2) + 1 + nth % 2)
         self._cluster_starts = sum(1 << bit for bit in range(0, int(self._bit_of_core.max()) + 1, _CLUSTER))
+        self._usable = [self._cluster_starts * _places_used(shape) for shape in self._jobs.shapes]
 
         self._now = 0
         self._free = sum(1 << bit for bit in self._bit_of_core.tolist())
@@ -93,9 +93,12 @@ class _ListScheduler:
         while True:
             self._release_consumers()
             self._start_what_fits()
-            if not self._running and not self._ending:
+            if self._ending:
+                self._now = min(self._running[:1] + self._ending[:1])[0]
+            elif self._running:
+                self._now = self._running[0][0]
+            else:
                 return self._placement()
-            self._now = min(self._running[:1] + self._ending[:1])[0]
             self._retire_rows()
 
     def _make_ready(self, task: int) -> None:
@@ -114,22 +117,25 @@ class _ListScheduler:
                     self._make_ready(consumer)
 
     def _start_what_fits(self) -> None:
-        heads = sorted([(queue[0], shape) for shape, queue in enumerate(self._queues) if queue])
+        jobs, queues, free = self._jobs, self._queues, self._free
+        heads = [(queue[0], shape) for shape, queue in enumerate(queues) if queue and free & self._usable[shape]]
+        heads.sort()
         while heads:
             turn, shape = heappop(heads)
-            bits = _find_cores(self._jobs.shapes[shape], self._free, self._cluster_starts)
+            bits = _find_cores(jobs.shapes[shape], free & self._usable[shape], self._cluster_starts)
             if not bits:
                 continue
-            for at, bit in enumerate(bits, self._jobs.first_row[self._job_at_turn[turn]]):
-                row = self._jobs.rows[at]
+            for at, bit in enumerate(bits, jobs.first_row[self._job_at_turn[turn]]):
+                row = jobs.rows[at]
                 self._start[row] = self._now
                 self._bit_of_row[row] = bit
-                self._free ^= 1 << bit
+                free ^= 1 << bit
                 heappush(self._running, (self._now + self._duration[row], row))
-            queue = self._queues[shape]
+            queue = queues[shape]
             heappop(queue)
-            if queue:
+            if queue and free & self._usable[shape]:
                 heappush(heads, (queue[0], shape))
+        self._free = free
 
     def _retire_rows(self) -> None:
         while self._running and self._running[0][0] == self._now:
@@ -144,6 +150,11 @@ class _ListScheduler:
         by_bit = order_by(self._bit_of_core)
         core = by_bit[lookup(self._bit_of_core[by_bit], np.array(self._bit_of_row, np.int64))]
         return Placement(np.array(self._start, np.int64), core, self._now)
+
+
+def _places_used(shape: _Shape) -> int:
+    """The bits of one cluster that a job of this shape could take."""
+    return sum({1 << place for block in shape for places in _PLACES[block] for place in places})
 
 
 @lru_cache(_REMEMBERED_CHOICES)
@@ -177,9 +188,14 @@ def _jobs_of(schedule: Schedule) -> _Jobs:
 
     leading = order[run_starts(block[order])]
     matrix = matrix_rows[block[leading]]
-    needs = list(zip(matrix.tolist(), (block_size[block[leading]] - matrix).tolist(), strict=True))
-    first_block = np.searchsorted(job[leading], np.arange(len(sample) + 1)).tolist()
-    shapes: dict[_Shape, int] = {}
-    shape = [shapes.setdefault(tuple(needs[begin:end]), len(shapes)) for begin, end in pairwise(first_block)]
+    vector = block_size[block[leading]] - matrix
+    first_block = np.searchsorted(job[leading], np.arange(len(sample) + 1))
+    # Nearly every job is a single block, so only the others are looked at one by one.
+    example, shape = factorize(matrix[first_block[:-1]], vector[first_block[:-1]])
+    needs = np.stack([matrix, vector], axis=1)
+    shapes: dict[_Shape, int] = {(tuple(needs[first_block[at]].tolist()),): code for code, at in enumerate(example)}
+    for at in np.flatnonzero(np.diff(first_block) > 1).tolist():
+        blocks = tuple(map(tuple, needs[first_block[at] : first_block[at + 1]].tolist()))
+        shape[at] = shapes.setdefault(blocks, len(shapes))
     first_row = np.searchsorted(job[order], np.arange(len(sample))).tolist()
-    return _Jobs(job, rows.task[sample], shape, list(shapes), order.tolist(), first_row)
+    return _Jobs(job, rows.task[sample], shape.tolist(), list(shapes), order.tolist(), first_row)

@@ -18,6 +18,7 @@ from swimlane.model.tables import TASK_KIND_NAMES
 
 _MOST_CONSIDERED = 15  # families, those with the longest waits
 _STAGED_AT_ONCE = 5  # families in one piece of advice
+_WORTH_A_SEARCH = 0.15  # of the run, in waits that staging could shorten; the second way costs two runs of the model
 _MOST_NAMED = 8  # producers in a sentence
 
 
@@ -29,7 +30,7 @@ def early_candidates(path: PathByFamily, excerpts: Excerpts) -> Iterator[Candida
     longest = names[:_STAGED_AT_ONCE]
     if longest:
         yield _candidate(path, steps, unflagged, longest)
-    if len(names) > len(longest):
+    if len(names) > len(longest) and path.wait[steps].sum() >= _WORTH_A_SEARCH * path.schedule.makespan:
         gaining = _gaining_most(names, excerpts.typical_of(names).model)
         if gaining and set(gaining) != set(longest):
             yield _candidate(path, steps, unflagged, gaining)
