@@ -16,9 +16,9 @@ def limitations(figures: LaunchFigures, launch: Launch) -> list[str]:
     if scheduler.head is None:
         notes.append(
             "No dispatch and finish stamps, so waits are unattributed and there is no overhead. "
-            "Capture at level 2 or higher."
+            "Capture at level 2 or higher; level 3 also shows the scheduler's phases and asynchronous transfers."
         )
-    if not scheduler.threads:
+    elif not scheduler.threads:
         notes.append(
             "No scheduler phases, so no loop budget, and a wait for an asynchronous transfer counts as scheduling. "
             "Capture at level 3 or higher."

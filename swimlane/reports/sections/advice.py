@@ -7,6 +7,8 @@ from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.simulation.prediction import WITHOUT_FLAGS
 from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
 
+_TOP_PIECES = 3
+
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     basis = figures.advice_basis
@@ -14,11 +16,13 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         return
     scope = "the run" if basis.whole_run else "a typical stretch"
     direction = "faster" if basis.model_error_pct < 0 else "slower"
-    yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than {scope}")
+    shown = figures.advice[:_TOP_PIECES] if medium is Medium.TEXT else figures.advice
+    title = "Advice" if len(shown) == len(figures.advice) else f"Advice, {len(shown)} of {len(figures.advice)}"
+    yield Heading(f"{title}, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than {scope}")
     yield Sentences(
-        [f"{each.sentence}  {shlex.join(each.change)}" for each in figures.advice],
+        [f"{each.sentence}  {shlex.join(each.change)}" for each in shown],
         bulleted=True,
-        places=[Place(kernels=each.kernels) for each in figures.advice],
+        places=[Place(kernels=each.kernels) for each in shown],
     )
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])

@@ -213,7 +213,7 @@ def test_a_saving_and_its_alternative_have_one_form(capture):
     stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
     text = " ".join(str(swimlane.analyze(stalled)).split())
     assert re.search(r"about [\d.]+% shorter, or about [\d.]+% shorter if submissions", text)
-    assert re.search(r"Advice, from a model that is [\d.]+% (faster|slower) than the run", text)
+    assert re.search(r", from a model that is [\d.]+% (faster|slower) than the run", text)
 
 
 def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
