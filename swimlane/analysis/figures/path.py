@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.figures.kernel_sums import critical_time
-from swimlane.analysis.schedule.critical_path import Hold, ObservedPath, static_path
+from swimlane.analysis.schedule.critical_path import ObservedPath, static_path
+from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.waits import CAUSES, time_by_cause
 from swimlane.analysis.units import ratio, us

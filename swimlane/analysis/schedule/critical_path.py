@@ -1,25 +1,14 @@
 """The critical path that the run took, row by row, and the static path as the runtime's own tools define it."""
 
-from enum import IntEnum
-
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
+from swimlane.analysis.schedule.back_pressure import submission_anchor
 from swimlane.analysis.schedule.dag import chain_to, last_maximum, longest_chain
-from swimlane.analysis.schedule.holds import core_blocker, release_of
+from swimlane.analysis.schedule.holds import Hold, core_blocker, held_until, release_of
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.waits import wait_boundaries
 from swimlane.model.columns import MISSING, Ints, Mask, pick
-
-
-class Hold(IntEnum):
-    """What a row waited for last. Of two that end together, the first counts."""
-
-    PRODUCER = 0
-    CORE = 1
-    SUBMISSION = 2
-    START = 3  # of the run
 
 
 class ObservedPath(Struct, frozen=True, eq=False):
@@ -74,15 +63,12 @@ def static_path(schedule: Schedule) -> StaticPath:
 def _last_holds(schedule: Schedule) -> tuple[Ints, Ints]:
     """For each row, its last `Hold`, and the row behind that."""
     rows = schedule.launch.rows
-    release = release_of(schedule)
-    blocker = core_blocker(schedule)
-    core_left = pick(rows.end, blocker)
-    until_and_row = {
-        Hold.PRODUCER: (release.time[rows.task], pick(schedule.last_row, release.producer)[rows.task]),
-        Hold.CORE: (np.where(core_left <= rows.start, core_left, MISSING), blocker),
-        Hold.SUBMISSION: (submission_time(schedule)[rows.task], submission_anchor(schedule)[rows.task]),
-    }
-    until, behind = map(np.stack, zip(*until_and_row.values(), strict=True))
+    until = held_until(schedule)
+    behind = [
+        pick(schedule.last_row, release_of(schedule).producer)[rows.task],
+        core_blocker(schedule),
+        submission_anchor(schedule)[rows.task],
+    ]
     last = until.argmax(axis=0)
     was_held = until.max(axis=0) >= schedule.run_start
     return np.where(was_held, last, Hold.START), np.where(was_held, last.choose(behind), MISSING)

@@ -5,14 +5,18 @@
 - A staged row is on its core before its producers are known to have ended.
 """
 
+from enum import IntEnum
+
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import core_threads, phase_holding
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model import phase_kinds
 from swimlane.model.columns import (
+    MISSING,
     Ints,
     Mask,
     argmax_by,
@@ -25,6 +29,15 @@ from swimlane.model.columns import (
 
 _STAMP_JITTER_TICKS = 2
 _USUAL_CLOCK_HZ = 50_000_000
+
+
+class Hold(IntEnum):
+    """What a row waited for last. Of two that end together, the first counts."""
+
+    PRODUCER = 0
+    CORE = 1
+    SUBMISSION = 2
+    START = 3  # of the run
 
 
 class Release(Struct, frozen=True, eq=False):
@@ -92,3 +105,19 @@ def is_staged(schedule: Schedule) -> Mask:
     jitter = _STAMP_JITTER_TICKS * 10**9 // (schedule.launch.setting.clock_hz or _USUAL_CLOCK_HZ)
     staged: Mask = (rows.dispatch >= 0) & (rows.dispatch + jitter < schedule.noticed[rows.task])
     return staged
+
+
+def held_until(schedule: Schedule) -> Ints:
+    """For each row, when its producers, its cores and its submission let it go: a line for each, indexed by `Hold`.
+
+    The path and the replay both read this, which is why nothing on the path has slack.
+    """
+    rows = schedule.launch.rows
+    core_left = pick(rows.end, core_blocker(schedule))
+    return np.stack(
+        [
+            release_of(schedule).time[rows.task],
+            np.where(core_left <= rows.start, core_left, MISSING),
+            submission_time(schedule)[rows.task],
+        ]
+    )

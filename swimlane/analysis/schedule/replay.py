@@ -1,4 +1,4 @@
-"""The recorded schedule as one graph, walked backwards for slack and forwards for estimates.
+"""The recorded schedule as one graph, walked backwards for slack and forwards for the ledger.
 
 Each row is a node. It follows the row before it on its core, and its task's producers. So that a task of N rows after
 one of M rows takes N + M links and not N x M, a task with several rows has an entry and an exit:
@@ -20,10 +20,10 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
 from swimlane.analysis.schedule.dag import longest_paths_by_link, positions
-from swimlane.analysis.schedule.holds import core_blocker, release_of, starts_together
+from swimlane.analysis.schedule.holds import Hold, held_until, starts_together
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.transfers import transfer_time
-from swimlane.model.columns import MISSING, Ints, Mask, min_by, order_by, pick
+from swimlane.model.columns import MISSING, Ints, Mask, min_by, order_by
 
 _ENTRY, _ROW, _EXIT = range(3)  # their order at one instant
 
@@ -81,15 +81,13 @@ class Replay(Struct, frozen=True, eq=False):
 def replay_of(schedule: Schedule) -> Replay:
     rows = schedule.launch.rows
     nodes = _nodes(schedule)
-    submitted = submission_time(schedule)[rows.task]
-    core_left = pick(rows.end, core_blocker(schedule))
-    holds = [release_of(schedule).time[rows.task], np.where(core_left <= rows.start, core_left, MISSING), submitted]
+    until = held_until(schedule)
     return Replay(
         schedule,
         len(nodes.place),
         _links(schedule, nodes),
-        delay=rows.start - np.maximum(np.maximum.reduce(holds), schedule.run_start),
-        fixed_submission=np.where(submission_anchor(schedule)[rows.task] < 0, submitted, MISSING),
+        delay=rows.start - np.maximum(until.max(axis=0), schedule.run_start),
+        fixed_submission=np.where(submission_anchor(schedule)[rows.task] < 0, until[Hold.SUBMISSION], MISSING),
     )
 
 

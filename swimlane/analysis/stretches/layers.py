@@ -5,7 +5,6 @@ from copy import copy
 from itertools import islice
 
 import numpy as np
-from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
@@ -20,6 +19,7 @@ from swimlane.analysis.stretches.repeats import (
     regular_repeats,
 )
 from swimlane.analysis.stretches.sums import median_by
+from swimlane.analysis.stretches.tiling import Tiling
 from swimlane.model.columns import (
     MISSING,
     Floats,
@@ -48,24 +48,15 @@ _FEW_LAYERS = 8  # too few to show their spread
 _LEAST_EXCESS_AMONG_FEW = 0.2
 
 
-class Layers(Struct, frozen=True, eq=False):
-    """Layer `i` lasts from `bounds[i]` to `bounds[i + 1]`. Before them lies the prologue, after them the epilogue."""
+class Layers(Tiling, frozen=True, eq=False):
+    """Before the layers lies the prologue, after them the epilogue."""
 
-    bounds: Ints
     kind: Ints  # layers of the same kernels are one kind; 0 is the commonest
     of_task: Ints  # by the program, though a task may run ahead of its layer; `MISSING` outside the layers
     marker: str  # the kernel with which the first layer begins
 
     def __len__(self) -> int:
         return len(self.kind)
-
-    @property
-    def start(self) -> Ints:
-        return self.bounds[:-1]
-
-    @property
-    def end(self) -> Ints:
-        return self.bounds[1:]
 
     @property
     def duration(self) -> Ints:

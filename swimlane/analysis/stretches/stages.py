@@ -14,6 +14,7 @@ from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.analysis.stretches.sums import time_between
+from swimlane.analysis.stretches.tiling import Tiling
 from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES
 
@@ -30,23 +31,12 @@ _NAMED_SHARE = 0.15  # of a stage's work
 _MOST_NAMED = 3
 
 
-class Stages(Struct, frozen=True, eq=False):
-    """Stage `i` lasts from `bounds[i]` to `bounds[i + 1]`."""
-
-    bounds: Ints
+class Stages(Tiling, frozen=True, eq=False):
     families: list[list[str]]  # the main kernels of each, the busiest first
     layer: int | None = None  # the layer that they tile, if not the whole run
 
     def __len__(self) -> int:
         return len(self.families)
-
-    @property
-    def start(self) -> Ints:
-        return self.bounds[:-1]
-
-    @property
-    def end(self) -> Ints:
-        return self.bounds[1:]
 
     @property
     def names(self) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.critical_path import Hold, observed_path
+from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.simulation.changes.options import Changes

@@ -75,9 +75,9 @@ def guidance_for(schedule: Schedule) -> Guidance:
     if not basis.is_trusted:
         return Guidance(tuning=tuning, basis=basis)
     pieces = list(islice(filter(trials.survives_jitter, _worth_telling(tried, schedule)), _MOST_PIECES))
-    # The largest saving runs into the submissions first. If they do not matter to it, the others are not tried again.
-    submissions_matter = bool(pieces) and _other_saving(pieces[0], schedule) is not None
-    advice = [_advice(each, schedule, _other_saving(each, schedule) if submissions_matter else None) for each in pieces]
+    advice = [
+        _advice(each, schedule, other) for each, other in zip(pieces, _other_savings(pieces, schedule), strict=True)
+    ]
     return Guidance(advice=advice, tuning=tuning, basis=basis)
 
 
@@ -186,6 +186,14 @@ def _advice(tried: _Tried, schedule: Schedule, alternative: OtherSaving | None) 
         evidence=candidate.evidence,
         assumption=candidate.assumption,
     )
+
+
+def _other_savings(pieces: list[_Tried], schedule: Schedule) -> list[OtherSaving | None]:
+    """The largest saving runs into the submissions first. If they do not matter to it, the rest are not tried again."""
+    first = _other_saving(pieces[0], schedule) if pieces else None
+    if first is None:
+        return [None] * len(pieces)
+    return [first, *(_other_saving(each, schedule) for each in pieces[1:])]
 
 
 def _other_saving(tried: _Tried, schedule: Schedule) -> OtherSaving | None:
