@@ -102,7 +102,7 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        """`faster`, `slower`, `no_change`, or `unknown` without repeats on both sides or if a run lacks data."""
+        """`faster`, `slower`, `no_change`, or `unknown` if the runs are too few, too scattered, or lack data."""
         return self._change.verdict
 
     @property

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.comparison import Change, Side
+from swimlane.analysis.runs.comparison import SAME_WITHIN_PCT, Change, Side
 from swimlane.analysis.runs.kernel_changes import KernelChange, names_cannot_match
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.analysis.units import ratio
@@ -25,6 +25,10 @@ from swimlane.reports.page import (
 )
 
 TOP_LINES = 8
+TOO_SCATTERED = (
+    "The runs are too scattered to tell whether the makespan changed. "
+    "Add repeats; if the machine drifts, run the two programs in turn and give --paired."
+)
 _MEANS_HEADER = (
     Column("Mean", "Each figure is the mean over a side's runs."),
     Column("Base", "Before the change."),
@@ -75,8 +79,12 @@ def _answer(change: Change) -> Iterator[str]:
     runs = f"{counted(len(base.captures), 'base run')} and {counted(len(new.captures), 'new run')}"
     if change.interval_pct:
         over = counted(len(base.captures), "pair") if change.paired else runs
-        reading = "includes zero, so the change may be jitter" if change.verdict == "no_change" else "excludes zero"
+        reading = "excludes zero" if change.verdict in ("faster", "slower") else "includes zero"
         yield f"Over {over}, the {change.confidence:.0%} interval is {_interval(change.interval_pct)}, which {reading}."
+        if change.verdict == "no_change":
+            yield f"So the change may be jitter, and is at most {SAME_WITHIN_PCT}%."
+        if change.verdict == "unknown":
+            yield TOO_SCATTERED
         yield f"The median went from {micros(base.median_us)} to {micros(new.median_us)}."
     else:
         yield f"With {runs}, a change cannot be told from jitter. Give a folder of repeats on each side."

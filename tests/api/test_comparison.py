@@ -39,7 +39,8 @@ def test_kernels_are_matched_by_name_and_may_come_or_go(tmp_path):
     [
         ((119, 120, 121), "slower", 1),
         ((103.9, 104, 104.1), "slower", 0),
-        ((80, 110, 140), "no_change", 0),
+        ((80, 110, 140), "unknown", 0),
+        ((99.5, 100, 101), "no_change", 0),
         ((79, 80, 81), "faster", 0),
         ((110,), "unknown", 1),
     ],
@@ -55,6 +56,21 @@ def test_the_gate_respects_jitter(cli, tmp_path, new, verdict, code):
     )
     assert result.json["verdict"] == verdict
     assert result.code == code
+
+
+@pytest.mark.parametrize("pairing", [[], ["--paired"]])
+@pytest.mark.parametrize(("base", "new"), [((100, 101, 99), (150, 152, 300)), ((100, 103), (140, 150))])
+def test_scatter_among_slower_runs_does_not_hide_them(cli, tmp_path, base, new, pairing):
+    sides = repeats(tmp_path / "base", *base), repeats(tmp_path / "new", *new)
+    result = cli("compare", *sides, "--fail-above", 5, "--json", *pairing)
+    assert (result.json["verdict"], result.code) == ("slower", 1)
+
+
+def test_scattered_runs_are_called_so_with_the_remedy(cli, tmp_path):
+    sides = repeats(tmp_path / "base", 99, 100, 101), repeats(tmp_path / "new", 80, 110, 140)
+    result = cli("compare", *sides, "--fail-above", 5)
+    for text in (result.out, result.err):
+        assert "too scattered to tell whether the makespan changed. Add repeats" in " ".join(text.split())
 
 
 def test_repeats_of_several_ranks_count_once_each_by_their_slowest(tmp_path):
@@ -88,7 +104,7 @@ def test_pairs_are_made_in_natural_order_of_their_names(cli, tmp_path):
     for number, makespan in enumerate((100, 112, 91, 105, 88, 109), start=7):
         make(tmp_path / f"base/run{number}", [row(0, 0, 0, makespan)])
         make(tmp_path / f"new/run{number + 10}", [row(0, 0, 0, 1.04 * makespan)])
-    assert cli("compare", tmp_path / "base", tmp_path / "new", "--json").json["verdict"] == "no_change"
+    assert cli("compare", tmp_path / "base", tmp_path / "new", "--json").json["verdict"] == "unknown"
     assert cli("compare", tmp_path / "base", tmp_path / "new", "--json", "--paired").json["verdict"] == "slower"
     shuffled = sorted((tmp_path / "base").iterdir())
     assert swimlane.compare(shuffled, tmp_path / "new", paired=True).verdict == "slower"

@@ -22,6 +22,8 @@ from swimlane.model.findings import Finding, make_finding
 
 Verdict = Literal["faster", "slower", "no_change", "unknown"]
 
+SAME_WITHIN_PCT = 5  # no runs prove equality: `no_change` says that they rule out a larger change than this
+
 
 class Repeat(Struct, frozen=True, kw_only=True):
     """What a comparison keeps of one run. With several chips, `profile` and `course` are the longest one's."""
@@ -63,8 +65,7 @@ class Change(Struct, frozen=True, kw_only=True):
     findings: list[Finding]
 
     def exceeds(self, limit_pct: float) -> bool:
-        """Whether the makespan grew by more than the limit, unless repeats show that this may be jitter."""
-        return self.verdict != "no_change" and (self.makespan_change_pct or 0) > limit_pct
+        return exceeds_limit(self.makespan_change_pct or 0, self.interval_pct, limit_pct)
 
 
 class SideRuns(Struct, frozen=True):
@@ -146,7 +147,20 @@ def judge(
     if interval is None:
         return "unknown", None
     low, high = interval
-    return "slower" if low > 0 else "faster" if high < 0 else "no_change", interval
+    if low > 0:
+        return "slower", interval
+    if high < 0:
+        return "faster", interval
+    return "no_change" if max(-low, high) <= SAME_WITHIN_PCT else "unknown", interval
+
+
+def exceeds_limit(change_pct: float, interval_pct: tuple[float, float] | None, limit_pct: float) -> bool:
+    """The gate. Neither figure that it reads falls when a new run gets slower, so that never makes a failure pass.
+
+    A negative limit asks for a gain, and jitter is no excuse for the lack of one.
+    """
+    may_be_jitter = interval_pct is not None and interval_pct[0] <= 0 <= limit_pct
+    return change_pct > limit_pct and not may_be_jitter
 
 
 def typical_run(repeats: Mapping[str, Repeat]) -> str:

@@ -1,8 +1,14 @@
-"""Confidence intervals for the change in a mean."""
+"""Confidence intervals for the change in a mean, whose ends never fall when a new run gets slower.
+
+Student's interval lacks that: one very slow run widens it by more than it moves it. But runs are at least as slow as
+any that are faster one by one. So the lower end here is the highest that Student's gives for any such runs, and the
+upper end is its mirror image.
+"""
 
 from collections.abc import Sequence
 from functools import cache
-from math import cos, exp, fsum, lgamma, pi, sqrt, tan
+from itertools import pairwise
+from math import cos, exp, fsum, inf, lgamma, pi, sqrt, tan
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +16,9 @@ import numpy as np
 from swimlane.model.columns import Floats
 
 CONFIDENCE = 0.95
+
+# A few pairs can agree by luck. So their scatter starts from one imagined pair, which is off by this share of a run.
+_PRIOR_PAIR_JITTER = 0.03
 
 _CLOSE_ENOUGH = 1e-12
 _INTEGRATION_POINTS = 64
@@ -21,22 +30,43 @@ def interval_of_change(
     """In percent of the base's mean. It takes two runs a side."""
     if min(len(base), len(new)) < 2 or not fmean(base):
         return None
-    difference = fmean(new) - fmean(base)
-    margin = _paired_margin(base, new) if paired else _unpaired_margin(base, new)
-    return 100 * (difference - margin) / fmean(base), 100 * (difference + margin) / fmean(base)
+    scale = fmean(base)
+    if paired:  # drift that both runs of a pair share drops out of their difference
+        changes = [after - before for before, after in zip(base, new, strict=True)]
+        other_squares = (_PRIOR_PAIR_JITTER * scale) ** 2
+        freedom = len(changes)
+        mean_variance = 1 / len(changes)
+    else:
+        changes = [after - scale for after in new]
+        other_squares = fsum((before - scale) ** 2 for before in base)
+        freedom = len(base) + len(new) - 2
+        mean_variance = 1 / len(base) + 1 / len(new)
+    # Cutting new runs off hides their jitter, so the quantile counts on the base runs alone.
+    width = t_quantile(len(base) - 1) * sqrt(mean_variance / freedom)
+    low = _lower_end(changes, other_squares, width)
+    high = -_lower_end([-change for change in changes], other_squares, width)
+    return 100 * low / scale, 100 * high / scale
 
 
-def _paired_margin(base: Sequence[float], new: Sequence[float]) -> float:
-    """Drift that both runs of a pair share drops out of their difference."""
-    differences = [after - before for before, after in zip(base, new, strict=True)]
-    return t_quantile(len(differences) - 1) * sqrt(_variance(differences) / len(differences))
+def _lower_end(changes: Sequence[float], other_squares: float, width: float) -> float:
+    """The highest `mean - width * sqrt(other_squares + squared deviations)` of any values at or below `changes`.
 
-
-def _unpaired_margin(base: Sequence[float], new: Sequence[float]) -> float:
-    """The wider of two t intervals: Student's is exact for identical populations, Welch's allows unequal jitter."""
-    if not _variance(base) and not _variance(new):
-        return 0.0
-    return max(_student_margin(base, new), _welch_margin(base, new))
+    That is concave and symmetric in the values, so the best ones are the changes cut off at one ceiling. Between each
+    two neighbouring changes, the best ceiling is where the derivative is zero, or else at an end.
+    """
+    ordered = sorted(changes)
+    best = -inf
+    mean = 0.0  # of the changes below the ceiling
+    squares = other_squares
+    for kept, (last, following) in enumerate(pairwise(ordered), start=1):
+        squares += (last - mean) ** 2 * (kept - 1) / kept
+        mean += (last - mean) / kept
+        share_cut = 1 - kept / len(ordered)
+        steepness = (width * kept) ** 2 - kept * share_cut
+        ideal_ceiling = mean + sqrt(squares / steepness) if steepness > 0 else inf
+        rise = min(max(ideal_ceiling, last), following) - mean
+        best = max(best, mean + share_cut * rise - width * sqrt(squares + kept * share_cut * rise**2))
+    return best
 
 
 @cache
@@ -60,22 +90,3 @@ def _quadrature() -> tuple[Floats, Floats]:
     """Points between 0 and 1, with weights that add up to 2."""
     points, weights = np.polynomial.legendre.leggauss(_INTEGRATION_POINTS)
     return (points + 1) / 2, weights
-
-
-def _variance(values: Sequence[float]) -> float:
-    """That of `statistics` reckons in fractions, and is ten times slower."""
-    mean = fmean(values)
-    return fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
-
-
-def _student_margin(base: Sequence[float], new: Sequence[float]) -> float:
-    freedom = len(base) + len(new) - 2
-    pooled = ((len(base) - 1) * _variance(base) + (len(new) - 1) * _variance(new)) / freedom
-    return t_quantile(freedom) * sqrt(pooled * (1 / len(base) + 1 / len(new)))
-
-
-def _welch_margin(base: Sequence[float], new: Sequence[float]) -> float:
-    base_error = _variance(base) / len(base)
-    new_error = _variance(new) / len(new)
-    freedom = (base_error + new_error) ** 2 / (base_error**2 / (len(base) - 1) + new_error**2 / (len(new) - 1))
-    return t_quantile(freedom) * sqrt(base_error + new_error)

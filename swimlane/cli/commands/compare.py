@@ -44,7 +44,7 @@ def command(
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
     from swimlane.cli.commands.convert import advise_on_size, trace_lines
-    from swimlane.reports.comparison import TOP_LINES, comparison_page
+    from swimlane.reports.comparison import TOO_SCATTERED, TOP_LINES, comparison_page
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
@@ -76,3 +76,5 @@ def command(
             f"which is above the limit of {fail_above:g}%."
         )
         raise Exit(1)
+    if fail_above is not None and change.verdict == "unknown" and change.interval_pct:
+        tell(f"warning: The gate passes only because no slowdown is proven. {TOO_SCATTERED}")

@@ -1,9 +1,11 @@
 import random
+from statistics import fmean
 
 import pytest
 from scipy.special import stdtrit
+from scipy.stats import ttest_ind
 
-from swimlane.analysis.runs.comparison import judge
+from swimlane.analysis.runs.comparison import exceeds_limit, judge
 from swimlane.analysis.runs.intervals import CONFIDENCE, t_quantile
 
 TRIALS = 2000
@@ -64,10 +66,53 @@ def test_only_pairs_find_a_change_that_is_smaller_than_the_drift():
     assert share_of_pairs_called(("slower",), 6, 1.04, paired=False) < 0.01
 
 
-def test_the_interval_is_students():
-    verdict, interval = judge([99, 100, 101], [109, 110, 111])
+def test_without_a_run_that_stands_out_the_interval_is_students():
+    base, new = [99, 101] * 5, [109, 111] * 5
+    verdict, interval = judge(base, new)
     assert verdict == "slower"
-    assert interval == pytest.approx((7.733, 12.267), abs=1e-3)
+    margin = stdtrit(9, 0.975) * 10 / ttest_ind(new, base).statistic
+    assert interval == pytest.approx((10 - margin, 10 + margin))
+
+
+def fails(base, new, limit, paired):
+    return exceeds_limit(100 * (fmean(new) / fmean(base) - 1), judge(base, new, paired=paired)[1], limit)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_still_slower_run_never_turns_a_failure_into_a_pass(paired):
+    source = random.Random(20261227)
+    failures = 0
+    for _ in range(TRIALS):
+        size = source.randint(2, 12)
+        jitter = source.choice([0.01, 0.05, 0.2])
+        slowdown = source.uniform(0.9, 1.4)
+        limit = source.choice([-5, 0, 5, 20])
+        base = [source.lognormvariate(0, jitter) for _ in range(size if paired else source.randint(2, 12))]
+        new = [slowdown * source.lognormvariate(0, jitter) for _ in range(size)]
+        slower = list(new)
+        slower[source.randrange(size)] *= 1 + source.choice([0.01, 0.1, 10]) * source.random()
+
+        verdict, (low, high) = judge(base, new, paired=paired)
+        later_low, later_high = judge(base, slower, paired=paired)[1]
+        assert later_low >= low - 1e-9
+        assert later_high >= high - 1e-9
+        if fails(base, new, limit, paired):
+            failures += 1
+            assert fails(base, slower, limit, paired)
+            assert verdict == "slower" or limit < 0
+    assert failures > TRIALS / 4
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("size", [2, 3, 5, 10])
+@pytest.mark.parametrize(("jitter", "allowed"), [(0.007, 0), (0.016, 0.002), (0.05, 0.035)])
+def test_identical_programs_seldom_fail_the_gate(jitter, allowed, size, paired):
+    source = random.Random(20261228)
+
+    def runs():
+        return [source.gauss(1, jitter) for _ in range(size)]
+
+    assert fmean(fails(runs(), runs(), 5, paired) for _ in range(TRIALS)) <= allowed
 
 
 @pytest.mark.parametrize(

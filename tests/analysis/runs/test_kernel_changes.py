@@ -77,7 +77,7 @@ def test_each_kernel_has_an_interval_and_each_side_a_median(tmp_path):
         chain(tmp_path / f"new/{repeat}", mm=110 + jitter, add=10 + 3 * abs(jitter))
     result = swimlane.compare(tmp_path / "base", tmp_path / "new").to_dict()
     mm, add = result["kernels"]
-    assert mm["interval_pct"] == pytest.approx((7.733, 12.267), abs=1e-3)
+    assert mm["interval_pct"] == pytest.approx((6.801, 13.199), abs=1e-3)
     assert add["interval_pct"][0] < 0 < add["interval_pct"][1]
     assert result["base"]["median_us"] == 112
 
