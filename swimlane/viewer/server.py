@@ -1,6 +1,7 @@
 """Serve one trace, once, to the Perfetto UI in the user's browser."""
 
 import re
+import secrets
 import shutil
 import threading
 from contextlib import suppress
@@ -21,7 +22,8 @@ class TraceServer(ThreadingHTTPServer):
     def __init__(self, trace: Path, ui_url: str, port: int) -> None:
         self.trace = trace
         self.origin = ui_origin(ui_url)
-        self.route = "/" + re.sub(r"[^A-Za-z0-9._-]", "_", trace.name)
+        name = re.sub(r"[^A-Za-z0-9._-]", "_", trace.name)
+        self.route = f"/{secrets.token_hex(16)}/{name}"  # every user of the machine can reach the port
         self.sending = threading.Lock()
         self.fetched = threading.Event()
         try:
@@ -84,4 +86,5 @@ class _Handler(BaseHTTPRequestHandler):
         origin = self.headers.get("Origin")
         site = self.headers.get("Sec-Fetch-Site", "none")
         from_ui = origin == self.server.origin if origin is not None else site == "none"
-        return self.path == self.server.route and self.headers.get("Host") in hosts and from_ui
+        knows_route = secrets.compare_digest(self.path.encode(), self.server.route.encode())
+        return knows_route and self.headers.get("Host") in hosts and from_ui

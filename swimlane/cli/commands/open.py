@@ -1,7 +1,6 @@
 """`swimlane open`."""
 
-import os
-import sys
+from contextlib import nullcontext
 from pathlib import Path
 from textwrap import fill
 from typing import Annotated
@@ -63,6 +62,7 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
     import getpass
     import socket
 
+    from swimlane.viewer.browser import browser_at
     from swimlane.viewer.links import expanding
     from swimlane.viewer.server import HOST, TraceServer
 
@@ -81,21 +81,12 @@ def serve(trace: Path, ui_url: str, no_browser: bool, port: int = PORT, timeout:
         )
         if server.origin == PERFETTO_UI and server.server_port != PORT:
             tell(f"warning: {PERFETTO_UI} fetches only from port {PORT}. Forward it to this one, or drag the file.")
-        if not no_browser:
-            _start_browser(expanding(server.link))
         tell(f"Waiting up to {timeout:g} s for the browser; Ctrl-C stops.")
-        if not server.serve_once(timeout):
+        with nullcontext() if no_browser else browser_at(expanding(server.link)):
+            fetched = server.serve_once(timeout)
+        if not fetched:
             raise SwimlaneError(
                 f"No browser fetched the trace within {timeout:g} s. {_IF_REFUSED} "
                 f"Or drag a trace from `swimlane convert` into {server.origin}, which needs no permission."
             )
     tell("Perfetto has the trace.")
-
-
-def _start_browser(link: str) -> None:
-    import threading
-    import webbrowser
-
-    # Without a screen, webbrowser would start a text browser in this terminal.
-    if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
-        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

@@ -1,6 +1,8 @@
 import socket
 import subprocess
 import sys
+import webbrowser
+from queue import SimpleQueue
 
 import pytest
 
@@ -19,6 +21,14 @@ def test_without_a_browser_it_prints_the_link_and_the_tunnel_then_gives_up(cli):
     assert result.code == 1
     assert "No browser fetched" in result.err
     assert not list((EXAMPLES / "level1").glob("*.pftrace"))
+
+
+def test_the_link_is_not_put_on_the_command_line_of_the_browser(cli, monkeypatch):
+    started = SimpleQueue()
+    monkeypatch.setenv("BROWSER", "any")
+    monkeypatch.setattr(webbrowser, "open", started.put)
+    cli("open", EXAMPLES / "level1", "--port", 0, "--timeout", 0)
+    assert started.get(timeout=60).startswith("file://")
 
 
 def test_a_busy_port_gets_a_clear_message(cli):
