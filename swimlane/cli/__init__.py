@@ -20,6 +20,7 @@ def main() -> NoReturn:
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
     reuse_freed_memory()
     leave_with = _skip_teardown()
+    unwind_on_signals("SIGINT", raising=KeyboardInterrupt)
     unwind_on_signals("SIGTERM", "SIGHUP")
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 - None if it was closed
     if sys.stdout is None:

@@ -112,6 +112,47 @@ def test_a_signal_in_mid_write_leaves_no_file_and_no_traceback(tmp_path, number)
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("extension", ["orjson.orjson", "numpy._core._multiarray_umath", "msgspec._core"])
+def test_a_signal_while_an_extension_initialises_leaves_no_file_and_no_crash(tmp_path, extension, number):
+    """It comes at the first call that the extension's own code makes to Python's."""
+    prelude = f"""
+import signal
+from importlib.machinery import ExtensionFileLoader
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+create = ExtensionFileLoader.create_module
+
+def interrupt(frame, event, argument):
+    caller = frame.f_back
+    if caller.f_code.co_name == "_call_with_frames_removed" and caller.f_locals["f"].__name__.endswith("_dynamic"):
+        sys.settrace(None)
+        signal.raise_signal({int(number)})
+
+def create_watched(loader, spec):
+    if spec.name == "{extension}":
+        sys.settrace(interrupt)
+    return create(loader, spec)
+
+ExtensionFileLoader.create_module = create_watched
+"""
+    done = subprocess.run(
+        **process("convert", EXAMPLES / "level4", "-o", tmp_path / "t.json", prelude=prelude), capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (128 + number, b"")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_command_that_is_itself_run_by_an_import_ends_at_once(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import signal, swimlane.cli as cli\n"
+        "cli.run = lambda _: signal.raise_signal(signal.SIGTERM) or print('went on')\n"
+        "cli.main()"
+    )
+    done = subprocess.run(**process(prelude="import script", PYTHONPATH=str(tmp_path)), capture_output=True)
+    assert (done.returncode, done.stdout) == (128 + signal.SIGTERM, b"")
+
+
 def test_a_narrow_terminal_gets_progress_and_whole_scraped_lines_and_a_pipe_no_progress(tmp_path):
     prelude = "import swimlane.cli.inputs as inputs; inputs._LONG_WORK_BYTES = 0"
     command = process(
