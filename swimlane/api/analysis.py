@@ -30,6 +30,7 @@ class Analysis(AnalysisFrames):
     """What `swimlane.analyze` returns. With several launches, it describes the longest; `launches` has each."""
 
     def __init__(self, run: Run, figures: CaptureFigures) -> None:
+        self._run = run
         self._part = next(part for part in run.parts if part.schedule.launch.number == figures.launch)
         super().__init__(figures, self._part.schedule)
         if span := figures.window:
@@ -89,7 +90,7 @@ class Analysis(AnalysisFrames):
         """Write the tables as `kernels.csv` and so on; `format` is `csv` or `parquet`."""
         from swimlane.pipeline.export import export_tables
 
-        return export_tables(self._frames(), as_path(folder), format)
+        return export_tables(self._frames(), as_path(folder), format, self._run.inputs)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a lane for each core, under the critical path. Needs the `plot` extra."""

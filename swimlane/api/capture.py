@@ -86,7 +86,7 @@ class Capture:
         names = ["rows", "tasks", "edges", "phases"]
         if len(self.damaged_rows):
             names.append("damaged_rows")
-        return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format)
+        return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format, self._run.inputs)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a lane for each core. Needs the `plot` extra."""

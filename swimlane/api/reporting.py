@@ -12,7 +12,8 @@ from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
 from swimlane.model.errors import UsageError
 from swimlane.pipeline.arguments import InputOptions, PathLike, WindowOptions, parse_scope
-from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.destination import output_path, settle_path
+from swimlane.pipeline.origin import as_html_comment, origin_of
 from swimlane.pipeline.run import Run
 from swimlane.reports.html.report import Base, Subject, report_html
 from swimlane.writers.output import write_file
@@ -59,8 +60,10 @@ def write_report(
     other_inputs: Sequence[Path] = (),
     scope: Scope = WHOLE_RUN,
 ) -> Path:
-    path = output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm"))
+    launches = [schedule.launch for _, schedule in (*run.placed, *(base.placed if base else ()))]
+    origin = origin_of(launches, None if scope == WHOLE_RUN else scope)
+    path, _ = settle_path(output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm")), origin)
     run = run.with_layers(scope)
     html = report_html(Subject(run.title, run.placed, summary_of(run, scope=scope)), base)
-    write_file(path, [html.encode()], inputs=[*run.inputs, *other_inputs])
+    write_file(path, [html.encode(), as_html_comment(origin)], inputs=[*run.inputs, *other_inputs])
     return path

@@ -59,7 +59,7 @@ class Job(Struct, frozen=True):
         return Outcome(RunLine(path=valid_text(self.records), error=valid_text(problem)))
 
     def fingerprint(self) -> str:
-        files = [(str(path), _stamp(path)) for path in (self.records, *nearby_files(self.records))]
+        files = [(str(path), _stamp(path), _access(path)) for path in (self.records, *nearby_files(self.records))]
         return sha256(ascii((_CODE, sorted(self.options.items()), files)).encode()).hexdigest()
 
     def finished_earlier(self) -> Outcome | None:
@@ -109,6 +109,7 @@ def run_job(job: Job) -> Outcome:
         write_file(
             _state_path(job.trace),
             [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome))],
+            inputs=[job.trace],
         )
     except SwimlaneError as error:
         return job.failed(str(error) if str(error).startswith(str(job.records)) else f"{job.records}: {error}")
@@ -118,7 +119,7 @@ def run_job(job: Job) -> Outcome:
 def _convert(job: Job) -> Outcome:
     run = load_run(job.records, {})
     path = valid_text(job.records)
-    write_trace(run.parts, job.trace, job.options, ())
+    write_trace(run.parts, job.trace, job.options, run.inputs)
     whole = profile(run.schedules)
     figures = within_layers(whole, run.schedules) or whole
     setting = run.recordings[0].setting
@@ -149,6 +150,15 @@ def _stamp(path: Path) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_size, status.st_mtime_ns
+
+
+def _access(path: Path) -> tuple[int, ...]:
+    """A capture that was made private needs its outputs made private too."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mode, status.st_gid
 
 
 def _state_path(trace: Path) -> Path:

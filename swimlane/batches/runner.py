@@ -50,7 +50,9 @@ def run_batch(
     work = [Job(records, folder / trace_name(records, f".{format}"), options) for records in captures]
     remove_partials(folder, (job.trace.name for job in work))
     outcomes = _do(work, executor, jobs or default_workers(), force=force, progress=progress) + problems
-    _write_tables(outcomes, folder)
+    # A trace is as private as all the files of its capture.
+    sources = [path for job in work for path in (job.records, job.trace) if os.path.exists(path)]  # noqa: PTH110
+    _write_tables(outcomes, folder, sources)
     return [outcome.line for outcome in outcomes]
 
 
@@ -67,11 +69,11 @@ def _do(work: Sequence[Job], executor: Executor | None, workers: int, *, force: 
     return [done[job.records] for job in work]
 
 
-def _write_tables(outcomes: Sequence[Outcome], folder: Path) -> None:
+def _write_tables(outcomes: Sequence[Outcome], folder: Path, sources: Sequence[Path]) -> None:
     runs = (astuple(outcome.line) for outcome in outcomes)
-    write_file(folder / _SUMMARY, [as_csv(RunLine.__struct_fields__, runs)])
+    write_file(folder / _SUMMARY, [as_csv(RunLine.__struct_fields__, runs)], inputs=sources)
     kernels = (astuple(kernel) for outcome in outcomes for kernel in outcome.kernels)
-    write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)])
+    write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)], inputs=sources)
 
 
 def _spell_canonically(options: TraceOptions) -> TraceOptions:

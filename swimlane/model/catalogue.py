@@ -81,6 +81,7 @@ class FindingKind(Enum):
     EMPTY_LAUNCH = "empty_launch", "info"
     LOSSES_UNCOUNTED = "losses_uncounted", "info"
     FINISHED_TRACE = "finished_trace", "info"
+    OUTPUT_RENAMED = "output_renamed", "info"
     GRAPH_SPLIT = "graph_split", "info"
     NO_NAMES = "no_names", "info"
     NO_OVERHEAD_COUNTERS = "no_overhead_counters", "info"

@@ -34,5 +34,17 @@ class ChipNotes(Struct, frozen=True, kw_only=True):
     early_dispatch: tuple[str, ...] | None = None  # the ids of the tasks that have the flag, if that is known
 
 
+class Origin(Struct, frozen=True, kw_only=True):
+    """Which records an output shows, and how much it had from the files beside them."""
+
+    records: str = ""  # the number of rows, and a checksum of their times
+    selection: str = ""  # a checksum of the options that left something out, if any did
+    graphs: _Count = 0
+    edges: _Count = 0
+    names: _Count = 0
+    host_clocks: _Count = 0
+
+
 class TraceNotes(Struct, frozen=True, kw_only=True):
     chips: dict[str, ChipNotes] = {}
+    origin: Origin | None = None  # stays last: it is looked for at the end of the file

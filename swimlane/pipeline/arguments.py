@@ -3,7 +3,7 @@
 import operator
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias, TypedDict, cast, get_args
 
@@ -57,7 +57,13 @@ class ConvertOptions(InputOptions, TraceOptions, total=False):
 def split_options(options: ConvertOptions) -> tuple[InputOptions, TraceOptions]:
     inputs = {key: value for key, value in options.items() if key in InputOptions.__annotations__}
     drawing = {key: value for key, value in options.items() if key not in inputs}
-    return cast(InputOptions, inputs), cast(TraceOptions, drawing)
+    return cast(InputOptions, inputs), rereadable(cast(TraceOptions, drawing))
+
+
+def rereadable(options: TraceOptions) -> TraceOptions:
+    """The same options with lists for iterators, which a first reading would use up."""
+    listed = {key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()}
+    return cast(TraceOptions, listed)
 
 
 def refuse_unknown(options: Mapping[str, object], kind: type) -> None:

@@ -4,29 +4,59 @@ import csv
 import os
 import re
 from collections.abc import Collection, Sequence
+from itertools import chain, count
 from pathlib import Path
 
+from msgspec import Struct
+
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.file_names import has_input_name
+from swimlane.loaders.folders.file_names import alternative_name, has_input_name
 from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
+from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.findings import Finding, make_finding
 from swimlane.model.paths import format_suffix
-from swimlane.model.trace_notes import OPENING
+from swimlane.model.trace_notes import OPENING, Origin
 from swimlane.pipeline.arguments import PathLike, as_path
+from swimlane.pipeline.origin import supersedes
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _TELLING_COLUMNS = 3  # fewer could be anybody's
 
 
-def output_path(output: PathLike | None, folder: Path, default_name: str, suffixes: Sequence[str]) -> Path:
-    """The file to write; a folder stands for the default name in it."""
+class DefaultName(Struct, frozen=True):
+    """A path that the user did not choose, and so did not agree to lose."""
+
+    path: Path
+
+
+def output_path(
+    output: PathLike | None, folder: Path, default_name: str, suffixes: Sequence[str]
+) -> Path | DefaultName:
+    """The file that is asked for; a folder stands for the default name in it."""
     path = folder if output is None else as_path(output)
     if os.path.isdir(path) or os.fspath(output or "").endswith(("/", os.sep)):  # noqa: PTH112 - it never raises
-        path = path / default_name
-    elif path.name == "-" or format_suffix(path) not in (*suffixes, ""):
+        return DefaultName(path / default_name)
+    if path.name == "-" or format_suffix(path) not in (*suffixes, ""):
         raise UsageError(f"{path}: the name does not fit the format. End it in {' or '.join(suffixes[:2])}.")
     refuse_input(path)
     return path
+
+
+def settle_path(wanted: Path | DefaultName, origin: Origin) -> tuple[Path, list[Finding]]:
+    """The file to write. A default name gives way to the first alternative under which nothing is lost."""
+    if isinstance(wanted, Path):
+        return wanted, []
+    usual = wanted.path
+    candidates = chain([usual], (alternative_name(usual, number) for number in count(1)))
+    path = next(each for each in candidates if not os.path.lexists(each) or supersedes(origin, each))
+    if path == usual:
+        return path, []
+    message = (
+        f"{usual} is kept, since it may hold what this output lacks; {path.name} is written instead. "
+        "To replace it, delete it or name it with -o."
+    )
+    return path, make_finding(FindingKind.OUTPUT_RENAMED, message)
 
 
 def refuse_input(path: Path) -> None:

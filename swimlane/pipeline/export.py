@@ -1,6 +1,6 @@
 """DataFrames to CSV and Parquet, with exact ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +11,7 @@ from swimlane.reports.csv import escape_formula
 from swimlane.writers.output import write_file
 
 
-def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str) -> list[Path]:
+def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str, inputs: Sequence[Path]) -> list[Path]:
     if format not in ("csv", "parquet"):
         raise UsageError(f"'{format}' is not a table format. Choose csv or parquet.")
     paths = [folder / f"{name}.{format}" for name in tables]
@@ -19,7 +19,7 @@ def export_tables(tables: Mapping[str, pd.DataFrame], folder: Path, format: str)
         for path, frame in zip(paths, tables.values(), strict=True):
             refuse_foreign_table(path, list(frame.columns))
     for path, frame in zip(paths, tables.values(), strict=True):
-        write_file(path, [_csv(frame) if format == "csv" else _parquet(frame)])
+        write_file(path, [_csv(frame) if format == "csv" else _parquet(frame)], inputs=inputs)
     return paths
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.model.tables import AIC
-from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, TraceNotes
+from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, Origin, TraceNotes
 from swimlane.timeline.part import Part, by_label
 
 
-def notes_about(parts: Sequence[Part]) -> dict[str, object]:
+def notes_about(parts: Sequence[Part], origin: Origin) -> dict[str, object]:
     """The trace's `otherData`."""
-    return {NOTES_KEY: TraceNotes(chips={label: _chip_notes(own) for label, own in by_label(parts).items()})}
+    chips = {label: _chip_notes(own) for label, own in by_label(parts).items()}
+    return {NOTES_KEY: TraceNotes(chips=chips, origin=origin)}
 
 
 def _chip_notes(parts: list[Part]) -> ChipNotes:

@@ -21,14 +21,16 @@ from swimlane.pipeline.arguments import (
     comma_separated,
     parse_scope,
     parse_trace_options,
+    rereadable,
 )
-from swimlane.pipeline.destination import output_path
+from swimlane.pipeline.destination import DefaultName, output_path, settle_path
+from swimlane.pipeline.origin import origin_of
 from swimlane.pipeline.scoping import layer_in_trace, layer_parts
 from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import build_timeline
 from swimlane.timeline.elements import Timeline
-from swimlane.timeline.options import DrawOptions, names_core
+from swimlane.timeline.options import DrawOptions, View, names_core
 from swimlane.timeline.part import Part
 from swimlane.writers.output import refuse_inputs, write_file
 
@@ -49,7 +51,7 @@ class Trace(Struct, frozen=True, kw_only=True):
         return str(self.path)
 
 
-def trace_path(output: PathLike | None, folder: Path, source: Path | None = None) -> Path:
+def trace_path(output: PathLike | None, folder: Path, source: Path | None = None) -> Path | DefaultName:
     """Beside a finished trace, the usual name may be that trace's, or another run's."""
     name = "merged_swimlane.json"
     if source and is_json_trace(source):
@@ -58,23 +60,46 @@ def trace_path(output: PathLike | None, folder: Path, source: Path | None = None
 
 
 def write_trace(
-    parts: Sequence[Part], path: Path, options: TraceOptions, inputs: Sequence[Path], progress: ShowProgress = silent
+    parts: Sequence[Part],
+    wanted: Path | DefaultName,
+    options: TraceOptions,
+    inputs: Sequence[Path],
+    progress: ShowProgress = silent,
 ) -> Trace:
+    options = rereadable(options)
+    origin = origin_of([part.schedule.launch for part in parts], _narrowing(options))
+    path, renamed = settle_path(wanted, origin)
     refuse_inputs(path, inputs)
     progress("Drawing", 0, None)
     timeline, findings = timeline_of(parts, options)
     if not is_protobuf_name(path.name):
-        timeline = replace(timeline, other_data=notes_about(parts))
+        timeline = replace(timeline, other_data=notes_about(parts, origin))
     return Trace(
         path=path,
-        size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress)),
+        size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress), inputs=inputs),
         slices=len(timeline.start),
         arrows=len(timeline.arrows.source),
         slices_left_out=timeline.left_out.slices,
         arrows_left_out=timeline.left_out.arrows,
         backward_arrows=timeline.left_out.backward_arrows,
-        findings=findings,
+        findings=findings + renamed,
     )
+
+
+def _narrowing(options: TraceOptions) -> dict[str, object]:
+    """The options that leave something out of a trace, each in one spelling."""
+    chosen = parse_trace_options(options)
+    narrowing = {
+        "arrows": None if chosen.arrows == "all" else chosen.arrows,
+        "from": chosen.from_ns,
+        "to": chosen.to_ns,
+        "layer": None if options.get("layer") is None else (options["layer"], options.get("layer_by")),
+        "kernels": sorted(as_list(options.get("kernels", ()))) or None,
+        "cores": sorted(chosen.cores) or None,
+        "views": sorted(view.option for view in set(View) - chosen.views) or None,
+        "overview": None if options.get("overview", False) is False else str(options["overview"]),
+    }
+    return {name: value for name, value in narrowing.items() if value is not None}
 
 
 def timeline_of(parts: Sequence[Part], options: TraceOptions) -> tuple[Timeline, list[Finding]]:

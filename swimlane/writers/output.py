@@ -3,8 +3,8 @@
 import errno
 import gzip
 import os
-import shutil
-from collections.abc import Callable, Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,15 +13,19 @@ from zlib import crc32
 from swimlane.model.errors import SwimlaneError
 from swimlane.writers.chunks import in_threads
 
+_PRIVATE = 0o600
 _GZIP_LEVEL = 3  # higher levels take several times as long, for a little less size
 _CHUNKS_OF_A_SMALL_FILE = 24
 
 
-def write_file(path: Path, chunks: Iterable[bytes | memoryview], *, inputs: Iterable[Path] = ()) -> int:
-    """Write the chunks, gzipped if the name ends in `.gz`, and return their size before compression."""
+def write_file(path: Path, chunks: Iterable[bytes | memoryview], *, inputs: Sequence[Path] = ()) -> int:
+    """Write the chunks, gzipped if the name ends in `.gz`, and return their size before compression.
+
+    The file is no more open than any of the `inputs` that it was made from.
+    """
     refuse_inputs(path, inputs)
     try:
-        with _replacing(path) as file:
+        with _replacing(path, inputs) as file:
             if path.suffix.lower() != ".gz":
                 return _write_behind(file.write, chunks)
             # No name and no time in the header: the same input gives the same bytes.
@@ -74,7 +78,7 @@ def _write_behind(write: Callable[[bytes | memoryview], int], chunks: Iterable[b
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def _replacing(path: Path, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         with path.open("wb") as file:
             yield file
@@ -82,9 +86,11 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"{_partial_prefix(target.name)}-{os.urandom(6).hex()}.partial")
+    # Whoever opens a file may go on reading it, so it is private enough from the start, whichever group it gets.
+    mode = _PRIVATE if target.exists() else 0o666 & _allowed_mode(inputs, _group_of_new_file(target.parent))
     try:
-        with partial.open("xb") as file:
-            _inherit_access(target, partial)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            _inherit_access(target, partial, inputs)
             yield file
         partial.replace(target)
     finally:
@@ -92,11 +98,35 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def _inherit_access(old: Path, new: Path) -> None:
+def _inherit_access(old: Path, new: Path, inputs: Sequence[Path]) -> None:
     """A private file stays private. Some file systems have no modes, and only root may give a file away."""
     with suppress(OSError):
-        shutil.copymode(old, new)
         status = old.stat()
         if hasattr(os, "chown"):
-            os.chown(new, -1, status.st_gid)
-            os.chown(new, status.st_uid, -1)
+            with suppress(OSError):
+                os.chown(new, -1, status.st_gid)
+                os.chown(new, status.st_uid, -1)
+        new.chmod(stat.S_IMODE(status.st_mode) & _allowed_mode(inputs, new.stat().st_gid))
+
+
+def _group_of_new_file(folder: Path) -> int | None:
+    """None where it depends on the system whether the folder or the process gives the group."""
+    status = folder.stat()
+    is_certain = status.st_mode & stat.S_ISGID or not hasattr(os, "getegid") or os.getegid() == status.st_gid
+    return status.st_gid if is_certain else None
+
+
+def _allowed_mode(inputs: Sequence[Path], group: int | None) -> int:
+    """The most that a file of this group may grant, so that nobody gains access to what the inputs hold."""
+    allowed = 0o777
+    for source in inputs:
+        try:
+            status = source.stat()
+        except OSError:  # gone since it was read, and it may have been private
+            return _PRIVATE
+        granted = status.st_mode
+        if status.st_gid != group:  # its members and the others may be either, to the input
+            to_all = granted & (granted >> 3) & stat.S_IRWXO
+            granted = to_all << 3 | to_all
+        allowed &= granted | stat.S_IRWXU
+    return allowed

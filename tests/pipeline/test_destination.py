@@ -36,8 +36,10 @@ def test_an_input_is_told_by_its_content(cli, tmp_path, command, source, name, p
 
 def test_records_under_the_default_name_are_kept_too(tmp_path):
     shutil.copy(EXAMPLES / "level2" / "l2_perf_records.json", tmp_path / "merged_swimlane.json")
-    with pytest.raises(swimlane.SwimlaneError, match="never overwritten"):
-        swimlane.convert(EXAMPLES / "level1", tmp_path)
+    assert swimlane.convert(EXAMPLES / "level1", tmp_path).path.name == "merged_swimlane.alt1.json"
+    assert (tmp_path / "merged_swimlane.json").read_bytes() == (
+        EXAMPLES / "level2" / "l2_perf_records.json"
+    ).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -80,12 +82,51 @@ def test_the_runtimes_trace_is_kept_where_it_is_all_that_is_left_of_a_run(cli, t
     assert trace.read_text() == RUNTIME_TRACE
 
 
-def test_the_runtimes_trace_is_replaced_beside_its_records(tmp_path):
+def test_the_runtimes_trace_is_kept_beside_its_records_unless_it_is_named(cli, tmp_path):
     folder = copy_example("level1", tmp_path / "run")
-    (folder / "merged_swimlane.json").write_text(RUNTIME_TRACE)
-    assert swimlane.convert(folder).path.read_text() != RUNTIME_TRACE
+    (theirs := folder / "merged_swimlane.json").write_text(RUNTIME_TRACE)
+    for _ in range(2):
+        assert "merged_swimlane.alt1.json is written instead" in cli("convert", folder).err
+    assert len(list(folder.glob("merged*"))) == 2
+    assert theirs.read_text() == RUNTIME_TRACE
+    assert swimlane.convert(folder, theirs).path.read_text() != RUNTIME_TRACE
+
+
+@pytest.mark.parametrize("write", [swimlane.convert, swimlane.report])
+@pytest.mark.parametrize("lost", ["deps.json", "name_map.json"])
+def test_an_output_with_less_does_not_replace_a_fuller_one(tmp_path, write, lost):
+    folder = copy_example("level2", tmp_path / "run")
+    full = Path(write(folder))
+    content = full.read_bytes()
+    assert Path(write(folder)) == full
+    (folder / lost).unlink()
+    assert Path(write(folder)) == Path(write(folder)) != full
+    assert full.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "selection", [{"kernels": "*"}, {"cores": "aic"}, {"arrows": "none"}, {"views": "worker"}, {"from_time": 1}]
+)
+def test_a_whole_trace_replaces_a_selection_but_not_the_reverse(tmp_path, selection):
+    def name(**options):
+        return swimlane.convert(EXAMPLES / "level2", tmp_path, **options).path.name
+
+    assert name(**selection) == name() == name(overhead=True) == "merged_swimlane.json"
+    assert name(**selection) == name(**selection) == "merged_swimlane.alt1.json"
+
+
+def test_other_records_get_another_name_which_is_no_second_run(tmp_path):
+    first, second = (swimlane.convert(EXAMPLES / name, tmp_path).path for name in ("level1", "level2"))
+    assert first != second
+    assert swimlane.load(tmp_path).rows.equals(swimlane.load(first).rows)
+    assert len(swimlane.load(second).rows) == len(swimlane.load(EXAMPLES / "level2").rows)
 
 
 def test_a_converted_trace_is_named_after_its_source(tmp_path):
     source = swimlane.convert(EXAMPLES / "level1", tmp_path / "before.json.gz")
     assert swimlane.convert(source).path == tmp_path / "converted_before.json"
+
+
+def test_a_selection_may_be_an_iterator(tmp_path):
+    with pytest.raises(swimlane.SwimlaneError, match="absent"):
+        swimlane.convert(EXAMPLES / "level2", tmp_path, kernels=iter(["absent"]))

@@ -1,4 +1,5 @@
 import errno
+import os
 import stat
 from pathlib import Path
 
@@ -33,14 +34,14 @@ def test_a_full_disk_suggests_another_output_and_a_device_is_not_replaced():
 
 
 def test_a_read_only_folder_suggests_another_output(tmp_path, cli, monkeypatch):
-    folder, real_open = copy_example("level1", tmp_path / "run"), Path.open
+    folder, real_open = copy_example("level1", tmp_path / "run"), os.open
 
-    def read_only(path, mode="r", *rest, **options):  # permissions do not stop root
-        if "r" not in mode:
+    def read_only(path, flags, *rest, **options):  # permissions do not stop root
+        if flags & os.O_CREAT:
             raise PermissionError(errno.EACCES, "Permission denied")
-        return real_open(path, mode, *rest, **options)
+        return real_open(path, flags, *rest, **options)
 
-    monkeypatch.setattr(Path, "open", read_only)
+    monkeypatch.setattr(os, "open", read_only)
     result = cli("convert", folder)
     assert result.code == 1
     assert "merged_swimlane.json: cannot be written (Permission denied). Choose another place with -o." in result.err
@@ -68,3 +69,37 @@ def test_a_private_file_is_private_while_it_is_replaced_and_afterwards(tmp_path)
     (tmp_path / "trace.json").touch(0o600)
     write_file(tmp_path / "trace.json", chunks())
     assert modes() == {0o600}
+
+
+@pytest.fixture
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+@pytest.mark.usefixtures("usual_umask")
+@pytest.mark.parametrize("name", ["l2_perf_records.json", "deps.json"])
+def test_no_output_is_more_open_than_an_input(tmp_path, cli, name):
+    folder, out = copy_example("level2", tmp_path / "run"), tmp_path / "out"
+    for given, expected in [(0o444, 0o644), (0o640, 0o640), (0o600, 0o600)]:  # later rounds replace files
+        (folder / name).chmod(given)
+        new = out / str(given)
+        for place in (out / "again", new):
+            swimlane.convert(folder, place / "trace.pftrace.gz")
+            swimlane.report(folder, place / "report.html")
+            swimlane.load(folder).export(place / "tables")
+            swimlane.analyze(folder).export(place / "figures")
+            assert cli("graph", folder, "-o", place / "graph.dot").code == 0
+            assert cli("batch", folder, "-o", place / "batch", "--jobs", "1").code == 0
+            assert {stat.S_IMODE(each.stat().st_mode) for each in place.rglob("*") if each.is_file()} == {expected}
+
+
+@pytest.mark.usefixtures("usual_umask")
+def test_a_partial_file_is_as_private_as_the_input(tmp_path):
+    def chunks():
+        assert [stat.S_IMODE(each.stat().st_mode) for each in tmp_path.glob(".*.partial")] == [0o600]
+        yield b"new"
+
+    (tmp_path / "input").touch(0o600)
+    assert write_file(tmp_path / "trace.json", chunks(), inputs=[tmp_path / "input"]) == 3

@@ -49,6 +49,15 @@ GRAPH_NAMES = tuple(name for kind in _GRAPH_FILES for name in kind.spellings())
 _NOT_RECORDS_PREFIXES = (*_UNREAD_PREFIXES, *(kind.prefix for kind in CompanionFile if kind.value.endswith(".json")))
 
 
+def alternative_name(path: Path, number: int) -> Path:
+    """For an output whose default name is taken."""
+    return path.with_suffix(f".alt{number}{path.suffix}")
+
+
+def has_alternative_name(path: Path) -> bool:
+    return bool(re.search(r"\.alt\d+\.json(\.gz)?$", path.name))
+
+
 def has_records_name(path: Path) -> bool:
     return bool(_RECORDS_NAME.fullmatch(path.name))
 

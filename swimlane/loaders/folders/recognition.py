@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.file_names import has_records_name, may_be_renamed_records
+from swimlane.loaders.folders.file_names import has_alternative_name, has_records_name, may_be_renamed_records
 from swimlane.model.paths import format_suffix, is_protobuf_name
 
 CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
@@ -39,5 +39,5 @@ def names_a_core_view(path: Path) -> bool:
 
 def stands_for_its_run(path: Path) -> bool:
     """Whether a folder without records may be read from this file. Copies, such as `CPM_*.json`, may not."""
-    has_fitting_name = format_suffix(path) == ".json" and not path.name.startswith(("CPM_", CONVERTED_PREFIX))
-    return has_fitting_name and is_json_trace(path) and names_a_core_view(path)
+    is_copy = path.name.startswith(("CPM_", CONVERTED_PREFIX)) or has_alternative_name(path)
+    return format_suffix(path) == ".json" and not is_copy and is_json_trace(path) and names_a_core_view(path)
