@@ -31,7 +31,7 @@ class Analysis(AnalysisFrames):
 
     def __init__(self, run: Run, figures: CaptureFigures) -> None:
         self._run = run
-        self._part = next(part for part in run.parts if part.schedule.launch.number == figures.launch)
+        self._part = next(part for part in run.placed if part.schedule.launch.number == figures.launch)
         super().__init__(figures, self._part.schedule)
         if span := figures.window:
             window = Window(self._part.schedule, round(span.start_us * 1000), round(span.end_us * 1000))

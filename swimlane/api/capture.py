@@ -92,13 +92,13 @@ class Capture:
         """Draw a lane for each core. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_lanes
 
-        return plot_lanes(self._run.parts, ax)
+        return plot_lanes(self._run.placed, ax)
 
     def plot_utilization(self, ax: Axes | None = None) -> Axes:
         """Draw the share of busy cores over time. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_utilization
 
-        return plot_utilization(self._run.parts, ax)
+        return plot_utilization(self._run.placed, ax)
 
     def plot_kernels(self, ax: Axes | None = None, *, top: int = 15) -> Axes:
         """Draw the kernels with the most busy time. Needs the `plot` extra."""

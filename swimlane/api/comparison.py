@@ -177,5 +177,5 @@ def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Chan
 
 def write_pair(base: Repeats, new: Repeats, output: PathLike, options: TraceOptions) -> Trace:
     sides = {"base": base.typical(), "new": new.typical()}
-    parts = [replace(part, label=f"{name} {part.label}".strip()) for name, run in sides.items() for part in run.parts]
+    parts = [replace(part, label=f"{name} {part.label}".strip()) for name, run in sides.items() for part in run.placed]
     return write_trace(parts, trace_path(output, Path()), options, base.inputs + new.inputs)

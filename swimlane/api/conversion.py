@@ -31,5 +31,7 @@ def convert(
     inputs, drawing = split_options(options)
     parse_trace_options(drawing)
     run = run_of(capture, inputs)
-    trace = write_trace(run.parts, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs)
+    trace = write_trace(
+        run.placed, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs
+    )
     return replace(trace, findings=run.findings + trace.findings)

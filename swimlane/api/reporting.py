@@ -60,7 +60,7 @@ def write_report(
     other_inputs: Sequence[Path] = (),
     scope: Scope = WHOLE_RUN,
 ) -> Path:
-    launches = [schedule.launch for _, schedule in (*run.placed, *(base.placed if base else ()))]
+    launches = [placed.launch for placed in (*run.placed, *(base.placed if base else ()))]
     origin = origin_of(launches, None if scope == WHOLE_RUN else scope)
     path, _ = settle_path(output_path(output, run.folder, DEFAULT_REPORT, (".html", ".htm")), origin)
     run = run.with_layers(scope)

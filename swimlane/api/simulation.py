@@ -24,7 +24,6 @@ from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.page import Element
 from swimlane.reports.prediction import not_a_recording, prediction_page
 from swimlane.reports.text import as_text
-from swimlane.timeline.part import Part
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,9 +40,9 @@ class Simulation:
     def __init__(self, run: Run, changes: Changes) -> None:
         rank, schedule = described_launch(run.by_rank, run.chips, compare_ranks(run.chips))
         self._run = run
-        self._recording = next(recording for recording, own in run.placed if own is schedule)
+        self._placed = next(placed for placed in run.placed if placed.schedule is schedule)
         if reason := obstacle(schedule):
-            raise SwimlaneError(f"{self._recording.files.records}: {reason}")
+            raise SwimlaneError(f"{self._placed.recording.files.records}: {reason}")
         self._model = model_of(schedule)
         self._trial = self._model.try_out(changes)
         self._prediction = predict(self._model, changes, self._trial, rank=rank, collectives=run.chips.collectives)
@@ -78,7 +77,7 @@ class Simulation:
         """The model's run of the changed program, unscaled, for `analyze`, `convert`, `compare` and `report`."""
         launch = as_launch(self._model.schedule, self._trial.program, self._trial.outcome)
         recording = replace(
-            self._recording,
+            self._placed.recording,
             setting=launch.setting,
             launches=[launch],
             findings=make_finding(FindingKind.PREDICTED, not_a_recording(self._prediction)),
@@ -93,7 +92,7 @@ class Simulation:
 
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the recorded run above the predicted one in one trace. Options are `swimlane.convert`'s."""
-        parts = [Part(_RECORDED, self._model.schedule), *run_of(self.predicted).parts]
+        parts = [replace(self._placed, label=_RECORDED, offset_ns=0), *run_of(self.predicted).placed]
         return write_trace(parts, trace_path(output, self._run.folder), options, self._run.inputs)
 
     def _page(self, *, verbose: bool = False) -> Iterator[Element]:

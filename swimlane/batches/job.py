@@ -119,7 +119,7 @@ def run_job(job: Job) -> Outcome:
 def _convert(job: Job) -> Outcome:
     run = load_run(job.records, {})
     path = valid_text(job.records)
-    write_trace(run.parts, job.trace, job.options, run.inputs)
+    write_trace(run.placed, job.trace, job.options, run.inputs)
     whole = profile(run.schedules)
     figures = within_layers(whole, run.schedules) or whole
     setting = run.recordings[0].setting

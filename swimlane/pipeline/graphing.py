@@ -66,7 +66,7 @@ class Graph:
             self._run = Run(lone, [load_lone_graph(lone, companions_of(inputs))], [])
         else:
             self._run = load_run(path, inputs)
-        recording, self._schedule = self._run.placed[0]
+        recording, self._schedule = self._run.placed[0].recording, self._run.placed[0].schedule
         self._file = recording.files.graph
         is_split = any(finding.code == FindingKind.GRAPH_SPLIT.code for finding in recording.findings)
         if is_split and self._file and inputs.get("launch") is None:  # no launch holds the whole graph

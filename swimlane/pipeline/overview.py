@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.layers import layers_of
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.findings import Finding, make_finding
@@ -11,13 +12,12 @@ from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
 from swimlane.timeline.overview.density import estimated_events
 from swimlane.timeline.overview.excerpts import Excerpt
-from swimlane.timeline.part import Part
 
 _COMFORTABLE_EVENTS = 1_000_000  # measured in the Perfetto UI: see docs/trace.md
 
 
 def plan_overview(
-    parts: Sequence[Part], options: DrawOptions, wanted: bool | None
+    parts: Sequence[Placed], options: DrawOptions, wanted: bool | None
 ) -> tuple[DrawOptions, list[Finding]]:
     """`None` wants an overview only of a run that is too large to open, and of which the user has chosen no part."""
     reason = ""
@@ -43,7 +43,7 @@ def _describe(choice: Choice) -> str:
     return f"This trace is an overview: layers, stages and averaged counters. In full: {shown}.{no_room} "
 
 
-def _how_to_see_more(parts: Sequence[Part]) -> str:
+def _how_to_see_more(parts: Sequence[Placed]) -> str:
     by_layer = ", or its number with --layer" if any(layers_of(part.schedule) for part in parts) else ""
     return f"To see any other part in full, give its times with --from and --to{by_layer}."
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, cast
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
+from swimlane.analysis.placed import place_launches
 from swimlane.analysis.runs.ranks.chips import Chips, chips_of, keep_rank
 from swimlane.analysis.runs.ranks.collectives import align_at_collectives, collectives_among
 from swimlane.analysis.schedule.recorded import Schedule
@@ -28,7 +29,7 @@ from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import InputOptions, PathLike, as_list, as_path, refuse_unknown
-from swimlane.timeline.part import Part
+from swimlane.pipeline.scoping import layer_parts
 
 if TYPE_CHECKING:
     from swimlane.analysis.contents.inventory import Inventory
@@ -52,25 +53,18 @@ class Run:
         self.path = path
         self.recordings = recordings
         self._findings = findings
-        self._place([(recording, Schedule(launch)) for recording in recordings for launch in recording.launches])
+        self.placed = place_launches(recordings)
 
-    def _place(self, placed: list[tuple[Recording, Schedule]]) -> None:
-        self.placed = placed
-        self.schedules = [schedule for _, schedule in self.placed]
-        self.parts = [
-            Part(
-                recording.label, schedule, recording.offset_ns, recording.offset_uncertainty_ns, recording.shared_launch
-            )
-            for recording, schedule in self.placed
-        ]
+    @property
+    def schedules(self) -> list[Schedule]:
+        return [placed.schedule for placed in self.placed]
 
     def with_layers(self, scope: Scope) -> Run:
         """The same run, with the layers that the user marked."""
         if scope.layer_by is None:
             return self
         layered = copy(self)
-        recordings = [recording for recording, _ in self.placed]
-        layered._place(list(zip(recordings, scope.with_layers(self.schedules), strict=True)))
+        layered.placed = layer_parts(self.placed, scope)
         return layered
 
     @cached_property
@@ -78,16 +72,16 @@ class Run:
         findings = list(self._findings)
         for recording in self.recordings:
             findings += [_name_place(finding, recording.label) for finding in recording.findings]
-        for recording, schedule in self.placed:
-            place = recording.label or (f"launch {schedule.launch.number}" if len(self.placed) > 1 else "")
-            findings += [_name_place(finding, place) for finding in check(schedule)]
+        for placed in self.placed:
+            place = placed.label or (f"launch {placed.launch.number}" if len(self.placed) > 1 else "")
+            findings += [_name_place(finding, place) for finding in check(placed.schedule)]
         return merge_findings(findings)
 
     @cached_property
     def inventory(self) -> Inventory:
         from swimlane.analysis.contents.inventory import inventory
 
-        return inventory(self.recordings, self.findings)
+        return inventory(self.placed, self.findings)
 
     @cached_property
     def digest(self) -> str:
@@ -105,16 +99,17 @@ class Run:
     @cached_property
     def chips(self) -> Chips:
         """All ranks, also if one was chosen: whether it is late or waits shows only beside the others."""
-        chosen = {schedule.launch: schedule for schedule in self.schedules}
-        placed = [(each, chosen.get(launch) or Schedule(launch)) for each in self._whole for launch in each.launches]
-        return chips_of(placed, self._collectives)
+        if self._whole is self.recordings:
+            return chips_of(self.placed, self._collectives)
+        chosen = {placed.launch: placed for placed in self.placed}
+        return chips_of([chosen.get(each.launch, each) for each in place_launches(self._whole)], self._collectives)
 
     @property
     def by_rank(self) -> dict[str, list[Schedule]]:
         """The launches of each chip; a single chip's name is empty."""
         launches: dict[str, list[Schedule]] = {}
-        for recording, schedule in self.placed:
-            launches.setdefault(recording.rank, []).append(schedule)
+        for placed in self.placed:
+            launches.setdefault(placed.rank, []).append(placed.schedule)
         return launches
 
     @property

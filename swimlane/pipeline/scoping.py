@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.model.errors import SwimlaneError
-from swimlane.timeline.part import Part
 
 
-def layer_parts(parts: Sequence[Part], scope: Scope) -> list[Part]:
+def layer_parts(parts: Sequence[Placed], scope: Scope) -> list[Placed]:
     schedules = scope.with_layers([part.schedule for part in parts])
     return [replace(part, schedule=schedule) for part, schedule in zip(parts, schedules, strict=True)]
 
 
-def layer_in_trace(parts: Sequence[Part], scope: Scope) -> tuple[int, int]:
+def layer_in_trace(parts: Sequence[Placed], scope: Scope) -> tuple[int, int]:
     """When the scope's layer begins on the first rank and ends on the last, on the trace's clock."""
     holding = [(part, stretch) for part in parts if (stretch := scope.stretch_in(part.schedule))]
     if not holding:

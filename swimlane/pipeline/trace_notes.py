@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.model.tables import AIC
 from swimlane.model.trace_notes import NOTES_KEY, ChipNotes, Origin, TraceNotes
-from swimlane.timeline.part import Part, by_label
 
 
-def notes_about(parts: Sequence[Part], origin: Origin) -> dict[str, object]:
+def notes_about(parts: Sequence[Placed], origin: Origin) -> dict[str, object]:
     """The trace's `otherData`."""
     chips = {label: _chip_notes(own) for label, own in by_label(parts).items()}
     return {NOTES_KEY: TraceNotes(chips=chips, origin=origin)}
 
 
-def _chip_notes(parts: list[Part]) -> ChipNotes:
+def _chip_notes(parts: list[Placed]) -> ChipNotes:
     first = parts[0].schedule.launch
     setting, host_clock = first.setting, first.setting.host_clock
     doubts = [doubts_about(part.schedule) for part in parts]
@@ -23,8 +23,8 @@ def _chip_notes(parts: list[Part]) -> ChipNotes:
     return ChipNotes(
         rows=sum(len(part.schedule.launch.rows) for part in parts),
         offset_ns=max(0, parts[0].offset_ns),
-        offset_uncertainty_ns=parts[0].offset_uncertainty_ns,
-        shared_launch=parts[0].shared_launch,
+        offset_uncertainty_ns=parts[0].recording.offset_uncertainty_ns,
+        shared_launch=parts[0].recording.shared_launch,
         edges=max(len(part.schedule.launch.edges) for part in parts),
         core_types=tuple("aic" if code == AIC else "aiv" for code in setting.core_types),
         core_to_thread=setting.core_to_thread,
@@ -38,7 +38,7 @@ def _chip_notes(parts: list[Part]) -> ChipNotes:
     )
 
 
-def _flagged_ids(parts: list[Part]) -> tuple[str, ...]:
+def _flagged_ids(parts: list[Placed]) -> tuple[str, ...]:
     """As text, since other tools round large numbers."""
     tables = [part.schedule.launch.tasks for part in parts]
     ids = {task_id for tasks in tables for task_id in tasks.id[tasks.early_dispatch == 1].tolist()}

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.coverage import missing_for_overhead
+from swimlane.analysis.placed import Placed
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
@@ -31,7 +32,6 @@ from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import build_timeline
 from swimlane.timeline.elements import Timeline
 from swimlane.timeline.options import DrawOptions, View, names_core
-from swimlane.timeline.part import Part
 from swimlane.writers.output import refuse_inputs, write_file
 
 
@@ -60,7 +60,7 @@ def trace_path(output: PathLike | None, folder: Path, source: Path | None = None
 
 
 def write_trace(
-    parts: Sequence[Part],
+    parts: Sequence[Placed],
     wanted: Path | DefaultName,
     options: TraceOptions,
     inputs: Sequence[Path],
@@ -102,7 +102,7 @@ def _narrowing(options: TraceOptions) -> dict[str, object]:
     return {name: value for name, value in narrowing.items() if value is not None}
 
 
-def timeline_of(parts: Sequence[Part], options: TraceOptions) -> tuple[Timeline, list[Finding]]:
+def timeline_of(parts: Sequence[Placed], options: TraceOptions) -> tuple[Timeline, list[Finding]]:
     """The timeline, and what its reader should know of how it was drawn."""
     launches = [part.schedule.launch for part in parts]
     chosen = _resolve_selection(options, launches)

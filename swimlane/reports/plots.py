@@ -6,13 +6,13 @@ from itertools import count
 import numpy as np
 
 from swimlane.analysis.contents.binning import BinnedRun, bin_run, kernel_busy_ns
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.tables import CORE_TYPES
 from swimlane.reports import palette
 from swimlane.reports.text import printable
-from swimlane.timeline.part import Part
 
 try:
     from matplotlib import pyplot as plt
@@ -27,7 +27,7 @@ _LANE_BINS, _CURVE_BINS = 1500, 400
 _LANE_LABELS = 25
 
 
-def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
+def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     picture = _overview(parts, _LANE_BINS)
     ax = ax or plt.subplots(figsize=(12, min(10, 2 + 0.08 * len(picture.lanes))), layout="constrained")[1]
     colours = to_rgba_array([*palette.KERNELS, palette.OTHER])
@@ -67,7 +67,7 @@ def plot_lanes(parts: Sequence[Part], ax: Axes | None) -> Axes:
     return ax
 
 
-def plot_utilization(parts: Sequence[Part], ax: Axes | None) -> Axes:
+def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     picture = _overview(parts, _CURVE_BINS)
     ax = ax or plt.subplots(figsize=(12, 3), layout="constrained")[1]
     for code, name in enumerate(CORE_TYPES):
@@ -95,8 +95,8 @@ def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Ax
     return ax
 
 
-def _overview(parts: Sequence[Part], bins: int) -> BinnedRun:
-    picture = bin_run([(part.label, part.schedule, part.offset_ns) for part in parts], bins)
+def _overview(parts: Sequence[Placed], bins: int) -> BinnedRun:
+    picture = bin_run(parts, bins)
     if not picture.lanes:
         raise SwimlaneError("The capture has no task rows, so there is nothing to plot.")
     return picture

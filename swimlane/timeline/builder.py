@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.timeline.arrows.dependencies import Bars, draw_dependencies
 from swimlane.timeline.arrows.handoffs import HandoffSlices, draw_handoffs
@@ -19,23 +20,22 @@ from swimlane.timeline.lanes.stretches import draw_stretches
 from swimlane.timeline.lanes.threads import draw_phases, draw_steps
 from swimlane.timeline.lanes.violations import draw_violations
 from swimlane.timeline.options import DrawOptions
-from swimlane.timeline.part import Part, by_label
 from swimlane.timeline.texts import TaskTexts
 
 
-def build_timeline(parts: Sequence[Part], options: DrawOptions) -> Timeline:
+def build_timeline(parts: Sequence[Placed], options: DrawOptions) -> Timeline:
     canvas = Canvas(options)
-    lead_ns = host_lead_ns(((part.schedule.launch.host_call, part.offset_ns) for part in parts), options)
+    lead_ns = host_lead_ns(((part.launch.host_call, part.offset_ns) for part in parts), options)
     parts = [replace(part, offset_ns=part.offset_ns + lead_ns) for part in parts]
     end_ns = max(part.schedule.run_end + part.offset_ns for part in parts)
     for label, own in by_label(parts).items():
         for part in own:
-            canvas.begin(label, part.offset_ns, part.schedule.launch.number if len(own) > 1 else None)
+            canvas.begin(label, part.offset_ns, part.launch.number if len(own) > 1 else None)
             _draw_launch(canvas, part.schedule)
-            draw_host_call(canvas, part.schedule.launch.host_call, (-part.offset_ns, end_ns - part.offset_ns))
+            draw_host_call(canvas, part.launch.host_call, (-part.offset_ns, end_ns - part.offset_ns))
         if options.overviews:
             canvas.begin(label, 0, None)
-            launches = [LaunchSpan(part.schedule.launch.number, *part.span) for part in own]
+            launches = [LaunchSpan(part.launch.number, *part.extent) for part in own]
             draw_overview(canvas, options.overviews[label].excerpts, launches)
     return canvas.finish()
 

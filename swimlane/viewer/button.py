@@ -29,7 +29,7 @@ def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoBut
     from swimlane.reports.html.documents import render
 
     ui_origin(ui_url)
-    timeline, _ = timeline_of(run.parts, options)
+    timeline, _ = timeline_of(run.placed, options)
     trace = gzip.compress(b"".join(encode(timeline, as_protobuf=True)), 3, mtime=0)
     if len(trace) > _MAX_BUTTON_BYTES:
         raise SwimlaneError(

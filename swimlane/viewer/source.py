@@ -35,7 +35,7 @@ def temporary_trace(run: Run, suffix: str, options: TraceOptions, progress: Show
     """It is always fresh, leaves nothing behind, and needs no right to write beside the capture."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", run.title[:100] or "trace")
     with TemporaryDirectory(prefix="swimlane-") as folder:
-        yield write_trace(run.parts, Path(folder, name + suffix), options, (), progress)
+        yield write_trace(run.placed, Path(folder, name + suffix), options, (), progress)
 
 
 def _ends_inside_a_packet(trace: Path) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.figures.kernel_sums import busy_time
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import MISSING, Floats, Ints, order_by, split_by
@@ -38,28 +39,22 @@ def kernel_busy_ns(schedules: Sequence[Schedule]) -> dict[str, int]:
     return dict(sorted(busy.items(), key=lambda item: -item[1]))
 
 
-def bin_run(placed: Sequence[tuple[str, Schedule, int]], bins: int) -> BinnedRun:
-    """Launches come with a label and a time offset; those with the same label share their lanes."""
-    placed = [each for each in placed if len(each[1].launch.rows)]
-    first = min((schedule.run_start + offset for _, schedule, offset in placed), default=0)
-    last = max((schedule.run_end + offset for _, schedule, offset in placed), default=0)
+def bin_run(launches: Sequence[Placed], bins: int) -> BinnedRun:
+    """Launches with the same label share their lanes."""
+    timed = [placed for placed in launches if len(placed.launch.rows)]
+    first = min((placed.start for placed in timed), default=0)
+    last = max((placed.end for placed in timed), default=0)
     edges = np.linspace(first, max(last, first + 1), bins + 1)
-    rank = {name: at for at, name in enumerate(kernel_busy_ns([schedule for _, schedule, _ in placed]))}
-
-    by_label: dict[str, list[tuple[Schedule, int]]] = {}
-    for label, schedule, offset in placed:
-        by_label.setdefault(label, []).append((schedule, offset))
-    return BinnedRun(
-        edges, list(rank), [lane for label, own in by_label.items() for lane in _lanes(label, own, rank, edges)]
-    )
+    rank = {name: at for at, name in enumerate(kernel_busy_ns([placed.schedule for placed in timed]))}
+    lanes = [lane for label, own in by_label(timed).items() for lane in _lanes(label, own, rank, edges)]
+    return BinnedRun(edges, list(rank), lanes)
 
 
-def _lanes(
-    label: str, launches: list[tuple[Schedule, int]], rank: dict[str, int], edges: Floats
-) -> Iterator[BinnedLane]:
+def _lanes(label: str, launches: list[Placed], rank: dict[str, int], edges: Floats) -> Iterator[BinnedLane]:
     """The critical path, then the cores."""
     pieces: defaultdict[tuple[int, int], list[tuple[Ints, Ints, Ints]]] = defaultdict(list)
-    for schedule, offset in launches:
+    for placed in launches:
+        schedule, offset = placed.schedule, placed.offset_ns
         launch, cores = schedule.launch, schedule.launch.cores
         kernel = np.array([rank[name] for name in launch.kernels.names], np.int64)
         if launch.has_graph:
@@ -71,7 +66,7 @@ def _lanes(
         ):
             pieces[core_type, core_id].append((start[rows], end[rows], row_kernel[rows]))
 
-    spans = np.array([(schedule.run_start + offset, schedule.run_end + offset) for schedule, offset in launches])
+    spans = np.array([(placed.start, placed.end) for placed in launches])
     running, _ = _binned(edges, spans[:, 0], spans[:, 1])
     for core_type, core_id in sorted(pieces):
         start, end, kernel = map(np.concatenate, zip(*pieces[core_type, core_id], strict=True))

@@ -9,11 +9,12 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from swimlane.analysis.checks.coverage import graph_coverage
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.threads import submissions
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, count, distinct, factorize
 from swimlane.model.findings import Finding
-from swimlane.model.launch import GraphSource, Launch, Recording
+from swimlane.model.launch import GraphSource
 from swimlane.model.paths import valid_text
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, EdgeSource, Intervals
 
@@ -91,16 +92,16 @@ class Inventory(Contents, frozen=True, kw_only=True):
     findings: list[Finding]
 
 
-def inventory(recordings: Sequence[Recording], findings: list[Finding]) -> Inventory:
-    ranks = {each.label: _contents([each]) for each in recordings} if len(recordings) > 1 else {}
-    return Inventory(**asdict(_contents(recordings)), ranks=ranks, findings=findings)
+def inventory(placed: Sequence[Placed], findings: list[Finding]) -> Inventory:
+    by_file = by_label(placed)
+    ranks = {label: _contents(own) for label, own in by_file.items()} if len(by_file) > 1 else {}
+    return Inventory(**asdict(_contents(placed)), ranks=ranks, findings=findings)
 
 
-def _contents(recordings: Sequence[Recording]) -> Contents:
-    first, setting, files = recordings[0].launches[0], recordings[0].setting, recordings[0].files
-    placed = [(launch, recording) for recording in recordings for launch in recording.launches]
-    launches = [launch for launch, _ in placed]
-    lines = [_line(launch, recording) for launch, recording in placed]
+def _contents(placed: Sequence[Placed]) -> Contents:
+    first, setting, files = placed[0].launch, placed[0].recording.setting, placed[0].recording.files
+    launches = [each.launch for each in placed]
+    lines = list(map(_line, placed))
     core_type, core_id = (np.concatenate([getattr(each.cores, name) for each in launches]) for name in ("type", "id"))
     sources = np.concatenate([launch.edges.sources for launch in launches])
     counts = [total for launch in launches if (total := submissions(launch)) is not None]
@@ -124,7 +125,7 @@ def _contents(recordings: Sequence[Recording]) -> Contents:
         tasks_by_kind=_tally(TASK_KIND_NAMES, (launch.tasks.kind for launch in launches)),
         cores={name: distinct(core_id[core_type == code]).tolist() for code, name in enumerate(CORE_TYPES)},
         launched_cores=setting.launched_cores,
-        time_range=_time_range([(launch, recording.offset_ns) for launch, recording in placed]),
+        time_range=_time_range(placed),
         scheduler_threads=_threads(launch.phases for launch in launches),
         orchestrator_threads=_threads(launch.steps for launch in launches),
         submissions=sum(counts) if counts else None,
@@ -150,23 +151,24 @@ def edges_by_source(sources: Ints) -> dict[str, int]:
     }
 
 
-def _line(launch: Launch, recording: Recording) -> LaunchLine:
+def _line(placed: Placed) -> LaunchLine:
+    launch = placed.launch
     return LaunchLine(
         launch=launch.number,
-        rank=recording.rank or None,
+        rank=placed.rank or None,
         run_epoch=launch.epoch,
         rows=len(launch.rows),
         tasks=count(launch.timed),
         edges=len(launch.edges),
         graph_coverage=graph_coverage(launch),
-        time_range=_time_range([(launch, recording.offset_ns)]),
+        time_range=_time_range([placed]),
     )
 
 
-def _time_range(placed: list[tuple[Launch, int]]) -> TimeRange:
+def _time_range(placed: Sequence[Placed]) -> TimeRange:
     def known(name: str) -> Ints:
         return np.concatenate(
-            [(column := getattr(launch.rows, name))[column >= 0] + offset for launch, offset in placed]
+            [(column := getattr(each.launch.rows, name))[column >= 0] + each.offset_ns for each in placed]
         )
 
     start, end, dispatch, finish = map(known, ("start", "end", "dispatch", "finish"))

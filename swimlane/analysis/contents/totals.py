@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import factorize, sum_by
-from swimlane.model.launch import Launch
 from swimlane.model.tables import Rows
 
 
@@ -55,11 +55,11 @@ class _Sums(NamedTuple):
         return _Sums(*map(add, self, other))
 
 
-def totals(placed: Sequence[tuple[Launch, int]]) -> RuntimeTotals:
-    """The totals of launches, each with its time offset."""
+def totals(launches: Sequence[Placed]) -> RuntimeTotals:
     by_kernel: defaultdict[tuple[int, str], _Sums] = defaultdict(_Sums)
     kernel_times, scheduler_times = [], []
-    for launch, offset in placed:
+    for placed in launches:
+        launch, offset = placed.launch, placed.offset_ns
         rows = launch.rows
         for func_id, sums in _sums_by_func_id(rows):
             key = func_id, launch.kernel_name(func_id)

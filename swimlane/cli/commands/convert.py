@@ -49,15 +49,15 @@ def command(
     parse_trace_options(drawing)
     with working_on(capture, inputs) as (run, progress):
         trace = write_trace(
-            run.parts, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs, progress
+            run.placed, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs, progress
         )
     tell_findings(run.findings + trace.findings)
-    if verbose or len(run.parts) > 1:
+    if verbose or len(run.placed) > 1:
         from swimlane.reports.inventory import inventory_page, launches_table
 
         show(inventory_page(run.inventory) if verbose else launches_table(run.inventory))
         show_text("")
-    figures = totals([(part.schedule.launch, part.offset_ns) for part in run.parts])
+    figures = totals(run.placed)
     show(kernel_table(figures))
     show_text("\n".join(["", *total_lines(figures), "", *trace_lines(trace)]))
     advise_on_size(trace)

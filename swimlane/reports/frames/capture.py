@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, elapsed, missing
-from swimlane.model.launch import Launch, Recording
+from swimlane.model.launch import Launch
 from swimlane.model.tables import (
     CORE_TYPES,
     QUEUE_FIELDS,
@@ -24,13 +25,13 @@ from swimlane.reports.frames.staging import staging_columns
 Columns: TypeAlias = dict[str, Any]
 
 
-def capture_frame(name: str, placed: Sequence[tuple[Recording, Schedule]]) -> pd.DataFrame:
+def capture_frame(name: str, launches: Sequence[Placed]) -> pd.DataFrame:
     frames = []
-    for recording, schedule in placed:
-        for columns in _TABLES[name](schedule, recording.offset_ns):
+    for placed in launches:
+        for columns in _TABLES[name](placed.schedule, placed.offset_ns):
             frame = pd.DataFrame(columns)
-            frame.insert(0, "launch", np.full(len(frame), schedule.launch.number))
-            frame["rank"] = texts([recording.rank], np.full(len(frame), 0 if recording.rank else -1))
+            frame.insert(0, "launch", np.full(len(frame), placed.launch.number))
+            frame["rank"] = texts([placed.rank], np.full(len(frame), 0 if placed.rank else -1))
             frames.append(frame)
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 

@@ -1,6 +1,7 @@
 """Pages as HTML: the templates, and the fragments that notebooks show. Jinja escapes every value."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from swimlane.analysis.contents.inventory import Inventory
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
@@ -15,7 +17,7 @@ from swimlane.reports.html import wording
 from swimlane.reports.html.inlining import bundle, script, style
 from swimlane.reports.html.timeline.bands import with_bands
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import Placed, longest_launch, panels_of
+from swimlane.reports.html.timeline.panels import longest_launch, panels_of
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Medium, Page, Place
 from swimlane.reports.sections.contents import sections_page
@@ -35,7 +37,7 @@ def fragment(page: Page) -> str:
     return render("fragment.html", page=page)
 
 
-def capture_fragment(inventory: Inventory, placed: Placed) -> str:
+def capture_fragment(inventory: Inventory, placed: Sequence[Placed]) -> str:
     """The timeline stands in a frame, so that neither its styles nor its keys meet the notebook's."""
     page = chain(overview_page(inventory), findings_page(inventory.findings) if inventory.findings else ())
     panels = [with_bands(panel) for panel in panels_of(placed, longest_launch(placed))]

@@ -1,6 +1,6 @@
 """The report: one offline page with the warnings, the answer and the timeline on its first screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
@@ -8,26 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from swimlane.analysis.contents.inventory import inventory
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.runs.comparison import Change
-from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.findings import troubles
-from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
 from swimlane.reports.html.timeline.bands import with_bands, with_shifts
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import (
-    Panel,
-    Placed,
-    Stretch,
-    counterpart,
-    launches_of,
-    panels_of,
-    recording_of,
-    turn_of,
-)
+from swimlane.reports.html.timeline.panels import Panel, Stretch, counterpart, launches_of, panels_of, turn_of
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
 from swimlane.reports.sections.contents import SECTIONS, sections_page
@@ -41,12 +31,12 @@ class Subject(NamedTuple):
     """The run that a report is about, and the figures of one of its launches."""
 
     title: str
-    placed: Placed
+    placed: Sequence[Placed]
     figures: CaptureFigures
 
     @property
-    def schedule(self) -> Schedule:
-        return next(each for _, each in self.placed if each.launch.number == self.figures.launch)
+    def described(self) -> Placed:
+        return next(each for each in self.placed if each.launch.number == self.figures.launch)
 
     @property
     def window(self) -> Stretch | None:
@@ -54,16 +44,12 @@ class Subject(NamedTuple):
         span = self.figures.window
         return None if span is None else (round(1000 * span.start_us), round(1000 * span.end_us))
 
-    @property
-    def recording(self) -> Recording:
-        return recording_of(self.placed, self.schedule)
-
 
 class Base(NamedTuple):
     """The base side's typical run, and the change from that side."""
 
     title: str
-    placed: Placed
+    placed: Sequence[Placed]
     change: Change
 
 
@@ -79,7 +65,7 @@ def report_html(subject: Subject, base: Base | None = None) -> str:
     figures = subject.figures
     opening = list(sections_page(figures, Medium.REPORT, [each for each in SECTIONS if each.above_timeline]))
     details = list(sections_page(figures, Medium.REPORT, [each for each in SECTIONS if not each.above_timeline]))
-    details += [Heading("Capture"), *overview_page(inventory([subject.recording], []))]
+    details += [Heading("Capture"), *overview_page(inventory(by_label(subject.placed)[subject.described.label], []))]
     comparison: list[Element] = []
     if base:
         whole_comparison = list(comparison_page(base.change, None))
@@ -106,7 +92,7 @@ def report_html(subject: Subject, base: Base | None = None) -> str:
 
 def _subject_line(subject: Subject) -> Iterator[str]:
     """What exactly the page describes."""
-    recording = subject.recording
+    recording = subject.described.recording
     if recording.rank:
         yield recording.rank
     yield f"launch {subject.figures.launch}"
@@ -135,7 +121,7 @@ def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[str]:
     change = base.change
     if len(change.base.captures) > 1 or len(change.new.captures) > 1:
         yield "These are means. The timeline shows each side's median run, and the verdict describes the new one."
-    launches = len(launches_of(subject.placed, subject.recording.rank))
+    launches = len(launches_of(subject.placed, subject.described.rank))
     if launches > 1:
         yield (
             f"A run's makespan here adds up its {launches} launches. The timeline opens on launch "
@@ -147,22 +133,22 @@ def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[str]:
 def _sides(subject: Subject, base: Base) -> Iterator[Element]:
     yield Facts([("Base", ", ".join(base.change.base.captures)), ("New", ", ".join(base.change.new.captures))])
     yield Heading("The new run")
-    yield Sentences([f"All that follows describes {valid_text(subject.recording.files.records)}."])
+    yield Sentences([f"All that follows describes {valid_text(subject.described.recording.files.records)}."])
 
 
 def _panels(subject: Subject, base: Base | None) -> list[Panel]:
     """The base run lies above the new one, and starts with it."""
     panels = [
         _described_panel(panel, subject) if panel.is_described else with_bands(panel)
-        for panel in panels_of(subject.placed, subject.schedule)
+        for panel in panels_of(subject.placed, subject.described)
     ]
     if ranks := subject.figures.ranks:
         late = ["the other ranks wait for it"]
         panels = [replace(each, notes=each.notes + late) if each.rank == ranks.late else each for each in panels]
     if base is None:
         return panels
-    compared = counterpart(base.placed, base.change.base.typical_rank or "", turn_of(subject.placed, subject.schedule))
-    base_panels = panels_of(base.placed, compared, start_at=subject.schedule.run_start)
+    compared = counterpart(base.placed, base.change.base.typical_rank or "", turn_of(subject.placed, subject.described))
+    base_panels = panels_of(base.placed, compared, start_at=subject.described.schedule.run_start)
     base_panels = [with_shifts(with_bands(panel), base.change.shifts) for panel in base_panels]
     return [
         *(replace(each, is_base=True, title=f"Base: {base.title} {each.title}".strip()) for each in base_panels),

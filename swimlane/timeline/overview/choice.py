@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.stretches.layers import Layers, layers_of
 from swimlane.analysis.stretches.sums import time_between
 from swimlane.model.columns import Ints, missing, order_by
@@ -14,7 +15,6 @@ from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.binning import bin_edges
 from swimlane.timeline.overview.density import Density
 from swimlane.timeline.overview.excerpts import Excerpt, Overview
-from swimlane.timeline.part import Part, by_label
 
 _ROOM = 32_000  # events, which are about 6 MB of JSON: four layers of Qwen3
 _LARGEST_EXCERPT = _ROOM // 2
@@ -35,7 +35,7 @@ class Choice(Struct, frozen=True):
         return [excerpt for overview in self.overviews.values() for excerpt in overview.excerpts]
 
 
-def choose_overview(parts: Sequence[Part], options: DrawOptions) -> Choice:
+def choose_overview(parts: Sequence[Placed], options: DrawOptions) -> Choice:
     """Ranks take turns, the slowest first."""
     groups = by_label(parts)
     slowest_first = sorted(groups, key=lambda label: -sum(part.schedule.makespan for part in groups[label]))
@@ -54,8 +54,8 @@ def choose_overview(parts: Sequence[Part], options: DrawOptions) -> Choice:
     return choice
 
 
-def _bin_edges(parts: Sequence[Part], bins: int) -> Ints:
-    start, end = np.array([part.span for part in parts], np.int64).T
+def _bin_edges(parts: Sequence[Placed], bins: int) -> Ints:
+    start, end = np.array([part.extent for part in parts], np.int64).T
     if len(parts) > 1:
         repeats = np.append(np.sort(start), end.max())
     else:
@@ -71,7 +71,7 @@ def _in_turn(queues: Iterable[Iterable[Excerpt]]) -> Iterator[Excerpt]:
 class _Chooser:
     """Proposes excerpts of the launches under one label, the most telling first."""
 
-    def __init__(self, parts: Sequence[Part], options: DrawOptions) -> None:
+    def __init__(self, parts: Sequence[Placed], options: DrawOptions) -> None:
         self.density = Density(parts)
         self._parts = parts
         self._options = options
@@ -82,20 +82,20 @@ class _Chooser:
             return _in_turn(self._within(part, "") for part in parts)
         return _in_turn(self._of_launch(part, title) for part, title in _telling_launches(parts))
 
-    def _of_launch(self, part: Part, title: str) -> Iterator[Excerpt]:
+    def _of_launch(self, part: Placed, title: str) -> Iterator[Excerpt]:
         whole = self._whole(part, title)
         if whole and self.density.between(whole.start, whole.end) <= _LARGEST_EXCERPT:
             yield whole
         else:
             yield from self._within(part, f" of {title}")
 
-    def _within(self, part: Part, of_launch: str) -> Iterator[Excerpt]:
+    def _within(self, part: Placed, of_launch: str) -> Iterator[Excerpt]:
         layers = layers_of(part.schedule)
         excerpts = list(self._of_layers(part, layers)) if layers else []
         for excerpt in excerpts or self._of_stretches(part):
             yield replace(excerpt, title=excerpt.title + of_launch)
 
-    def _of_layers(self, part: Part, layers: Layers) -> Iterator[Excerpt]:
+    def _of_layers(self, part: Placed, layers: Layers) -> Iterator[Excerpt]:
         """The typical layer and the outliers. A window may hold neither, and then the stretches speak."""
         slow = [(layer, "slow") for layer in layers.outliers.tolist()]
         start, end = layers.start + part.offset_ns, layers.end + part.offset_ns
@@ -104,7 +104,7 @@ class _Chooser:
             if in_window[layer]:
                 yield self._fitted(Excerpt(part.label, f"layer {layer} ({remark})", int(start[layer]), int(end[layer])))
 
-    def _of_stretches(self, part: Part) -> Iterator[Excerpt]:
+    def _of_stretches(self, part: Placed) -> Iterator[Excerpt]:
         """Of stretches with equally much to draw, those in which the cores idle longest, and the median one."""
         whole = self._whole(part, "the whole window" if self._options.has_window else WHOLE_RUN)
         if whole is None:
@@ -112,7 +112,7 @@ class _Chooser:
         if self.density.between(whole.start, whole.end) <= _ROOM:
             yield whole
             return
-        launch, rows = part.schedule.launch, part.schedule.launch.rows
+        launch, rows = part.launch, part.launch.rows
         bounds = self.density.cuts(whole.start, whole.end, _ROOM // _STRETCHES * 9 // 10)
         busy = time_between(bounds - part.offset_ns, rows.start, rows.end, np.zeros(len(rows), np.int64), 1)[:, 0]
         idlest, *others = order_by(busy - len(launch.cores) * np.diff(bounds)).tolist()
@@ -123,9 +123,9 @@ class _Chooser:
         for at, title in titles.items():
             yield Excerpt(part.label, title, int(bounds[at]), int(bounds[at + 1]))
 
-    def _whole(self, part: Part, title: str) -> Excerpt | None:
+    def _whole(self, part: Placed, title: str) -> Excerpt | None:
         """As much of a launch as lies in the window."""
-        start, end = part.span
+        start, end = part.extent
         start = max(start, self._options.from_ns or 0)
         end = min(end + 1, self._options.to_ns or end + 1)
         return Excerpt(part.label, title, start, end) if start < end else None
@@ -137,7 +137,7 @@ class _Chooser:
         return replace(excerpt, title=f"the beginning of {excerpt.title}", end=end)
 
 
-def _telling_launches(parts: Sequence[Part]) -> Iterator[tuple[Part, str]]:
+def _telling_launches(parts: Sequence[Placed]) -> Iterator[tuple[Placed, str]]:
     if not parts:
         return
     by_makespan = sorted(parts, key=lambda part: -part.schedule.makespan)
@@ -145,4 +145,4 @@ def _telling_launches(parts: Sequence[Part]) -> Iterator[tuple[Part, str]]:
     yield median, f"launch {median.schedule.launch.number} (typical)"
     for part in by_makespan[:_MOST_EXCERPTS]:
         if part.schedule.makespan > _SLOW_LAUNCH * median.schedule.makespan:
-            yield part, f"launch {part.schedule.launch.number} (slow)"
+            yield part, f"launch {part.launch.number} (slow)"

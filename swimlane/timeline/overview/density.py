@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, distinct, order_by
-from swimlane.timeline.part import Part
 
 _PER_ROW = 3  # a bar in each view of the cores, and samples of the busy cores
 _PER_PHASE = 2  # a slice, and samples of the queues
@@ -14,14 +14,14 @@ _PER_TASK = 3  # the arrows of its submit, dispatch and completion
 _PER_EDGE = 2  # an arrow in each view of the cores
 
 
-def estimated_events(parts: Sequence[Part]) -> int:
+def estimated_events(parts: Sequence[Placed]) -> int:
     return sum(int(events.sum()) for part in parts for _, events in _events_at(part.schedule))
 
 
 class Density:
     """Of the launches that share their lanes, on the trace's clock."""
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[Placed]) -> None:
         placed = [(time + part.offset_ns, events) for part in parts for time, events in _events_at(part.schedule)]
         time, events = map(np.concatenate, zip(*placed, strict=True))
         in_time = order_by(time)

@@ -6,19 +6,12 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import LOCAL_RANK, Recording
 
-
-class RankLaunch(Struct, frozen=True, eq=False):
-    """One chip's part in a launch."""
-
-    recording: Recording
-    schedule: Schedule
-
-
-SharedLaunch: TypeAlias = dict[str, RankLaunch]  # by rank
+SharedLaunch: TypeAlias = dict[str, Placed]  # by rank
 
 
 class Chips(Struct, frozen=True, eq=False):
@@ -33,8 +26,8 @@ class Chips(Struct, frozen=True, eq=False):
         return [rank for rank in self.by_rank if rank in sharing or not sharing]
 
 
-def chips_of(placed: Sequence[tuple[Recording, Schedule]], collectives: frozenset[str]) -> Chips:
-    parts = [RankLaunch(recording, schedule) for recording, schedule in placed if recording.rank != LOCAL_RANK]
+def chips_of(placed: Sequence[Placed], collectives: frozenset[str]) -> Chips:
+    parts = [each for each in placed if each.rank != LOCAL_RANK]
     shared = _shared_launches(parts)
     in_shared: dict[str, list[Schedule]] = {}
     for launch in shared:
@@ -42,7 +35,7 @@ def chips_of(placed: Sequence[tuple[Recording, Schedule]], collectives: frozense
             in_shared.setdefault(rank, []).append(part.schedule)
     in_all: dict[str, list[Schedule]] = {}
     for part in parts:
-        in_all.setdefault(part.recording.rank, []).append(part.schedule)
+        in_all.setdefault(part.rank, []).append(part.schedule)
     return Chips(in_all | in_shared, shared, collectives)
 
 
@@ -56,9 +49,9 @@ def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[
     return [recording for recording in recordings if recording.rank == wanted]
 
 
-def _shared_launches(parts: Sequence[RankLaunch]) -> list[SharedLaunch]:
+def _shared_launches(parts: Sequence[Placed]) -> list[SharedLaunch]:
     """Files that ran together can hold several launches, which answer to each other if they are equally many."""
-    together: dict[str, dict[str, list[RankLaunch]]] = {}
+    together: dict[str, dict[str, list[Placed]]] = {}
     for part in parts:
         recording = part.recording
         if recording.shared_launch is not None and len(part.schedule.launch.rows):

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.placed import place_launches
 from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
-from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
 from swimlane.model.findings import Finding, make_finding
@@ -110,9 +110,8 @@ def align_at_collectives(
     """Ranks without a good clock are moved so that they leave their first collective together."""
     if not collectives:
         return recordings, findings
-    placed = [(recording, Schedule(launch)) for recording in recordings for launch in recording.launches]
     offsets: dict[Recording, int] = {}
-    for shared in chips_of(placed, collectives).shared:
+    for shared in chips_of(place_launches(recordings), collectives).shared:
         files = [part.recording for part in shared.values()]
         if files[0] in offsets or has_good_clock(shared):
             continue

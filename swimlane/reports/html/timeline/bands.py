@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.runs.shifts import Shift
 from swimlane.analysis.stretches.layers import Layers, layers_of
 from swimlane.analysis.stretches.stages import stages_between
-from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunch, Stretch, Tone
+from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch, Tone
 from swimlane.reports.html.wording import shortened, signed_duration
 
 _MOST_NOTABLE_LAYERS = 8
@@ -64,29 +65,29 @@ def _launch_marks(panel: Panel) -> Iterator[Mark]:
         yield Mark(launch.start, launch.end, name, name.capitalize(), tone=tone)
 
 
-def _stage_marks(launch: PlacedLaunch, stretch: Stretch) -> Iterator[Mark]:
+def _stage_marks(launch: Placed, stretch: Stretch) -> Iterator[Mark]:
     stages = stages_between(launch.schedule, *stretch)
     for start, end, name in zip(stages.start.tolist(), stages.end.tolist(), map(shortened, stages.names), strict=True):
-        yield Mark(start + launch.offset, end + launch.offset, name, f"Stage: {name}")
+        yield Mark(start + launch.offset_ns, end + launch.offset_ns, name, f"Stage: {name}")
 
 
-def _layer_marks(launch: PlacedLaunch, layers: Layers) -> Iterator[Mark]:
+def _layer_marks(launch: Placed, layers: Layers) -> Iterator[Mark]:
     tones: dict[int, Tone] = dict.fromkeys(layers.outliers.tolist(), "loss")
     tones[layers.typical] = "notable"
     excess_us = (layers.duration - layers.usual_duration) / 1000
-    for layer, (start, end) in enumerate(pairwise((layers.bounds + launch.offset).tolist())):
+    for layer, (start, end) in enumerate(pairwise((layers.bounds + launch.offset_ns).tolist())):
         facts = [("Against the median", signed_duration(excess_us[layer]))]
         yield Mark(start, end, str(layer), f"Layer {layer}", facts, tones.get(layer, "plain"))
 
 
-def _shift_mark(shift: Shift, launch: PlacedLaunch) -> Mark:
+def _shift_mark(shift: Shift, launch: Placed) -> Mark:
     change = signed_duration(shift.change_us)
     facts = [("Change in the new run", change)]
     if shift.places > 1:
         facts.append(("Spread over", f"{shift.places:,} places in this stretch"))
     return Mark(
-        start=round(1000 * shift.start_us) + launch.offset,
-        end=round(1000 * shift.end_us) + launch.offset,
+        start=round(1000 * shift.start_us) + launch.offset_ns,
+        end=round(1000 * shift.end_us) + launch.offset_ns,
         label=f"{change} {shortened(shift.what)}",
         title=shortened(shift.what),
         facts=facts,

@@ -10,12 +10,13 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.contents.binning import kernel_busy_ns
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
 from swimlane.reports.html.timeline.detail import Detail, detail_of
-from swimlane.reports.html.timeline.panels import Band, Mark, Panel, PlacedLaunch, Stretch
+from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch
 from swimlane.reports.html.timeline.summary import Bins, Summary
 from swimlane.reports.html.wording import shortened
 
@@ -121,7 +122,7 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
     )
 
 
-def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[PlacedLaunch, Bins]:
+def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[Placed, Bins]:
     """The main launch is served first. Any other is kept whole if it still fits, and is otherwise only summarised."""
     room = allowance.rows
     long_launches = []
@@ -136,20 +137,20 @@ def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[PlacedLa
     for launch in long_launches:
         cells = allowance.summary_cells * _row_count([launch]) // all_rows
         count = min(cells // len(launch.schedule.launch.cores), _MAX_BINS, launch.schedule.makespan)
-        bins[launch] = Bins(launch.schedule, max(count, 1))
+        bins[launch] = Bins(launch, max(count, 1))
     if panel.main in bins:
         main = panel.main.schedule
         bins[panel.main].keep_rows([*panel.wanted, (main.run_start, main.run_end)], allowance.rows)
     return bins
 
 
-def _launch(placed: PlacedLaunch, bins: Bins | None, kernel_codes: dict[str, int]) -> _Launch:
+def _launch(placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> _Launch:
     schedule = placed.schedule
     launch = schedule.launch
     kept_rows = bins.kept_rows if bins else np.ones(len(launch.rows), np.bool_)
     return _Launch(
         number=launch.number,
-        offset=placed.offset,
+        offset=placed.offset_ns,
         start=schedule.run_start,
         end=schedule.run_end,
         has_graph=launch.has_graph,
@@ -158,13 +159,13 @@ def _launch(placed: PlacedLaunch, bins: Bins | None, kernel_codes: dict[str, int
     )
 
 
-def _detail_band(panel: Panel, bins: dict[PlacedLaunch, Bins]) -> Band:
+def _detail_band(panel: Panel, bins: dict[Placed, Bins]) -> Band:
     marks = []
     for launch in panel.launches:
         whole = [(launch.schedule.run_start, launch.schedule.run_end)]
         for start, end in bins[launch].detailed_stretches if launch in bins else whole:
             title = "Every row of this stretch is on the page"
-            marks.append(Mark(start + launch.offset, end + launch.offset, "every row", title, tone="notable"))
+            marks.append(Mark(start + launch.offset_ns, end + launch.offset_ns, "every row", title, tone="notable"))
     return Band("Detail", marks)
 
 
@@ -177,5 +178,5 @@ def _core_types(panel: Panel) -> list[_CoreType]:
     return core_types
 
 
-def _row_count(launches: Sequence[PlacedLaunch]) -> int:
+def _row_count(launches: Sequence[Placed]) -> int:
     return sum(len(launch.schedule.launch.rows) for launch in launches)

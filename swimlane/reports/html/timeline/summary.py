@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.contents.binning import bin_run
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.placed import Placed
 from swimlane.model.columns import Ints, Mask, run_starts
 from swimlane.reports.html.timeline.panels import Stretch
 
@@ -25,8 +26,9 @@ class Summary(Struct, rename="camel"):
 class Bins:
     """Times are nanoseconds on the launch's clock."""
 
-    def __init__(self, schedule: Schedule, count: int) -> None:
-        self._schedule = schedule
+    def __init__(self, placed: Placed, count: int) -> None:
+        schedule = self._schedule = placed.schedule
+        self._on_own_clock = replace(placed, label="", offset_ns=0)
         self._edges = np.linspace(schedule.run_start, schedule.run_end, count + 1)
         self._first_bin = self._bin_at(schedule.launch.rows.start)
         self._last_bin = self._bin_at(schedule.launch.rows.end)
@@ -58,7 +60,7 @@ class Bins:
         ]
 
     def summary(self, kernel_codes: dict[str, int]) -> Summary:
-        binned = bin_run([("", self._schedule, 0)], len(self._is_detailed))
+        binned = bin_run([self._on_own_clock], len(self._is_detailed))
         codes = np.array([kernel_codes[name] for name in binned.kernels])
         lanes = [
             SummaryLane(

@@ -1,0 +1,62 @@
+"""A launch in its place in a run: which chip ran it, what it is called, and where it lies on the run's time axis."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.launch import Launch, Recording
+
+
+class Placed(Struct, frozen=True, eq=False):
+    """The label and the offset begin as the recording's. A picture of two runs replaces them."""
+
+    recording: Recording
+    schedule: Schedule
+    label: str
+    offset_ns: int  # where the launch's time 0 lies on the axis
+
+    @property
+    def launch(self) -> Launch:
+        return self.schedule.launch
+
+    @property
+    def rank(self) -> str:
+        """Empty in a run on one chip."""
+        return self.recording.rank
+
+    @property
+    def start(self) -> int:
+        """Of the first kernel, on the axis."""
+        return self.schedule.run_start + self.offset_ns
+
+    @property
+    def end(self) -> int:
+        """Of the last kernel, on the axis."""
+        return self.schedule.run_end + self.offset_ns
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """From the first stamp of a row, phase or step to the last, on the axis."""
+        rows, phases, steps = self.launch.rows, self.launch.phases, self.launch.steps
+        stamps = np.concatenate([rows.dispatch, rows.start, phases.start, steps.start])
+        start = int(stamps[stamps >= 0].min(initial=self.schedule.run_start))
+        end = max(int(column.max(initial=start)) for column in (rows.end, rows.finish, phases.end, steps.end))
+        return start + self.offset_ns, end + self.offset_ns
+
+
+def place_launches(recordings: Iterable[Recording]) -> list[Placed]:
+    return [
+        Placed(recording, Schedule(launch), recording.label, recording.offset_ns)
+        for recording in recordings
+        for launch in recording.launches
+    ]
+
+
+def by_label(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
+    """The launches that share their groups and lanes in a picture."""
+    groups: dict[str, list[Placed]] = {}
+    for placed in launches:
+        groups.setdefault(placed.label, []).append(placed)
+    return groups
