@@ -1,4 +1,4 @@
-"""Every kind of finding. `docs/findings.md` and the pinned public surface are held against this list."""
+"""Every kind of finding. `docs/findings.md` is held against this list."""
 
 from enum import Enum
 from typing import Literal
