@@ -11,7 +11,7 @@ from typer.main import get_command
 
 import swimlane
 from swimlane.cli.app import COMMANDS, build_app
-from swimlane.model.catalogue import FindingKind
+from swimlane.model.findings import FindingKind
 from swimlane.viewer.server import TraceServer
 from tests.support.captures import EXAMPLES, ROOT
 from tests.support.programs import required, trace_processor

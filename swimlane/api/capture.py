@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, FindingKind
 from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path, refuse_unknown
 from swimlane.pipeline.run import Run, load_run
 

@@ -18,9 +18,8 @@ from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import RunFiles, find_runs
 from swimlane.loaders.folders.passed_over import lacks_data
 from swimlane.loaders.folders.walk import natural_order
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding, merge_findings, troubles
+from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path
 from swimlane.pipeline.run import Run

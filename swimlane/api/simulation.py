@@ -15,9 +15,8 @@ from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import predict
 from swimlane.analysis.simulation.runtime.as_launch import as_launch
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace

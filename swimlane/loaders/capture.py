@@ -12,9 +12,8 @@ from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.host.ranks import align_ranks
 from swimlane.loaders.recording import number_launches
 from swimlane.loaders.records.generations import NoRecordsError
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Recording
 
 

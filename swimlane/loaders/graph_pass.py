@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.folders.companions import Companions, graph_pass_of, names_of
 from swimlane.loaders.recording import load_recording
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import count
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.tables import TaskKind
 

@@ -18,9 +18,8 @@ from swimlane.loaders.names.choice import choose_names
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.epochs import epochs_by_time
 from swimlane.loaders.records.generations import read_records
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ids, count, distinct, factorize, lookup, marked, split_by
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Files, Launch, Recording
 from swimlane.model.tables import Intervals, Rows

@@ -12,9 +12,8 @@ from msgspec import Struct
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.file_names import alternative_name, has_input_name
 from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.paths import format_suffix
 from swimlane.model.trace_notes import OPENING, Origin
 from swimlane.pipeline.arguments import PathLike, as_path

@@ -14,10 +14,9 @@ from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.graph.details import deps_json
 from swimlane.loaders.graph.tensors import Pair, TensorFile
 from swimlane.loaders.lone_graph import load_lone_graph, lone_graph_file
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Mask
 from swimlane.model.errors import SwimlaneError, UsageError
-from swimlane.model.findings import Finding, make_finding, merge_findings
+from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
 from swimlane.model.paths import format_suffix
 from swimlane.model.tables import Edges, EdgeSource, edge_source_names
 from swimlane.model.tensors import EdgeReason

@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.layers import layers_of
-from swimlane.model.catalogue import FindingKind
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
 from swimlane.timeline.overview.density import estimated_events

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints, Mask, marked
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch
 
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 from swimlane.analysis.checks.coverage import expected_rows, graph_coverage, in_graph
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Mask, count, marked, min_by
+from swimlane.model.findings import FindingKind
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TaskKind
 

@@ -8,7 +8,6 @@ from swimlane.analysis.checks.coverage import expected_rows, in_graph
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import core_threads
 from swimlane.model import phase_kinds
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -22,7 +21,7 @@ from swimlane.model.columns import (
     pick,
     run_starts,
 )
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import AIC, AIV, Rows, TaskKind

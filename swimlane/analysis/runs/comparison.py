@@ -17,8 +17,7 @@ from swimlane.analysis.runs.ranks.lateness import late_rank, start_skew_us, timi
 from swimlane.analysis.runs.shifts import Shift, shifts_between
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import ratio
-from swimlane.model.catalogue import FindingKind
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 Verdict = Literal["faster", "slower", "no_change", "unknown"]
 

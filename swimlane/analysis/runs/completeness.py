@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.runs.kernel_changes import names_cannot_match
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import factorize
-from swimlane.model.findings import Finding, troubles
+from swimlane.model.findings import Finding, FindingKind, troubles
 from swimlane.model.names import UNKNOWN_KERNEL
 
 # Rows that only the scheduler recorded, or a rank's file without any.

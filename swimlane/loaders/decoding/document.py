@@ -10,9 +10,8 @@ import msgspec
 
 from swimlane.loaders.decoding.files import read_utf8
 from swimlane.loaders.decoding.problems import JsonFault
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 _PLACE = re.compile(r"(.*?)(?: - at `(key` in `)?\$(.*)`)?", re.DOTALL)
 

@@ -10,9 +10,8 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, distinct
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 
 # A float or a negative number in place of an unsigned 64-bit integer is another tool's doing, and is read too.
 Uint64: TypeAlias = int | float

@@ -4,9 +4,8 @@ import re
 
 from msgspec import Struct
 
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 _BYTE = re.compile(r" ?\(byte (\d+)\)")
 

@@ -11,9 +11,8 @@ from swimlane.loaders.folders.identity import LaunchFiles, read_identity, shared
 from swimlane.loaders.folders.passed_over import PassedOver, as_findings
 from swimlane.loaders.folders.places import PlaceInRun, absolute, labels, rank_names
 from swimlane.loaders.folders.walk import walk
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.host import DispatchIdentity
 
 _DEFAULT_ROOTS = ("outputs", "build_output")

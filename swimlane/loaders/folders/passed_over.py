@@ -5,8 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from swimlane.model.catalogue import FindingKind
-from swimlane.model.findings import Finding, make_finding, merge_findings
+from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
 
 _MESSAGES = {
     FindingKind.MISSING_RECORDS: (

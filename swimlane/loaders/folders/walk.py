@@ -14,7 +14,7 @@ from swimlane.loaders.folders.companions import graph_pass_of
 from swimlane.loaders.folders.file_names import GRAPH_NAMES, may_be_renamed_records
 from swimlane.loaders.folders.passed_over import PassedOver
 from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
-from swimlane.model.catalogue import FindingKind
+from swimlane.model.findings import FindingKind
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
 _NUMBERED = re.compile(r"(?P<series>(?:.*\D)?)\d{1,4}")  # rank3, d0, run12; a time stamp has more digits

@@ -10,9 +10,8 @@ from swimlane.loaders.content import GraphContent
 from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.folders.companions import Companions, graphs_of
 from swimlane.loaders.graph.deps import read_deps
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 
 def choose_graph(

@@ -10,10 +10,9 @@ from swimlane.loaders.content import GraphContent, id_layout_of
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Uint64
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.tables import EdgeSource
 
 

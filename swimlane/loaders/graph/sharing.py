@@ -4,9 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent, merge_repeated_edges
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ids, Ints, count, distinct, expand_ranges, factorize, lookup, marked, max_by
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 # A launch is joined with at most this many tasks of the graph for each task of its own.
 _MOST_PER_OWN_TASK = 16

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from swimlane.loaders.content import GraphContent
 from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.graph.writer_index import TensorView, WriterIndex
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, Mask, count, missing
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import EdgeSource
 

@@ -8,9 +8,8 @@ from msgspec import Meta, Struct
 
 from swimlane.loaders.content import LONGEST_RUN_NS
 from swimlane.loaders.host.widths import is_too_wide, readable_time
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, missing
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import HostClock
 from swimlane.model.tables import Intervals
 

@@ -12,10 +12,9 @@ from swimlane.loaders.host import logs
 from swimlane.loaders.host.logs import LoggedCall, read_host_log
 from swimlane.loaders.host.matching import CallIndex, Match, TimeRange, device_extents, epoch_of, possible_calls
 from swimlane.loaders.host.widths import is_too_wide, readable_time
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.host import DispatchIdentity, HostCall
 from swimlane.model.launch import HostClock, Launch, Recording
 

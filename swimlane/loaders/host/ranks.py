@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import LONGEST_RUN_NS
 from swimlane.loaders.host.widths import is_too_wide, readable_time
-from swimlane.model.catalogue import FindingKind
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import HostClock, Recording
 
 

@@ -10,9 +10,8 @@ from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.folders.companions import Companions, find_companions
 from swimlane.loaders.folders.file_names import CompanionFile
 from swimlane.loaders.names.name_map import NamesProgramsError, read_name_map
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 
 class Names(Struct, frozen=True):

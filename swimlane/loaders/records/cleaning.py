@@ -6,9 +6,8 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from swimlane.loaders.content import RecordsContent
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import count, order_by, run_starts
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import core_name
 from swimlane.model.tables import Intervals, Rows
 

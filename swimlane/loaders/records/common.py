@@ -8,9 +8,8 @@ from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import NaturalOrNone, Record, Uint64
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints, missing
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, QUEUE_FIELDS
 
 ON_CORE = "aicore"  # the `producer` of records whose scheduler runs on a core, not on the AICPU

@@ -11,9 +11,8 @@ from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Record, Uin
 from swimlane.loaders.host.clocks import ticks
 from swimlane.loaders.records.common import ON_CORE, PhaseFields, QueueFields, phase_columns, queue_columns
 from swimlane.model import phase_kinds
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.tables import Intervals, Phases, Steps, Uploads
 
 _LIFECYCLE_STAGES = {

@@ -14,7 +14,6 @@ from swimlane.loaders.decoding.fields import Record, Uint64
 from swimlane.loaders.host.clocks import ticks
 from swimlane.loaders.records.common import ON_CORE
 from swimlane.loaders.records.epochs import epochs_by_time
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import (
     MISSING,
     Ids,
@@ -29,7 +28,7 @@ from swimlane.model.columns import (
     place_in_run,
     run_starts,
 )
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import Rows, Table
 

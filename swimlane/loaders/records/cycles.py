@@ -20,9 +20,8 @@ from swimlane.loaders.records.metadata import (
     reported_losses,
     row_core_types,
 )
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Setting
 from swimlane.model.tables import Intervals

@@ -12,9 +12,8 @@ from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.records.cycle_rows import CoreRows, RawRows, SchedulerRows
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model import phase_kinds
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints, fill_missing, marked, order_by, run_starts
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.tables import Intervals
 
 _Records: TypeAlias = CoreRows | SchedulerRows | Intervals

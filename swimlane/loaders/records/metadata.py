@@ -10,9 +10,8 @@ from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Uint64
 from swimlane.loaders.host.clocks import Anchors, BoundedAlignment
 from swimlane.loaders.records.common import core_types, types_by_numbering
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints, count, fill_missing, pick
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.tables import AIC, AIV
 
 _LOSS_COUNTERS = (

@@ -20,9 +20,8 @@ from swimlane.loaders.records.common import (
     types_by_numbering,
 )
 from swimlane.model import phase_kinds
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ints, Mask
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import IdLayout, high_bits
 from swimlane.model.launch import OrchestratorSummary, Setting
 from swimlane.model.tables import Phases, Rows, Steps

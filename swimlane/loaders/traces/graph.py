@@ -11,9 +11,8 @@ from swimlane.loaders.traces.edges import read_edges
 from swimlane.loaders.traces.groups import ChipGroups
 from swimlane.loaders.traces.labels import Labels
 from swimlane.loaders.traces.rows import NamedRows
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, distinct, fill_missing, lookup, min_by, missing, order_by
-from swimlane.model.findings import make_finding
+from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import EdgeSource
 from swimlane.model.trace_notes import ChipNotes

@@ -20,10 +20,9 @@ from swimlane.loaders.traces.groups import ChipGroups, read_chips
 from swimlane.loaders.traces.labels import Labels
 from swimlane.loaders.traces.refusals import unreadable_form
 from swimlane.loaders.traces.rows import NamedRows, own_rows, runtime_rows
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import MISSING, Ids, Ints, lookup
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Files, HostClock, Launch, Recording, Setting
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes

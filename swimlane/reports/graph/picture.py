@@ -8,9 +8,8 @@ from msgspec import Struct, to_builtins
 
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import us
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import count
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.tables import edge_source_names
 from swimlane.reports.findings import finding_line
 from swimlane.reports.graph import graphviz

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.placed import place_launches
 from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
-from swimlane.model.catalogue import FindingKind
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
-from swimlane.model.findings import Finding, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import require_kernels
 
