@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from swimlane.analysis.checks.coverage import expected_rows, in_graph
+from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
-from swimlane.analysis.schedule.threads import core_threads
 from swimlane.model import phase_kinds
 from swimlane.model.columns import (
     MISSING,

@@ -5,9 +5,9 @@ from msgspec import Struct
 
 from swimlane.analysis.figures.thread_budgets import time_without_children
 from swimlane.analysis.figures.utilization import Utilization
+from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.threads import core_threads
 from swimlane.analysis.schedule.waits import time_by_cause
 from swimlane.analysis.stretches.clipping import clip_intervals, clip_path
 from swimlane.analysis.stretches.stages import Stages

@@ -3,8 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.threads import core_threads, submissions
+from swimlane.analysis.schedule.threads import submissions
 from swimlane.analysis.units import ratio, us
 from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, argmax_by, count, distinct, max_before, order_by, run_starts, sum_by

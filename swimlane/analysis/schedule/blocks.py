@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.columns import Ints, factorize, order_by, place_in_run, run_starts
@@ -18,16 +19,15 @@ def block_of_row(schedule: Schedule) -> Ints:
     kind = launch.tasks.kind[rows.task]
     mixed = np.flatnonzero((kind == TaskKind.MIX) | (kind == TaskKind.SPMD_MIX))
     in_task = np.arange(len(rows))
-    if (clusters := launch.cluster_count) and len(mixed):
+    if len(mixed) and fills_clusters(launch):
         own = rows.take(mixed)
-        cluster = np.where(own.core_type == AIC, own.core_id, (own.core_id - clusters) // 2)
-        _, visit = factorize(own.task, cluster)
+        _, visit = factorize(own.task, row_clusters(launch)[mixed])
         matrix_rows, vector_rows = (
             np.bincount(visit[own.core_type == core_type], minlength=len(mixed))[visit] for core_type in (AIC, AIV)
         )
         # A block with one vector row may use either core, so there the turns are counted over both.
         takes_either = (own.core_type == AIV) & (vector_rows <= matrix_rows)
-        turn = _turns(visit, np.where(takes_either, clusters, own.core_id))
+        turn = _turns(visit, np.where(takes_either, len(launch.launched), own.core_id))
         in_task[mixed] = factorize(visit, turn)[1]
     return factorize(rows.task, in_task)[1]
 

@@ -11,8 +11,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.back_pressure import submission_time
+from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.schedule.threads import core_threads, phase_holding
+from swimlane.analysis.schedule.threads import phase_holding
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model import phase_kinds
 from swimlane.model.columns import (

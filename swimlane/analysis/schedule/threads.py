@@ -11,27 +11,24 @@ from swimlane.model.columns import (
     count,
     distinct,
     factorize,
-    fill_missing,
     missing,
     pick,
 )
 from swimlane.model.launch import Launch
 
 
-def core_threads(launch: Launch) -> Ints:
-    """Each core's thread: as the file says, or else the one whose dispatch phases hold most of its dispatches."""
-    cores, owners = launch.cores, np.array(launch.setting.core_to_thread, np.int64)
-    stated = pick(owners, np.where(cores.id < len(owners), cores.id, MISSING))
-    dispatching = launch.phases.is_kind(*phase_kinds.DISPATCHING)
-    if (stated >= 0).all() or not dispatching.any():
-        return stated
+def threads_by_dispatches(launch: Launch) -> Ints:
+    """For each core that has rows, the thread whose dispatch phases hold most of its dispatches."""
+    cores, dispatching = launch.cores, launch.phases.is_kind(*phase_kinds.DISPATCHING)
+    if not dispatching.any():
+        return missing(len(cores))
     voters, votes = [], []
     for thread, phases in _by_thread(launch, dispatching):
         voters.append(cores.of_row[_holding(launch, phases, launch.rows.dispatch) >= 0])
         votes.append(np.full(len(voters[-1]), thread))
     core, vote = np.concatenate(voters), np.concatenate(votes)
     sample, ballot = factorize(core, vote)
-    return fill_missing(stated, pick(vote[sample], argmax_by(core[sample], np.bincount(ballot), len(cores))))
+    return pick(vote[sample], argmax_by(core[sample], np.bincount(ballot), len(cores)))
 
 
 def phase_holding(launch: Launch, kinds: tuple[str, ...], thread: Ints, time: Ints) -> Ints:

@@ -3,8 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.threads import core_threads, phase_holding
+from swimlane.analysis.schedule.threads import phase_holding
 from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, argmax_by, argmin_by, min_by, missing, pick
 from swimlane.model.launch import Launch

@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, Chip, slots_of
 from swimlane.analysis.simulation.advice.candidates import Candidate, PathByFamily
 from swimlane.analysis.simulation.changes.options import Changes
-from swimlane.analysis.simulation.runtime.chip import ON_AIC, ON_AIV, Chip, slots_of
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.units import us
 from swimlane.model.columns import Floats, Ints, count, distinct

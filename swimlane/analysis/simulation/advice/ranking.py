@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.schedule.back_pressure import submission_time
+from swimlane.analysis.schedule.chip import chip_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.advice.block_counts import block_candidates
@@ -33,7 +34,6 @@ from swimlane.analysis.simulation.advice.guidance import (
 )
 from swimlane.analysis.simulation.model import NOTABLE_DIFFERENCE, THE_OTHER, Model, obstacle, submissions_of
 from swimlane.analysis.simulation.prediction import changed_makespan_us
-from swimlane.analysis.simulation.runtime.chip import chip_of
 from swimlane.analysis.simulation.runtime.engine import Outcome
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
 from swimlane.analysis.units import us

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from swimlane.analysis.schedule.chip import shape_name
 from swimlane.analysis.simulation.changes.edges import drop_edges
 from swimlane.analysis.simulation.changes.fusion import fuse
 from swimlane.analysis.simulation.changes.options import Changes
@@ -13,7 +14,6 @@ from swimlane.analysis.simulation.changes.selection import (
     pair_of,
 )
 from swimlane.analysis.simulation.changes.work import divide, scale
-from swimlane.analysis.simulation.runtime.chip import shape_name
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.columns import Mask
 from swimlane.model.errors import SwimlaneError

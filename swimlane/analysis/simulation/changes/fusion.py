@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.analysis.schedule.chip import NO_CORE, shape_name
 from swimlane.analysis.schedule.dag import topological_places
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.selection import Selected
 from swimlane.analysis.simulation.changes.work import deal_out_work
-from swimlane.analysis.simulation.runtime.chip import NO_CORE, shape_name
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
 from swimlane.model.columns import Ints, factorize, marked, max_by, order_by, pick
 from swimlane.model.errors import SwimlaneError

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.analysis.simulation.runtime.chip import SLOTS
+from swimlane.analysis.schedule.chip import SLOTS
 from swimlane.analysis.simulation.runtime.program import Program, ProgramRows, ProgramTasks, RowLayout
 from swimlane.model.columns import Ints, Mask, factorize, max_by, sum_by
 from swimlane.model.errors import SwimlaneError

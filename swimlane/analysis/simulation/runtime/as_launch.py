@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, SLOTS
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.runtime.chip import ON_AIC, ON_AIV, SLOTS
 from swimlane.analysis.simulation.runtime.engine import Outcome
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model import phase_kinds

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from heapq import heappush
 from typing import TypeAlias
 
-from swimlane.analysis.simulation.runtime.chip import SLOTS, Chip
+from swimlane.analysis.schedule.chip import SLOTS, Chip
 from swimlane.analysis.simulation.runtime.costs import Costs, Service
 from swimlane.model.columns import MISSING
 

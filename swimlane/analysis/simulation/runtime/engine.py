@@ -11,8 +11,8 @@ from heapq import heappop, heappush
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import NO_CORE
 from swimlane.analysis.schedule.dag import adjacency
-from swimlane.analysis.simulation.runtime.chip import NO_CORE
 from swimlane.analysis.simulation.runtime.cores import (
     ROW_ENDS,
     ROW_NOTICED,

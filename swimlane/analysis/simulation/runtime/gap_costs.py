@@ -6,9 +6,9 @@ grows with the number of rows that had to be noticed, which shows what noticing 
 
 import numpy as np
 
+from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.runtime.chip import row_threads
 from swimlane.analysis.simulation.runtime.costs import (
     FEWEST_HAND_OVERS,
     Costs,

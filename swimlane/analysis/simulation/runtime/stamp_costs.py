@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.back_pressure import submission_time
+from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_time
-from swimlane.analysis.simulation.runtime.chip import row_threads
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, usual, without_outliers
 from swimlane.model.columns import (
     MISSING,

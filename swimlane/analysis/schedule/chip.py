@@ -1,27 +1,30 @@
-"""The cores that a program runs on, as the model numbers them.
+"""The cores of a launch, their clusters, and the scheduler threads that serve them.
 
 A cluster has three slots: its AIC core and its two AIV cores. The core in slot `s` of cluster `c` is number
 `s * clusters + c`, and a set of cores is an integer with those bits, so that one shift lines up the slots of a cluster.
 """
 
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.threads import core_threads
-from swimlane.model.columns import Ints, count, distinct
+from swimlane.analysis.schedule.threads import threads_by_dispatches
+from swimlane.model.columns import MISSING, Ints, count, distinct, fill_missing, pick
 from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, AIV
 
 SLOTS = range(3)
-USUAL_THREADS = 3
+_USUAL_THREADS = 3  # the runtime's default: of four control cores, one orchestrates
 
 # A task's shape has a bit for each slot that a block of it takes.
 NO_CORE = 0b000
 ON_AIC = 0b001
 ON_AIV = 0b010
 ON_BOTH_AIV = 0b110
+
+_Cores = TypeVar("_Cores", int, Ints)
 
 
 def slots_of(shape: int) -> list[int]:
@@ -47,8 +50,14 @@ class Chip(Struct, frozen=True, dict=True):
         """In the order of their ids: the AIC cores, then the AIV cores cluster by cluster."""
         return [*range(self.aic), *((1 + core % 2) * self.clusters + core // 2 for core in range(self.aiv))]
 
-    def thread_of(self, core: int) -> int:
-        return core % self.clusters % self.threads
+    def cluster_of(self, core: _Cores) -> _Cores:
+        return core % self.clusters
+
+    def slot_of(self, core: _Cores) -> _Cores:
+        return core // self.clusters
+
+    def thread_of(self, core: _Cores) -> _Cores:
+        return self.cluster_of(core) % self.threads
 
     def cores_of_thread(self, thread: int) -> int:
         return sum(1 << core for core in self.cores if self.thread_of(core) == thread)
@@ -75,27 +84,46 @@ def _places(chip: Chip, shape: int) -> int:
     return sum(
         1 << core
         for core in chip.cores
-        if core // chip.clusters in slots and all(core + offset in existing for offset in offsets)
+        if chip.slot_of(core) in slots and all(core + offset in existing for offset in offsets)
     )
 
 
 def chip_of(launch: Launch) -> Chip:
+    """Its `cores` are in the order of `launch.launched`."""
     types = launch.launched.type
     return Chip(aic=count(types == AIC), aiv=count(types == AIV), threads=_thread_count(launch))
 
 
+def fills_clusters(launch: Launch) -> bool:
+    """With `n` whole clusters, cluster `c` is the cores with the ids `c`, `n + 2c` and `n + 2c + 1`."""
+    cores = launch.launched
+    clusters = len(cores) // len(SLOTS)
+    types = np.repeat([AIC, AIV], [clusters, 2 * clusters])
+    return clusters > 0 and np.array_equal(cores.id, np.arange(len(cores))) and np.array_equal(cores.type, types)
+
+
+def row_clusters(launch: Launch) -> Ints:
+    """The cluster that ran each row. It is a guess unless the launch `fills_clusters`."""
+    chip = chip_of(launch)
+    return chip.cluster_of(np.array(chip.cores, np.int64))[launch.launched.of_row]
+
+
+def core_threads(launch: Launch) -> Ints:
+    """The thread of each core that has rows: as the file says, or else as its dispatches show. It may be missing."""
+    cores, owners = launch.cores, np.array(launch.setting.core_to_thread, np.int64)
+    stated = pick(owners, np.where(cores.id < len(owners), cores.id, MISSING))
+    return stated if (stated >= 0).all() else fill_missing(stated, threads_by_dispatches(launch))
+
+
 def row_threads(launch: Launch) -> Ints:
     """The thread that served each row. Where the capture does not tell, the clusters are dealt out as usual."""
-    stated = core_threads(launch)
-    if (stated >= 0).all():
-        return stated[launch.cores.of_row]
-    core, matrix_cores = launch.launched.of_row, count(launch.launched.type == AIC)
-    return np.where(core < matrix_cores, core, (core - matrix_cores) // 2) % USUAL_THREADS
+    known = core_threads(launch)
+    return known[launch.cores.of_row] if (known >= 0).all() else row_clusters(launch) % _USUAL_THREADS
 
 
 def _thread_count(launch: Launch) -> int:
-    stated = core_threads(launch)
-    if (stated < 0).any():
-        return USUAL_THREADS
-    owners = np.array([*launch.setting.core_to_thread, *stated.tolist()], np.int64)
+    known = core_threads(launch)
+    if (known < 0).any():
+        return _USUAL_THREADS
+    owners = np.array([*launch.setting.core_to_thread, *known.tolist()], np.int64)
     return len(distinct(owners[owners >= 0]))
