@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
+from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.runs.comparison import Change
 from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask

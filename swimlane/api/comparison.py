@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
-from swimlane.analysis.runs.comparison import Change, Repeat, SideRuns, Verdict, change, repeat_of, typical_run
-from swimlane.analysis.runs.completeness import with_places
-from swimlane.analysis.runs.kernel_changes import KernelChange
-from swimlane.analysis.runs.shifts import Shift
+from swimlane.analysis.comparison.change import Change, Repeat, SideRuns, Verdict, change, repeat_of, typical_run
+from swimlane.analysis.comparison.completeness import with_places
+from swimlane.analysis.comparison.kernel_changes import KernelChange
+from swimlane.analysis.comparison.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import RunFiles, find_runs
 from swimlane.loaders.folders.passed_over import lacks_data

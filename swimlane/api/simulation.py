@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
+from swimlane.analysis.ranks.side_by_side import compare_ranks
 from swimlane.analysis.runs.capture_figures import described_launch
-from swimlane.analysis.runs.ranks.side_by_side import compare_ranks
 from swimlane.analysis.simulation.changes.options import Changes, as_dict, parse_changes
 from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import predict

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from swimlane.analysis.runs.headline import profile, within_layers
+from swimlane.analysis.comparison.profile import profile, within_layers
 from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.loaders.folders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError

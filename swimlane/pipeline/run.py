@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.placed import place_launches
-from swimlane.analysis.runs.ranks.chips import Chips, chips_of, keep_rank
-from swimlane.analysis.runs.ranks.collectives import align_at_collectives, collectives_among
+from swimlane.analysis.ranks.collectives import align_at_collectives, collectives_among
+from swimlane.analysis.ranks.group import RankGroup, group_ranks, keep_rank
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
@@ -97,12 +97,12 @@ class Run:
         return digest.hexdigest()
 
     @cached_property
-    def chips(self) -> Chips:
+    def chips(self) -> RankGroup:
         """All ranks, also if one was chosen: whether it is late or waits shows only beside the others."""
         if self._whole is self.recordings:
-            return chips_of(self.placed, self._collectives)
+            return group_ranks(self.placed, self._collectives)
         chosen = {placed.launch: placed for placed in self.placed}
-        return chips_of([chosen.get(each.launch, each) for each in place_launches(self._whole)], self._collectives)
+        return group_ranks([chosen.get(each.launch, each) for each in place_launches(self._whole)], self._collectives)
 
     @property
     def by_rank(self) -> dict[str, list[Schedule]]:

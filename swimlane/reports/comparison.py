@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.comparison import SAME_WITHIN_PCT, Change, Side
-from swimlane.analysis.runs.kernel_changes import KernelChange, names_cannot_match
-from swimlane.analysis.runs.shifts import Shift
+from swimlane.analysis.comparison.change import SAME_WITHIN_PCT, Change, Side
+from swimlane.analysis.comparison.kernel_changes import KernelChange, names_cannot_match
+from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import MAX_EXAMPLES
 from swimlane.model.tables import CORE_TYPES

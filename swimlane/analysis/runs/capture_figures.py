@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
 
+from swimlane.analysis.comparison.profile import Headline
 from swimlane.analysis.figures.launch_figures import LaunchFigures, launch_figures
 from swimlane.analysis.figures.ledger import Bounds, Limit
-from swimlane.analysis.runs.headline import Headline
+from swimlane.analysis.ranks.group import RankGroup
+from swimlane.analysis.ranks.side_by_side import RankComparison, compare_ranks
+from swimlane.analysis.ranks.verdict import AmongRanks
 from swimlane.analysis.runs.other_launches import refuse_kernels_of_other_launches
-from swimlane.analysis.runs.ranks.chips import Chips
-from swimlane.analysis.runs.ranks.side_by_side import RankComparison, compare_ranks
-from swimlane.analysis.runs.ranks.verdict import AmongRanks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.verdict.limitations import limitations
 from swimlane.model.findings import Finding
@@ -41,7 +41,7 @@ class CaptureFigures(LaunchFigures, frozen=True, kw_only=True):
 def summarize(
     by_rank: Mapping[str, Sequence[Schedule]],
     findings: list[Finding],
-    chips: Chips,
+    chips: RankGroup,
     *,
     factors: Mapping[str, float] | None = None,
     task: str | int | None = None,
@@ -71,12 +71,12 @@ def summarize(
     )
 
 
-def _shared_numbers(chips: Chips) -> set[int]:
+def _shared_numbers(chips: RankGroup) -> set[int]:
     return {part.schedule.launch.number for launch in chips.shared for part in launch.values()}
 
 
 def described_launch(
-    by_rank: Mapping[str, Sequence[Schedule]], chips: Chips, ranks: RankComparison | None
+    by_rank: Mapping[str, Sequence[Schedule]], chips: RankGroup, ranks: RankComparison | None
 ) -> tuple[str, Schedule]:
     """The longest launch of the rank that matters most, and one that it shares with the others if there is any."""
     shared = _shared_numbers(chips)

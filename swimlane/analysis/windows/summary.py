@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict, replace
 
+from swimlane.analysis.ranks.group import RankGroup
+from swimlane.analysis.ranks.verdict import AmongRanks
 from swimlane.analysis.runs.capture_figures import CaptureFigures, launch_brief
-from swimlane.analysis.runs.ranks.chips import Chips
-from swimlane.analysis.runs.ranks.verdict import AmongRanks
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.analysis.windows.figures import window_figures
@@ -28,7 +28,7 @@ def launches_holding(by_rank: Mapping[str, Sequence[Schedule]], scope: Scope) ->
 
 
 def narrow(
-    whole: CaptureFigures, schedules: Sequence[Schedule], chips: Chips, scope: Scope, task: str | int | None
+    whole: CaptureFigures, schedules: Sequence[Schedule], chips: RankGroup, scope: Scope, task: str | int | None
 ) -> CaptureFigures:
     """The findings, and what the capture cannot tell, stay those of the whole."""
     described = next(schedule for schedule in schedules if schedule.launch.number == whole.launch)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import inventory
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.runs.comparison import Change
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page

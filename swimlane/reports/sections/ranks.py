@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from swimlane.analysis.ranks.side_by_side import RankComparison, RankLine
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.runs.ranks.side_by_side import RankComparison, RankLine
 from swimlane.reports.page import (
     Column,
     Element,

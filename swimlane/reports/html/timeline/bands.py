@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.runs.shifts import Shift
 from swimlane.analysis.stretches.layers import Layers, layers_of
 from swimlane.analysis.stretches.stages import stages_between
 from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch, Tone

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.placed import place_launches
-from swimlane.analysis.runs.ranks.chips import SharedLaunch, chips_of
+from swimlane.analysis.ranks.group import SharedLaunch, group_ranks
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch, Recording
@@ -110,7 +110,7 @@ def align_at_collectives(
     if not collectives:
         return recordings, findings
     offsets: dict[Recording, int] = {}
-    for shared in chips_of(place_launches(recordings), collectives).shared:
+    for shared in group_ranks(place_launches(recordings), collectives).shared:
         files = [part.recording for part in shared.values()]
         if files[0] in offsets or has_good_clock(shared):
             continue

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
-from swimlane.analysis.runs.ranks.chips import Chips
-from swimlane.analysis.runs.ranks.lateness import LateCause, Timing, awaited_ranks, late_rank, timing_of, timing_within
-from swimlane.analysis.runs.ranks.side_by_side import RankComparison, collective_costs
+from swimlane.analysis.ranks.group import RankGroup
+from swimlane.analysis.ranks.lateness import LateCause, Timing, awaited_ranks, late_rank, timing_of, timing_within
+from swimlane.analysis.ranks.side_by_side import RankComparison, collective_costs
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.verdict.sentences import verdict
 from swimlane.model.names import kernel_family
@@ -23,7 +23,7 @@ _MOST_NAMED = 3
 class AmongRanks:
     """Judges the launches of one capture, and their windows."""
 
-    def __init__(self, chips: Chips, ranks: RankComparison | None) -> None:
+    def __init__(self, chips: RankGroup, ranks: RankComparison | None) -> None:
         timings = [timing_of(launch, chips.collectives) for launch in chips.shared]
         self._collectives = chips.collectives if ranks else frozenset()
         self._timings = {part.schedule.launch.number: timing for timing in timings for part in timing.launch.values()}

@@ -9,10 +9,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.runs.attribution import KINDS, attribute_change
-from swimlane.analysis.runs.course import Course, course_of, renumbered, with_like_paths
-from swimlane.analysis.runs.ranks.chips import SharedLaunch
-from swimlane.analysis.runs.ranks.collectives import (
+from swimlane.analysis.comparison.attribution import KINDS, attribute_change
+from swimlane.analysis.comparison.course import Course, course_of, renumbered, with_like_paths
+from swimlane.analysis.ranks.collectives import (
     Matching,
     Meetings,
     first_end,
@@ -20,6 +19,7 @@ from swimlane.analysis.runs.ranks.collectives import (
     has_losses,
     match_collectives,
 )
+from swimlane.analysis.ranks.group import SharedLaunch
 from swimlane.model.columns import Ints, max_by, split_by
 
 Alignment: TypeAlias = Literal["clock", "collective"]

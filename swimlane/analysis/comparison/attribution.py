@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.runs.course import Course
-from swimlane.analysis.runs.pairing import Legs, RowPairs, pair_paths, step_times
+from swimlane.analysis.comparison.course import Course
+from swimlane.analysis.comparison.pairing import Legs, RowPairs, pair_paths, step_times
 from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.model.columns import (
     MISSING,

@@ -12,7 +12,7 @@ runs. So the steps of the run in which the leg is longer are held against their 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.runs.course import Course, twins
+from swimlane.analysis.comparison.course import Course, twins
 from swimlane.model.columns import (
     MISSING,
     Ints,

@@ -14,7 +14,7 @@ from swimlane.model.launch import LOCAL_RANK, Recording
 SharedLaunch: TypeAlias = dict[str, Placed]  # by rank
 
 
-class Chips(Struct, frozen=True, eq=False):
+class RankGroup(Struct, frozen=True, eq=False):
     by_rank: dict[str, list[Schedule]]  # a rank's shared launches, or all of them if it shares none
     shared: list[SharedLaunch]
     collectives: frozenset[str]  # the kernels that all ranks leave together
@@ -26,7 +26,7 @@ class Chips(Struct, frozen=True, eq=False):
         return [rank for rank in self.by_rank if rank in sharing or not sharing]
 
 
-def chips_of(placed: Sequence[Placed], collectives: frozenset[str]) -> Chips:
+def group_ranks(placed: Sequence[Placed], collectives: frozenset[str]) -> RankGroup:
     parts = [each for each in placed if each.rank != LOCAL_RANK]
     shared = _shared_launches(parts)
     in_shared: dict[str, list[Schedule]] = {}
@@ -36,7 +36,7 @@ def chips_of(placed: Sequence[Placed], collectives: frozenset[str]) -> Chips:
     in_all: dict[str, list[Schedule]] = {}
     for part in parts:
         in_all.setdefault(part.rank, []).append(part.schedule)
-    return Chips(in_all | in_shared, shared, collectives)
+    return RankGroup(in_all | in_shared, shared, collectives)
 
 
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import stdtrit
 from scipy.stats import ttest_ind
 
-from swimlane.analysis.runs.comparison import exceeds_limit, judge
-from swimlane.analysis.runs.intervals import CONFIDENCE, t_quantile
+from swimlane.analysis.comparison.change import exceeds_limit, judge
+from swimlane.analysis.comparison.significance import CONFIDENCE, t_quantile
 
 TRIALS = 2000
 

@@ -6,9 +6,9 @@ from statistics import median
 from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.runs.headline import Headline, KernelProfile, Profile, headline_fields, profile
-from swimlane.analysis.runs.ranks.chips import Chips
-from swimlane.analysis.runs.ranks.lateness import (
+from swimlane.analysis.comparison.profile import Headline, KernelProfile, Profile, headline_fields, profile
+from swimlane.analysis.ranks.group import RankGroup
+from swimlane.analysis.ranks.lateness import (
     Alignment,
     LateCause,
     Timing,
@@ -61,7 +61,7 @@ class RankComparison(Struct, frozen=True, kw_only=True):
     doubts: list[str]  # why a kernel is not counted as a collective
 
 
-def compare_ranks(chips: Chips) -> RankComparison | None:
+def compare_ranks(chips: RankGroup) -> RankComparison | None:
     if len(chips.by_rank) < 2:
         return None
     timings = [timing_of(launch, chips.collectives) for launch in chips.shared]

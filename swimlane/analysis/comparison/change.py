@@ -6,15 +6,15 @@ from typing import Literal
 
 from msgspec import Struct
 
+from swimlane.analysis.comparison.completeness import Extent, extent_of, shortfalls
+from swimlane.analysis.comparison.course import Course, course_of
+from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_changes, renamed_kernels
+from swimlane.analysis.comparison.profile import Headline, Profile, mean_of_known, profile, within_layers
+from swimlane.analysis.comparison.shifts import Shift, shifts_between
+from swimlane.analysis.comparison.significance import CONFIDENCE, interval_of_change
 from swimlane.analysis.figures.utilization import Utilization
-from swimlane.analysis.runs.completeness import Extent, extent_of, shortfalls
-from swimlane.analysis.runs.course import Course, course_of
-from swimlane.analysis.runs.headline import Headline, Profile, mean_of_known, profile, within_layers
-from swimlane.analysis.runs.intervals import CONFIDENCE, interval_of_change
-from swimlane.analysis.runs.kernel_changes import KernelChange, kernel_changes, renamed_kernels
-from swimlane.analysis.runs.ranks.chips import Chips
-from swimlane.analysis.runs.ranks.lateness import late_rank, start_skew_us, timing_of
-from swimlane.analysis.runs.shifts import Shift, shifts_between
+from swimlane.analysis.ranks.group import RankGroup
+from swimlane.analysis.ranks.lateness import late_rank, start_skew_us, timing_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import Finding, FindingKind, make_finding
@@ -93,7 +93,10 @@ class SideRuns(Struct, frozen=True):
 
 
 def repeat_of(
-    by_rank: Mapping[str, Sequence[Schedule]], chips: Chips, findings: Sequence[Finding], passed_over: Sequence[Finding]
+    by_rank: Mapping[str, Sequence[Schedule]],
+    chips: RankGroup,
+    findings: Sequence[Finding],
+    passed_over: Sequence[Finding],
 ) -> Repeat:
     """A run on several chips lasts as long as the longest."""
     profiles = {rank: profile(schedules) for rank, schedules in by_rank.items()}

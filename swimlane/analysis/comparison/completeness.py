@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.runs.kernel_changes import names_cannot_match
+from swimlane.analysis.comparison.kernel_changes import names_cannot_match
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import factorize
 from swimlane.model.findings import Finding, FindingKind, troubles

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.runs.headline import KernelProfile, Profile, mean_of_known
-from swimlane.analysis.runs.intervals import interval_of_change
+from swimlane.analysis.comparison.profile import KernelProfile, Profile, mean_of_known
+from swimlane.analysis.comparison.significance import interval_of_change
 from swimlane.analysis.units import ratio
 from swimlane.model.columns import Mask
 from swimlane.model.names import UNKNOWN_KERNEL
