@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
-ABSENT = "-"
+from swimlane.reports.values import ABSENT, Words
+
+Cell: TypeAlias = Words | int | None
 
 
 class Medium(Flag):
@@ -23,7 +25,7 @@ class Medium(Flag):
 
 
 class Heading(NamedTuple):
-    text: str
+    text: Words
 
 
 class Place(NamedTuple):
@@ -43,7 +45,7 @@ class Place(NamedTuple):
 class Column(NamedTuple):
     """The head of a table's column, which explains itself in the report."""
 
-    title: str
+    title: Words
     meaning: str
     is_time: bool = False  # its cells are microseconds; the report writes 2650.12 as 2.65 ms
 
@@ -51,7 +53,7 @@ class Column(NamedTuple):
 class Sentences(NamedTuple):
     """A paragraph each."""
 
-    lines: Sequence[str]
+    lines: Sequence[Words]
     bulleted: bool = False
     places: Sequence[Place | None] = ()  # one for each line, or none
 
@@ -59,20 +61,20 @@ class Sentences(NamedTuple):
 class Facts(NamedTuple):
     """Labelled values."""
 
-    pairs: Sequence[tuple[str, str]]
+    pairs: Sequence[tuple[Words, Words]]
     places: Sequence[Place | None] = ()  # one for each pair, or none
 
 
 class Table(NamedTuple):
     """The first `text_columns` columns hold text and are set left; the others hold figures."""
 
-    header: Sequence[str | Column]
-    rows: Sequence[Sequence[str]]
+    header: Sequence[Words | Column]
+    rows: Sequence[Sequence[Cell]]
     text_columns: int = 1
     places: Sequence[Place | None] = ()  # one for each row, or none
 
     @property
-    def titles(self) -> list[str]:
+    def titles(self) -> list[Words]:
         return [head.title if isinstance(head, Column) else head for head in self.header]
 
     def is_time(self, row: Sequence[str], column: int) -> bool:
@@ -80,7 +82,7 @@ class Table(NamedTuple):
         head = self.header[column]
         if isinstance(head, Column) and head.is_time:
             return True
-        return column >= self.text_columns and (row[0].endswith(" us") or self.titles[column].endswith(" us"))
+        return column >= self.text_columns and (row[0].endswith(" us") or str(self.titles[column]).endswith(" us"))
 
 
 Element: TypeAlias = Heading | Sentences | Facts | Table

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from textwrap import wrap
 
-from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
+from swimlane.reports.page import Cell, Element, Facts, Heading, Page, Sentences, Table
+from swimlane.reports.values import ABSENT, Time, Words
 
 WIDTH = 110
 _AFTER_OPTION = re.compile(r"( --[a-z-]+) ")  # an option stays on one line with its value, to be copied
@@ -17,6 +18,17 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def plain(words: Words) -> str:
+    return printable(str(words))
+
+
+def plain_cell(cell: Cell) -> str:
+    """A time is bare, since the table or its heading names the unit."""
+    if cell is None:
+        return ABSENT
+    return printable(str(cell.number if isinstance(cell, Time) else cell))
 
 
 def as_text(page: Page, *, width: int = WIDTH, emphasis: Callable[[str], str] = str) -> str:
@@ -33,10 +45,10 @@ def as_markdown(page: Page) -> str:
 
 
 def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) -> Iterator[str]:
-    def wrapped(first: str, text: str) -> list[str]:
+    def wrapped(first: str, text: Words) -> list[str]:
         indent = " " * len(first)
         lines = wrap(
-            _AFTER_OPTION.sub(rf"\1{_NO_BREAK}", printable(text)),
+            _AFTER_OPTION.sub(rf"\1{_NO_BREAK}", plain(text)),
             max(width, len(first) + 30),
             initial_indent=first,
             subsequent_indent=indent,
@@ -47,16 +59,16 @@ def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) ->
 
     match element:
         case Heading(text):
-            yield emphasis(printable(text))
+            yield emphasis(plain(text))
         case Sentences(lines, bulleted):
             for line in lines:
                 yield from wrapped("  - " if bulleted else "  ", line)
         case Facts(pairs):
-            indent = max((len(label) for label, _ in pairs), default=0)
+            indent = max((len(plain(label)) for label, _ in pairs), default=0)
             for label, value in pairs:
-                yield from wrapped(f"  {printable(label):<{indent}}  ", value)
+                yield from wrapped(f"  {plain(label):<{indent}}  ", value)
         case Table(_, rows, text_columns) if rows:
-            cells = [list(map(printable, row)) for row in (element.titles, *rows)]
+            cells = [list(map(plain_cell, row)) for row in (element.titles, *rows)]
             widths = [max(map(_cell_width, column)) for column in zip(*cells, strict=True)]
             for row in cells:
                 padding = [" " * (room - _cell_width(cell)) for cell, room in zip(row, widths, strict=True)]
@@ -76,8 +88,8 @@ def _cell_width(text: str) -> int:
 
 
 def _markdown_lines(element: Element) -> Iterator[str]:
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(map(_markdown, cells))} |"
+    def line(cells: Sequence[Cell]) -> str:
+        return f"| {' | '.join(_markdown(plain_cell(cell)) for cell in cells)} |"
 
     match element:
         case Heading(text):
@@ -92,6 +104,6 @@ def _markdown_lines(element: Element) -> Iterator[str]:
             yield from map(line, rows)
 
 
-def _markdown(text: str) -> str:
-    escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(text))
+def _markdown(text: Words) -> str:
+    escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", plain(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

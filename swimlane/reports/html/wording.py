@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from markupsafe import Markup, escape
 
-from swimlane.reports.page import ABSENT, Element, Facts, Heading, Page, Sentences, Table
+from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
+from swimlane.reports.text import plain_cell
+from swimlane.reports.values import ABSENT, Words
 
 _MAX_TABLE_ROWS = 400
 _MAX_LINES = 64
@@ -57,12 +59,14 @@ def with_code(sentence: str) -> Markup:
     return Markup(_CODE.sub(lambda match: f"<code>{match[1] or match[2]}</code>", str(escape(sentence))))
 
 
-def without_unit(title: str) -> str:
+def without_unit(words: Words) -> str:
     """Each cell names its own unit."""
+    title = str(words)
     return "Time" if title == "us" else _UNIT_OF_TITLE.sub("", title).replace("(times in us, ", "(")
 
 
-def shortened(text: str, length: int = _MAX_NAME) -> str:
+def shortened(words: Words, length: int = _MAX_NAME) -> str:
+    text = str(words)
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
@@ -72,7 +76,9 @@ def bounded(page: Page) -> Iterator[Element]:
         match element:
             case Table(_, rows):
                 left_out = len(rows) - _MAX_TABLE_ROWS
-                yield element._replace(rows=[list(map(shortened, row)) for row in rows[:_MAX_TABLE_ROWS]])
+                yield element._replace(
+                    rows=[[shortened(plain_cell(cell)) for cell in row] for row in rows[:_MAX_TABLE_ROWS]]
+                )
             case Facts(pairs):
                 left_out = len(pairs) - _MAX_LINES
                 shown = [(shortened(label), shortened(value, _MAX_SENTENCE)) for label, value in pairs[:_MAX_LINES]]

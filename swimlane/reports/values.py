@@ -1,0 +1,166 @@
+"""The parts of sentences and the cells of tables. They stay typed until a renderer writes them.
+
+`str()` of a value is its plain text. A `str` among them is literal: no renderer looks into it, so it may hold any name.
+"""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from string import Formatter
+from typing import TypeAlias
+
+from msgspec import Struct
+
+ABSENT = "-"
+
+
+class Value(Struct, frozen=True):
+    """Something that a medium may write in its own way."""
+
+
+class Text:
+    """Words with values in them: `Text("{kernel} takes {time}.", kernel=name, time=Time(us))`.
+
+    The template is that of `str.format`, and must be a literal: users' text goes into the fields.
+    """
+
+    def __init__(self, template: str = "", /, *fields: object, **named_fields: object) -> None:
+        self.parts = tuple(_parts(template, iter(fields), named_fields))
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.parts))
+
+    def __repr__(self) -> str:
+        return f"Text{self.parts!r}"
+
+    def __bool__(self) -> bool:
+        return bool(self.parts)
+
+    def __add__(self, other: "Words") -> "Text":
+        return Text("{}{}", self, other)
+
+
+Words: TypeAlias = str | Value | Text
+
+
+def _parts(template: str, fields: Iterator[object], named_fields: dict[str, object]) -> Iterator[str | Value]:
+    for literal, name, spec, _ in Formatter().parse(template):
+        if literal:
+            yield literal
+        if name is not None:
+            field = named_fields[name] if name else next(fields)
+            yield from parts_of(field if isinstance(field, Value | Text) else format(field, spec or ""))
+
+
+def parts_of(words: Words) -> Sequence[str | Value]:
+    if isinstance(words, Text):
+        return words.parts
+    return [words] if words else []
+
+
+def joined(items: Iterable[Words], separator: str = ", ") -> Text:
+    fields = list(items)
+    return Text(separator.join(["{}"] * len(fields)), *fields)
+
+
+class Number(Value, frozen=True):
+    value: float | None
+    decimals: int = 2
+    signed: bool = False
+
+    def __str__(self) -> str:
+        return ABSENT if self.value is None else f"{self.value:{'+' if self.signed else ''}.{self.decimals}f}"
+
+
+class Time(Value, frozen=True):
+    """`2650.12 us` in text, where a table's cell has no unit; `2.65 ms` in HTML."""
+
+    us: float | None
+    decimals: int = 2
+    signed: bool = False
+    bare: bool = False  # text names the unit nearby, as in `1.00 to 2.00 us`
+
+    @property
+    def number(self) -> Number:
+        return Number(self.us, self.decimals, self.signed)
+
+    def __str__(self) -> str:
+        return str(self.number) if self.bare or self.us is None else f"{self.number} us"
+
+
+class Unit(Value, frozen=True):
+    """Words that name the unit of bare times. HTML leaves them out, since there each time has its own."""
+
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
+US = Unit(" us")
+TIMES_IN_US = Unit(" (times in us)")
+
+
+class Share(Value, frozen=True):
+    """A part of 1, as `12.5%`."""
+
+    value: float | None
+    decimals: int = 1
+
+    def __str__(self) -> str:
+        return ABSENT if self.value is None else f"{self.value:.{self.decimals}%}"
+
+
+class PercentChange(Value, frozen=True):
+    """A change in percent, as `+12.5%`."""
+
+    pct: float | None
+    decimals: int = 1
+
+    def __str__(self) -> str:
+        return ABSENT if self.pct is None else f"{self.pct:+.{self.decimals}f}%"
+
+
+class Count(Value, frozen=True):
+    """`1 row`, `1,200 rows`."""
+
+    size: int
+    noun: str
+    plural: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.size:,} {self.noun if self.size == 1 else self.plural or self.noun + 's'}"
+
+
+class Option(Value, frozen=True):
+    """An option by its name in Python: `Option("what_if", "add=0.5")` is `--what-if add=0.5` to a command's user."""
+
+    name: str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        flag = "--" + self.name.replace("_", "-")
+        return flag if self.value is None else f"{flag} {shlex.quote(self.value)}"
+
+
+class Command(Value, frozen=True):
+    """Arguments to copy into a shell."""
+
+    arguments: Sequence[str]
+
+    def __str__(self) -> str:
+        return shlex.join(self.arguments)
+
+
+class Code(Value, frozen=True):
+    """A command or an expression that a sentence mentions."""
+
+    source: str
+
+    def __str__(self) -> str:
+        return f"`{self.source}`"
+
+
+def time_with_share(time_us: float | None, whole_us: float | None) -> Words:
+    if time_us is None:
+        return ABSENT
+    return Text("{} ({})", Time(time_us), Share(time_us / whole_us if whole_us else None))
