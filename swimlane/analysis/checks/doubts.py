@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.coverage import expected_rows, graph_coverage, in_graph
+from swimlane.analysis.checks.coverage import expected_rows, graph_coverage
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.columns import Mask, count, marked, min_by
@@ -72,16 +72,6 @@ def doubts_about(schedule: Schedule) -> Doubts:
 def reports_a_loss(launch: Launch) -> bool:
     """Whether the file itself says that records of some kind were lost."""
     return any(kind.code in launch.setting.loading_codes for kind in _UNCOUNTED_LOSSES)
-
-
-@once_per_schedule
-def has_known_past(schedule: Schedule) -> Mask:
-    """The tasks of which all that they waited for is in the capture, so that their waits can be given a cause."""
-    launch, tasks, edges = schedule.launch, schedule.launch.tasks, schedule.launch.edges
-    if not launch.has_graph or doubts_about(schedule).are_serious:
-        return np.zeros(len(tasks), np.bool_)
-    known: Mask = ~marked(len(tasks), edges.succ[_lost_rows(schedule)[edges.pred]])
-    return known & in_graph(launch) if (tasks.listed_at >= 0).any() else known
 
 
 def _lost_rows(schedule: Schedule) -> Mask:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swimlane.analysis.checks.doubts import has_known_past
+from swimlane.analysis.checks.trust import has_known_past
 from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.holds import cores_free, is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from swimlane.analysis.checks.doubts import doubts_about, has_known_past
+from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.checks.trust import has_known_past, trust_of
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
@@ -108,7 +109,7 @@ class Window:
 
     def _schedule_of(self, launch: Launch) -> Schedule:
         schedule = Schedule(launch)
-        for fact in (doubts_about, has_known_past, layers_of):
+        for fact in (doubts_about, trust_of, has_known_past, layers_of):
             schedule.derived[fact] = fact(self.whole)
         schedule.derived[starts_together] = starts_together(self.whole) & (schedule.row_count > 1)
         has_consumer = marked(len(launch.tasks), launch.edges.pred)

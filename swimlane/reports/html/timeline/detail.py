@@ -6,7 +6,7 @@ Times are nanoseconds on the launch's clock. A column named `..._step` holds dif
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.doubts import has_known_past
+from swimlane.analysis.checks.trust import has_known_past
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule
