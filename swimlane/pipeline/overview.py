@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.stretches.layers import layers_of
+from swimlane.analysis.stretches.outline import outline_of
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
@@ -43,7 +43,7 @@ def _describe(choice: Choice) -> str:
 
 
 def _how_to_see_more(parts: Sequence[Placed]) -> str:
-    by_layer = ", or its number with --layer" if any(layers_of(part.schedule) for part in parts) else ""
+    by_layer = ", or its number with --layer" if any(outline_of(part.schedule).layers for part in parts) else ""
     return f"To see any other part in full, give its times with --from and --to{by_layer}."
 
 

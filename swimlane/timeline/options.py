@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.stretches.clipping import reaches_into
+from swimlane.analysis.stretches.intervals import reaches_into
 from swimlane.model.columns import Ints, Mask, factorize
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import CORE_TYPES, Rows

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.comparison.course import Course
 from swimlane.analysis.comparison.pairing import Legs, RowPairs, pair_paths, step_times
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.columns import (
     MISSING,
     Floats,

@@ -7,11 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait_boundaries
 from swimlane.analysis.schedule.dag import chain_to, last_maximum, positions
 from swimlane.analysis.schedule.holds import cores_free, release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick
 
 _MOST_SKIPPED = 128  # more rows than a chip runs at once

@@ -13,7 +13,7 @@ from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
 from swimlane.analysis.figures.utilization import Utilization, utilization
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.layers import layers_of, wall_time, wall_time_in_layer
+from swimlane.analysis.stretches.outline import outline_of, wall_time, wall_time_in_layer
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, factorize
 from swimlane.model.launch import Kernels
@@ -86,7 +86,7 @@ def within_layers(whole: Profile, schedules: Sequence[Schedule]) -> Profile | No
     wall = Counter[str]()
     used = Counter[str]()
     for schedule in schedules:
-        layers = layers_of(schedule)
+        layers = outline_of(schedule).layers
         if layers is None:
             return None
         kernels = schedule.launch.kernels

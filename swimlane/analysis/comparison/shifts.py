@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from swimlane.analysis.comparison.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
 from swimlane.analysis.comparison.course import Course, LaunchSpan, renumbered, with_like_paths
 from swimlane.analysis.comparison.kernel_changes import names_cannot_match
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import us
 from swimlane.model.columns import Floats, Ints, factorize, split_by
 from swimlane.model.names import UNKNOWN_KERNEL

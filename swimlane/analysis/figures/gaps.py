@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.critical_path import time_by_cause, wait_boundaries
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us
 from swimlane.model.columns import argmax_by, order_by, place_in_run, run_starts
 

@@ -7,7 +7,7 @@ from swimlane.analysis.figures.imbalance import worst_imbalances
 from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
 from swimlane.analysis.schedule.critical_path import ObservedPath
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.layers import wall_time_in_layer
+from swimlane.analysis.stretches.outline import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
 from swimlane.model.columns import Ints, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.launch import Launch

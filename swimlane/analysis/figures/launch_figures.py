@@ -21,8 +21,7 @@ from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.simulation.advice.guidance import Advice, AdviceBasis, Guidance, Halved
 from swimlane.analysis.simulation.advice.ranking import guidance_for
 from swimlane.analysis.simulation.what_if import WhatIf, what_if
-from swimlane.analysis.stretches.layers import layers_of
-from swimlane.analysis.stretches.stages import stages_of
+from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.units import us
 from swimlane.model.columns import count
 
@@ -95,8 +94,8 @@ def launch_figures(
         critical_path=critical,
         static_path=static_chain(schedule) if has_paths and in_depth else None,
         overhead=overhead_shares(schedule, state),
-        stages=stage_figures(schedule, stages_of(schedule)) if in_depth else [],
-        layers=layer_figures(schedule, layers_of(schedule)) if in_depth else None,
+        stages=stage_figures(schedule, outline_of(schedule).stages) if in_depth else [],
+        layers=layer_figures(schedule, outline_of(schedule).layers) if in_depth else None,
         kernels=kernels,
         tuning=guidance.tuning,
         advice=guidance.advice,

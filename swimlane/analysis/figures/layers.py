@@ -5,10 +5,9 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.families import families_of
+from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.stretches.intervals import covered_time, median_by
 from swimlane.analysis.stretches.layers import Layers
-from swimlane.analysis.stretches.sums import covered_time, median_by
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, argmax_by, factorize, sum_by
 

@@ -6,10 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.figures.kernel_sums import critical_time
-from swimlane.analysis.schedule.critical_path import ObservedPath, static_path
+from swimlane.analysis.schedule.critical_path import CAUSES, ObservedPath, static_path, time_by_cause
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.waits import CAUSES, time_by_cause
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import distinct
 from swimlane.model.names import kernel_family

@@ -6,12 +6,10 @@ from msgspec import Struct
 from swimlane.analysis.figures.thread_budgets import time_without_children
 from swimlane.analysis.figures.utilization import Utilization
 from swimlane.analysis.schedule.chip import core_threads
-from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.waits import time_by_cause
-from swimlane.analysis.stretches.clipping import clip_intervals, clip_path
+from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, time_between
 from swimlane.analysis.stretches.stages import Stages
-from swimlane.analysis.stretches.sums import time_between
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import Ints, distinct, sum_by
 from swimlane.model.launch import Launch

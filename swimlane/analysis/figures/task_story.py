@@ -4,13 +4,12 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
+from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path, time_by_cause, wait_boundaries
 from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.staging import Staging, staging_of
 from swimlane.analysis.schedule.task_choice import choose_task
-from swimlane.analysis.schedule.waits import time_by_cause, wait_boundaries
 from swimlane.analysis.units import us_or_none
 from swimlane.model.columns import Ints, order_by
 from swimlane.model.launch import Launch

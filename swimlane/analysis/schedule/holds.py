@@ -3,6 +3,8 @@
 - An asynchronous producer releases its consumers only when its transfer has ended; see `transfers`.
 - A `sync_start` task waits until all of its cores are free.
 - A staged row is on its core before its producers are known to have ended.
+- The orchestrator stalls while a ring is full, until tasks retire. From then on its submissions move with the run.
+  The sign is a pause between two submissions that ends just after a row does.
 """
 
 from enum import IntEnum
@@ -10,7 +12,6 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import phase_holding
@@ -21,15 +22,27 @@ from swimlane.model.columns import (
     Ints,
     Mask,
     argmax_by,
+    count,
     fill_missing,
     marked,
     max_by,
     min_by,
+    missing,
+    order_by,
     pick,
 )
 
-_STAMP_JITTER_TICKS = 2
-_USUAL_CLOCK_HZ = 50_000_000
+_STAMP_JITTER_TICKS = 2  # stamps that different threads take at one instant can differ by this much
+_USUAL_CLOCK_HZ = 50_000_000  # for a capture that does not state its clock
+
+# Which pauses between submissions are stalls:
+_QUICKEST = 2  # the place, in order of length, of the pause that counts as the quickest; it passes over a fluke or two
+_SHORT_PAUSE = 4  # times the quickest; up to here the orchestrator only went on with its work
+_PROMPT_SHARE = 0.1  # of a pause: how soon after a row's end it must be over, if that row ended it
+_HABIT = 8  # so many prompt pauses are no coincidence...
+_HABIT_SHARE = 0.8  # ...if they are also this share of all pauses
+_LONG_PAUSE = 20  # times the median one; fewer prompt pauses must each be this long
+_SMALLEST_RING = 128  # tasks; a lone pause that comes earlier is the orchestrator's own work
 
 
 class Hold(IntEnum):
@@ -122,3 +135,42 @@ def held_until(schedule: Schedule) -> Ints:
             submission_time(schedule)[rows.task],
         ]
     )
+
+
+@once_per_schedule
+def submission_time(schedule: Schedule) -> Ints:
+    """When the scheduler could have each task. A submission's record can end after the task's dispatch."""
+    first_stamp = np.minimum(fill_missing(schedule.dispatch, schedule.start), schedule.start)
+    return np.minimum(schedule.submitted, first_stamp)
+
+
+@once_per_schedule
+def submission_anchor(schedule: Schedule) -> Ints:
+    """For each task, the row whose end let a stalled orchestrator go on to submit it, if there is one."""
+    rows, submitted = schedule.launch.rows, schedule.submitted
+    times = np.sort(submitted[submitted >= 0])
+    if len(times) <= _QUICKEST + 1 or not len(rows):
+        return missing(len(submitted))
+    resumed = times[1:]
+    by_end = order_by(rows.end)
+    retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
+    is_stall = _stalls(np.diff(times), np.where(retired >= 0, resumed - rows.end[retired], MISSING))
+
+    anchor = pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
+    return np.where(pick(rows.end, anchor) < submission_time(schedule), anchor, MISSING)
+
+
+def _stalls(pause: Ints, since_a_row_ended: Ints) -> Mask:
+    """In a busy run some row has always just ended, so a pause must also be very long, or one of many such."""
+    by_length = np.sort(pause)
+    quickest, median = by_length[_QUICKEST], by_length[len(pause) // 2]
+    is_prompt = (since_a_row_ended >= 0) & (since_a_row_ended <= _PROMPT_SHARE * pause + 2 * quickest)
+
+    paused = pause > _SHORT_PAUSE * quickest
+    stalled: Mask = paused & is_prompt
+    if count(stalled) >= max(_HABIT, _HABIT_SHARE * count(paused)):
+        return stalled
+    stalled &= pause > _LONG_PAUSE * median
+    if count(stalled) == 1:
+        stalled[:_SMALLEST_RING] = False
+    return stalled

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
 from swimlane.model.columns import (
     MISSING,
@@ -14,6 +15,7 @@ from swimlane.model.columns import (
     Mask,
     argmax_by,
     argmin_by,
+    factorize,
     fill_missing,
     marked,
     max_before,
@@ -21,10 +23,12 @@ from swimlane.model.columns import (
     min_by,
     order_by,
     pick,
+    place_in_run,
     run_starts,
 )
 from swimlane.model.launch import Launch
-from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
+from swimlane.model.names import kernel_family
+from swimlane.model.tables import AIC, AIV, CORE_TYPES, TASK_KIND_NAMES, TaskKind
 
 _Result = TypeVar("_Result")
 
@@ -225,3 +229,47 @@ def once_per_schedule(derive: Callable[[Schedule], _Result]) -> Callable[[Schedu
         return result
 
     return remembered
+
+
+@once_per_schedule
+def block_of_row(schedule: Schedule) -> Ints:
+    """Blocks are numbered task by task. Where the clusters are not known, each row is a block.
+
+    A MIX block has up to three rows, which take their cores from one cluster.
+    Rows carry no block index, so those that a MIX task ran in one cluster are paired in order of time.
+    """
+    launch, rows = schedule.launch, schedule.launch.rows
+    kind = launch.tasks.kind[rows.task]
+    mixed = np.flatnonzero((kind == TaskKind.MIX) | (kind == TaskKind.SPMD_MIX))
+    in_task = np.arange(len(rows))
+    if len(mixed) and fills_clusters(launch):
+        own = rows.take(mixed)
+        _, visit = factorize(own.task, row_clusters(launch)[mixed])
+        matrix_rows, vector_rows = (
+            np.bincount(visit[own.core_type == core_type], minlength=len(mixed))[visit] for core_type in (AIC, AIV)
+        )
+        # A block with one vector row may use either core, so there the turns are counted over both.
+        takes_either = (own.core_type == AIV) & (vector_rows <= matrix_rows)
+        turn = _turns(visit, np.where(takes_either, len(launch.launched), own.core_id))
+        in_task[mixed] = factorize(visit, turn)[1]
+    return factorize(rows.task, in_task)[1]
+
+
+def _turns(*keys: Ints) -> Ints:
+    """0, 1, 2, ... among the entries with the same keys."""
+    order = order_by(*keys)
+    return place_in_run(run_starts(*(key[order] for key in keys)))[positions(order)]
+
+
+class Families(Struct, frozen=True, eq=False):
+    """Kernels by family: the numbered copies and the halves of a kernel count as one."""
+
+    names: list[str]
+    of_kernel: Ints
+
+
+@once_per_schedule
+def families_of(schedule: Schedule) -> Families:
+    numbers: dict[str, int] = {}
+    of_kernel = [numbers.setdefault(kernel_family(name), len(numbers)) for name in schedule.launch.kernels.names]
+    return Families(list(numbers), np.array(of_kernel, np.int64))

@@ -18,9 +18,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
 from swimlane.analysis.schedule.dag import longest_paths_by_link, positions
-from swimlane.analysis.schedule.holds import Hold, held_until, starts_together
+from swimlane.analysis.schedule.holds import Hold, held_until, starts_together, submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model.columns import MISSING, Ints, Mask, min_by, order_by

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.schedule.back_pressure import submission_anchor
+from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.apply import apply_changes
 from swimlane.analysis.simulation.changes.options import MAX_CORES, Changes

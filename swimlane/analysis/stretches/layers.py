@@ -1,14 +1,13 @@
 """The layers of a model: repeats in the order of its kernels that also run one after the other."""
 
 from collections.abc import Iterator
-from copy import copy
 from itertools import islice
 
 import numpy as np
 
 from swimlane.analysis.schedule.dag import longest_paths
-from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.stretches.families import families_of
+from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.stretches.intervals import Tiling, median_by
 from swimlane.analysis.stretches.repeats import (
     KernelSequence,
     Repeats,
@@ -18,14 +17,11 @@ from swimlane.analysis.stretches.repeats import (
     proposed_marks,
     regular_repeats,
 )
-from swimlane.analysis.stretches.sums import median_by
-from swimlane.analysis.stretches.tiling import Tiling
 from swimlane.model.columns import (
     MISSING,
     Floats,
     Ints,
     distinct,
-    factorize,
     fill_missing,
     marked,
     max_by,
@@ -35,7 +31,6 @@ from swimlane.model.columns import (
     sum_by,
 )
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 
 _COUNTS_TRIED = 8
@@ -85,8 +80,7 @@ class Layers(Tiling, frozen=True, eq=False):
         return slow[order_by(-excess[slow])]
 
 
-@once_per_schedule
-def layers_of(schedule: Schedule) -> Layers | None:
+def find_layers(schedule: Schedule) -> Layers | None:
     """None if nothing repeats, or only a loop whose turns do not follow from each other."""
     if not len(schedule.launch.rows):
         return None
@@ -97,32 +91,6 @@ def layers_of(schedule: Schedule) -> Layers | None:
             if _run_in_turn(schedule, layers) and not _is_loop(schedule, layers):
                 return layers
     return None
-
-
-def wall_time(launch: Launch) -> Ints:
-    """First start to last end."""
-    kernel, size = launch.kernels.of_row, len(launch.kernels.names)
-    return max_by(kernel, launch.rows.end, size) - min_by(kernel, launch.rows.start, size)
-
-
-def wall_time_in_layer(schedule: Schedule) -> Ints:
-    """Each kernel's first start to last end: the median over the layers that have it, or else over the whole run."""
-    rows, kernels, layers = schedule.launch.rows, schedule.launch.kernels, layers_of(schedule)
-    size = len(kernels.names)
-    in_run = wall_time(schedule.launch)
-    if layers is None:
-        return in_run
-    row = np.flatnonzero(layers.of_task[rows.task] >= 0)
-    sample, cell = factorize(layers.of_task[rows.task[row]], kernels.of_row[row])
-    in_layer = max_by(cell, rows.end[row], len(sample)) - min_by(cell, rows.start[row], len(sample))
-    return fill_missing(median_by(kernels.of_row[row[sample]], in_layer, size), in_run)
-
-
-def layered_by(schedule: Schedule, pattern: str) -> Schedule:
-    """The same schedule, for all that builds on its layers, with those of `layers_by`."""
-    layered = copy(schedule)
-    layered.derived = {layers_of: layers_by(schedule, pattern)}
-    return layered
 
 
 def layers_by(schedule: Schedule, pattern: str) -> Layers:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.layers import layered_by, layers_of
+from swimlane.analysis.stretches.outline import layered_by, outline_of
 from swimlane.analysis.units import us
 from swimlane.model.errors import SwimlaneError
 
@@ -40,10 +40,10 @@ class Scope(Struct, frozen=True, kw_only=True):
     def stretch_in(self, schedule: Schedule) -> tuple[int, int] | None:
         """From when to when the window lasts in this launch, if it does."""
         if self.layer is not None:
-            layers = layers_of(schedule)
+            layers = outline_of(schedule).layers
             if layers is None or not 0 <= self.layer < len(layers):
                 return None
-            since, until = layers.bounds[self.layer : self.layer + 2].tolist()
+            since, until = layers.stretch(self.layer)
         else:
             since = max(self.from_ns or 0, schedule.run_start)
             until = schedule.run_end if self.to_ns is None else min(self.to_ns, schedule.run_end)
@@ -58,7 +58,7 @@ class Scope(Struct, frozen=True, kw_only=True):
                 f"The window lies outside {'the run' if len(spans) == 1 else 'every launch'}. Kernels run from "
                 f"{us(first):.2f} us to {us(last):.2f} us; choose --from and --to there."
             )
-        most = max(len(layers_of(schedule) or ()) for schedule in schedules)
+        most = max(len(outline_of(schedule).layers or ()) for schedule in schedules)
         if not most:
             return SwimlaneError(
                 "No layers were found, since nothing repeats. "

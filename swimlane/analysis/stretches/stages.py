@@ -10,11 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.occupancy import covering
-from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.stretches.families import families_of
-from swimlane.analysis.stretches.layers import layers_of
-from swimlane.analysis.stretches.sums import time_between
-from swimlane.analysis.stretches.tiling import Tiling
+from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.stretches.intervals import Tiling, time_between
 from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES
 
@@ -53,23 +50,7 @@ class _Rows(Struct, frozen=True, eq=False):
     family_names: list[str]
 
 
-@once_per_schedule
-def stages_of(schedule: Schedule) -> Stages:
-    """Those of the typical layer, or of the whole run if it has no layers."""
-    layers = layers_of(schedule)
-    if layers is None:
-        return stages_between(schedule, schedule.run_start, schedule.run_end)
-    return stages_of_layer(schedule, layers.typical)
-
-
-def stages_of_layer(schedule: Schedule, layer: int) -> Stages:
-    layers = layers_of(schedule)
-    assert layers is not None
-    stages = stages_between(schedule, int(layers.start[layer]), int(layers.end[layer]))
-    return Stages(stages.bounds, stages.families, layer)
-
-
-def stages_between(schedule: Schedule, since: int, until: int) -> Stages:
+def find_stages(schedule: Schedule, since: int, until: int) -> Stages:
     if until <= since:
         return Stages(np.array([since]), [])
     rows = _rows_between(schedule, since, until)

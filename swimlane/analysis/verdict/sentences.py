@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.figures.launch_figures import LaunchFigures
 from swimlane.analysis.figures.ledger import Ledger
-from swimlane.analysis.schedule.back_pressure import submission_anchor
+from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.schedule.waits import CAUSES
 from swimlane.analysis.simulation.advice.guidance import first_step
 from swimlane.analysis.verdict.shape import shape_evidence
 from swimlane.model.names import UNKNOWN_KERNEL

@@ -15,13 +15,12 @@ from swimlane.analysis.figures.scheduler import SchedulerFigures, overhead_share
 from swimlane.analysis.figures.stages import stage_figures
 from swimlane.analysis.figures.task_story import explain_task
 from swimlane.analysis.figures.utilization import core_uses, time_all_idle, utilization, work_per_core
-from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
 from swimlane.analysis.schedule.occupancy import Occupancy, occupancy
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.schedule.waits import time_by_cause
-from swimlane.analysis.stretches.clipping import clip_path
-from swimlane.analysis.stretches.layers import layers_of
-from swimlane.analysis.stretches.stages import Stages, stages_between, stages_of_layer
+from swimlane.analysis.stretches.intervals import clip_path
+from swimlane.analysis.stretches.outline import outline_of
+from swimlane.analysis.stretches.stages import Stages
 from swimlane.analysis.units import ratio, us
 from swimlane.analysis.windows.window import Window
 from swimlane.model.columns import Ints, count, order_by
@@ -48,7 +47,7 @@ def window_figures(window: Window, layer: int | None, task: str | int | None) ->
         static_path=None,
         overhead=overhead_shares(schedule, state),
         stages=stage_figures(whole, _stages(window, held)),
-        layers=layer_figures(whole, layers_of(whole), held),
+        layers=layer_figures(whole, outline_of(whole).layers, held),
         kernels=_kernels(window),
         tuning=[],
         cores=core_uses(schedule),
@@ -121,7 +120,7 @@ def _scheduler(window: Window, state: Occupancy | None) -> SchedulerFigures:
 
 
 def _layers_within(window: Window) -> Ints:
-    layers = layers_of(window.whole)
+    layers = outline_of(window.whole).layers
     if layers is None:
         return np.zeros(0, np.int64)
     return np.flatnonzero((layers.start >= window.since) & (layers.end <= window.until))
@@ -129,7 +128,7 @@ def _layers_within(window: Window) -> Ints:
 
 def _stages(window: Window, held: Ints) -> Stages:
     """Those of the window, or of its median layer if it holds several."""
-    layers = layers_of(window.whole)
+    layers = outline_of(window.whole).layers
     if layers is None or len(held) < 2:
-        return stages_between(window.whole, window.since, window.until)
-    return stages_of_layer(window.whole, int(held[order_by(layers.duration[held])[(len(held) - 1) // 2]]))
+        return outline_of(window.whole).stages_between(window.since, window.until)
+    return outline_of(window.whole).stages_of_layer(int(held[order_by(layers.duration[held])[(len(held) - 1) // 2]]))

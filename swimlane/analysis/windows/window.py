@@ -11,8 +11,8 @@ from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_time
-from swimlane.analysis.stretches.clipping import clip_intervals, clip_path, reaches_into
-from swimlane.analysis.stretches.layers import layers_of
+from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, reaches_into
+from swimlane.analysis.stretches.outline import outline_of
 from swimlane.model.columns import MISSING, Ints, lookup, marked, sum_by
 from swimlane.model.launch import Cores, Launch
 from swimlane.model.tables import Rows, Steps
@@ -109,7 +109,7 @@ class Window:
 
     def _schedule_of(self, launch: Launch) -> Schedule:
         schedule = Schedule(launch)
-        for fact in (doubts_about, trust_of, has_known_past, layers_of):
+        for fact in (doubts_about, trust_of, has_known_past, outline_of):
             schedule.derived[fact] = fact(self.whole)
         schedule.derived[starts_together] = starts_together(self.whole) & (schedule.row_count > 1)
         has_consumer = marked(len(launch.tasks), launch.edges.pred)

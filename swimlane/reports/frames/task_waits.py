@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait_boundaries
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.schedule.waits import CAUSES, wait_boundaries
 from swimlane.model.columns import marked, missing
 from swimlane.reports.frames.capture import as_micros, texts
 

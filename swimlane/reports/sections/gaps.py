@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from swimlane.analysis.figures.gaps import IdleGap
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import (
     Element,

@@ -9,7 +9,7 @@ import numpy as np
 
 from swimlane.analysis.figures.path import PathStep
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import (
     Column,

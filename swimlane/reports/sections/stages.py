@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.figures.stages import Stage, ThreadInStage
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import Column, Element, Heading, Medium, Place, Sentences, Table, micros, number, percent
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from swimlane.analysis.figures.task_story import Neighbour, TaskStory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.reports.page import (
     Element,
     Facts,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from swimlane.analysis.schedule.critical_path import observed_path
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path
 from swimlane.model.columns import MISSING
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Instant, Text

@@ -3,8 +3,9 @@
 import numpy as np
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.stretches.layers import Layers, layers_of
-from swimlane.analysis.stretches.stages import Stages, stages_of, stages_of_layer
+from swimlane.analysis.stretches.layers import Layers
+from swimlane.analysis.stretches.outline import outline_of
+from swimlane.analysis.stretches.stages import Stages
 from swimlane.model.columns import MISSING, marked
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Number, Text, Time
@@ -19,9 +20,9 @@ def draw_stretches(canvas: Canvas, schedule: Schedule) -> None:
 
     An overview has those of all layers, since they stand in for the kernels.
     """
-    layers = layers_of(schedule)
+    layers = outline_of(schedule).layers
     if layers is None:
-        _draw_stages(canvas, stages_of(schedule))
+        _draw_stages(canvas, outline_of(schedule).stages)
         return
     drawn = _draw_layers(canvas, layers)
     is_overview_of_one_launch = canvas.options.overviews and canvas.is_only_launch
@@ -29,7 +30,7 @@ def draw_stretches(canvas: Canvas, schedule: Schedule) -> None:
         outliers = [layer for layer in layers.outliers.tolist() if layer in drawn]
         drawn = {layers.typical, *outliers[:_LAYERS_WITH_STAGES]}
     for layer in sorted(drawn):
-        _draw_stages(canvas, stages_of_layer(schedule, layer))
+        _draw_stages(canvas, outline_of(schedule).stages_of_layer(layer))
 
 
 def _draw_layers(canvas: Canvas, layers: Layers) -> set[int]:

@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed, by_label
-from swimlane.analysis.stretches.layers import Layers, layers_of
-from swimlane.analysis.stretches.sums import time_between
+from swimlane.analysis.stretches.intervals import time_between
+from swimlane.analysis.stretches.layers import Layers
+from swimlane.analysis.stretches.outline import outline_of
 from swimlane.model.columns import Ints, missing, order_by
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview.binning import bin_edges
@@ -59,7 +60,7 @@ def _bin_edges(parts: Sequence[Placed], bins: int) -> Ints:
     if len(parts) > 1:
         repeats = np.append(np.sort(start), end.max())
     else:
-        layers = layers_of(parts[0].schedule)
+        layers = outline_of(parts[0].schedule).layers
         repeats = layers.bounds + parts[0].offset_ns if layers else missing(0)
     return bin_edges(int(start.min()), int(end.max()), repeats, bins)
 
@@ -90,7 +91,7 @@ class _Chooser:
             yield from self._within(part, f" of {title}")
 
     def _within(self, part: Placed, of_launch: str) -> Iterator[Excerpt]:
-        layers = layers_of(part.schedule)
+        layers = outline_of(part.schedule).layers
         excerpts = list(self._of_layers(part, layers)) if layers else []
         for excerpt in excerpts or self._of_stretches(part):
             yield replace(excerpt, title=excerpt.title + of_launch)

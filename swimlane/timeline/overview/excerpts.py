@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.stretches.clipping import reaches_into
+from swimlane.analysis.stretches.intervals import reaches_into
 from swimlane.model.columns import Ints, Mask
 
 

@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import swimlane
-from swimlane.analysis.bounds.ideal import ideal_schedule
-from swimlane.analysis.bounds.list_scheduler import list_schedule
+from swimlane.analysis.bounds.ideal import ideal_schedule, list_schedule
 from swimlane.analysis.bounds.lower import lower_bound
 from swimlane.analysis.bounds.workload import workload_of
 from swimlane.api.capture import run_of

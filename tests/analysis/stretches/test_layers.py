@@ -3,7 +3,8 @@ import random
 import pytest
 
 from swimlane import SwimlaneError
-from swimlane.analysis.stretches.layers import layers_by, layers_of
+from swimlane.analysis.stretches.layers import layers_by
+from swimlane.analysis.stretches.outline import outline_of
 from tests.support.captures import EXAMPLE_CAPTURES, REAL_CAPTURES, listed, make, row
 from tests.support.models import ATTENTION, DENSE, EXPERTS, GAP_US, NORM, Step, model, schedule_of, slowed
 
@@ -50,7 +51,7 @@ def bounds_us(layers):
 @pytest.mark.parametrize("name", MODELS)
 def test_layers_begin_where_the_model_says(tmp_path, name, graph):
     begins = model(tmp_path, MODELS[name], jitter=0.1, graph=graph)
-    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+    assert bounds_us(outline_of(schedule_of(tmp_path)).layers) == pytest.approx(begins, abs=0.01)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -58,41 +59,41 @@ def test_the_one_slow_layer_is_the_one_outlier_though_the_other_kind_is_slower_s
     layers = [DENSE] * 8 + [EXPERTS] * 12
     layers[5] = slowed(DENSE, "attention", 55)
     model(tmp_path, layers, jitter=0.1, seed=seed)
-    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == [5]
+    assert outline_of(schedule_of(tmp_path)).layers.outliers.tolist() == [5]
 
 
 @pytest.mark.parametrize("count", [2, 3, 5, 9, 30])
 def test_jitter_alone_makes_no_outlier(tmp_path, count):
     model(tmp_path, [DENSE] * count, jitter=0.15, seed=count)
-    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == []
+    assert outline_of(schedule_of(tmp_path)).layers.outliers.tolist() == []
 
 
 def test_a_layer_that_a_kernel_of_its_own_slows_is_an_outlier(tmp_path):
     model(tmp_path, [*[DENSE] * 4, [*DENSE[:-1], Step("spill", 200), DENSE[-1]], *[DENSE] * 4])
-    assert layers_of(schedule_of(tmp_path)).outliers.tolist() == [4]
+    assert outline_of(schedule_of(tmp_path)).layers.outliers.tolist() == [4]
 
 
 def test_a_prologue_may_use_a_kernel_of_the_layers(tmp_path):
     layer = [NORM, Step("attention", 50), Step("mlp", 60)]
     begins = model(tmp_path, [layer] * 6, prologue=[NORM, Step("embed", 30)])
-    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+    assert bounds_us(outline_of(schedule_of(tmp_path)).layers) == pytest.approx(begins, abs=0.01)
 
 
 def test_tasks_that_run_far_ahead_of_their_layer_move_no_bound(tmp_path):
     begins = model(tmp_path, [[Step("prefetch", 3, aside=True), *DENSE]] * 8)
-    assert bounds_us(layers_of(schedule_of(tmp_path))) == pytest.approx(begins, abs=0.01)
+    assert bounds_us(outline_of(schedule_of(tmp_path)).layers) == pytest.approx(begins, abs=0.01)
 
 
 def test_a_task_that_lingers_beside_later_layers_moves_no_bound(tmp_path):
     layers = [[NORM, Step("log", 1, aside=True), *DENSE[1:]]] * 8
     layers[-3] = slowed(layers[-3], "log", 1900)
     begins = model(tmp_path, layers)
-    assert bounds_us(layers_of(schedule_of(tmp_path)))[:-2] == pytest.approx(begins[:-2], abs=GAP_US)
+    assert bounds_us(outline_of(schedule_of(tmp_path)).layers)[:-2] == pytest.approx(begins[:-2], abs=GAP_US)
 
 
 @pytest.mark.parametrize("capture", EXAMPLE_CAPTURES + REAL_CAPTURES, ids=lambda path: path.name)
 def test_one_layer_and_loops_over_blocks_are_no_layers(capture):
-    assert layers_of(schedule_of(capture)) is None
+    assert outline_of(schedule_of(capture)).layers is None
 
 
 @pytest.mark.parametrize("kernels", [3, 5, 12])
@@ -100,12 +101,12 @@ def test_kernels_in_random_order_are_no_layers(tmp_path, kernels):
     chance = random.Random(kernels)
     for _ in range(10):
         model(tmp_path, [[Step(f"k{chance.randrange(kernels)}x", 10) for _ in range(80)]])
-        assert layers_of(schedule_of(tmp_path)) is None
+        assert outline_of(schedule_of(tmp_path)).layers is None
 
 
 def test_a_serial_loop_inside_one_layer_is_no_layers(tmp_path):
     model(tmp_path, [[*DENSE, *INNER_LOOP * 40, Step("router", 5), Step("expert", 20)]])
-    assert layers_of(schedule_of(tmp_path)) is None
+    assert outline_of(schedule_of(tmp_path)).layers is None
 
 
 def test_batches_that_only_happen_to_run_in_turn_are_no_layers(tmp_path):
@@ -113,7 +114,7 @@ def test_batches_that_only_happen_to_run_in_turn_are_no_layers(tmp_path):
     edges = [(0 if task % 2 else task - 1, task) for task in range(1, 21)]
     tasks = [listed(0, 0)] + [listed(task, 1 + task % 2) for task in range(1, 21)]
     make(tmp_path, [row(0, 0, 1, 9), *rows], edges, tasks=tasks)
-    assert layers_of(schedule_of(tmp_path)) is None
+    assert outline_of(schedule_of(tmp_path)).layers is None
 
 
 def test_a_given_kernel_marks_the_layers_once_for_each_burst(tmp_path):

@@ -9,10 +9,9 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import Hold
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
 from swimlane.analysis.simulation.changes.options import Changes
-from swimlane.analysis.stretches.families import families_of
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, Mask, order_by, place_in_run, sum_by
 from swimlane.model.names import UNKNOWN_KERNEL

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.chip import chip_of
+from swimlane.analysis.schedule.holds import submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.advice.block_counts import block_candidates

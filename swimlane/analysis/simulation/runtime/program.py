@@ -5,11 +5,9 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.back_pressure import submission_anchor, submission_time
-from swimlane.analysis.schedule.blocks import block_of_row
 from swimlane.analysis.schedule.chip import NO_CORE, ON_AIC, ON_AIV, ON_BOTH_AIV, SLOTS, Chip, chip_of, slots_of
-from swimlane.analysis.schedule.holds import is_staged, starts_together
-from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_anchor, submission_time
+from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
 from swimlane.analysis.schedule.staging import may_be_staged
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs

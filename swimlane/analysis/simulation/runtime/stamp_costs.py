@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.back_pressure import submission_time
 from swimlane.analysis.schedule.chip import row_threads
-from swimlane.analysis.schedule.holds import is_staged, starts_together
+from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, usual, without_outliers

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.stretches.layers import Layers, layers_of
-from swimlane.analysis.stretches.stages import stages_between
+from swimlane.analysis.stretches.layers import Layers
+from swimlane.analysis.stretches.outline import outline_of
 from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch, Tone
 from swimlane.reports.html.wording import shortened, signed_duration
 
@@ -22,7 +22,7 @@ def with_bands(panel: Panel) -> Panel:
     """Its launches, and the main one's layers and stages."""
     main = panel.main
     bands = [Band("Launches", list(_launch_marks(panel)))] if len(panel.launches) > 1 else []
-    layers = layers_of(main.schedule)
+    layers = outline_of(main.schedule).layers
     if layers is None:
         stage_marks = _stage_marks(main, (main.schedule.run_start, main.schedule.run_end))
         return replace(panel, bands=[*bands, Band("Stages", list(stage_marks))])
@@ -66,7 +66,7 @@ def _launch_marks(panel: Panel) -> Iterator[Mark]:
 
 
 def _stage_marks(launch: Placed, stretch: Stretch) -> Iterator[Mark]:
-    stages = stages_between(launch.schedule, *stretch)
+    stages = outline_of(launch.schedule).stages_between(*stretch)
     for start, end, name in zip(stages.start.tolist(), stages.end.tolist(), map(shortened, stages.names), strict=True):
         yield Mark(start + launch.offset_ns, end + launch.offset_ns, name, f"Stage: {name}")
 

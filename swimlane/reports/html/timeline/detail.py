@@ -7,11 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import has_known_past
-from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.critical_path import observed_path, wait_boundaries
 from swimlane.analysis.schedule.holds import is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.schedule.waits import wait_boundaries
 from swimlane.model.columns import Ints, Mask, marked, missing, pick
 
 

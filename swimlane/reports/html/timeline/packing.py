@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from swimlane.analysis.contents.binning import kernel_busy_ns
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.schedule.waits import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
