@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from swimlane.loaders.names.kernel_config import read_kernel_config
-from swimlane.pipeline.arguments import PathLike, as_path
+from swimlane.pipeline.options import PathLike, as_path
 from swimlane.pipeline.run import load_run
 from swimlane.reports.runtime_form import runtime_form
 
@@ -13,7 +13,7 @@ __all__ = ["load_kernel_config", "read_perf_data"]
 
 def read_perf_data(filepath: PathLike) -> dict[str, Any]:
     """A records file as joined rows in microseconds, with kernel ids resolved. Bad input raises a `ValueError`."""
-    run = load_run(filepath, {})
+    run = load_run(filepath)
     if damaged := sum(len(schedule.launch.damaged_rows) for schedule in run.schedules):
         warnings.warn(f"{filepath}: {damaged} damaged rows are left out; `swimlane validate` says why.", stacklevel=2)
     return runtime_form(run.recordings)

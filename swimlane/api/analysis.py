@@ -14,7 +14,7 @@ from swimlane.analysis.windows.window import Window
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import InputOptions, PathLike, WindowOptions, as_path, parse_scope
+from swimlane.pipeline.options import AnalysisOptions, PathLike, as_path, inputs_and_scope
 from swimlane.pipeline.run import Run
 from swimlane.reports.page import Medium
 from swimlane.reports.sections.caveats import warnings_section
@@ -127,11 +127,7 @@ def analyze(
     *,
     what_if: Mapping[str, float] | None = None,
     task: str | int | None = None,
-    from_time: str | float | None = None,
-    to_time: str | float | None = None,
-    layer: int | None = None,
-    layer_by: str | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Analysis:
     """Say where the time of a run went.
 
@@ -140,8 +136,8 @@ def analyze(
     `layer` from 0, clip the figures to that window. `layer_by` names the kernel with which each layer begins.
     The other options are `load`'s.
     """
-    scope = parse_scope(WindowOptions(from_time=from_time, to_time=to_time, layer=layer, layer_by=layer_by))
-    run = run_of(capture, options).with_layers(scope)
+    inputs, scope = inputs_and_scope(options)
+    run = run_of(capture, inputs).with_layers(scope)
     return Analysis(run, summary_of(run, what_if, task, scope))
 
 

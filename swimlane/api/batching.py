@@ -10,7 +10,7 @@ from swimlane.batches.job import stored_kernels
 from swimlane.batches.lines import KernelLine, RunLine
 from swimlane.batches.runner import run_batch
 from swimlane.model.defaults import BATCH_FOLDER
-from swimlane.pipeline.arguments import PathLike, TraceOptions, as_path
+from swimlane.pipeline.options import PathLike, TraceOptions, as_path, parse_drawing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +36,9 @@ def batch(
     """
     from swimlane.reports.frames.records import records_frame
 
+    drawing = parse_drawing(options)
     lines = run_batch(
-        roots, as_path(output_dir), options, executor=executor, jobs=jobs, format=format, force=force, progress=progress
+        roots, as_path(output_dir), drawing, executor=executor, jobs=jobs, format=format, force=force, progress=progress
     )
     return records_frame(RunLine, lines)
 

@@ -11,7 +11,16 @@ import msgspec
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
-from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path, refuse_unknown
+from swimlane.pipeline.options import (
+    AS_FOUND,
+    InputOptions,
+    Inputs,
+    PathLike,
+    TraceOptions,
+    as_path,
+    parse_drawing,
+    parse_inputs,
+)
 from swimlane.pipeline.run import Run, load_run
 
 if TYPE_CHECKING:
@@ -109,7 +118,7 @@ class Capture:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
         from swimlane.viewer.button import perfetto_button
 
-        return perfetto_button(self._run, ui_url, options)
+        return perfetto_button(self._run, ui_url, parse_drawing(options))
 
     def __repr__(self) -> str:
         rows = sum(len(schedule.launch.rows) for schedule in self._run.schedules)
@@ -128,40 +137,22 @@ class Capture:
         return capture_frame(name, self._run.placed)
 
 
-def load(
-    path: PathLike | None = None,
-    *,
-    deps_json: PathLike | None = None,
-    func_names: PathLike | None = None,
-    kernel_config: PathLike | None = None,
-    launch: int | None = None,
-    rank: str | None = None,
-    collectives: Names | None = None,
-) -> Capture:
+def load(path: PathLike | None = None, **options: Unpack[InputOptions]) -> Capture:
     """Read a records file of any generation, or its folder, or a folder of ranks.
 
     Without a path, take the newest capture under `outputs/` or `build_output/`. The graph and the kernel names are
     found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0,
     and `rank` one chip. `collectives` are kernels that all ranks leave together, besides those with a usual name.
     """
-    options = InputOptions(
-        deps_json=deps_json,
-        func_names=func_names,
-        kernel_config=kernel_config,
-        launch=launch,
-        rank=rank,
-        collectives=collectives,
-    )
-    return Capture(load_run(path, options))
+    return Capture(load_run(path, parse_inputs(options)))
 
 
-def run_of(capture: Capture | PathLike | None, options: InputOptions | None = None) -> Run:
+def run_of(capture: Capture | PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
     """What lies behind a capture or a path."""
     if not isinstance(capture, Capture):
-        return load_run(capture, options or {})
-    refuse_unknown(options or {}, InputOptions)
-    if given := [name for name, value in (options or {}).items() if value is not None]:
-        raise SwimlaneError(f"The capture is already loaded; give {given[0]} to swimlane.load.")
+        return load_run(capture, inputs)
+    if inputs.given:
+        raise SwimlaneError(f"The capture is already loaded; give {inputs.given[0]} to swimlane.load.")
     return capture._run
 
 

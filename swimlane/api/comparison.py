@@ -21,7 +21,17 @@ from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import InputOptions, Names, PathLike, TraceOptions, as_path
+from swimlane.pipeline.options import (
+    AS_FOUND,
+    Drawing,
+    Inputs,
+    Names,
+    PathLike,
+    TraceOptions,
+    as_path,
+    parse_drawing,
+    parse_inputs,
+)
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.comparison import comparison_page
@@ -37,7 +47,7 @@ Runs: TypeAlias = Capture | PathLike | Iterable[Capture | PathLike]
 class Repeats:
     """One side of a comparison. Its runs are loaded one at a time, in natural order, and only their outlines kept."""
 
-    def __init__(self, name: str, runs: Runs, options: InputOptions | None = None) -> None:
+    def __init__(self, name: str, runs: Runs, options: Inputs = AS_FOUND) -> None:
         self.name = name
         self._options = options
         self.repeats: dict[str, Repeat] = {}
@@ -138,7 +148,7 @@ class Comparison:
 
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the median run of each side into one trace, base above new. Options are `swimlane.convert`'s."""
-        return write_pair(self._base, self._new, output, options)
+        return write_pair(self._base, self._new, output, parse_drawing(options))
 
     def __str__(self) -> str:
         return as_text(comparison_page(self._change))
@@ -160,7 +170,7 @@ def compare(
     With `paired`, the i-th runs of the two sides, in natural order of their names, were made one after the other.
     `rank` and `collectives` are `load`'s.
     """
-    options = InputOptions(rank=rank, collectives=collectives)
+    options = parse_inputs({"rank": rank, "collectives": collectives})
     return Comparison(Repeats("base", base, options), Repeats("new", new, options), paired=paired)
 
 
@@ -174,7 +184,7 @@ def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Chan
     return change(sides[0], sides[1], merge_findings(base.findings + new.findings), paired=paired)
 
 
-def write_pair(base: Repeats, new: Repeats, output: PathLike, options: TraceOptions) -> Trace:
+def write_pair(base: Repeats, new: Repeats, output: PathLike, drawing: Drawing) -> Trace:
     sides = {"base": base.typical(), "new": new.typical()}
     parts = [replace(part, label=f"{name} {part.label}".strip()) for name, run in sides.items() for part in run.placed]
-    return write_trace(parts, trace_path(output, Path()), options, base.inputs + new.inputs)
+    return write_trace(parts, trace_path(output, Path()), drawing, base.inputs + new.inputs)

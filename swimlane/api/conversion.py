@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from swimlane.api.capture import Capture, run_of
-from swimlane.pipeline.arguments import ConvertOptions, PathLike, parse_trace_options, split_options
+from swimlane.pipeline.options import ConvertOptions, PathLike, inputs_and_drawing
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ def convert(
     - `layer`: only this layer, from 0. `layer_by`: the kernel with which each layer begins.
     - `kernels`, `cores`, `views`: keep only these.
     """
-    inputs, drawing = split_options(options)
-    parse_trace_options(drawing)
+    inputs, drawing = inputs_and_drawing(options)
     run = run_of(capture, inputs)
     trace = write_trace(
         run.placed, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs

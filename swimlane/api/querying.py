@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from swimlane.api.capture import Capture, run_of
-from swimlane.pipeline.arguments import InputOptions, PathLike, as_path, refuse_unknown
+from swimlane.pipeline.options import InputOptions, PathLike, as_path, parse_inputs
 from swimlane.viewer.source import is_finished_trace, temporary_trace
 from swimlane.viewer.sql import QUERIED_FORMAT, find_shell, run_query
 
@@ -24,13 +24,13 @@ def query(
     """
     import pandas as pd
 
-    refuse_unknown(options, InputOptions)
+    inputs = parse_inputs(options)
     shell = find_shell(perfetto_shell)
     with ExitStack() as stack:
-        if not isinstance(source, Capture) and is_finished_trace(as_path(source), options):
+        if not isinstance(source, Capture) and is_finished_trace(as_path(source), inputs):
             trace = as_path(source)
         else:
-            trace = stack.enter_context(temporary_trace(run_of(source, options), QUERIED_FORMAT, {})).path
+            trace = stack.enter_context(temporary_trace(run_of(source, inputs), QUERIED_FORMAT)).path
         header, rows = run_query(trace, sql, shell)
     columns = {at: _column([row[at] for row in rows]) for at in range(len(header))}  # by place: names may repeat
     return pd.DataFrame(columns).set_axis(header, axis="columns")

@@ -11,8 +11,8 @@ from swimlane.api.analysis import summary_of
 from swimlane.api.capture import Capture, run_of
 from swimlane.api.comparison import Repeats, Runs, change_between
 from swimlane.model.errors import UsageError
-from swimlane.pipeline.arguments import InputOptions, PathLike, WindowOptions, parse_scope
 from swimlane.pipeline.destination import output_path, settle_path
+from swimlane.pipeline.options import AnalysisOptions, Inputs, PathLike, inputs_and_scope
 from swimlane.pipeline.origin import as_html_comment, origin_of
 from swimlane.pipeline.run import Run
 from swimlane.reports.html.report import Base, Subject, report_html
@@ -29,23 +29,23 @@ def report(
     output: PathLike | None = None,
     *,
     base: Runs | None = None,
-    from_time: str | float | None = None,
-    to_time: str | float | None = None,
-    layer: int | None = None,
-    layer_by: str | None = None,
-    **options: Unpack[InputOptions],
+    **options: Unpack[AnalysisOptions],
 ) -> Path:
     """Write one self-contained HTML file, by default `swimlane_report.html` beside the capture.
 
     With `base`, the report opens with the comparison against it, and `capture` may be a folder of repeats.
     The window and `layer_by` are `analyze`'s, and the other options `load`'s.
     """
-    scope = parse_scope(WindowOptions(from_time=from_time, to_time=to_time, layer=layer, layer_by=layer_by))
+    inputs, scope = inputs_and_scope(options)
     if base is None:
-        return write_report(run_of(capture, options), output, scope=scope)
+        return write_report(run_of(capture, inputs), output, scope=scope)
+    return write_comparison(base, capture, output, inputs, scope)
+
+
+def write_comparison(base: Runs, capture: Runs, output: PathLike | None, inputs: Inputs, scope: Scope) -> Path:
     if scope != WHOLE_RUN:
         raise UsageError("A comparison is of whole runs. Leave out --from, --to, --layer and --layer-by, or --base.")
-    if any(value is not None for value in options.values()):
+    if inputs.given:
         raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
     before, after = Repeats("base", base), Repeats("new", capture)
     typical_base = before.typical()

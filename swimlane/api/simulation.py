@@ -17,7 +17,7 @@ from swimlane.analysis.simulation.runtime.as_launch import as_launch
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import FindingKind, make_finding
-from swimlane.pipeline.arguments import InputOptions, PathLike, TraceOptions
+from swimlane.pipeline.options import Drawing, InputOptions, PathLike, TraceOptions, parse_drawing, parse_inputs
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.page import Element
@@ -91,8 +91,11 @@ class Simulation:
 
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the recorded run above the predicted one in one trace. Options are `swimlane.convert`'s."""
+        return self._write(output, parse_drawing(options))
+
+    def _write(self, output: PathLike, drawing: Drawing) -> Trace:
         parts = [replace(self._placed, label=_RECORDED, offset_ns=0), *run_of(self.predicted).placed]
-        return write_trace(parts, trace_path(output, self._run.folder), options, self._run.inputs)
+        return write_trace(parts, trace_path(output, self._run.folder), drawing, self._run.inputs)
 
     def _page(self, *, verbose: bool = False) -> Iterator[Element]:
         return prediction_page(self._prediction, names_launch=len(self._run.placed) > 1, verbose=verbose)
@@ -138,7 +141,7 @@ def simulate(
         early=[early] if isinstance(early, str) else list(early),
         cores=as_dict("cores", cores),
     )
-    return Simulation(run_of(capture, options), changes)
+    return Simulation(run_of(capture, parse_inputs(options)), changes)
 
 
 def _as_texts(pairs: Pairs, separator: str) -> list[str]:

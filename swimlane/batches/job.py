@@ -17,7 +17,7 @@ from swimlane.loaders.folders.companions import nearby_files
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import TraceOptions
+from swimlane.pipeline.options import Drawing
 from swimlane.pipeline.run import load_run
 from swimlane.pipeline.tracing import write_trace
 from swimlane.writers.output import write_file
@@ -53,14 +53,14 @@ class Job(Struct, frozen=True):
 
     records: Path
     trace: Path
-    options: TraceOptions
+    drawing: Drawing
 
     def failed(self, problem: str) -> Outcome:
         return Outcome(RunLine(path=valid_text(self.records), error=valid_text(problem)))
 
     def fingerprint(self) -> str:
         files = [(str(path), _stamp(path), _access(path)) for path in (self.records, *nearby_files(self.records))]
-        return sha256(ascii((_CODE, sorted(self.options.items()), files)).encode()).hexdigest()
+        return sha256(ascii((_CODE, self.drawing, files)).encode()).hexdigest()
 
     def finished_earlier(self) -> Outcome | None:
         state = _read_state(self.trace)
@@ -117,9 +117,9 @@ def run_job(job: Job) -> Outcome:
 
 
 def _convert(job: Job) -> Outcome:
-    run = load_run(job.records, {})
+    run = load_run(job.records)
     path = valid_text(job.records)
-    write_trace(run.placed, job.trace, job.options, run.inputs)
+    write_trace(run.placed, job.trace, job.drawing, run.inputs)
     whole = profile(run.schedules)
     figures = within_layers(whole, run.schedules) or whole
     setting = run.recordings[0].setting

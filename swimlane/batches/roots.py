@@ -14,7 +14,7 @@ from swimlane.loaders.folders.walk import natural_order
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import PathLike, as_path
+from swimlane.pipeline.options import PathLike, as_path
 
 
 class Found(NamedTuple):

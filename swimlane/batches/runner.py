@@ -13,8 +13,8 @@ from swimlane.batches.pool import default_workers, on_executor, on_processes
 from swimlane.batches.roots import find_captures
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import PathLike, TraceOptions, as_list, parse_trace_options
 from swimlane.pipeline.destination import refuse_foreign_table
+from swimlane.pipeline.options import Drawing, PathLike
 from swimlane.reports.csv import as_csv
 from swimlane.reports.progress import progress_bar
 from swimlane.writers.output import prepare_folder, remove_partials, write_file
@@ -27,7 +27,7 @@ _KERNELS = "kernels.csv"
 def run_batch(
     roots: PathLike | Iterable[PathLike],
     folder: Path,
-    options: TraceOptions,
+    drawing: Drawing,
     *,
     executor: Executor | None = None,
     jobs: int | None,
@@ -40,14 +40,13 @@ def run_batch(
         raise UsageError(f"'{format}' is not a trace format. Choose from: {', '.join(FORMATS)}.")
     if jobs is not None and jobs < 1:
         raise UsageError("The number of jobs must be at least 1.")
-    options = _spell_canonically(options)
     captures, problems, notes = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
     if tell_notes:
         tell_notes(notes)
     folder = prepare_folder(folder).resolve()
     refuse_foreign_table(folder / _SUMMARY, RunLine.__struct_fields__)
     refuse_foreign_table(folder / _KERNELS, KernelLine.__struct_fields__)
-    work = [Job(records, folder / trace_name(records, f".{format}"), options) for records in captures]
+    work = [Job(records, folder / trace_name(records, f".{format}"), drawing) for records in captures]
     remove_partials(folder, (job.trace.name for job in work))
     outcomes = _do(work, executor, jobs or default_workers(), force=force, progress=progress) + problems
     # A trace is as private as all the files of its capture.
@@ -74,19 +73,3 @@ def _write_tables(outcomes: Sequence[Outcome], folder: Path, sources: Sequence[P
     write_file(folder / _SUMMARY, [as_csv(RunLine.__struct_fields__, runs)], inputs=sources)
     kernels = (astuple(kernel) for outcome in outcomes for kernel in outcome.kernels)
     write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)], inputs=sources)
-
-
-def _spell_canonically(options: TraceOptions) -> TraceOptions:
-    """One spelling for each choice, so that a command and a notebook find each other's work up to date."""
-    general = parse_trace_options(options)
-    return TraceOptions(
-        arrows=general.arrows,
-        overhead=general.overhead,
-        from_time=None if general.from_ns is None else f"{general.from_ns}ns",
-        to_time=None if general.to_ns is None else f"{general.to_ns}ns",
-        layer=options.get("layer"),
-        layer_by=options.get("layer_by"),
-        kernels=sorted(as_list(options.get("kernels", ()))),
-        cores=sorted(general.cores),
-        views=sorted(view.option for view in general.views),
-    )

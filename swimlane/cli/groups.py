@@ -10,19 +10,26 @@ from typer.models import OptionInfo
 class OptionGroup:
     """Goes into a parameter's `Annotated`. Its options' names are the keywords of the Python API."""
 
-    def __init__(self, *parameters: Parameter) -> None:
+    def __init__(self, parser: str, *parameters: Parameter) -> None:
+        """`parser` names a function of `pipeline.options`, which `--help` has no time to import."""
+        self._parser = parser
         self.parameters = parameters
 
     def only(self, *names: str) -> "OptionGroup":
-        return OptionGroup(*(each for each in self.parameters if each.name in names))
+        return OptionGroup(self._parser, *(each for each in self.parameters if each.name in names))
 
     def without(self, *names: str) -> "OptionGroup":
-        return OptionGroup(*(each for each in self.parameters if each.name not in names))
+        return OptionGroup(self._parser, *(each for each in self.parameters if each.name not in names))
 
-    def take_from(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Remove the group's arguments, and return those that are not at their default."""
-        values = {each.name: arguments.pop(each.name) for each in self.parameters}
-        return {each.name: values[each.name] for each in self.parameters if values[each.name] != each.default}
+    def with_default(self, name: str, default: object) -> "OptionGroup":
+        changed = (each.replace(default=default) if each.name == name else each for each in self.parameters)
+        return OptionGroup(self._parser, *changed)
+
+    def take_from(self, arguments: dict[str, Any]) -> object:
+        """Remove the group's arguments, and return the value that they stand for."""
+        from swimlane.pipeline import options
+
+        return getattr(options, self._parser)({each.name: arguments.pop(each.name) for each in self.parameters})
 
 
 def member(name: str, kind: object, option: OptionInfo, default: object = None) -> Parameter:

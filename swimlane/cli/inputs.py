@@ -7,7 +7,7 @@ from pathlib import Path
 from swimlane.cli.console import tell
 from swimlane.loaders.folders.discovery import newest_capture
 from swimlane.model.findings import Finding
-from swimlane.pipeline.arguments import InputOptions, TraceOptions
+from swimlane.pipeline.options import IN_FULL, Drawing, Inputs
 from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.progress import ShowProgress, progress_bar
 
@@ -23,12 +23,12 @@ def given_or_newest(capture: Path | None) -> Path:
 
 
 @contextmanager
-def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Run, ShowProgress]]:
+def working_on(capture: Path | None, inputs: Inputs) -> Iterator[tuple[Run, ShowProgress]]:
     """The loaded capture, under a progress bar if it is large."""
     capture = given_or_newest(capture)
     with progress_bar(_is_large(capture)) as progress:
         progress("Reading", 0, None)
-        run = load_run(capture, options)
+        run = load_run(capture, inputs)
         progress("Checking", 0, None)
         run.findings  # noqa: B018 - worked out while the bar shows
         yield run, progress
@@ -36,12 +36,12 @@ def working_on(capture: Path | None, options: InputOptions) -> Iterator[tuple[Ru
 
 @contextmanager
 def trace_of(
-    source: Path | None, suffix: str, inputs: InputOptions, drawing: TraceOptions
+    source: Path | None, suffix: str, inputs: Inputs, drawing: Drawing = IN_FULL
 ) -> Iterator[tuple[Path, list[Finding]]]:
     """A finished trace as it is, or a capture's temporary trace and findings."""
     from swimlane.viewer.source import is_finished_trace, temporary_trace
 
-    if source and is_finished_trace(source, {**inputs, **drawing}):
+    if source and is_finished_trace(source, inputs, drawing):
         yield source, []
         return
     with ExitStack() as stack:  # the trace outlives the progress bar

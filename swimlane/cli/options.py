@@ -9,13 +9,15 @@ from typer import Argument, Option
 from swimlane.cli.groups import OptionGroup, member
 
 if TYPE_CHECKING:
-    from swimlane.pipeline.arguments import InputOptions, TraceOptions, WindowOptions
+    from swimlane.analysis.stretches.scope import Scope
+    from swimlane.pipeline import options as parsed
 
 _input = partial(Option, rich_help_panel="Inputs", readable=False)
 _where = partial(Option, rich_help_panel="Where in time")
 _drawing = partial(Option, rich_help_panel="What to draw")
 
 _INPUTS = OptionGroup(
+    "parse_inputs",
     member(
         "deps_json",
         Path | None,
@@ -52,11 +54,13 @@ _LAYERS = (
     ),
 )
 _WINDOW = OptionGroup(
+    "parse_scope",
     member("from_time", str | None, _where("--from", metavar="TIME", help="Only from this time on, such as 250us.")),
     member("to_time", str | None, _where("--to", metavar="TIME", help="Only until this time, such as 1.5ms.")),
     *_LAYERS,
 )
 _DRAWING = OptionGroup(
+    "parse_drawing",
     member(
         "arrows",
         Literal["all", "gating", "critical", "none"],
@@ -72,6 +76,7 @@ _DRAWING = OptionGroup(
             help="Outline the run, and draw only typical and slow parts in full. Default: only in open, by size.",
             show_default=False,
         ),
+        default=False,
     ),
     member(
         "from_time",
@@ -107,13 +112,13 @@ _DRAWING = OptionGroup(
     ),
 )
 
-Inputs = Annotated["InputOptions", _INPUTS]
-# The launches of a file share their graph.
-GraphInputs = Annotated["InputOptions", _INPUTS.without("collectives")]  # a graph is one rank's
-RankInputs = Annotated["InputOptions", _INPUTS.only("rank", "collectives")]
-Window = Annotated["WindowOptions", _WINDOW]
-Drawing = Annotated["TraceOptions", _DRAWING]
-PairDrawing = Annotated["TraceOptions", _DRAWING.only("arrows", "overhead")]
+Inputs = Annotated["parsed.Inputs", _INPUTS]
+GraphInputs = Annotated["parsed.Inputs", _INPUTS.without("collectives")]  # a graph is one rank's
+RankInputs = Annotated["parsed.Inputs", _INPUTS.only("rank", "collectives")]
+Window = Annotated["Scope", _WINDOW]
+Drawing = Annotated["parsed.Drawing", _DRAWING]
+DrawingBySize = Annotated["parsed.Drawing", _DRAWING.with_default("overview", None)]
+PairDrawing = Annotated["parsed.Drawing", _DRAWING.only("arrows", "overhead")]
 
 CaptureArgument = Annotated[
     Path | None,

@@ -16,7 +16,7 @@ from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.paths import format_suffix
 from swimlane.model.trace_notes import OPENING, Origin
-from swimlane.pipeline.arguments import PathLike, as_path
+from swimlane.pipeline.options import PathLike, as_path
 from swimlane.pipeline.origin import supersedes
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')

@@ -20,9 +20,9 @@ from swimlane.model.findings import Finding, FindingKind, make_finding, merge_fi
 from swimlane.model.paths import format_suffix
 from swimlane.model.tables import Edges, EdgeSource, edge_source_names
 from swimlane.model.tensors import EdgeReason
-from swimlane.pipeline.arguments import InputOptions
 from swimlane.pipeline.destination import refuse_input
-from swimlane.pipeline.run import Run, companions_of, load_run
+from swimlane.pipeline.options import Inputs
+from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.graph import graphviz
 from swimlane.reports.graph.dot import as_dot
 from swimlane.reports.graph.listing import summary_page, view_page
@@ -60,16 +60,16 @@ def graph_format(output: Path, options: ViewOptions) -> str:
 class Graph:
     """The graph with the rows of the first launch, or of the one that was asked for."""
 
-    def __init__(self, path: Path, inputs: InputOptions) -> None:
+    def __init__(self, path: Path, inputs: Inputs) -> None:
         if lone := lone_graph_file(path):
-            self._run = Run(lone, [load_lone_graph(lone, companions_of(inputs))], [])
+            self._run = Run(lone, [load_lone_graph(lone, inputs)], [])
         else:
             self._run = load_run(path, inputs)
         recording, self._schedule = self._run.placed[0].recording, self._run.placed[0].schedule
         self._file = recording.files.graph
         is_split = any(finding.code == FindingKind.GRAPH_SPLIT.code for finding in recording.findings)
-        if is_split and self._file and inputs.get("launch") is None:  # no launch holds the whole graph
-            self._schedule = Schedule(load_lone_graph(self._file, companions_of(inputs)).launches[0])
+        if is_split and self._file and inputs.launch is None:  # no launch holds the whole graph
+            self._schedule = Schedule(load_lone_graph(self._file, inputs).launches[0])
         self._launch = self._schedule.launch
         if len(self._run.recordings) > 1 and recording.files.records.parent != path:
             raise SwimlaneError(

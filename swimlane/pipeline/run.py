@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import gc
-import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,14 +20,14 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.decoding.files import read_bytes
-from swimlane.loaders.folders.companions import Companions, nearby_files
+from swimlane.loaders.folders.companions import nearby_files
 from swimlane.loaders.folders.discovery import RunFiles, find_capture, newest_capture
 from swimlane.loaders.folders.file_names import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
-from swimlane.pipeline.arguments import InputOptions, PathLike, as_list, as_path, refuse_unknown
+from swimlane.pipeline.options import AS_FOUND, Inputs, PathLike, as_path
 from swimlane.pipeline.scoping import layer_parts
 
 if TYPE_CHECKING:
@@ -129,31 +128,24 @@ class Run:
         return self.recordings[0].files.records.parent if not self.recordings[0].label else self.path
 
 
-def load_run(path: PathLike | None, options: InputOptions) -> Run:
-    refuse_unknown(options, InputOptions)
+def load_run(path: PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
     source = newest_capture() if path is None else as_path(path)
     with _collector_paused():
         try:
             files = path if isinstance(path, RunFiles) else find_capture(source)
-            recordings, findings = load_recordings(files, companions_of(options))
+            recordings, findings = load_recordings(files, inputs)
         except OSError as error:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
             ) from None
-    collectives = collectives_among(recordings, as_list(options.get("collectives") or ()))
+    collectives = collectives_among(recordings, inputs.collectives)
     whole, findings = align_at_collectives(recordings, findings, collectives)
     recordings = whole
-    if (rank := options.get("rank")) is not None:
-        recordings = keep_rank(rank, recordings, source)
-    if (launch := options.get("launch")) is not None:
-        recordings = _keep_launch(operator.index(launch), recordings, source)
+    if inputs.rank is not None:
+        recordings = keep_rank(inputs.rank, recordings, source)
+    if inputs.launch is not None:
+        recordings = _keep_launch(inputs.launch, recordings, source)
     return Run(source, recordings, findings, whole=whole, collectives=collectives)
-
-
-def companions_of(options: InputOptions) -> Companions:
-    """The options that name a file, which are those that `Companions` has a field for."""
-    named = {name: cast("PathLike | None", options.get(name)) for name in Companions.__struct_fields__}
-    return Companions(**{name: as_path(path) for name, path in named.items() if path is not None})
 
 
 def _keep_launch(number: int, recordings: list[Recording], source: Path) -> list[Recording]:

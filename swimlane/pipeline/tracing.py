@@ -14,24 +14,15 @@ from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
-from swimlane.pipeline.arguments import (
-    Names,
-    PathLike,
-    TraceOptions,
-    as_list,
-    comma_separated,
-    parse_scope,
-    parse_trace_options,
-    rereadable,
-)
 from swimlane.pipeline.destination import DefaultName, output_path, settle_path
+from swimlane.pipeline.options import Drawing, PathLike, comma_separated
 from swimlane.pipeline.origin import origin_of
 from swimlane.pipeline.scoping import layer_in_trace, layer_parts
 from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import build_timeline
 from swimlane.timeline.elements import Timeline
-from swimlane.timeline.options import DrawOptions, View, names_core
+from swimlane.timeline.options import DrawOptions, names_core
 from swimlane.writers.output import refuse_inputs, write_file
 
 
@@ -62,16 +53,15 @@ def trace_path(output: PathLike | None, folder: Path, source: Path | None = None
 def write_trace(
     parts: Sequence[Placed],
     wanted: Path | DefaultName,
-    options: TraceOptions,
+    drawing: Drawing,
     inputs: Sequence[Path],
     progress: ShowProgress = silent,
 ) -> Trace:
-    options = rereadable(options)
-    origin = origin_of([part.schedule.launch for part in parts], _narrowing(options))
+    origin = origin_of([part.schedule.launch for part in parts], drawing.selection)
     path, renamed = settle_path(wanted, origin)
     refuse_inputs(path, inputs)
     progress("Drawing", 0, None)
-    timeline, findings = timeline_of(parts, options)
+    timeline, findings = timeline_of(parts, drawing)
     if not is_protobuf_name(path.name):
         timeline = replace(timeline, other_data=notes_about(parts, origin))
     return Trace(
@@ -86,37 +76,20 @@ def write_trace(
     )
 
 
-def _narrowing(options: TraceOptions) -> dict[str, object]:
-    """The options that leave something out of a trace, each in one spelling."""
-    chosen = parse_trace_options(options)
-    narrowing = {
-        "arrows": None if chosen.arrows == "all" else chosen.arrows,
-        "from": chosen.from_ns,
-        "to": chosen.to_ns,
-        "layer": None if options.get("layer") is None else (options["layer"], options.get("layer_by")),
-        "kernels": sorted(as_list(options.get("kernels", ()))) or None,
-        "cores": sorted(chosen.cores) or None,
-        "views": sorted(view.option for view in set(View) - chosen.views) or None,
-        "overview": None if options.get("overview", False) is False else str(options["overview"]),
-    }
-    return {name: value for name, value in narrowing.items() if value is not None}
-
-
-def timeline_of(parts: Sequence[Placed], options: TraceOptions) -> tuple[Timeline, list[Finding]]:
+def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, list[Finding]]:
     """The timeline, and what its reader should know of how it was drawn."""
     launches = [part.schedule.launch for part in parts]
-    chosen = _resolve_selection(options, launches)
-    scope = parse_scope(options)
+    chosen = _resolve_selection(drawing, launches)
+    scope = drawing.window
     parts = layer_parts(parts, scope)
     if scope.layer is not None:
         from_ns, to_ns = layer_in_trace(parts, scope)
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead(launches) if chosen.overhead else []
-    overview = options.get("overview", False)
-    if overview or overview is None:
+    if drawing.overview or drawing.overview is None:
         from swimlane.pipeline.overview import plan_overview
 
-        chosen, told = plan_overview(parts, chosen, overview)
+        chosen, told = plan_overview(parts, chosen, drawing.overview)
         findings += told
     timeline = build_timeline(parts, chosen)
     if len(timeline.start):
@@ -140,9 +113,17 @@ def encode(timeline: Timeline, as_protobuf: bool, progress: ShowProgress = silen
         yield data
 
 
-def _resolve_selection(options: TraceOptions, launches: Sequence[Launch]) -> DrawOptions:
+def _resolve_selection(drawing: Drawing, launches: Sequence[Launch]) -> DrawOptions:
     """The options with their patterns held against the launches: one that selects nothing is a slip."""
-    chosen = replace(parse_trace_options(options), kernels=_match_kernels(options.get("kernels", ()), launches))
+    chosen = DrawOptions(
+        arrows=drawing.arrows,
+        overhead=drawing.overhead,
+        from_ns=drawing.window.from_ns,
+        to_ns=drawing.window.to_ns,
+        kernels=_match_kernels(drawing.kernels, launches),
+        cores=drawing.cores,
+        views=frozenset(drawing.views),
+    )
     for pattern in chosen.cores:
         if not any(_has_core(launch, pattern) for launch in launches):
             raise SwimlaneError(
@@ -153,10 +134,10 @@ def _resolve_selection(options: TraceOptions, launches: Sequence[Launch]) -> Dra
     return chosen
 
 
-def _match_kernels(wanted: Names, launches: Sequence[Launch]) -> frozenset[str]:
+def _match_kernels(wanted: Sequence[str], launches: Sequence[Launch]) -> frozenset[str]:
     names = list(dict.fromkeys(name for launch in launches for name in launch.kernels.names))
     kernels: set[str] = set()
-    for given in as_list(wanted):
+    for given in wanted:
         patterns = [given] if given in names else comma_separated(given)  # a name may hold a comma
         for pattern in patterns:
             kernels.update(require_kernels(pattern, names))

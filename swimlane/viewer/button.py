@@ -4,7 +4,7 @@ import gzip
 from base64 import b64encode
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.pipeline.arguments import TraceOptions
+from swimlane.pipeline.options import Drawing
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import encode, timeline_of
 from swimlane.viewer.links import ui_origin, viewer_link
@@ -25,11 +25,11 @@ class PerfettoButton:
         return self._html
 
 
-def perfetto_button(run: Run, ui_url: str, options: TraceOptions) -> PerfettoButton:
+def perfetto_button(run: Run, ui_url: str, drawing: Drawing) -> PerfettoButton:
     from swimlane.reports.html.documents import render
 
     ui_origin(ui_url)
-    timeline, _ = timeline_of(run.placed, options)
+    timeline, _ = timeline_of(run.placed, drawing)
     trace = gzip.compress(b"".join(encode(timeline, as_protobuf=True)), 3, mtime=0)
     if len(trace) > _MAX_BUTTON_BYTES:
         raise SwimlaneError(

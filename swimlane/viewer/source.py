@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +11,7 @@ from typing import BinaryIO
 from swimlane.loaders.folders.recognition import is_trace
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.paths import is_protobuf_name
-from swimlane.pipeline.arguments import TraceOptions
+from swimlane.pipeline.options import IN_FULL, Drawing, Inputs
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, write_trace
 from swimlane.reports.progress import ShowProgress, silent
@@ -19,11 +19,11 @@ from swimlane.reports.progress import ShowProgress, silent
 _PACKET_TAG = b"\n"  # field 1, followed by its length
 
 
-def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
+def is_finished_trace(path: Path, inputs: Inputs, drawing: Drawing = IN_FULL) -> bool:
     """Whether there is nothing to convert; then no option can apply."""
     if not is_trace(path):
         return False
-    if any(value is not None for value in options.values()):
+    if inputs.given or drawing not in (IN_FULL, Drawing(overview=None)):
         raise UsageError(f"{path}: a finished trace is used as it is. For these options, give its capture.")
     if is_protobuf_name(path.name) and _ends_inside_a_packet(path):
         raise SwimlaneError(f"{path}: the trace is truncated. Copy it again, or convert its capture again.")
@@ -31,11 +31,13 @@ def is_finished_trace(path: Path, options: Mapping[str, object]) -> bool:
 
 
 @contextmanager
-def temporary_trace(run: Run, suffix: str, options: TraceOptions, progress: ShowProgress = silent) -> Iterator[Trace]:
+def temporary_trace(
+    run: Run, suffix: str, drawing: Drawing = IN_FULL, progress: ShowProgress = silent
+) -> Iterator[Trace]:
     """It is always fresh, leaves nothing behind, and needs no right to write beside the capture."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", run.title[:100] or "trace")
     with TemporaryDirectory(prefix="swimlane-") as folder:
-        yield write_trace(run.placed, Path(folder, name + suffix), options, (), progress)
+        yield write_trace(run.placed, Path(folder, name + suffix), drawing, run.inputs, progress)
 
 
 def _ends_inside_a_packet(trace: Path) -> bool:

@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.pipeline.arguments import PathLike, as_path
+from swimlane.pipeline.options import PathLike, as_path
 
 # JSON, so that queries find the processes, threads and `args.*` keys that users' scripts know.
 QUERIED_FORMAT = ".json"

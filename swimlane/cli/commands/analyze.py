@@ -44,17 +44,15 @@ def command(
     """
     from swimlane.api.analysis import summary_of
     from swimlane.cli.inputs import working_on
-    from swimlane.pipeline.arguments import parse_scope
     from swimlane.reports.sections.contents import analysis_page
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
         raise UsageError("Choose one of --json and --markdown.")
-    scope = parse_scope(window)
     factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
-        summary = summary_of(run.with_layers(scope), factors, task, scope)
+        summary = summary_of(run.with_layers(window), factors, task, window)
     tell_findings(troubles(summary.findings))
     if as_json:
         show_json(summary)

@@ -42,11 +42,9 @@ def command(
     """
     from swimlane.analysis.contents.totals import totals
     from swimlane.cli.inputs import working_on
-    from swimlane.pipeline.arguments import parse_trace_options
     from swimlane.pipeline.tracing import trace_path, write_trace
     from swimlane.reports.totals import kernel_table, total_lines
 
-    parse_trace_options(drawing)
     with working_on(capture, inputs) as (run, progress):
         trace = write_trace(
             run.placed, trace_path(output, run.folder, run.recordings[0].files.records), drawing, run.inputs, progress

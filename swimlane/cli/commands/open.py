@@ -40,19 +40,16 @@ def command(
     ] = TIMEOUT_S,
     *,
     inputs: opt.Inputs,
-    drawing: opt.Drawing,
+    drawing: opt.DrawingBySize,
 ) -> None:
     """Open a capture or a trace in ui.perfetto.dev. Nothing is uploaded.
 
     Example: swimlane open examples/level4 --arrows gating
     """
     from swimlane.cli.inputs import trace_of
-    from swimlane.pipeline.arguments import parse_trace_options
     from swimlane.viewer.links import ui_origin
 
     ui_origin(ui_url)
-    parse_trace_options(drawing)
-    drawing.setdefault("overview", None)  # by size
     with trace_of(source, ".pftrace", inputs, drawing) as (trace, findings):
         tell_findings(findings)
         serve(trace, ui_url, no_browser, port, timeout)

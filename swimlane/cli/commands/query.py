@@ -40,7 +40,7 @@ def command(
 
     if as_json and csv:
         raise UsageError("Choose one of --json and --csv.")
-    with trace_of(source, QUERIED_FORMAT, inputs, {}) as (trace, findings):
+    with trace_of(source, QUERIED_FORMAT, inputs) as (trace, findings):
         tell_findings(troubles(findings))
         header, rows = run_query(trace, sql, find_shell(perfetto_shell))
     if as_json:

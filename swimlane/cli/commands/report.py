@@ -28,16 +28,14 @@ def command(
 
     Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
     """
-    from swimlane.api.reporting import report, write_report
+    from swimlane.api.reporting import write_comparison, write_report
     from swimlane.cli.inputs import given_or_newest, working_on
-    from swimlane.pipeline.arguments import parse_scope
 
     if base:
-        path = report(given_or_newest(capture), output, base=base, **window, **inputs)
+        path = write_comparison(base, given_or_newest(capture), output, inputs, window)
     else:
-        scope = parse_scope(window)
         with working_on(capture, inputs) as (run, progress):
             progress("Analysing", 0, None)
-            path = write_report(run, output, scope=scope)
+            path = write_report(run, output, scope=window)
         tell_findings(troubles(run.findings))
     show_wrote(path, "open it in a browser")

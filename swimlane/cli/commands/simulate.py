@@ -62,7 +62,7 @@ def command(
     with working_on(capture, inputs) as (run, progress):
         progress("Simulating", 0, None)
         simulation = Simulation(run, changes)
-        trace = simulation.convert(output, **drawing) if output else None
+        trace = simulation._write(output, drawing) if output else None
     tell_findings(troubles(run.findings))
     if trace:
         for line in trace_lines(trace):

@@ -78,7 +78,7 @@ def test_any_schedule(schedule, factor, tmp_path_factory):
 @settings(max_examples=60)
 @given(schedule=sound_schedules())
 def test_slack_is_how_much_longer_a_task_may_take(schedule, tmp_path_factory):
-    (recorded,) = load_run(make(tmp_path_factory.mktemp("slack"), *schedule), {}).schedules
+    (recorded,) = load_run(make(tmp_path_factory.mktemp("slack"), *schedule)).schedules
     rows = recorded.launch.rows
     for row in np.flatnonzero((recorded.row_count[rows.task] == 1) & (rows.end > rows.start)):
         for extra in (0, 1):

@@ -144,6 +144,6 @@ def test_the_model_is_near_each_hardware_capture(folder):
 @needs_real_captures
 def test_the_costs_of_one_hardware_run_hold_for_another():
     folders = (SHARED / f"captures/r6-dsv41-a5-hardware-{name}" for name in ("before", "after"))
-    before, after = (load_run(folder, {}).schedules[0] for folder in folders)
+    before, after = (load_run(folder).schedules[0] for folder in folders)
     costs = model_of(before).costs
     assert run_program(program_of(after, costs), costs).makespan == pytest.approx(after.makespan, rel=0.05)

@@ -14,7 +14,7 @@ from tests.support.captures import every_capture, make, row
 
 
 def panels(capture):
-    placed = load_run(capture, {}).placed
+    placed = load_run(capture).placed
     return panels_of(placed, longest_launch(placed))
 
 
