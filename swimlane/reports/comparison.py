@@ -9,9 +9,9 @@ from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import MAX_EXAMPLES
 from swimlane.model.tables import CORE_TYPES
+from swimlane.model.values import ABSENT
 from swimlane.reports.findings import finding_line
 from swimlane.reports.page import Column, Element, Heading, Place, Sentences, Table, counted, micros, number, percent
-from swimlane.reports.values import ABSENT
 
 TOP_LINES = 8
 TOO_SCATTERED = (

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
-from swimlane.reports.values import ABSENT, Words
+from swimlane.model.values import ABSENT, Words
 
 Cell: TypeAlias = Words | int | None
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from textwrap import wrap
 
+from swimlane.model.values import ABSENT, Time, Words
 from swimlane.reports.page import Cell, Element, Facts, Heading, Page, Sentences, Table
-from swimlane.reports.values import ABSENT, Time, Words
 
 WIDTH = 110
 _AFTER_OPTION = re.compile(r"( --[a-z-]+) ")  # an option stays on one line with its value, to be copied

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from markupsafe import Markup, escape
 
+from swimlane.model.values import ABSENT, Words
 from swimlane.reports.page import Element, Facts, Heading, Page, Sentences, Table
 from swimlane.reports.text import plain_cell
-from swimlane.reports.values import ABSENT, Words
 
 _MAX_TABLE_ROWS = 400
 _MAX_LINES = 64
