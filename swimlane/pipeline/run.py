@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.placed import place_launches
-from swimlane.analysis.ranks.collectives import align_at_collectives, collectives_among
-from swimlane.analysis.ranks.group import RankGroup, group_ranks, keep_rank
+from swimlane.analysis.ranks.collectives import collectives_among
+from swimlane.analysis.ranks.group import RankGroup, align_at_collectives, group_ranks, keep_rank
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings

@@ -14,7 +14,7 @@ from swimlane.analysis.comparison.shifts import Shift, shifts_between
 from swimlane.analysis.comparison.significance import CONFIDENCE, interval_of_change
 from swimlane.analysis.figures.utilization import Utilization
 from swimlane.analysis.ranks.group import RankGroup
-from swimlane.analysis.ranks.lateness import late_rank, start_skew_us, timing_of
+from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import Finding, FindingKind, make_finding
@@ -101,16 +101,14 @@ def repeat_of(
     """A run on several chips lasts as long as the longest."""
     profiles = {rank: profile(schedules) for rank, schedules in by_rank.items()}
     longest = max(profiles, key=lambda rank: (profiles[rank].makespan_us, profiles[rank].rows))
-    timings = [timing_of(launch, chips.collectives) for launch in chips.shared]
-    late = late_rank(timings)
     return Repeat(
         profile=profiles[longest],
         layered=within_layers(profiles[longest], by_rank[longest]),
         course=course_of(by_rank[longest]),
         extent=extent_of(by_rank, findings, passed_over),
         rank=longest or None,
-        late_rank=late[0] if late else None,
-        start_skew_us=start_skew_us(timings),
+        late_rank=chips.lateness.late,
+        start_skew_us=start_skew_us(chips.timings),
     )
 
 

@@ -1,25 +1,27 @@
 """Kernels that all ranks leave together. The least time that a rank spends in one is its cost; the rest is waiting."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.placed import place_launches
-from swimlane.analysis.ranks.group import SharedLaunch, group_ranks
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.placed import Placed
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
-from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import require_kernels
+
+SharedLaunch: TypeAlias = dict[str, Placed]  # the launches that ran together, by rank
 
 _USUAL_NAME = re.compile(
     r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier)(?![a-z])", re.IGNORECASE
 )
 _BESIDE_A_COLLECTIVE = re.compile(r"(?<![a-z])(pre|post|before|after)_(all|reduce|barrier)", re.IGNORECASE)
 _GOOD_CLOCK_NS = 5000  # ranks are taken to leave a collective within about this time, so a finer clock is better
+_LEFT_APART_NS = 2 * _GOOD_CLOCK_NS  # more than the errors of two good clocks can explain
 
 
 class Meetings(Struct, frozen=True, eq=False):
@@ -48,12 +50,21 @@ class Meetings(Struct, frozen=True, eq=False):
         return replace(self, start=clipped, end=end, waiting=(start + self.waiting).clip(since, until) - clipped)
 
 
+class UnequalCounts(Struct, frozen=True):
+    """The ranks with the fewest and the most tasks of a kernel."""
+
+    fewest_on: str
+    fewest: int
+    most_on: str
+    most: int
+
+
 class Matching(Struct, frozen=True, eq=False):
     """What became of the kernels that were taken for collectives."""
 
     meetings: Meetings | None
-    unpaired: dict[str, str]  # why the tasks of each do not answer to each other
-    local: dict[str, str]  # why each is no collective after all
+    unpaired: dict[str, UnequalCounts | None]  # their tasks do not answer to each other; None if some may be lost
+    local: dict[str, float]  # no collectives after all: the ranks leave each this many nanoseconds apart
 
 
 def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
@@ -69,28 +80,28 @@ def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) 
 
 def match_collectives(shared: SharedLaunch, collectives: Collection[str]) -> Matching:
     """The tasks of a kernel answer to each other in order, so all ranks must have equally many, and the same."""
-    launches = [part.schedule.launch for part in shared.values()]
+    launches = [part.launch for part in shared.values()]
     names = {name for launch in launches for name in launch.kernels.names if name in collectives}
     # Beside a rank that lost nothing, equal counts show that a small loss spared the collective.
-    is_doubtful = has_losses(shared) or all(doubts_about(part.schedule).about_rows for part in shared.values())
+    is_doubtful = has_losses(shared.values()) or all(trust_of(part.schedule).row_doubts for part in shared.values())
     paired: dict[str, Ints] = {}
-    unpaired: dict[str, str] = {}
+    unpaired: dict[str, UnequalCounts | None] = {}
     for kernel in sorted(names, key=_surest_first):
         by_rank = [_task_spans(launch, kernel) for launch in launches]
         counts = {rank: spans.shape[1] for rank, spans in zip(shared, by_rank, strict=True)}
         fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
         if counts[fewest] < counts[most]:
-            unpaired[kernel] = f"{fewest} has {counts[fewest]:,} of its tasks and {most} has {counts[most]:,}"
+            unpaired[kernel] = UnequalCounts(fewest, counts[fewest], most, counts[most])
         elif is_doubtful:
-            unpaired[kernel] = "some of its tasks may be lost"
+            unpaired[kernel] = None
         else:
             paired[kernel] = np.stack(by_rank, axis=1)
     local = _left_apart(shared, paired)
     return Matching(_meetings({kernel: paired[kernel] for kernel in paired if kernel not in local}), unpaired, local)
 
 
-def has_losses(shared: SharedLaunch) -> bool:
-    return any(doubts_about(part.schedule).rows_are_unsound for part in shared.values())
+def has_losses(launches: Iterable[Placed]) -> bool:
+    return any(trust_of(part.schedule).rows_are_unsound for part in launches)
 
 
 def has_good_clock(shared: SharedLaunch) -> bool:
@@ -103,51 +114,25 @@ def first_end(meetings: Meetings) -> Ints:
     return meetings.end[:, meetings.end[0].argmin()]
 
 
-def align_at_collectives(
-    recordings: list[Recording], findings: list[Finding], collectives: frozenset[str]
-) -> tuple[list[Recording], list[Finding]]:
-    """Ranks without a good clock are moved so that they leave their first collective together."""
-    if not collectives:
-        return recordings, findings
-    offsets: dict[Recording, int] = {}
-    for shared in group_ranks(place_launches(recordings), collectives).shared:
-        files = [part.recording for part in shared.values()]
-        if files[0] in offsets or has_good_clock(shared):
-            continue
-        if not (meetings := match_collectives(shared, collectives).meetings):
-            continue
-        own_end = first_end(meetings)
-        common_end = (own_end + [file.offset_ns for file in files]).max()
-        offsets.update(zip(files, (common_end - own_end).tolist(), strict=True))
-    if not offsets:
-        return recordings, findings
-    moved = [
-        replace(each, offset_ns=offsets[each], offset_uncertainty_ns=None) if each in offsets else each
-        for each in recordings
-    ]
-    if len(offsets) == len(recordings):
-        superseded = (FindingKind.RANKS_ALIGNED.code, FindingKind.RANKS_NOT_ALIGNED.code)
-        findings = [finding for finding in findings if finding.code not in superseded]
-    message = "For want of a better clock, the ranks of a launch are aligned at the end of its first collective."
-    return moved, findings + make_finding(FindingKind.RANKS_ALIGNED, message)
-
-
 def _surest_first(kernel: str) -> tuple[int, str]:
     """A kernel without a usual name was named by the user. Of the others, the one with least else in its name."""
     usual = _USUAL_NAME.search(kernel)
     return len(kernel) - len(usual[0]) if usual else -1, kernel
 
 
-def _left_apart(shared: SharedLaunch, spans: dict[str, Ints]) -> dict[str, str]:
-    """The kernels that the ranks do not leave together, going by a good clock or else by the surest collective."""
+def _left_apart(shared: SharedLaunch, spans: dict[str, Ints]) -> dict[str, float]:
+    """The kernels that the ranks do not leave together, going by a good clock or else by the surest collective.
+
+    Without a good clock, a sole collective of one task has to be taken on trust.
+    """
     local = {}
     offsets = np.array([[part.recording.offset_ns] for part in shared.values()]) if has_good_clock(shared) else None
     for kernel, (start, end) in spans.items():
         own_offsets = -end[:, :1] if offsets is None else offsets
         apart = float(np.median(np.ptp(end + own_offsets, axis=0)))
         # Ends that scatter a little do not explain away a long wait.
-        if apart > max(2 * _GOOD_CLOCK_NS, float(np.median(np.ptp(end - start, axis=0))) / 2):
-            local[kernel] = f"the ranks leave it {apart / 1000:.2f} us apart"
+        if apart > max(_LEFT_APART_NS, float(np.median(np.ptp(end - start, axis=0))) / 2):
+            local[kernel] = apart
         else:
             offsets = own_offsets
     return local

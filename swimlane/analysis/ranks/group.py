@@ -1,21 +1,22 @@
-"""The chips of a run, and which of their launches ran together."""
+"""The ranks of a run, which of their launches ran together, and where those lie on one axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from swimlane.analysis.placed import Placed
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.placed import Placed, place_launches
+from swimlane.analysis.ranks.collectives import SharedLaunch, first_end, has_good_clock, match_collectives
+from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
 
-SharedLaunch: TypeAlias = dict[str, Placed]  # by rank
 
-
-class RankGroup(Struct, frozen=True, eq=False):
-    by_rank: dict[str, list[Schedule]]  # a rank's shared launches, or all of them if it shares none
+class RankGroup(Struct, frozen=True, eq=False, dict=True):
+    launches: dict[str, list[Placed]]  # of each rank: its shared ones, or all of them if it shares none
     shared: list[SharedLaunch]
     collectives: frozenset[str]  # the kernels that all ranks leave together
 
@@ -23,20 +24,35 @@ class RankGroup(Struct, frozen=True, eq=False):
     def comparable(self) -> list[str]:
         """The ranks that share a launch, or all if none does."""
         sharing = {rank for launch in self.shared for rank in launch}
-        return [rank for rank in self.by_rank if rank in sharing or not sharing]
+        return [rank for rank in self.launches if rank in sharing or not sharing]
+
+    @cached_property
+    def timings(self) -> list[Timing]:
+        """One for each shared launch."""
+        return [timing_of(launch, self.collectives) for launch in self.shared]
+
+    @cached_property
+    def timing_of_launch(self) -> dict[int, Timing]:
+        """By the number of each launch that is shared."""
+        return {part.launch.number: timing for timing in self.timings for part in timing.launch.values()}
+
+    @cached_property
+    def lateness(self) -> Lateness:
+        return lateness_of(self.timings)
 
 
 def group_ranks(placed: Sequence[Placed], collectives: frozenset[str]) -> RankGroup:
     parts = [each for each in placed if each.rank != LOCAL_RANK]
     shared = _shared_launches(parts)
-    in_shared: dict[str, list[Schedule]] = {}
-    for launch in shared:
-        for rank, part in launch.items():
-            in_shared.setdefault(rank, []).append(part.schedule)
-    in_all: dict[str, list[Schedule]] = {}
-    for part in parts:
-        in_all.setdefault(part.rank, []).append(part.schedule)
-    return RankGroup(in_all | in_shared, shared, collectives)
+    in_shared = by_rank(part for launch in shared for part in launch.values())
+    return RankGroup(by_rank(parts) | in_shared, shared, collectives)
+
+
+def by_rank(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
+    ranks: dict[str, list[Placed]] = {}
+    for placed in launches:
+        ranks.setdefault(placed.rank, []).append(placed)
+    return ranks
 
 
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:
@@ -49,16 +65,44 @@ def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[
     return [recording for recording in recordings if recording.rank == wanted]
 
 
+def align_at_collectives(
+    recordings: list[Recording], findings: list[Finding], collectives: frozenset[str]
+) -> tuple[list[Recording], list[Finding]]:
+    """Ranks without a good clock are moved so that they leave their first collective together."""
+    if not collectives:
+        return recordings, findings
+    offsets: dict[Recording, int] = {}
+    for shared in group_ranks(place_launches(recordings), collectives).shared:
+        files = [part.recording for part in shared.values()]
+        if files[0] in offsets or has_good_clock(shared):
+            continue
+        if not (meetings := match_collectives(shared, collectives).meetings):
+            continue
+        own_end = first_end(meetings)
+        common_end = (own_end + [file.offset_ns for file in files]).max()
+        offsets.update(zip(files, (common_end - own_end).tolist(), strict=True))
+    if not offsets:
+        return recordings, findings
+    moved = [
+        replace(each, offset_ns=offsets[each], offset_uncertainty_ns=None) if each in offsets else each
+        for each in recordings
+    ]
+    if len(offsets) == len(recordings):
+        superseded = (FindingKind.RANKS_ALIGNED.code, FindingKind.RANKS_NOT_ALIGNED.code)
+        findings = [finding for finding in findings if finding.code not in superseded]
+    message = "For want of a better clock, the ranks of a launch are aligned at the end of its first collective."
+    return moved, findings + make_finding(FindingKind.RANKS_ALIGNED, message)
+
+
 def _shared_launches(parts: Sequence[Placed]) -> list[SharedLaunch]:
     """Files that ran together can hold several launches, which answer to each other if they are equally many."""
-    together: dict[str, dict[str, list[Placed]]] = {}
+    together: dict[str, list[Placed]] = {}
     for part in parts:
-        recording = part.recording
-        if recording.shared_launch is not None and len(part.schedule.launch.rows):
-            together.setdefault(recording.shared_launch, {}).setdefault(recording.rank, []).append(part)
+        if part.recording.shared_launch is not None and len(part.launch.rows):
+            together.setdefault(part.recording.shared_launch, []).append(part)
     return [
-        dict(zip(by_rank, launch, strict=True))
-        for by_rank in together.values()
-        if len(by_rank) > 1 and len({len(own) for own in by_rank.values()}) == 1
-        for launch in zip(*by_rank.values(), strict=True)
+        dict(zip(ranks, launch, strict=True))
+        for ranks in map(by_rank, together.values())
+        if len(ranks) > 1 and len({len(own) for own in ranks.values()}) == 1
+        for launch in zip(*ranks.values(), strict=True)
     ]

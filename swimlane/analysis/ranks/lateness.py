@@ -1,33 +1,32 @@
-"""Which rank the others wait for, and why. Without a collective or a good enough clock, nothing is claimed."""
+"""Which rank the others wait for. Without a collective or a good enough clock, nothing is claimed."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import median
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.attribution import KINDS, attribute_change
-from swimlane.analysis.comparison.course import Course, course_of, renumbered, with_like_paths
 from swimlane.analysis.ranks.collectives import (
     Matching,
     Meetings,
+    SharedLaunch,
     first_end,
     has_good_clock,
     has_losses,
     match_collectives,
 )
-from swimlane.analysis.ranks.group import SharedLaunch
-from swimlane.model.columns import Ints, max_by, split_by
+from swimlane.analysis.units import us
+from swimlane.model.columns import Ints, split_by
 
 Alignment: TypeAlias = Literal["clock", "collective"]
+_Time = TypeVar("_Time", int, float)
 
-_NOTABLE_SHARE_OF_RUN = 0.01
-_NOTABLE_SHARE_OF_LATENESS = 0.1
-_MOST_CAUSES = 3
-_STANDS_OUT = 2  # the late rank is waited for this many times as long as any other
+NOTABLE_SHARE_OF_RUN = 0.01  # ranks never arrive at the same instant, and a shorter wait is not worth a tuner's time
+LONG_SHARE_OF_RUN = 0.1  # a wait this long distorts every figure of the rank that waits
+_STANDS_OUT = 2  # the late rank is waited for this many times as long as any other; if less, they take turns
+_CLOSE_BEHIND = 0.1  # of the wait for the late rank: one that waits less would be late in its place
 
 
 class Timing(Struct, frozen=True, kw_only=True):
@@ -46,12 +45,24 @@ class Timing(Struct, frozen=True, kw_only=True):
         return self.matching.meetings
 
 
-class LateCause(Struct, frozen=True):
-    """Something on which the late rank spends more time than a usual one."""
+class CollectiveCost(Struct, frozen=True):
+    """Added up over a kernel's tasks."""
 
-    what: str
-    kernel: str | None  # null for a later start
-    excess_us: float
+    kernel: str
+    cost_us: float  # the least time of any rank
+    wait_us: float  # by how much the rank that stays longest exceeds that
+
+
+class Lateness(Struct, frozen=True, kw_only=True):
+    """Who waits for whom, in nanoseconds that are added up over some shared launches."""
+
+    launches: int
+    collectives: list[CollectiveCost]  # the longest wait first
+    waited: dict[str, int]  # by each rank, in collectives
+    awaited: dict[str, float]  # the ranks that hold up the others notably, the longest first
+    late: str | None  # the first of those, unless several take turns
+    close_behind: list[str]  # they hardly wait for the late rank, so little is gained unless they become quicker too
+    early: str | None  # the rank that waits longest, if that is long
 
 
 def timing_of(launch: SharedLaunch, collectives: Collection[str]) -> Timing:
@@ -60,7 +71,7 @@ def timing_of(launch: SharedLaunch, collectives: Collection[str]) -> Timing:
     untold = Timing(
         launch=launch, matching=matching, lengths=lengths, starts={}, aligned_by=None, waited={}, holds_up={}
     )
-    if has_losses(launch):  # the rows that are lost may be the first or the last
+    if has_losses(launch.values()):  # the rows that are lost may be the first or the last
         return untold
     aligned_by, starts = _starts(launch, matching.meetings)
     timing = replace(untold, starts=starts, aligned_by=aligned_by)
@@ -77,25 +88,25 @@ def timing_within(timing: Timing, rank: str, since: int, until: int) -> Timing:
     return _with_meetings(window, timing.meetings.within(list(timing.launch).index(rank), since, until))
 
 
-def awaited_ranks(timings: Sequence[Timing]) -> dict[str, float]:
-    """The ranks that hold up the others notably, and by how many nanoseconds in all. The longest first."""
-    totals: dict[str, float] = {}
-    lengths = Counter[str]()
-    for timing in timings:
-        lengths.update(timing.lengths)
-        for rank, time in timing.holds_up.items():
-            totals[rank] = totals.get(rank, 0) + time
-    longest_first = sorted(totals.items(), key=lambda total: -total[1])
-    return {rank: time for rank, time in longest_first if time > _NOTABLE_SHARE_OF_RUN * lengths[rank]}
-
-
-def late_rank(timings: Sequence[Timing]) -> tuple[str, float] | None:
-    """The rank that holds up the others, unless several take turns at that."""
-    awaited = awaited_ranks(timings)
-    if not awaited:
-        return None
-    (late, longest), *others = awaited.items()
-    return (late, longest) if all(longest >= _STANDS_OUT * time for _, time in others) else None
+def lateness_of(timings: Sequence[Timing]) -> Lateness:
+    lengths = _total(timing.lengths for timing in timings)
+    waited = _total(timing.waited for timing in timings)
+    holds_up = _total(timing.holds_up for timing in timings)
+    longest_first = sorted(holds_up, key=lambda rank: -holds_up[rank])
+    awaited = {rank: holds_up[rank] for rank in longest_first if holds_up[rank] > NOTABLE_SHARE_OF_RUN * lengths[rank]}
+    late = _standing_out(awaited)
+    early = max(waited, key=waited.__getitem__, default=None)
+    return Lateness(
+        launches=len(timings),
+        collectives=_collective_costs(timings),
+        waited=waited,
+        awaited=awaited,
+        late=late,
+        close_behind=[
+            rank for rank in waited if late and rank != late and waited[rank] < _CLOSE_BEHIND * awaited[late]
+        ],
+        early=early if early and waited[early] >= LONG_SHARE_OF_RUN * lengths[early] > 0 else None,
+    )
 
 
 def start_skew_us(timings: Sequence[Timing]) -> float | None:
@@ -110,22 +121,31 @@ def placement_width_us(timings: Sequence[Timing]) -> float | None:
     return max(part.recording.offset_uncertainty_ns or 0 for part in by_clock) / 1000 if by_clock else None
 
 
-def late_causes(timings: Sequence[Timing], late: str, late_by_ns: float) -> list[LateCause]:
-    """The late rank's path up to its last collective, against that of the median other rank. The largest first."""
-    own = [timing for timing in timings if late in timing.launch]
-    usual = [_usual_rank(timing, late) for timing in own]
-    collectives = {kernel for timing in own if timing.meetings for kernel in timing.meetings.kernels}
-    theirs = course_of([timing.launch[rank].schedule for timing, rank in zip(own, usual, strict=True)])
-    its = course_of([timing.launch[late].schedule for timing in own])
-    excess = _excess_on_the_way(theirs, its, collectives)
-    for timing, rank in zip(own, usual, strict=True):
-        if timing.starts:
-            excess["a later start", None] += timing.starts[late] - timing.starts[rank]
-    return [
-        LateCause(what, kernel, ns / 1000)
-        for (what, kernel), ns in excess.most_common(_MOST_CAUSES)
-        if ns >= _NOTABLE_SHARE_OF_LATENESS * late_by_ns
-    ]
+def _total(times: Iterable[Mapping[str, _Time]]) -> dict[str, _Time]:
+    total: dict[str, _Time] = {}
+    for by_rank in times:
+        for rank, time in by_rank.items():
+            total[rank] = total.get(rank, 0) + time
+    return total
+
+
+def _standing_out(awaited: Mapping[str, float]) -> str | None:
+    if not awaited:
+        return None
+    (first, longest), *others = awaited.items()
+    return first if all(longest >= _STANDS_OUT * time for _, time in others) else None
+
+
+def _collective_costs(timings: Sequence[Timing]) -> list[CollectiveCost]:
+    cost: dict[str, int] = {}
+    wait: dict[str, int] = {}
+    for meetings in (timing.meetings for timing in timings if timing.meetings):
+        spent = meetings.end - meetings.start
+        for kernel, least, most in zip(meetings.kernels, spent.min(axis=0), spent.max(axis=0), strict=True):
+            cost[kernel] = cost.get(kernel, 0) + least
+            wait[kernel] = wait.get(kernel, 0) + most - least
+    costs = [CollectiveCost(kernel, us(cost[kernel]), us(wait[kernel])) for kernel in cost]
+    return sorted(costs, key=lambda each: -each.wait_us)
 
 
 def _with_meetings(timing: Timing, meetings: Meetings) -> Timing:
@@ -140,7 +160,7 @@ def _with_meetings(timing: Timing, meetings: Meetings) -> Timing:
 
 def _starts(launch: SharedLaunch, meetings: Meetings | None) -> tuple[Alignment | None, dict[str, int]]:
     own = np.array([part.schedule.run_start for part in launch.values()])
-    by_clock = own + [part.recording.offset_ns for part in launch.values()]
+    by_clock = np.array([part.start for part in launch.values()])
     is_measured = _clock_tells_apart(launch, by_clock, int(by_clock.argmin()), int(by_clock.argmax()))
     if is_measured and (has_good_clock(launch) or not meetings):
         return "clock", dict(zip(launch, by_clock.tolist(), strict=True))
@@ -166,43 +186,9 @@ def _arrives_last(ranks: list[str], meetings: Meetings) -> dict[str, float]:
 
 
 def _ends_last(launch: SharedLaunch) -> dict[str, float]:
-    ends = np.array([part.recording.offset_ns + part.schedule.run_end for part in launch.values()])
+    """Without a collective, only the host's clock can tell, and only beyond its uncertainty."""
+    ends = np.array([part.end for part in launch.values()])
     *others, last = np.argsort(ends).tolist()
     if not _clock_tells_apart(launch, ends, others[-1], last):
         return {}
     return {list(launch)[last]: float(ends[last] - np.median(ends[others]))}
-
-
-def _usual_rank(timing: Timing, late: str) -> str:
-    def arrival(rank: str) -> int:
-        return timing.starts.get(rank, 0) + timing.launch[rank].schedule.makespan - timing.waited.get(rank, 0)
-
-    others = sorted((rank for rank in timing.launch if rank != late), key=arrival)
-    return others[(len(others) - 1) // 2]
-
-
-def _excess_on_the_way(usual: Course, late: Course, collectives: Collection[str]) -> Counter[tuple[str, str | None]]:
-    """Nanoseconds by what they were spent on, and its kernel."""
-    names = sorted({*usual.kernel_names, *late.kernel_names})
-    codes = {name: code for code, name in enumerate(names)}
-    usual, late = with_like_paths(renumbered(usual, codes, {}), renumbered(late, codes, {}))
-    pieces = attribute_change(_approach(usual, collectives), _approach(late, collectives))
-    is_wait = pieces.kind == KINDS.index("wait")
-    ran = np.bincount(pieces.kernel[~is_wait], pieces.change[~is_wait], len(names))
-    waited = np.bincount(pieces.kernel[is_wait], pieces.change[is_wait], len(names))
-    excess = Counter[tuple[str, str | None]]()
-    for code, name in enumerate(names):
-        excess[name, name] = round(ran[code])
-        excess[f"waits before {name}", name] = round(waited[code])
-    return excess
-
-
-def _approach(course: Course, collectives: Collection[str]) -> Course:
-    """The course in which collectives, and all that follows a launch's last one, take no time."""
-    is_collective = np.array([name in collectives for name in course.kernel_names])[course.kernel]
-    launch = np.searchsorted([span.begins for span in course.launches], course.start, side="right") - 1
-    last_arrival = max_by(launch[is_collective], course.start[is_collective], len(course.launches))[launch]
-    follows = (last_arrival >= 0) & (course.start > last_arrival)
-    return replace(
-        course, length=np.where(is_collective | follows, 0, course.length), wait=np.where(follows, 0, course.wait)
-    )

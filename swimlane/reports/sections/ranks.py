@@ -2,101 +2,131 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.ranks.side_by_side import RankComparison, RankLine
+from msgspec import Struct
+
+from swimlane.analysis.ranks.side_by_side import RankComparison, RankFigures, RankLine
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.reports.page import (
-    Column,
-    Element,
-    Heading,
-    Medium,
-    Place,
-    Sentences,
-    Table,
-    counted,
-    micros,
-    number,
-    percent,
-    whole,
-)
+from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
+from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
+from swimlane.reports.rank_verdict import spent_on
 from swimlane.reports.sections.launches import HEADLINE_COLUMNS, PATH_COLUMNS
 
-_TOP_KERNELS = 5
-_WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.", is_time=True)
+_TOP_KERNELS = 5  # the JSON has them all
+_WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.")
+
+
+class NamedCause(Struct, frozen=True):
+    what: str
+    kernel: str | None  # null for a later start
+    excess_us: float
+
+
+class RanksDocument(RankFigures, frozen=True, kw_only=True):
+    """The key `ranks` of `analyze --json`."""
+
+    late_causes: list[NamedCause]
+    doubts: list[str]  # why a kernel is not counted as a collective
+
+
+def ranks_document(ranks: RankComparison | None) -> RanksDocument | None:
+    if ranks is None:
+        return None
+    return RanksDocument(
+        **{name: getattr(ranks, name) for name in RankFigures.__struct_fields__},
+        late_causes=[NamedCause(spent_on(cause), cause.kernel, cause.excess_us) for cause in ranks.late_causes],
+        doubts=list(map(str, _doubts(ranks))),
+    )
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     ranks = figures.ranks
     if ranks is None:
         return
-    yield Heading("Ranks (times in us)")
-    yield Sentences([*_sentences(ranks, len(figures.launches)), *ranks.doubts])
+    yield Heading(Text("Ranks{}", TIMES_IN_US))
+    yield Sentences([*_sentences(ranks, len(figures.launches)), *_doubts(ranks)])
     header = [Column("Rank", "A chip, with its launches added up."), *HEADLINE_COLUMNS, *PATH_COLUMNS]
     rows = [_cells(line) for line in ranks.lines]
     if ranks.collectives:
         header.append(_WAITING_COLUMN)
-        rows = [[*cells, number(line.collective_wait_us)] for cells, line in zip(rows, ranks.lines, strict=True)]
+        rows = [[*cells, Time(line.collective_wait_us)] for cells, line in zip(rows, ranks.lines, strict=True)]
     yield Table(header, rows, places=[Place(rank=line.rank) for line in ranks.lines])
     differ = not ranks.incomplete and any(each.difference_us for each in ranks.kernels)
     if differ and (medium.lists_everything or not ranks.late_causes):
         yield _kernel_differences(ranks)
 
 
-def _sentences(ranks: RankComparison, launches: int) -> Iterator[str]:
+def _sentences(ranks: RankComparison, launches: int) -> Iterator[Words]:
     if ranks.incomplete:
-        yield f"Records of {', '.join(ranks.incomplete)} are lost, so this capture cannot tell which rank is slowest."
+        yield Text(
+            "Records of {} are lost, so this capture cannot tell which rank is slowest.", joined(ranks.incomplete)
+        )
         return
-    scope = []
-    if ranks.shared_launches and launches > len(ranks.lines):
-        scope.append(f" in {counted(ranks.shared_launches, 'shared launch', 'shared launches')}")
-    if ranks.collectives:
-        scope.append(", not counting the waiting in collectives,")
-    excess = number(ranks.slower_than_others_pct, 1, signed=True)
-    if ranks.slower_than_others_pct is None:
-        yield "The other ranks take no time to compare with."
-    elif excess == "+0.0":
-        yield f"No rank{''.join(scope)} is slower than the median of the others."
-    else:
-        yield f"The slowest{''.join(scope)} is {ranks.slowest}: {excess}% against the median of the others."
+    yield _slowest(ranks, launches)
     if not ranks.shared_launches:
         yield "Nothing tells which launches ran together, so each rank's are added up, and none is called late."
     elif ranks.aligned_by:
         yield _skew(ranks)
+    elif ranks.unpaired or ranks.local:
+        yield "The clocks cannot tell the ranks' starts apart."
     else:
-        remedy = "" if ranks.doubts else " A kernel that all leave together can: see --collective."
-        yield f"The clocks cannot tell the ranks' starts apart.{remedy}"
+        yield "The clocks cannot tell the ranks' starts apart. A kernel that all leave together can: see --collective."
 
 
-def _skew(ranks: RankComparison) -> str:
-    skew = micros(ranks.start_skew_us)
-    start = "together" if skew == micros(0) else f"up to {skew} apart"
+def _slowest(ranks: RankComparison, launches: int) -> Words:
+    if ranks.slower_than_others_pct is None:
+        return "The other ranks take no time to compare with."
+    scope = ""
+    if ranks.shared_launches and launches > len(ranks.lines):
+        scope += f" in {Count(ranks.shared_launches, 'shared launch', 'shared launches')}"
+    if ranks.collectives:
+        scope += ", not counting the waiting in collectives,"
+    excess = PercentChange(ranks.slower_than_others_pct)
+    if not round(ranks.slower_than_others_pct, excess.decimals):
+        return f"No rank{scope} is slower than the median of the others."
+    return Text("The slowest{} is {}: {} against the median of the others.", scope, ranks.slowest, excess)
+
+
+def _skew(ranks: RankComparison) -> Text:
+    skew = Time(ranks.start_skew_us)
+    start = Text("up to {} apart", skew) if round(skew.us or 0, skew.decimals) else "together"
     if ranks.aligned_by == "collective":
-        return f"The ranks start {start}, going by the end of their first collective."
-    width = micros(ranks.placement_width_us)
-    return f"The ranks start {start}, going by the host's clock, which places each to within {width}."
+        return Text("The ranks start {}, going by the end of their first collective.", start)
+    width = Time(ranks.placement_width_us)
+    return Text("The ranks start {}, going by the host's clock, which places each to within {}.", start, width)
+
+
+def _doubts(ranks: RankComparison) -> Iterator[Words]:
+    for kernel, counts in ranks.unpaired.items():
+        reason = "some of its tasks may be lost"
+        if counts:
+            reason = f"{counts.fewest_on} has {counts.fewest:,} of its tasks and {counts.most_on} has {counts.most:,}"
+        yield f"The waiting in {kernel} cannot be measured: {reason}."
+    for kernel, apart_ns in ranks.local.items():
+        yield Text("{} is not counted as a collective: the ranks leave it {} apart.", kernel, Time(apart_ns / 1000))
 
 
 def _kernel_differences(ranks: RankComparison) -> Table:
     header = [
         Column("Kernel that differs most", "In busy time, between the slowest rank and the others."),
-        Column(f"Busy on {ranks.slowest}", "The time of its rows, added up over that rank's cores.", is_time=True),
-        Column("Median of the others", "The same on each other rank, and of those the median.", is_time=True),
-        Column("Difference", "Positive where the slowest rank spends more.", is_time=True),
+        Column(f"Busy on {ranks.slowest}", "The time of its rows, added up over that rank's cores."),
+        Column("Median of the others", "The same on each other rank, and of those the median."),
+        Column("Difference", "Positive where the slowest rank spends more."),
     ]
     shown = [each for each in ranks.kernels[:_TOP_KERNELS] if each.difference_us]
-    rows = [
-        [each.kernel, number(each.slowest_us), number(each.others_us), number(each.difference_us, signed=True)]
+    rows: list[list[Cell]] = [
+        [each.kernel, Time(each.slowest_us), Time(each.others_us), Time(each.difference_us, signed=True)]
         for each in shown
     ]
     return Table(header, rows, places=[Place(kernels=[each.kernel]) for each in shown])
 
 
-def _cells(line: RankLine) -> list[str]:
+def _cells(line: RankLine) -> list[Cell]:
     return [
         line.rank,
-        whole(line.rows),
-        number(line.makespan_us),
-        percent(line.utilization.aic),
-        percent(line.utilization.aiv),
-        number(line.critical_compute_us),
-        number(line.critical_wait_us),
+        line.rows,
+        Time(line.makespan_us),
+        Share(line.utilization.aic),
+        Share(line.utilization.aiv),
+        Time(line.critical_compute_us),
+        Time(line.critical_wait_us),
     ]
