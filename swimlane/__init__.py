@@ -32,10 +32,9 @@ if _TYPE_CHECKING:
     from swimlane.api.batching import batch, batch_kernels
     from swimlane.api.capture import Capture, load
     from swimlane.api.comparison import Comparison, compare
-    from swimlane.api.conversion import convert
-    from swimlane.api.querying import query
     from swimlane.api.reporting import report
     from swimlane.api.simulation import Simulation, simulate
+    from swimlane.api.traces import convert, query
     from swimlane.model.errors import SwimlaneError
     from swimlane.model.findings import Finding
     from swimlane.pipeline.tracing import Trace
@@ -46,10 +45,9 @@ else:
         "api.batching": ("batch", "batch_kernels"),
         "api.capture": ("Capture", "load"),
         "api.comparison": ("Comparison", "compare"),
-        "api.conversion": ("convert",),
-        "api.querying": ("query",),
         "api.reporting": ("report",),
         "api.simulation": ("Simulation", "simulate"),
+        "api.traces": ("convert", "query"),
         "model.errors": ("SwimlaneError",),
         "model.findings": ("Finding",),
         "pipeline.tracing": ("Trace",),

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
-from swimlane.batches.job import stored_kernels
-from swimlane.batches.lines import KernelLine, RunLine
+from swimlane.batches.job import KernelLine, RunLine, stored_kernels
 from swimlane.batches.runner import run_batch
 from swimlane.model.defaults import BATCH_FOLDER
 from swimlane.pipeline.options import PathLike, TraceOptions, as_path, parse_drawing

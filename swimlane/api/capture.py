@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
-    from swimlane.viewer.button import PerfettoButton
+    from swimlane.viewer.ui import PerfettoButton
 
 
 class Capture:
@@ -116,7 +116,7 @@ class Capture:
 
     def open_in_perfetto(self, *, ui_url: str = PERFETTO_UI, **options: Unpack[TraceOptions]) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
-        from swimlane.viewer.button import perfetto_button
+        from swimlane.viewer.ui import perfetto_button
 
         return perfetto_button(self._run, ui_url, parse_drawing(options))
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from swimlane.batches.lines import RunLine
+from swimlane.batches.job import RunLine
 from swimlane.reports.page import Element, Sentences, Table, number, percent, whole
 
 _LISTED = 60

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from swimlane.batches.job import Outcome
-from swimlane.batches.lines import RunLine
+from swimlane.batches.job import Outcome, RunLine
 from swimlane.loaders.folders.discovery import Survey, find_capture, survey
 from swimlane.loaders.folders.passed_over import PassedOver, as_findings
 from swimlane.loaders.folders.walk import natural_order

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import astuple
 
-from swimlane.batches.job import Job, Outcome, trace_name
-from swimlane.batches.lines import KernelLine, RunLine
+from swimlane.batches.job import Job, KernelLine, Outcome, RunLine, trace_name
 from swimlane.batches.pool import default_workers, on_executor, on_processes
 from swimlane.batches.roots import find_captures
 from swimlane.model.errors import UsageError

@@ -1,4 +1,4 @@
-"""The command line: one thin module for each command."""
+"""The command line as a process: how it starts, how it reports a failure, and how it ends."""
 
 import atexit
 import gc
@@ -9,16 +9,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, TextIO
 
-from swimlane.cli.allocator import reuse_freed_memory
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.signals import unwind_on_signals
+
+# The settings of glibc's `mallopt`.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
+_M_ARENA_MAX = -8
 
 
 def main() -> NoReturn:
     # Nothing here multiplies matrices, and starting OpenBLAS's threads slows the import of NumPy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
-    reuse_freed_memory()
+    _reuse_freed_memory()
     leave_with = _skip_teardown()
     unwind_on_signals("SIGINT", raising=KeyboardInterrupt)
     unwind_on_signals("SIGTERM", "SIGHUP")
@@ -93,3 +97,18 @@ def _fail(message: str, code: int) -> int:
         message = f"The working folder no longer exists; change to one that does. {message}"
     tell(f"error: {message}")
     return code
+
+
+def _reuse_freed_memory() -> None:
+    """By default glibc returns each large array to the kernel, and pays for every page of the next one again.
+
+    At 191,070 rows these settings save a third of the page faults, 0.3 s, and 50 MiB that the writer's threads held.
+    """
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError, OSError):  # another C library may lack the function
+            from ctypes import CDLL
+
+            configure = CDLL(None).mallopt
+            configure(_M_MMAP_MAX, 0)
+            configure(_M_TRIM_THRESHOLD, 2**31 - 1)
+            configure(_M_ARENA_MAX, 1)

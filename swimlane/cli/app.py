@@ -6,22 +6,23 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from swimlane.cli.console import show_text
-from swimlane.cli.groups import expand_groups
+from swimlane.cli.options import expand_groups
 from swimlane.model.version import __version__
 
-COMMANDS = (
-    "convert",
-    "open",
-    "info",
-    "validate",
-    "analyze",
-    "simulate",
-    "graph",
-    "compare",
-    "report",
-    "batch",
-    "query",
-)
+# Each command's module in `commands`, and its function there, in the order of `--help`.
+COMMANDS = {
+    "convert": ("traces", "convert"),
+    "open": ("traces", "open_in_perfetto"),
+    "info": ("contents", "info"),
+    "validate": ("contents", "validate"),
+    "analyze": ("analysis", "analyze"),
+    "simulate": ("simulate", "command"),
+    "graph": ("contents", "graph"),
+    "compare": ("compare", "command"),
+    "report": ("analysis", "report"),
+    "batch": ("traces", "batch"),
+    "query": ("traces", "query"),
+}
 
 
 def _show_version(asked: bool) -> None:
@@ -50,6 +51,7 @@ def build_app(first_argument: str | None = None) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        module = import_module(f"swimlane.cli.commands.{name}")
-        app.command(name)(expand_groups(module.command))
+        module, function = COMMANDS[name]
+        command = getattr(import_module(f"swimlane.cli.commands.{module}"), function)
+        app.command(name)(expand_groups(command))
     return app

@@ -6,17 +6,24 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import typer
 
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.model.paths import valid_text
+from swimlane.model.paths import is_protobuf_name, valid_text
 from swimlane.reports.findings import finding_line
-from swimlane.reports.page import Page
+from swimlane.reports.page import Page, counted
 from swimlane.reports.text import WIDTH, as_text, printable
 
+if TYPE_CHECKING:
+    from swimlane.pipeline.tracing import Trace
+
+# Past these, the Perfetto UI is slow to open a trace.
+_COMFORTABLE_JSON_BYTES = 200 * 10**6
+_COMFORTABLE_SLICES = 300_000
 _COLOURS = {"error:": "red", "warning:": "yellow"}
 _CLOSED_PIPE = 141  # as if killed by SIGPIPE
 
@@ -33,10 +40,10 @@ def show_json(result: object) -> None:
 
 
 def show_wrote(path: Path, content: str) -> None:
-    show_text(wrote_line(path, content))
+    show_text(_wrote_line(path, content))
 
 
-def wrote_line(path: Path, content: str) -> str:
+def _wrote_line(path: Path, content: str) -> str:
     return f"Wrote {printable(valid_text(path))}: {content}."
 
 
@@ -68,6 +75,33 @@ def tell(line: str) -> None:
 def tell_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
         tell(finding_line(finding))
+
+
+def tell_trace(trace: "Trace") -> None:
+    """For a command whose result is something else."""
+    for line in trace_lines(trace):
+        tell(line)
+    advise_on_size(trace)
+
+
+def trace_lines(trace: "Trace") -> list[str]:
+    lines = [_wrote_line(trace.path, f"{counted(trace.slices, 'slice')}, {counted(trace.arrows, 'arrow')}")]
+    if trace.slices_left_out:
+        left_out = f"{counted(trace.slices_left_out, 'slice')} and {counted(trace.arrows_left_out, 'arrow')}"
+        lines.append(f"The selection left out {left_out}; printed figures are those of the whole run.")
+    if trace.backward_arrows:
+        lines.append(f"Not drawn: {counted(trace.backward_arrows, 'arrow')} back in time, which Perfetto cannot show.")
+    return lines
+
+
+def advise_on_size(trace: "Trace") -> None:
+    if trace.size_bytes > _COMFORTABLE_JSON_BYTES and not is_protobuf_name(trace.path.name):
+        tell(
+            f"info: {trace.size_bytes / 1e6:,.0f} MB of JSON is too large to open comfortably. "
+            "-o trace.pftrace is much smaller and loads faster; --overview, or --from and --to, open at once."
+        )
+    elif trace.slices > _COMFORTABLE_SLICES:
+        tell("info: A trace of this size is slow to open. --overview, or --from and --to, open at once.")
 
 
 def _is_fancy(is_terminal: bool) -> bool:

@@ -1,7 +1,7 @@
 """Turn a command's arguments into a loaded capture or a trace."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from swimlane.cli.console import tell
@@ -11,7 +11,7 @@ from swimlane.pipeline.options import IN_FULL, Drawing, Inputs
 from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.progress import ShowProgress, progress_bar
 
-_LONG_WORK_BYTES = 20 * 2**20
+_LONG_WORK_BYTES = 20 * 2**20  # a smaller capture is done before a bar could be read
 _USUAL_GZIP_RATIO = 10
 
 
@@ -22,11 +22,15 @@ def given_or_newest(capture: Path | None) -> Path:
     return capture
 
 
+def progress_on(capture: Path) -> AbstractContextManager[ShowProgress]:
+    return progress_bar(_is_large(capture))
+
+
 @contextmanager
 def working_on(capture: Path | None, inputs: Inputs) -> Iterator[tuple[Run, ShowProgress]]:
     """The loaded capture, under a progress bar if it is large."""
     capture = given_or_newest(capture)
-    with progress_bar(_is_large(capture)) as progress:
+    with progress_on(capture) as progress:
         progress("Reading", 0, None)
         run = load_run(capture, inputs)
         progress("Checking", 0, None)

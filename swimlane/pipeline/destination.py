@@ -1,4 +1,7 @@
-"""Where an output goes, and what it must not replace."""
+"""Where an output goes, and what it must not replace.
+
+An output ends in a note of its origin, which tells a later command whether anything is lost by replacing it.
+"""
 
 import csv
 import os
@@ -6,7 +9,9 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
+from zlib import crc32
 
+import msgspec
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import read_head
@@ -14,11 +19,13 @@ from swimlane.loaders.folders.file_names import alternative_name, has_input_name
 from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.launch import Launch
 from swimlane.model.paths import format_suffix
 from swimlane.model.trace_notes import OPENING, Origin
 from swimlane.pipeline.options import PathLike, as_path
-from swimlane.pipeline.origin import supersedes
 
+_TAIL_BYTES = 512  # room for any origin
+_ORIGIN_AT_END = re.compile(rb'"origin":(\{[^{}]*\})(?:\}\}\}| -->)\s*\Z')
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _TELLING_COLUMNS = 3  # fewer could be anybody's
 
@@ -48,7 +55,7 @@ def settle_path(wanted: Path | DefaultName, origin: Origin) -> tuple[Path, list[
         return wanted, []
     usual = wanted.path
     candidates = chain([usual], (alternative_name(usual, number) for number in count(1)))
-    path = next(each for each in candidates if not os.path.lexists(each) or supersedes(origin, each))
+    path = next(each for each in candidates if not os.path.lexists(each) or _supersedes(origin, each))
     if path == usual:
         return path, []
     message = (
@@ -56,6 +63,54 @@ def settle_path(wanted: Path | DefaultName, origin: Origin) -> tuple[Path, list[
         "To replace it, delete it or name it with -o."
     )
     return path, make_finding(FindingKind.OUTPUT_RENAMED, message)
+
+
+def origin_of(launches: Sequence[Launch], selection: object = None) -> Origin:
+    """`selection` is whatever narrows the output, with the same `repr` in every process."""
+    checksum = 0
+    for launch in launches:
+        for times in (launch.rows.start, launch.rows.end):
+            checksum = crc32(times.tobytes(), checksum)
+    return Origin(
+        records=f"{sum(len(launch.rows) for launch in launches)}-{checksum:08x}",
+        selection=f"{crc32(ascii(selection).encode()):08x}" if selection else "",
+        graphs=sum(launch.has_graph for launch in launches),
+        edges=sum(len(launch.edges) for launch in launches),
+        names=sum(len(launch.kernel_names) for launch in launches),
+        host_clocks=sum(launch.setting.host_clock is not None for launch in launches),
+    )
+
+
+def as_html_comment(origin: Origin) -> bytes:
+    """The last line of a report."""
+    return b'<!-- "origin":%s -->\n' % msgspec.json.encode(origin)
+
+
+def _supersedes(new: Origin, path: Path) -> bool:
+    """Whether the file is our own output of the same records, and holds nothing that the new one lacks."""
+    old = _read_origin(path)
+    return (
+        old is not None
+        and new.records == old.records
+        and new.selection in ("", old.selection)
+        and new.graphs >= old.graphs
+        and new.edges >= old.edges
+        and new.names >= old.names
+        and new.host_clocks >= old.host_clocks
+    )
+
+
+def _read_origin(path: Path) -> Origin | None:
+    """It ends the file, so a trace of any size costs one small read."""
+    if not os.path.isfile(path):  # noqa: PTH113 - it never raises
+        return None
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            found = _ORIGIN_AT_END.search(file.read())
+        return msgspec.json.decode(found[1], type=Origin) if found else None
+    except (OSError, msgspec.DecodeError):
+        return None
 
 
 def refuse_input(path: Path) -> None:

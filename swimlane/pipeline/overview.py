@@ -12,7 +12,7 @@ from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
 from swimlane.timeline.overview.density import estimated_events
 from swimlane.timeline.overview.excerpts import Excerpt
 
-_COMFORTABLE_EVENTS = 1_000_000  # measured in the Perfetto UI: see docs/trace.md
+_COMFORTABLE_EVENTS = 1_000_000  # about 140 layers of Qwen3; past it, the Perfetto UI takes over 10 s to open a trace
 
 
 def plan_overview(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
-from swimlane.analysis.placed import place_launches
+from swimlane.analysis.placed import Placed, place_launches
 from swimlane.analysis.ranks.collectives import collectives_among
 from swimlane.analysis.ranks.group import RankGroup, align_at_collectives, group_ranks, keep_rank
 from swimlane.analysis.schedule.recorded import Schedule
@@ -28,7 +28,6 @@ from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.options import AS_FOUND, Inputs, PathLike, as_path
-from swimlane.pipeline.scoping import layer_parts
 
 if TYPE_CHECKING:
     from swimlane.analysis.contents.inventory import Inventory
@@ -146,6 +145,11 @@ def load_run(path: PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
     if inputs.launch is not None:
         recordings = _keep_launch(inputs.launch, recordings, source)
     return Run(source, recordings, findings, whole=whole, collectives=collectives)
+
+
+def layer_parts(parts: Sequence[Placed], scope: Scope) -> list[Placed]:
+    schedules = scope.with_layers([part.schedule for part in parts])
+    return [replace(part, schedule=schedule) for part, schedule in zip(parts, schedules, strict=True)]
 
 
 def _keep_launch(number: int, recordings: list[Recording], source: Path) -> list[Recording]:

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.coverage import missing_for_overhead
 from swimlane.analysis.placed import Placed
+from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
-from swimlane.pipeline.destination import DefaultName, output_path, settle_path
+from swimlane.pipeline.destination import DefaultName, origin_of, output_path, settle_path
 from swimlane.pipeline.options import Drawing, PathLike, comma_separated
-from swimlane.pipeline.origin import origin_of
-from swimlane.pipeline.scoping import layer_in_trace, layer_parts
+from swimlane.pipeline.run import layer_parts
 from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import build_timeline
@@ -57,7 +57,7 @@ def write_trace(
     inputs: Sequence[Path],
     progress: ShowProgress = silent,
 ) -> Trace:
-    origin = origin_of([part.schedule.launch for part in parts], drawing.selection)
+    origin = origin_of([part.launch for part in parts], drawing.selection)
     path, renamed = settle_path(wanted, origin)
     refuse_inputs(path, inputs)
     progress("Drawing", 0, None)
@@ -78,12 +78,12 @@ def write_trace(
 
 def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, list[Finding]]:
     """The timeline, and what its reader should know of how it was drawn."""
-    launches = [part.schedule.launch for part in parts]
+    launches = [part.launch for part in parts]
     chosen = _resolve_selection(drawing, launches)
     scope = drawing.window
     parts = layer_parts(parts, scope)
     if scope.layer is not None:
-        from_ns, to_ns = layer_in_trace(parts, scope)
+        from_ns, to_ns = _layer_in_trace(parts, scope)
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead(launches) if chosen.overhead else []
     if drawing.overview or drawing.overview is None:
@@ -96,7 +96,7 @@ def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, li
         return timeline, findings
     if not chosen.has_window:
         raise SwimlaneError("Nothing is left to draw. The capture has nothing for these views.")
-    end_us = max(part.schedule.run_end + part.offset_ns for part in parts) / 1000
+    end_us = max(part.end for part in parts) / 1000
     raise SwimlaneError(f"Nothing is left to draw. Widen the window; the last kernel ends at {end_us:g} us.")
 
 
@@ -147,3 +147,17 @@ def _match_kernels(wanted: Sequence[str], launches: Sequence[Launch]) -> frozens
 def _has_core(launch: Launch, pattern: str) -> bool:
     cores = zip(launch.cores.type.tolist(), launch.cores.id.tolist(), strict=True)
     return any(names_core(pattern, core_type, core_id) for core_type, core_id in cores)
+
+
+def _layer_in_trace(parts: Sequence[Placed], scope: Scope) -> tuple[int, int]:
+    """When the scope's layer begins on the first rank and ends on the last, on the trace's clock."""
+    holding = [(part, stretch) for part in parts if (stretch := scope.stretch_in(part.schedule))]
+    if not holding:
+        raise scope.missed([part.schedule for part in parts])
+    last_to_begin = max(part.start for part, _ in holding)
+    if any(part.end <= last_to_begin for part, _ in holding):
+        raise SwimlaneError(f"Several launches have a layer {scope.layer}. Choose one with --launch.")
+    return (
+        min(since + part.offset_ns for part, (since, _) in holding),
+        max(until + part.offset_ns for part, (_, until) in holding),
+    )

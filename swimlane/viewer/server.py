@@ -1,18 +1,24 @@
-"""Serve one trace, once, to the Perfetto UI in the user's browser."""
+"""Serve one trace, once, to the Perfetto UI in the user's browser, at a link that nobody else learns."""
 
+import html
+import os
 import re
 import secrets
 import shutil
+import sys
 import threading
-from contextlib import suppress
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.viewer.links import trace_link, ui_origin
+from swimlane.viewer.ui import trace_link, ui_origin
 
 HOST = "127.0.0.1"
 _IDLE_CONNECTION_S = 60
@@ -88,3 +94,15 @@ class _Handler(BaseHTTPRequestHandler):
         from_ui = origin == self.server.origin if origin is not None else site == "none"
         knows_route = secrets.compare_digest(self.path.encode(), self.server.route.encode())
         return knows_route and self.headers.get("Host") in hosts and from_ui
+
+
+@contextmanager
+def browser_at(link: str) -> Iterator[None]:
+    """Anyone can read a command line, so the browser is given a page in a private folder, which leads to the link."""
+    with TemporaryDirectory(prefix="swimlane-") as folder:
+        page = Path(folder, "open.html")
+        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={html.escape(link)}">', "utf-8")
+        # Without a screen, webbrowser would start a text browser in this terminal.
+        if sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+            threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+        yield

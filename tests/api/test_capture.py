@@ -42,13 +42,14 @@ def test_changing_a_frame_changes_no_result(capture):
 
 
 @pytest.mark.parametrize(
-    ("format", "reader", "first_name"), [("csv", pd.read_csv, "'-mm"), ("parquet", pd.read_parquet, "-mm")]
+    ("format", "reader", "names"),
+    [("csv", pd.read_csv, ["'-mm", "\u77e9,\\r"]), ("parquet", pd.read_parquet, ["-mm", "\u77e9,\r"])],
 )
-def test_tables_export_with_exact_ids(capture, tmp_path, format, reader, first_name):
+def test_tables_export_with_exact_ids(capture, tmp_path, format, reader, names):
     paths = capture.export(tmp_path / "out", format) + swimlane.analyze(capture).export(tmp_path / "out", format)
     tables = {path.stem: reader(path) for path in paths}
     assert tables["rows"]["task_id"].tolist() == tables["critical_path"]["task_id"].tolist() == [BIG, 1]
-    assert tables["rows"]["kernel"].tolist() == [first_name, "\u77e9,\r"]
+    assert tables["rows"]["kernel"].tolist() == names
 
 
 def test_a_misspelt_option_is_not_ignored(tmp_path):

@@ -4,8 +4,8 @@ from queue import SimpleQueue
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from swimlane.viewer.browser import browser_at
-from swimlane.viewer.links import expanding, trace_link
+from swimlane.viewer.server import browser_at
+from swimlane.viewer.ui import expanding, trace_link
 from tests.support.browser import browser_page, served
 
 

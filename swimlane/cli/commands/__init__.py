@@ -1,1 +1,1 @@
-"""A module for each command, named after it, with one function `command`."""
+"""A function for each command. It names its options, calls the API, and chooses how to show the result."""

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_bytes, show_json, tell, tell_findings
+from swimlane.cli.console import show, show_bytes, show_json, tell, tell_findings, tell_trace
 from swimlane.model.errors import UsageError
 
 
@@ -43,7 +43,6 @@ def command(
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
-    from swimlane.cli.commands.convert import advise_on_size, trace_lines
     from swimlane.reports.comparison import TOO_SCATTERED, TOP_LINES, comparison_page
     from swimlane.reports.text import as_markdown
 
@@ -56,9 +55,7 @@ def command(
     change = change_between(before, after, paired=paired)
     if output:
         trace = write_pair(before, after, output, drawing)
-        for line in trace_lines(trace):
-            tell(line)
-        advise_on_size(trace)
+        tell_trace(trace)
     page = comparison_page(change, None if verbose else TOP_LINES)
     if as_json:
         tell_findings(change.findings)

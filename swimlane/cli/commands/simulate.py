@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_json, tell, tell_findings
+from swimlane.cli.console import show, show_json, tell_findings, tell_trace
 from swimlane.model.findings import troubles
 
 _Repeated = list[str] | None
@@ -47,7 +47,6 @@ def command(
     """
     from swimlane.analysis.simulation.changes.options import parse_changes
     from swimlane.api.simulation import Simulation
-    from swimlane.cli.commands.convert import advise_on_size, trace_lines
     from swimlane.cli.inputs import working_on
 
     given = {
@@ -65,9 +64,7 @@ def command(
         trace = simulation._write(output, drawing) if output else None
     tell_findings(troubles(run.findings))
     if trace:
-        for line in trace_lines(trace):
-            tell(line)
-        advise_on_size(trace)
+        tell_trace(trace)
     if as_json:
         show_json(simulation.to_dict())
     else:

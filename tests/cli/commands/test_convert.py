@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from swimlane.cli.commands import convert
+from swimlane.cli import console
 from tests.support.captures import (
     EXAMPLES,
     SHARED,
@@ -51,6 +51,6 @@ def test_the_default_output_lies_beside_the_input_and_a_folder_gets_that_name(cl
 
 def test_a_large_json_trace_names_the_better_format(cli, monkeypatch):
     assert cli("convert", EXAMPLES / "level4", "-o", "t.json").err == ""
-    monkeypatch.setattr(convert, "_COMFORTABLE_JSON_BYTES", 1000)
+    monkeypatch.setattr(console, "_COMFORTABLE_JSON_BYTES", 1000)
     assert ".pftrace" in cli("convert", EXAMPLES / "level4", "-o", "t.json.gz").err
     assert cli("convert", EXAMPLES / "level4", "-o", "t.pftrace").err == ""

@@ -1,11 +1,16 @@
-"""Addresses in the Perfetto UI."""
+"""Ways into the Perfetto UI: its links, and a notebook's button that carries a trace."""
 
+import gzip
 import re
+from base64 import b64encode
 from urllib.parse import quote
 
 import orjson
 
-from swimlane.model.errors import UsageError
+from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.pipeline.options import Drawing
+from swimlane.pipeline.run import Run
+from swimlane.pipeline.tracing import encode, timeline_of
 from swimlane.timeline.options import ONE_ROW_LANES, View
 
 # Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size. There the one-row lanes are
@@ -17,6 +22,7 @@ _SHOW_ALL = [
     *({"id": "dev.perfetto.PinTracksByRegex", "args": [f"^{lane} "]} for lane in ONE_ROW_LANES.values()),
 ]
 _STARTUP = f"startupCommands={quote(orjson.dumps(_SHOW_ALL), safe='')}"
+_MAX_BUTTON_BYTES = 48 * 2**20  # it is saved with the notebook
 
 
 def ui_origin(ui_url: str) -> str:
@@ -42,3 +48,32 @@ def expanding(link: str) -> str:
 def viewer_link(ui_url: str) -> str:
     """An empty viewer, which expands the trace that it is handed."""
     return f"{ui_url.rstrip('/')}/#!/viewer?{_STARTUP}"
+
+
+class PerfettoButton:
+    """Shows as an "Open in Perfetto" button when it is the value of a notebook's cell."""
+
+    def __init__(self, html: str) -> None:
+        self._html = html
+
+    def __repr__(self) -> str:
+        return "<Open in Perfetto: a button in a trusted notebook; in a terminal, use `swimlane open`>"
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+
+def perfetto_button(run: Run, ui_url: str, drawing: Drawing) -> PerfettoButton:
+    from swimlane.reports.html.documents import render
+
+    ui_origin(ui_url)
+    timeline, _ = timeline_of(run.placed, drawing)
+    trace = gzip.compress(b"".join(encode(timeline, as_protobuf=True)), 3, mtime=0)
+    if len(trace) > _MAX_BUTTON_BYTES:
+        raise SwimlaneError(
+            f"{run.path}: the trace is {len(trace) >> 20} MiB, too large to store in a notebook. "
+            "Give overview=True, cut it with from_time and to_time, or use `swimlane open`."
+        )
+    return PerfettoButton(
+        render("button.html", viewer=viewer_link(ui_url), title=run.title, trace_base64=b64encode(trace).decode())
+    )

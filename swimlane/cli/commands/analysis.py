@@ -1,13 +1,14 @@
-"""`swimlane analyze`."""
+"""The commands that say where the time went: `analyze` and `report`."""
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_bytes, show_json, tell_findings
+from swimlane.cli.console import show, show_bytes, show_json, show_wrote, tell_findings
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import troubles
 
@@ -15,7 +16,7 @@ from swimlane.model.findings import troubles
 _ASSIGNMENT = re.compile(r",?(.*?=[^,=]*(?=,|$)|.+)")
 
 
-def command(
+def analyze(
     capture: opt.CaptureArgument = None,
     task: Annotated[
         str | None, Option("--task", metavar="TASK", help="Explain this task's start, by label (r2t93), id or kernel.")
@@ -60,6 +61,34 @@ def command(
         show_bytes(as_markdown(analysis_page(summary, verbose=verbose)).encode() + b"\n")
     else:
         show(analysis_page(summary, verbose=verbose))
+
+
+def report(
+    capture: opt.CaptureArgument = None,
+    output: Annotated[
+        str | None,  # a Path would lose the slash that marks a folder
+        Option("--output", "-o", metavar="PATH", help="The HTML file. Default: swimlane_report.html beside the input."),
+    ] = None,
+    base: Annotated[
+        Path | None,
+        Option("--base", help="Open with a comparison against this capture or folder of repeats.", readable=False),
+    ] = None,
+    *,
+    window: opt.Window,
+    inputs: opt.Inputs,
+) -> None:
+    """Write one self-contained HTML page with the verdict, an interactive timeline and its tables.
+
+    Example: swimlane report examples/tuned --base examples/level4 -o tuned.html
+    """
+    from swimlane.api.reporting import write_report
+    from swimlane.cli.inputs import given_or_newest, progress_on
+
+    capture = given_or_newest(capture)
+    with progress_on(capture) as progress:
+        written = write_report(capture, output, base, inputs, window, progress)
+    tell_findings(written.findings)
+    show_wrote(written.path, "open it in a browser")
 
 
 def _parse_factor(text: str) -> tuple[str, float]:
