@@ -3,7 +3,9 @@
 import re
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from importlib import import_module
+from io import StringIO
 
 import matplotlib
 import pytest
@@ -52,7 +54,9 @@ def test_the_blocks_of_a_page_run_and_its_output_is_real(page, shell):
         if language == "sh":
             printed = " ".join(" ".join(map(shell, block.splitlines())).split())
         elif language == "python":
-            exec(block, namespace)
+            with redirect_stdout(StringIO()) as output:
+                exec(block, namespace)
+            printed = " ".join(output.getvalue().split())
         elif language == "sql":
             assert len(swimlane.query("examples/level4", block))
         else:
