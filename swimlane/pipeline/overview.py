@@ -7,10 +7,9 @@ from msgspec.structs import replace
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.timeline.excerpts import Excerpt
 from swimlane.timeline.options import DrawOptions
-from swimlane.timeline.overview.choice import WHOLE_RUN, Choice, choose_overview
-from swimlane.timeline.overview.density import estimated_events
-from swimlane.timeline.overview.excerpts import Excerpt
+from swimlane.timeline.overview import WHOLE_RUN, Choice, choose_overview, estimated_events
 
 _COMFORTABLE_EVENTS = 1_000_000  # about 140 layers of Qwen3; past it, the Perfetto UI takes over 10 s to open a trace
 

@@ -1,4 +1,4 @@
-"""Draw launches. Several launches, several ranks and a before/after pair are all a list of parts."""
+"""Draw launches. Several launches, several ranks and a before/after pair are all a list of `Placed`."""
 
 from collections.abc import Sequence
 
@@ -6,44 +6,39 @@ from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.timeline.arrows.dependencies import Bars, draw_dependencies
-from swimlane.timeline.arrows.handoffs import HandoffSlices, draw_handoffs
+from swimlane.timeline.arrows import Bars, HandoffSlices, draw_dependencies, draw_handoffs
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Timeline
-from swimlane.timeline.lanes.coreless import draw_graph_executions, draw_markers
-from swimlane.timeline.lanes.cores import draw_dispatches, draw_kernels
 from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
-from swimlane.timeline.lanes.critical_path import draw_critical_path
 from swimlane.timeline.lanes.host import draw_host_call, host_lead_ns
-from swimlane.timeline.lanes.overview import LaunchSpan, draw_overview
-from swimlane.timeline.lanes.stretches import draw_stretches
+from swimlane.timeline.lanes.order import draw_critical_path, draw_violations
+from swimlane.timeline.lanes.outline import draw_outline, draw_overview
+from swimlane.timeline.lanes.tasks import draw_dispatches, draw_graph_executions, draw_kernels, draw_markers
 from swimlane.timeline.lanes.threads import draw_phases, draw_steps
-from swimlane.timeline.lanes.violations import draw_violations
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.texts import TaskTexts
 
 
-def build_timeline(parts: Sequence[Placed], options: DrawOptions) -> Timeline:
+def build_timeline(launches: Sequence[Placed], options: DrawOptions) -> Timeline:
     canvas = Canvas(options)
-    lead_ns = host_lead_ns(((part.launch.host_call, part.offset_ns) for part in parts), options)
-    parts = [replace(part, offset_ns=part.offset_ns + lead_ns) for part in parts]
-    end_ns = max(part.schedule.run_end + part.offset_ns for part in parts)
-    for label, own in by_label(parts).items():
-        for part in own:
-            canvas.begin(label, part.offset_ns, part.launch.number if len(own) > 1 else None)
-            _draw_launch(canvas, part.schedule)
-            draw_host_call(canvas, part.launch.host_call, (-part.offset_ns, end_ns - part.offset_ns))
+    lead_ns = host_lead_ns(launches, options)
+    launches = [replace(placed, offset_ns=placed.offset_ns + lead_ns) for placed in launches]
+    end_ns = max(placed.end for placed in launches)
+    for label, own in by_label(launches).items():
+        for placed in own:
+            canvas.begin(label, placed.offset_ns, placed.launch.number if len(own) > 1 else None)
+            _draw_launch(canvas, placed.schedule)
+            draw_host_call(canvas, placed.launch.host_call, (-placed.offset_ns, end_ns - placed.offset_ns))
         if options.overviews:
             canvas.begin(label, 0, None)
-            launches = [LaunchSpan(part.launch.number, *part.extent) for part in own]
-            draw_overview(canvas, options.overviews[label].excerpts, launches)
+            draw_overview(canvas, options.overviews[label].excerpts, own)
     return canvas.finish()
 
 
 def _draw_launch(canvas: Canvas, schedule: Schedule) -> None:
     """The order of drawing does not matter: `View` gives the order on screen."""
     texts = TaskTexts(schedule)
-    draw_stretches(canvas, schedule)
+    draw_outline(canvas, schedule)
     draw_critical_path(canvas, texts)
     draw_violations(canvas, texts)
     draw_graph_executions(canvas, texts)

@@ -1,9 +1,12 @@
 """The one place where slices, arrows and counters enter a timeline, and so where its rules are kept.
 
-It cuts by window, view and excerpt, lets no arrow dangle or point back in time, and keeps every lane flat.
+It cuts by window, view and excerpt, lets no arrow dangle or point back in time, and keeps every lane flat: Perfetto
+drops a slice that partly overlaps another on its lane, and binds an arrow to the wrong one of two that nest or start
+together.
 """
 
 from collections.abc import Iterable
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +20,12 @@ from swimlane.model.columns import (
     count,
     distinct,
     lookup,
+    marked,
+    max_before,
     max_by,
     missing,
     order_by,
+    place_in_run,
     run_starts,
 )
 from swimlane.timeline.elements import (
@@ -36,12 +42,10 @@ from swimlane.timeline.elements import (
     Timeline,
     entries,
 )
+from swimlane.timeline.excerpts import binned, in_excerpts
 from swimlane.timeline.options import ONE_ROW_LANES, DrawOptions, View
-from swimlane.timeline.overview.binning import binned
-from swimlane.timeline.overview.excerpts import in_excerpts
-from swimlane.timeline.packing import lane_in_track, time_order
 
-PID_STRIDE = 10
+_PID_STRIDE = 10  # between the same group of two ranks
 
 _VIEW_PLACE = {view: place for place, view in enumerate(View)}
 
@@ -78,7 +82,7 @@ class Canvas:
         self._label = ""
         self._offset = 0
         self._launch = MISSING
-        self._groups: dict[_GroupKey, Group] = {}
+        self._groups: dict[_GroupKey, tuple[View, str]] = {}  # and its name
         self._tracks: dict[_TrackKey, int] = {}
         self._slice_sets: list[SliceSet] = []
         self._placements: list[tuple[Ints, ...]] = []  # track, start, end
@@ -180,7 +184,7 @@ class Canvas:
         group = {key: place for place, key in enumerate(group_keys)}
         order, arrows = self._forward_arrows(start, in_time)
         return Timeline(
-            groups=[self._groups[key] for key in group_keys],
+            groups=[self._finished_group(key) for key in group_keys],
             lanes=[Lane(group[key.group], key.name) for key in lane_keys],
             lane=lane,
             start=start,
@@ -194,6 +198,10 @@ class Canvas:
             ],
             left_out=self._left_out,
         )
+
+    def _finished_group(self, key: _GroupKey) -> Group:
+        view, name = self._groups[key]
+        return Group(group_pid(view.pid, key.label_place, len(self._labels)), name, is_one_row=view in ONE_ROW_LANES)
 
     def _lanes(self, track: Ints, start: Ints, end: Ints, in_time: Ints) -> tuple[Ints, list[_TrackKey]]:
         """Each slice's lane, and each lane's track. Lanes are numbered in display order."""
@@ -233,9 +241,7 @@ class Canvas:
 
     def _group(self, view: View, title: str) -> _GroupKey:
         key = _GroupKey(self._labels[self._label], _VIEW_PLACE[view])
-        name = f"{self._label} {title or view.title}".lstrip()
-        pid = view.pid + PID_STRIDE * key.label_place
-        self._groups.setdefault(key, Group(pid, name, is_one_row=view in ONE_ROW_LANES))
+        self._groups.setdefault(key, (view, f"{self._label} {title or view.title}".lstrip()))
         return key
 
     def _track_ids(self, view: View, title: str, tracks: Iterable[tuple[int, int, str]]) -> Ints:
@@ -244,6 +250,12 @@ class Canvas:
         group = self._group(view, title)
         keys = [_TrackKey(group, section, number, name) for section, number, name in tracks]
         return np.array([self._tracks.setdefault(key, len(self._tracks)) for key in keys], np.int64)
+
+
+def group_pid(view_pid: int, label_place: int, label_count: int) -> int:
+    """Each further label repeats pids 1 to 10, ten higher. Views 11 to 20 follow those of all labels, and so on."""
+    decade = (view_pid - 1) // _PID_STRIDE
+    return view_pid + _PID_STRIDE * (label_place + decade * (label_count - 1))
 
 
 def _steps_in_window(time: Ints, value: Ints, since: int | None, until: int | None) -> tuple[Ints, Ints]:
@@ -278,3 +290,38 @@ def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> In
         lookup(members, source[tied]), lookup(members, target[tied]), np.arange(len(members))
     )
     return in_time[order_by(start[in_time], turn[in_time])]
+
+
+def time_order(start: Ints, end: Ints) -> Ints:
+    """By start, and the longer of two first, so that it gets the upper lane."""
+    return order_by(start, start - end)
+
+
+def lane_in_track(track: Ints, start: Ints, end: Ints, in_time: Ints) -> Ints:
+    """Each slice's lane within its track: the lowest that is free at its start. `in_time` is their `time_order`."""
+    order = in_time[order_by(track[in_time])]
+    start = start[order]
+    end = np.maximum(end[order], start + 1)
+    begins_cluster = max_before(run_starts(track[order]), end) <= start
+    # Where each slice overlaps only its neighbours, as on a core that holds two rows, they simply take turns.
+    depth = place_in_run(begins_cluster) % 2
+    cluster = np.cumsum(begins_cluster) - 1
+    reaches_past = ~begins_cluster & (np.roll(max_before(begins_cluster, end), 1) > start)
+    crowded = marked(len(order), cluster[reaches_past])[cluster]
+    depth[crowded] = _first_fit(begins_cluster[crowded].tolist(), start[crowded].tolist(), end[crowded].tolist())
+    return depth[positions(order)]
+
+
+def _first_fit(begins_cluster: list[bool], starts: list[int], ends: list[int]) -> list[int]:
+    taken: list[tuple[int, int]] = []
+    free: list[int] = []
+    result = []
+    for begins, start, end in zip(begins_cluster, starts, ends, strict=True):
+        if begins:
+            taken, free = [], []
+        while taken and taken[0][0] <= start:
+            heappush(free, heappop(taken)[1])
+        depth = heappop(free) if free else len(taken)
+        heappush(taken, (end, depth))
+        result.append(depth)
+    return result

@@ -11,7 +11,7 @@ from swimlane.analysis.stretches.intervals import reaches_into
 from swimlane.model.columns import Ints, Mask, factorize
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import CORE_TYPES, Rows
-from swimlane.timeline.overview.excerpts import Overview
+from swimlane.timeline.excerpts import Overview
 
 ArrowMode: TypeAlias = Literal["all", "gating", "critical", "none"]
 

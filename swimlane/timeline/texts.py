@@ -11,7 +11,7 @@ from swimlane.model.columns import Ints, factorize, missing, order_by, pick, pla
 from swimlane.model.launch import Kernels
 from swimlane.timeline.elements import Argument, Text, Time
 
-MAX_LISTED_NEIGHBOURS = 12
+MAX_LISTED_NEIGHBOURS = 12  # each row repeats the list, so a barrier would make the trace quadratic
 
 
 def constant(text: str, size: int) -> Text:

@@ -1,19 +1,28 @@
-"""Chrome trace JSON, written so that Perfetto binds every arrow to the right slices."""
+"""Chrome trace JSON, written so that Perfetto binds every arrow to the right slices.
 
-from collections.abc import Iterator
+It is made from whole columns: orjson encodes a column in one call, and one join interleaves the columns.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
-from swimlane.model.columns import Ints
+from swimlane.model.columns import Ints, Mask
 from swimlane.model.trace_notes import OPENING
 from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, Time, Timeline, entries
-from swimlane.writers import json_columns as js
 from swimlane.writers.chunks import Chunk, spans
 
-_EVENTS_PER_CHUNK = 4096
+_EVENTS_PER_CHUNK = 4096  # bounds the memory that the pieces of text take
 _FIRST_TID = 1000  # a tid must not equal its pid, and old viewers sort lanes by tid
+
+
+# The same bytes for every record, or a piece for each.
+Column: TypeAlias = bytes | list[bytes]
+Pieces: TypeAlias = NDArray[np.object_]
 
 
 def chrome_json(timeline: Timeline) -> Iterator[Chunk]:
@@ -27,8 +36,8 @@ class _Writer:
         self._timeline = timeline
         first_tid = _FIRST_TID * (1 + max((group.pid for group in timeline.groups), default=0) // _FIRST_TID)
         self._ids = [(timeline.groups[lane.group].pid, first_tid + at) for at, lane in enumerate(timeline.lanes)]
-        self._places = js.pieces([b',"pid":%d,"tid":%d,"ts":' % ids for ids in self._ids])
-        self._encoded: dict[int, js.Pieces] = {}
+        self._places = _pieces([b',"pid":%d,"tid":%d,"ts":' % ids for ids in self._ids])
+        self._encoded: dict[int, Pieces] = {}
 
     def chunks(self) -> Iterator[Chunk]:
         timeline = self._timeline
@@ -55,9 +64,9 @@ class _Writer:
         timeline = self._timeline
         at = slice(slice_set.first + span.start, slice_set.first + span.stop)
         start = timeline.start[at]
-        columns: list[js.Column] = [b',\n{"ph":"X","name":', self._values(slice_set.name, slice_set.name.codes[span])]
-        columns += [js.gather(self._places, timeline.lane[at]), js.microseconds(start)]
-        columns += [b',"dur":', js.microseconds(timeline.end[at] - start)]
+        columns: list[Column] = [b',\n{"ph":"X","name":', self._values(slice_set.name, slice_set.name.codes[span])]
+        columns += [_gather(self._places, timeline.lane[at]), microseconds(start)]
+        columns += [b',"dur":', microseconds(timeline.end[at] - start)]
         opened = np.zeros(len(start), np.int64)
         for key, argument in slice_set.arguments.items():
             values = entries(argument)[span]
@@ -66,42 +75,84 @@ class _Writer:
             keys = [b',"args":{%s:' % orjson.dumps(key), b",%s:" % orjson.dumps(key), b""]
             columns.append(_chosen(keys, np.where(present, opened, 2)))
             encoded = self._values(argument, values[present])
-            columns.append(encoded if present.all() else js.only_where(present, encoded))
+            columns.append(encoded if present.all() else _only_where(present, encoded))
             opened |= present
-        return js.records(len(start), *columns, _chosen([b"}", b"}}"], opened))
+        return records(len(start), *columns, _chosen([b"}", b"}}"], opened))
 
     def _values(self, argument: Argument, values: Ints) -> list[bytes]:
         if not isinstance(argument, Text):
-            return js.microseconds(values) if isinstance(argument, Time) else js.numbers(values)
+            return microseconds(values) if isinstance(argument, Time) else _numbers(values)
         if id(argument.table) not in self._encoded:
-            self._encoded[id(argument.table)] = js.strings(argument.table)
-        return js.gather(self._encoded[id(argument.table)], values)
+            self._encoded[id(argument.table)] = strings(argument.table)
+        return _gather(self._encoded[id(argument.table)], values)
 
     def _arrows(self) -> Iterator[Chunk]:
         """Both ends sit at their slice's start, where no neighbour can catch them, and `s` comes before `f`."""
         timeline, arrows = self._timeline, self._timeline.arrows
-        names = js.strings(arrows.name.table).tolist()
+        names = strings(arrows.name.table).tolist()
         leaves = [b',\n{"ph":"s","cat":"flow","name":%s,"id":' % name for name in names]
         arrives = [b'},\n{"ph":"f","bp":"e","cat":"flow","name":%s,"id":' % name for name in names]
         for span in spans(len(arrows.source), _EVENTS_PER_CHUNK):
-            ids = js.numbers(np.arange(span.start, span.stop) + 1)
-            columns: list[js.Column] = []
+            ids = _numbers(np.arange(span.start, span.stop) + 1)
+            columns: list[Column] = []
             for heads, ends in ((leaves, arrows.source[span]), (arrives, arrows.target[span])):
                 columns += [_chosen(heads, arrows.name.codes[span]), ids]
-                columns += [js.gather(self._places, timeline.lane[ends]), js.microseconds(timeline.start[ends])]
-            yield js.records(len(ids), *columns, b"}"), len(ids)
+                columns += [_gather(self._places, timeline.lane[ends]), microseconds(timeline.start[ends])]
+            yield records(len(ids), *columns, b"}"), len(ids)
 
     def _samples(self, counter: CounterTrack, span: slice) -> bytes:
         pid = self._timeline.groups[counter.group].pid
-        return js.records(
+        return records(
             span.stop - span.start,
             b',\n{"ph":"C","name":%s,"pid":%d,"ts":' % (orjson.dumps(counter.name), pid),
-            js.microseconds(counter.time[span]),
+            microseconds(counter.time[span]),
             b',"args":{%s:' % orjson.dumps(counter.series),
-            js.numbers(counter.value[span]),
+            _numbers(counter.value[span]),
             b"}}",
         )
 
 
-def _chosen(choices: list[bytes], codes: Ints) -> js.Column:
-    return choices[codes[0]] if (codes == codes[0]).all() else js.gather(js.pieces(choices), codes)
+def _chosen(choices: list[bytes], codes: Ints) -> Column:
+    return choices[codes[0]] if (codes == codes[0]).all() else _gather(_pieces(choices), codes)
+
+
+def _numbers(values: NDArray[Any]) -> list[bytes]:
+    if not len(values):
+        return []
+    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+
+
+def microseconds(ns: Ints) -> list[bytes]:
+    """Below 2^52 ns, the shortest text of the quotient is its exact three decimals."""
+    return _numbers(ns / 1000)
+
+
+def strings(texts: Sequence[str]) -> Pieces:
+    """Quoted, as raw UTF-8. Indenting puts each on its own line, and no JSON string holds a raw line break."""
+    return _pieces(orjson.dumps(texts, option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  ") if texts else [])
+
+
+def _pieces(items: Sequence[bytes]) -> Pieces:
+    return np.fromiter(items, object, len(items))
+
+
+def _gather(table: Pieces, codes: Ints) -> list[bytes]:
+    gathered: list[bytes] = table.take(codes).tolist()
+    return gathered
+
+
+def _only_where(present: Mask, column: list[bytes]) -> list[bytes]:
+    """Spread a column over the records that are present; the others get nothing."""
+    spread = np.full(len(present), b"", object)
+    spread[present] = _pieces(column)
+    result: list[bytes] = spread.tolist()
+    return result
+
+
+def records(size: int, *columns: Column) -> bytes:
+    """The columns side by side, record after record."""
+    flat = [column if isinstance(column, bytes) else b"" for column in columns] * size
+    for place, column in enumerate(columns):
+        if not isinstance(column, bytes):
+            flat[place :: len(columns)] = column
+    return b"".join(flat)

@@ -12,8 +12,7 @@ from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, T
 from swimlane.writers import perfetto_schema as schema
 from swimlane.writers import proto_columns as pb
 from swimlane.writers.chunks import Chunk, in_threads, spans
-from swimlane.writers.perfetto_packets import InternedTexts, compressed, event, opening
-from swimlane.writers.perfetto_tracks import Tracks
+from swimlane.writers.perfetto_packets import InternedTexts, Tracks, compressed, event, opening
 
 _EVENTS_PER_CHUNK = 65536
 _TEXTS_PER_PACKET = 16384

@@ -5,8 +5,8 @@ import pytest
 
 import swimlane
 from swimlane.pipeline import overview as deciding
-from swimlane.timeline.overview import choice
-from swimlane.timeline.overview.binning import bin_edges
+from swimlane.timeline import overview as overviews
+from swimlane.timeline.excerpts import bin_edges
 from tests.support.captures import EXAMPLES, make, make_raw, row
 
 KERNELS = ["norm", "project", "attend", "mix", "expand", "reduce"]
@@ -35,8 +35,8 @@ def in_full(trace):
 
 @pytest.fixture
 def small_room(monkeypatch):
-    monkeypatch.setattr(choice, "_ROOM", 200)
-    monkeypatch.setattr(choice, "_LARGEST_EXCERPT", 100)
+    monkeypatch.setattr(overviews, "_ROOM", 200)
+    monkeypatch.setattr(overviews, "_LARGEST_EXCERPT", 100)
 
 
 def test_the_typical_and_the_slow_layer_are_as_in_the_whole_trace(tmp_path, drawn):
@@ -68,7 +68,7 @@ def test_the_overview_lane_covers_the_run_and_its_windows_can_be_used(tmp_path, 
 
 
 def test_averaged_counters_keep_their_area_and_are_exact_in_an_excerpt(tmp_path, drawn, monkeypatch):
-    monkeypatch.setattr(choice, "_BINS", 20)
+    monkeypatch.setattr(overviews, "_BINS", 20)
     folder = layered(tmp_path)
     overview = drawn(folder, overview=True)
     exact, averaged = (each.counters["Worker View", "busy_cores AIC"] for each in (drawn(folder), overview))
@@ -100,7 +100,7 @@ def test_the_message_names_what_is_shown_what_has_no_room_and_how_to_see_it(tmp_
 
 
 def test_a_layer_that_is_too_large_is_cut_and_says_so(tmp_path, drawn, monkeypatch):
-    monkeypatch.setattr(choice, "_LARGEST_EXCERPT", 30)
+    monkeypatch.setattr(overviews, "_LARGEST_EXCERPT", 30)
     overview = drawn(layered(tmp_path, slow=()), overview=True)
     assert [each.name for each in in_full(overview)] == ["in full: the beginning of layer 0 (typical)"]
     assert [each.task_id for each in overview.on_cores()] == [0, 1, 2]

@@ -15,9 +15,8 @@ from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
 from swimlane.reports.html import wording
 from swimlane.reports.html.inlining import bundle, script, style
-from swimlane.reports.html.timeline.bands import with_bands
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import longest_launch, panels_of
+from swimlane.reports.html.timeline.panels import longest_launch, panels_of, with_bands
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Medium, Page, Place
 from swimlane.reports.sections.contents import sections_page

@@ -15,9 +15,17 @@ from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
-from swimlane.reports.html.timeline.bands import with_bands, with_shifts
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import Panel, Stretch, counterpart, launches_of, panels_of, turn_of
+from swimlane.reports.html.timeline.panels import (
+    Panel,
+    Stretch,
+    counterpart,
+    launches_of,
+    panels_of,
+    turn_of,
+    with_bands,
+    with_shifts,
+)
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
 from swimlane.reports.sections.contents import SECTIONS, sections_page

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from swimlane.analysis.placed import Placed
 from swimlane.model.columns import MISSING
 from swimlane.model.host import HostCall, HostSpan
 from swimlane.timeline.canvas import Canvas
@@ -15,11 +16,16 @@ from swimlane.timeline.elements import Text, Time
 from swimlane.timeline.options import DrawOptions, View
 
 
-def host_lead_ns(calls: Iterable[tuple[HostCall | None, int]], options: DrawOptions) -> int:
-    """How much later everything must be drawn for the calls, each with its offset, to begin at 0 or after."""
+def host_lead_ns(launches: Iterable[Placed], options: DrawOptions) -> int:
+    """How much later everything must be drawn for the calls to begin at 0 or after."""
     if not _is_asked_for(options):
         return 0
-    starts = [span.start_ns + offset_ns for call, offset_ns in calls if call for span in call.spans]
+    starts = [
+        span.start_ns + placed.offset_ns
+        for placed in launches
+        if (call := placed.launch.host_call)
+        for span in call.spans
+    ]
     return max(0, -min(starts, default=0))
 
 

@@ -15,14 +15,16 @@ from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
-from swimlane.reports.html.timeline.detail import Detail, detail_of
+from swimlane.reports.html.timeline.detail import Bins, Detail, Summary, detail_of
 from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch
-from swimlane.reports.html.timeline.summary import Bins, Summary
 from swimlane.reports.html.wording import shortened
 
 _MAX_ROWS = 40_000  # a browser still draws these many times a second
-_MAX_SUMMARY_CELLS = 150_000
-_MAX_BINS = 4000
+_MAX_SUMMARY_CELLS = 150_000  # cores times bins: 2,000 bins on a whole chip
+_MAX_BINS = 4000  # more than a screen has pixels
+_MARGIN = 0.9  # the next try aims this far below the size that is allowed...
+_LEAST_CUT = 0.8  # ...and keeps at most this share, so that few tries are needed
+_GZIP_LEVEL = 5
 
 
 class _Allowance(NamedTuple):
@@ -72,13 +74,13 @@ def packed_timeline(panels: Sequence[Panel], max_bytes: int) -> str:
     allowance = _Allowance(_MAX_ROWS, _MAX_SUMMARY_CELLS)
     packed = _packed(panels, allowance)
     while len(packed) > max_bytes and allowance.rows:
-        allowance = allowance.part(min(0.9 * max_bytes / len(packed), 0.8))
+        allowance = allowance.part(min(_MARGIN * max_bytes / len(packed), _LEAST_CUT))
         packed = _packed(panels, allowance)
     return packed
 
 
 def _packed(panels: Sequence[Panel], allowance: _Allowance) -> str:
-    names = kernel_busy_ns([launch.schedule for panel in panels for launch in panel.launches])
+    names = kernel_busy_ns([placed.schedule for panel in panels for placed in panel.launches])
     kernel_codes = {name: code for code, name in enumerate(names)}
     data = {
         "kernels": [_Kernel(shortened(name), shortened(kernel_family(name))) for name in names],
@@ -89,7 +91,7 @@ def _packed(panels: Sequence[Panel], allowance: _Allowance) -> str:
             for panel, share in zip(panels, _shares(panels, allowance), strict=True)
         ],
     }
-    return b64encode(gzip.compress(msgspec.json.encode(data), 5, mtime=0)).decode()
+    return b64encode(gzip.compress(msgspec.json.encode(data), _GZIP_LEVEL, mtime=0)).decode()
 
 
 def _shares(panels: Sequence[Panel], allowance: _Allowance) -> list[float]:
@@ -117,7 +119,7 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
         shortcuts=panel.shortcuts,
         window=panel.window,
         core_types=_core_types(panel),
-        launches=[_launch(launch, bins.get(launch), kernel_codes) for launch in panel.launches],
+        launches=[_launch(placed, bins.get(placed), kernel_codes) for placed in panel.launches],
         main_launch=panel.launches.index(panel.main),
     )
 
@@ -126,18 +128,18 @@ def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[Placed, 
     """The main launch is served first. Any other is kept whole if it still fits, and is otherwise only summarised."""
     room = allowance.rows
     long_launches = []
-    for launch in sorted(panel.launches, key=lambda each: each is not panel.main):
-        if _row_count([launch]) > room:
-            long_launches.append(launch)
-        if launch is panel.main or _row_count([launch]) <= room:
-            room -= _row_count([launch])
+    for placed in sorted(panel.launches, key=lambda each: each is not panel.main):
+        if _row_count([placed]) > room:
+            long_launches.append(placed)
+        if placed is panel.main or _row_count([placed]) <= room:
+            room -= _row_count([placed])
 
     bins = {}
     all_rows = _row_count(long_launches)
-    for launch in long_launches:
-        cells = allowance.summary_cells * _row_count([launch]) // all_rows
-        count = min(cells // len(launch.schedule.launch.cores), _MAX_BINS, launch.schedule.makespan)
-        bins[launch] = Bins(launch, max(count, 1))
+    for placed in long_launches:
+        cells = allowance.summary_cells * _row_count([placed]) // all_rows
+        count = min(cells // len(placed.launch.cores), _MAX_BINS, placed.schedule.makespan)
+        bins[placed] = Bins(placed, max(count, 1))
     if panel.main in bins:
         main = panel.main.schedule
         bins[panel.main].keep_rows([*panel.wanted, (main.run_start, main.run_end)], allowance.rows)
@@ -161,16 +163,16 @@ def _launch(placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> 
 
 def _detail_band(panel: Panel, bins: dict[Placed, Bins]) -> Band:
     marks = []
-    for launch in panel.launches:
-        whole = [(launch.schedule.run_start, launch.schedule.run_end)]
-        for start, end in bins[launch].detailed_stretches if launch in bins else whole:
+    for placed in panel.launches:
+        whole = [(placed.schedule.run_start, placed.schedule.run_end)]
+        for start, end in bins[placed].detailed_stretches if placed in bins else whole:
             title = "Every row of this stretch is on the page"
-            marks.append(Mark(start + launch.offset_ns, end + launch.offset_ns, "every row", title, tone="notable"))
+            marks.append(Mark(start + placed.offset_ns, end + placed.offset_ns, "every row", title, tone="notable"))
     return Band("Detail", marks)
 
 
 def _core_types(panel: Panel) -> list[_CoreType]:
-    all_cores = [launch.schedule.launch.launched for launch in panel.launches]
+    all_cores = [placed.launch.launched for placed in panel.launches]
     core_types = []
     for code, name in enumerate(CORE_TYPES):
         if ids := sorted({core_id for cores in all_cores for core_id in cores.id[cores.type == code].tolist()}):
@@ -179,4 +181,4 @@ def _core_types(panel: Panel) -> list[_CoreType]:
 
 
 def _row_count(launches: Sequence[Placed]) -> int:
-    return sum(len(launch.schedule.launch.rows) for launch in launches)
+    return sum(len(placed.launch.rows) for placed in launches)

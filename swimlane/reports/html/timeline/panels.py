@@ -1,17 +1,26 @@
-"""What the timeline shows: a panel for each chip of each run, and where each lies on the one axis."""
+"""What the timeline shows: a panel for each chip of each run, where it lies on the one axis, and its bands."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.placed import Placed
-from swimlane.reports.html.wording import duration
+from swimlane.analysis.stretches.layers import Layers
+from swimlane.analysis.stretches.outline import outline_of
+from swimlane.analysis.stretches.stages import Stages
+from swimlane.reports.html.wording import duration, shortened, signed_duration
 
-_MOST_LAUNCHES = 2000
+_MOST_LAUNCHES = 2000  # of all panels; more are narrower than a pixel
+_MOST_NOTABLE_LAYERS = 8  # whose rows the page keeps first; it seldom has room for more
+_MOST_LAYERS_WITH_STAGES = 100  # beyond that they are too narrow to read, and only the notable layers get them
+_MOST_SHIFTS = 12  # the largest; the rest would crowd out their labels
+_MOST_SHIFT_BANDS = 2  # more would push the cores off the first screen
 
 Stretch: TypeAlias = tuple[int, int]  # nanoseconds on a launch's own clock
 Tone: TypeAlias = Literal["plain", "notable", "loss", "gain"]
@@ -116,3 +125,81 @@ def counterpart(base: Sequence[Placed], rank: str, turn: int) -> Placed:
 
 def longest_launch(launches: Sequence[Placed]) -> Placed:
     return max(launches, key=lambda placed: (placed.schedule.makespan, len(placed.launch.rows)))
+
+
+def with_bands(panel: Panel) -> Panel:
+    """Its launches, and the main one's layers and stages."""
+    main = panel.main
+    bands = [Band("Launches", list(_launch_marks(panel)))] if len(panel.launches) > 1 else []
+    outline = outline_of(main.schedule)
+    layers = outline.layers
+    if layers is None:
+        return replace(panel, bands=[*bands, Band("Stages", list(_stage_marks(main, outline.stages)))])
+
+    typical, *outliers = outline.notable_layers
+    slowest = int(layers.duration.argmax())
+    notable = list(dict.fromkeys([typical, slowest, *outliers]))[:_MOST_NOTABLE_LAYERS]
+    wanted = [layers.stretch(layer) for layer in notable]
+    stages = [
+        outline.stages_of_layer(layer)
+        for layer in range(len(layers))
+        if len(layers) <= _MOST_LAYERS_WITH_STAGES or layer in notable or layers.stretch(layer) == panel.window
+    ]
+    layer_marks = list(_layer_marks(main, layers))
+    bands.append(Band("Layers", layer_marks))
+    bands.append(Band("Stages", [mark for each in stages for mark in _stage_marks(main, each)]))
+    shortcuts = [
+        replace(layer_marks[typical], label="Typical layer"),
+        replace(layer_marks[slowest], label="Slowest layer"),
+    ]
+    return replace(panel, bands=bands, wanted=wanted, shortcuts=shortcuts)
+
+
+def with_shifts(panel: Panel, shifts: Sequence[Shift]) -> Panel:
+    """The largest shifts, each on the first band where it covers no other. `panel` is of the base run."""
+    launches = {placed.launch.number: placed for placed in panel.launches}
+    shown = [(shift, launches[shift.launch]) for shift in shifts[:_MOST_SHIFTS] if shift.launch in launches]
+    bands: list[list[Mark]] = [[] for _ in range(_MOST_SHIFT_BANDS)]
+    for shift, placed in shown:
+        mark = _shift_mark(shift, placed)
+        for band in bands:
+            if all(mark.end <= other.start or other.end <= mark.start for other in band):
+                band.append(mark)
+                break
+    return replace(panel, bands=[*(Band("Shifts", marks) for marks in bands if marks), *panel.bands])
+
+
+def _launch_marks(panel: Panel) -> Iterator[Mark]:
+    for placed in panel.launches:
+        name = f"launch {placed.launch.number}"
+        tone: Tone = "notable" if placed is panel.main else "plain"
+        yield Mark(placed.start, placed.end, name, name.capitalize(), tone=tone)
+
+
+def _stage_marks(placed: Placed, stages: Stages) -> Iterator[Mark]:
+    for start, end, name in zip(stages.start.tolist(), stages.end.tolist(), map(shortened, stages.names), strict=True):
+        yield Mark(start + placed.offset_ns, end + placed.offset_ns, name, f"Stage: {name}")
+
+
+def _layer_marks(placed: Placed, layers: Layers) -> Iterator[Mark]:
+    tones: dict[int, Tone] = dict.fromkeys(layers.outliers.tolist(), "loss")
+    tones[layers.typical] = "notable"
+    excess_us = (layers.duration - layers.usual_duration) / 1000
+    for layer, (start, end) in enumerate(pairwise((layers.bounds + placed.offset_ns).tolist())):
+        facts = [("Against the median", signed_duration(excess_us[layer]))]
+        yield Mark(start, end, str(layer), f"Layer {layer}", facts, tones.get(layer, "plain"))
+
+
+def _shift_mark(shift: Shift, placed: Placed) -> Mark:
+    change = signed_duration(shift.change_us)
+    facts = [("Change in the new run", change)]
+    if shift.places > 1:
+        facts.append(("Spread over", f"{shift.places:,} places in this stretch"))
+    return Mark(
+        start=round(1000 * shift.start_us) + placed.offset_ns,
+        end=round(1000 * shift.end_us) + placed.offset_ns,
+        label=f"{change} {shortened(shift.what)}",
+        title=shortened(shift.what),
+        facts=facts,
+        tone="loss" if shift.change_us > 0 else "gain",
+    )

@@ -1,4 +1,4 @@
-"""The Critical Path lane: the path's rows and the named waits between them, in one row."""
+"""The lanes that set the run against its graph: the Critical Path, and the Order Violations."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from swimlane.timeline.texts import TaskTexts, constant
 
 
 def draw_critical_path(canvas: Canvas, texts: TaskTexts) -> None:
+    """The path's rows and the named waits between them, in one row."""
     launch, schedule = texts.launch, texts.schedule
     if not launch.has_graph:
         return
@@ -46,4 +47,22 @@ def draw_critical_path(canvas: Canvas, texts: TaskTexts) -> None:
         colour=constant("wait", len(step)),
         arguments={"before": texts.label(path.task[step])},
         selected=selected[step],
+    )
+
+
+def draw_violations(canvas: Canvas, texts: TaskTexts) -> None:
+    """A bar from the consumer's start to its producer's end, since an arrow cannot point back in time."""
+    schedule = texts.schedule
+    links = schedule.violations
+    if not len(links.pred):
+        return
+    labels = texts.launch.labels
+    pairs = zip(links.pred.tolist(), links.succ.tolist(), strict=True)
+    names = [f"order violation({labels[pred]} -> {labels[succ]})" for pred, succ in pairs]
+    canvas.slices(
+        canvas.named_track(View.VIOLATIONS, "Violations", len(names)),
+        schedule.start[links.succ],
+        schedule.end[links.pred],
+        name=Text(np.arange(len(names)), names),
+        arguments={"producer": texts.label(links.pred), "consumer": texts.label(links.succ)},
     )

@@ -1,1 +1,0 @@
-"""Arrows between slices that the lanes have drawn."""
