@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from swimlane.loaders.names.kernel_config import read_kernel_config
+from swimlane.loaders.kernel_config import read_kernel_config
 from swimlane.pipeline.options import PathLike, as_path
 from swimlane.pipeline.run import load_run
 from swimlane.reports.runtime_form import runtime_form

@@ -16,8 +16,7 @@ from swimlane.analysis.comparison.kernel_changes import KernelChange
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import RunFiles, find_runs
-from swimlane.loaders.folders.passed_over import lacks_data
-from swimlane.loaders.folders.walk import natural_order
+from swimlane.loaders.folders.walk import lacks_data, natural_order
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text

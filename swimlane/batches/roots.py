@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from swimlane.batches.job import Outcome, RunLine
 from swimlane.loaders.folders.discovery import Survey, find_capture, survey
-from swimlane.loaders.folders.passed_over import PassedOver, as_findings
-from swimlane.loaders.folders.walk import natural_order
+from swimlane.loaders.folders.walk import PassedOver, as_findings, natural_order
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.paths import valid_text

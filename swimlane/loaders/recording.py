@@ -1,6 +1,7 @@
 """Load one records file with its companions, and split it into launches."""
 
 import itertools
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -9,22 +10,26 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
+from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import Companions
-from swimlane.loaders.graph.choice import choose_graph
-from swimlane.loaders.graph.read_ahead import reading_ahead
+from swimlane.loaders.folders.file_names import GRAPH_NAMES
+from swimlane.loaders.folders.recognition import is_records_file
+from swimlane.loaders.graph.choice import choose_graph, is_submit_trace, read_graph_file, reading_ahead
 from swimlane.loaders.graph.sharing import share_graph
 from swimlane.loaders.linking import link
-from swimlane.loaders.names.choice import choose_names
+from swimlane.loaders.names import choose_names
 from swimlane.loaders.records.cleaning import clean
-from swimlane.loaders.records.epochs import epochs_by_time
+from swimlane.loaders.records.common import epochs_by_time
 from swimlane.loaders.records.generations import read_records
 from swimlane.model.columns import Ids, count, distinct, factorize, lookup, marked, split_by
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import IdLayout
-from swimlane.model.launch import Files, Launch, Recording
+from swimlane.model.launch import Files, Launch, Recording, Setting
 from swimlane.model.tables import Intervals, Rows
 
 _Timed = TypeVar("_Timed", bound=Rows | Intervals)
+
+_GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\s*"')
 
 
 def load_recording(path: Path, given: Companions) -> Recording:
@@ -120,3 +125,25 @@ def number_launches(recordings: list[Recording]) -> list[Recording]:
         replace(recording, launches=[replace(launch, number=next(numbers)) for launch in recording.launches])
         for recording in recordings
     ]
+
+
+def lone_graph_file(path: Path) -> Path | None:
+    """The graph file that `path` is, or that it holds without any records."""
+    if path.is_dir():
+        if any(is_records_file(file) for file in path.iterdir() if file.is_file()):
+            return None
+        return next((path / name for name in GRAPH_NAMES if (path / name).is_file()), None)
+    is_graph = (
+        is_submit_trace(path)
+        or path.name in GRAPH_NAMES
+        or (not is_records_file(path) and _GRAPH_TEXT.search(read_head(path)))
+    )
+    return path if is_graph else None
+
+
+def load_lone_graph(path: Path, given: Companions) -> Recording:
+    graph = read_graph_file(path)
+    names = choose_names(path, given)
+    setting = Setting(generation="none", level=0, id_layout=graph.id_layout or IdLayout.RINGS)
+    launch = link(RecordsContent(setting=setting), graph, names.by_id, 0, None)
+    return Recording(Files(path, path, names.paths), setting, [launch], graph.findings + names.findings)

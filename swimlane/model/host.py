@@ -15,6 +15,14 @@ class DispatchIdentity(Struct, frozen=True, kw_only=True):
     host_pid: int | None = None
 
 
+class HostClock(Struct, frozen=True):
+    """Where time 0 lies on the host's monotonic clock."""
+
+    origin_ns: int
+    uncertainty_ns: int
+    domain: str | None
+
+
 class HostSpan(Struct, frozen=True):
     """A named stretch of a host log, such as `chip.run.bind`. One on the device counts from its launch's own zero."""
 

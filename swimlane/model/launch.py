@@ -11,7 +11,7 @@ from msgspec import Struct
 from swimlane.model.columns import Ints, Mask, factorize, marked
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.model.host import HostCall
+from swimlane.model.host import HostCall, HostClock
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
@@ -19,14 +19,6 @@ from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases
 GraphSource = Literal["deps", "submit_trace", "fanout", "trace", "none"]
 
 LOCAL_RANK = "rank_local"  # holds the launches that are tied to no chip
-
-
-class HostClock(Struct, frozen=True):
-    """Where time 0 lies on the host's monotonic clock."""
-
-    origin_ns: int
-    uncertainty_ns: int
-    domain: str | None
 
 
 class OrchestratorSummary(Struct, frozen=True):

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from swimlane.loaders.decoding.files import read_utf8
-from swimlane.loaders.decoding.problems import JsonFault
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 
 _PLACE = re.compile(r"(.*?)(?: - at `(key` in `)?\$(.*)`)?", re.DOTALL)
+_BYTE = re.compile(r" ?\(byte (\d+)\)")
 
 
 class Document:
@@ -110,6 +111,24 @@ class Document:
             raise SwimlaneError(f"{self.path}: {_syntax_problem(whole_file, JsonFault.of(error))}") from None
         except RecursionError:
             raise self.error(key, "nested deeper than the limit, and than any capture") from None
+
+
+class JsonFault(Struct, frozen=True):
+    """Why a text is not JSON, which msgspec tells only in the words of its error."""
+
+    detail: str
+    byte: int | None
+    is_truncation: bool
+
+    @classmethod
+    def of(cls, error: Exception) -> "JsonFault":
+        text = str(error)
+        byte = _BYTE.search(text)
+        return cls(
+            detail=_BYTE.sub("", text).removeprefix("JSON is malformed: "),
+            byte=int(byte[1]) if byte else None,
+            is_truncation="truncated" in text,
+        )
 
 
 def _remove_unknown_keys(values: list[Any], shape: msgspec.inspect.Type, place: str) -> Iterator[str]:

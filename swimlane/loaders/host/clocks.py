@@ -7,16 +7,17 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from swimlane.loaders.content import LONGEST_RUN_NS
-from swimlane.loaders.host.widths import is_too_wide, readable_time
 from swimlane.model.columns import MISSING, Ids, Ints, missing
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.launch import HostClock
+from swimlane.model.host import HostClock
 from swimlane.model.tables import Intervals
 
 _SECOND = 10**9
 _UNIT_UNCERTAINTY_NS = {"syscnt_cycles": 0, "device_uptime_us": 1000}
 
 Stamp: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+
+_HARMLESS_NS = 10**6
 
 
 class AnchorSample(Struct, kw_only=True):
@@ -209,3 +210,12 @@ def _best_sample(anchors: Anchors, position: str) -> _Reading | None:
         if (before := sample.host_before_ns) and (after := sample.host_after_ns) and before <= after
     ]
     return min(usable, default=None)
+
+
+def is_too_wide(width_ns: int, run_ns: int) -> bool:
+    """Whether a picture that used the placement would show mostly its error."""
+    return width_ns > max(run_ns, _HARMLESS_NS)
+
+
+def readable_time(ns: int) -> str:
+    return f"{ns / 10**6:,.1f} ms" if ns >= 10**7 else f"{ns / 1000:,g} us"

@@ -9,14 +9,22 @@ from msgspec.structs import replace
 
 from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.host import logs
-from swimlane.loaders.host.logs import LoggedCall, read_host_log
-from swimlane.loaders.host.matching import CallIndex, Match, TimeRange, device_extents, epoch_of, possible_calls
-from swimlane.loaders.host.widths import is_too_wide, readable_time
+from swimlane.loaders.host.clocks import is_too_wide, readable_time
+from swimlane.loaders.host.logs import (
+    CallIndex,
+    LoggedCall,
+    Match,
+    TimeRange,
+    device_extents,
+    epoch_of,
+    possible_calls,
+    read_host_log,
+)
 from swimlane.model.columns import Ints
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.host import DispatchIdentity, HostCall
-from swimlane.model.launch import HostClock, Launch, Recording
+from swimlane.model.host import DispatchIdentity, HostCall, HostClock
+from swimlane.model.launch import Launch, Recording
 
 _MOST_DRIFT_PPM = 100  # of two ordinary crystals
 

@@ -6,9 +6,10 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from swimlane.loaders.content import LONGEST_RUN_NS
-from swimlane.loaders.host.widths import is_too_wide, readable_time
+from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.launch import HostClock, Recording
+from swimlane.model.host import HostClock
+from swimlane.model.launch import Recording
 
 
 def align_ranks(recordings: list[Recording], hosts: Sequence[Hashable]) -> tuple[list[Recording], list[Finding]]:

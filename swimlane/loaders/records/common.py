@@ -8,7 +8,7 @@ from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import NaturalOrNone, Record, Uint64
-from swimlane.model.columns import MISSING, Ints, missing
+from swimlane.model.columns import MISSING, Ints, factorize, max_by, min_by, missing
 from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, QUEUE_FIELDS
 
@@ -77,3 +77,20 @@ def note_missing_phases(document: Document, content: RecordsContent) -> None:
     for promised_at, table, what, kind in promises:
         message = f"Level {level} promises {what} phases, and the file has none. Capture the run again to see them."
         document.note(make_finding(kind, message, level >= promised_at and not len(table)))
+
+
+def epochs_by_time(epoch: Ints, time: Ints, known_epoch: Ints, known_time: Ints, *, nearest: bool = False) -> Ints:
+    """Fill the gaps in `epoch` from stamps whose epoch is known.
+
+    A record between two launches goes to the one that follows, or to the `nearest`.
+    """
+    known = (known_epoch >= 0) & (known_time >= 0)
+    if (epoch >= 0).all() or not known.any():
+        return epoch
+    sample, launch = factorize(known_epoch[known])
+    first, last = (extreme(launch, known_time[known], len(sample)) for extreme in (min_by, max_by))
+    in_time = np.argsort(last, kind="stable")
+    boundaries = last[in_time][:-1]
+    if nearest:
+        boundaries = boundaries + np.maximum(first[in_time][1:] - boundaries, 0) // 2
+    return np.where(epoch >= 0, epoch, known_epoch[known][sample][in_time][np.searchsorted(boundaries, time)])

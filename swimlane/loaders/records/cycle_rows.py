@@ -12,8 +12,7 @@ from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Record, Uint64
 from swimlane.loaders.host.clocks import ticks
-from swimlane.loaders.records.common import ON_CORE
-from swimlane.loaders.records.epochs import epochs_by_time
+from swimlane.loaders.records.common import ON_CORE, epochs_by_time
 from swimlane.model.columns import (
     MISSING,
     Ids,

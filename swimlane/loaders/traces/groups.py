@@ -11,10 +11,9 @@ import numpy as np
 from msgspec import Struct, field
 
 from swimlane.loaders.decoding import fields
+from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.recognition import CORE_VIEWS, names_a_core_view
-from swimlane.loaders.traces.events import Event, EventReader, MisshapenEventError
-from swimlane.loaders.traces.refusals import unreadable_form
-from swimlane.loaders.traces.slices import Slices
+from swimlane.loaders.traces.events import Event, EventReader, MisshapenEventError, Slices
 from swimlane.model.columns import Ints
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.trace_notes import NOTES_KEY, TraceNotes
@@ -35,6 +34,12 @@ _GROUP_NAME = re.compile(rf"(?:(?P<label>.+) )?(?P<title>{'|'.join(_ROLES)})", r
 _DEPENDENCIES = ("dependency", "hb_violation")
 _RUNTIME_MARKER_TIDS = range(19000, 20000)
 _SLICES_BEFORE_GIVING_UP = 100_000  # every known converter names its groups first
+
+_READABLE = "Give a records file, or a JSON trace that the runtime's converter (from May 2026) or swimlane wrote"
+
+# As stored traces spell them, whatever the writer calls them today.
+_OUR_GROUPS = (*CORE_VIEWS, "Scheduler View", "Critical Path", "AICPU Scheduler", "AICPU Orchestrator", "Overview")
+_PYTORCH = re.compile(r'"(schemaVersion|deviceProperties|cpu_op)"')
 
 
 class Points:
@@ -152,3 +157,18 @@ def _notes(reader: EventReader) -> TraceNotes | None:
         return msgspec.json.decode(reader.other_data[NOTES_KEY], type=TraceNotes, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise SwimlaneError(f"{reader.path}: in otherData.{NOTES_KEY}: {error}. Convert the capture again.") from None
+
+
+def unreadable_form(path: Path, group_names: list[str]) -> SwimlaneError:
+    head = read_head(path)
+    if "Machine View" in head:
+        what = "a trace in the runtime's form of February 2026, with one Machine View"
+    elif _PYTORCH.search(head):
+        what = "a trace of the PyTorch profiler"
+    elif any(name.endswith(_OUR_GROUPS) for name in group_names):
+        what = "a finished trace that leaves out the kernels of the Worker View"
+    else:
+        what = "a Chrome trace with no view of the NPU's cores"
+    if group_names:
+        what += f" (its groups are {', '.join(f'`{name:.40}`' for name in group_names[:5])})"
+    return SwimlaneError(f"{path}: this is {what}; open it in ui.perfetto.dev. {_READABLE}.")

@@ -1,29 +1,29 @@
 """A finished trace to recordings: one for each chip that it shows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.content import RecordsContent
+from swimlane.loaders.content import GraphContent, RecordsContent
 from swimlane.loaders.folders.companions import Companions
-from swimlane.loaders.names.choice import Names, choose_names
+from swimlane.loaders.names import Names, choose_names
 from swimlane.loaders.recording import link_launches, number_launches
 from swimlane.loaders.records.cleaning import clean
 from swimlane.loaders.records.common import level_from_content
-from swimlane.loaders.traces import threads
-from swimlane.loaders.traces.filtering import signs_of_filtering
+from swimlane.loaders.traces import tables
 from swimlane.loaders.traces.graph import given_graph, own_graph
-from swimlane.loaders.traces.groups import ChipGroups, read_chips
-from swimlane.loaders.traces.labels import Labels
-from swimlane.loaders.traces.refusals import unreadable_form
-from swimlane.loaders.traces.rows import NamedRows, own_rows, runtime_rows
-from swimlane.model.columns import MISSING, Ids, Ints, lookup
+from swimlane.loaders.traces.groups import ChipGroups, Points, read_chips, unreadable_form
+from swimlane.loaders.traces.tables import Labels, NamedRows, is_kernel, own_rows, runtime_rows, task_ids
+from swimlane.model import phase_kinds
+from swimlane.model.columns import MISSING, Ids, Ints, count, distinct, lookup, max_before, order_by, run_starts
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.launch import Files, HostClock, Launch, Recording, Setting
+from swimlane.model.host import HostClock
+from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
+from swimlane.model.launch import Files, Launch, Recording, Setting
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
 
@@ -73,10 +73,10 @@ def _load_chip(path: Path, chip: ChipGroups, notes: ChipNotes | None, given: Com
     graph = given_graph(given.deps_json, named) if given.deps_json else own_graph(chip, content, labels, notes)
     names = _names(path, named, given)
 
-    signs = _stated_losses(notes, named.rows) if notes else signs_of_filtering(chip, content, graph, labels)
+    signs = _stated_losses(notes, named.rows) if notes else _signs_of_filtering(chip, content, graph, labels)
     findings = [*_limits(chip, notes), *_partial(signs), *content.findings, *graph.findings, *names.findings]
     launches, findings = link_launches(content, graph, names.by_id, findings)
-    marked_ids, marked_kinds = threads.marked_kinds(chip.cores.slices)
+    marked_ids, marked_kinds = tables.marked_kinds(chip.cores.slices)
     return Recording(
         Files(path, graph.path, names.paths),
         launches[0].setting,
@@ -91,8 +91,8 @@ def _load_chip(path: Path, chip: ChipGroups, notes: ChipNotes | None, given: Com
 
 
 def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> RecordsContent:
-    phases = threads.read_phases(chip.phases.slices, labels)
-    steps = threads.read_steps(chip.steps.slices)
+    phases = tables.read_phases(chip.phases.slices, labels)
+    steps = tables.read_steps(chip.steps.slices)
     host_clock = None
     if notes.host_origin_ns is not None:
         host_clock = HostClock(notes.host_origin_ns, notes.host_uncertainty_ns, None)
@@ -105,7 +105,7 @@ def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> 
         core_to_thread=notes.core_to_thread,
         launched_cores=len(notes.core_types) or None,
         core_types=tuple(map(CORE_TYPES.index, notes.core_types)),
-        scheduler_cores=threads.scheduler_cores(chip.phases.slices),
+        scheduler_cores=tables.scheduler_cores(chip.phases.slices),
         host_orchestrated=chip.steps.name.endswith("Host Orchestrator"),
         stamps_dispatch_late=notes.stamps_dispatch_late,
         host_clock=host_clock,
@@ -115,8 +115,8 @@ def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> 
         rows=rows,
         phases=phases,
         steps=steps,
-        uploads=threads.read_uploads(chip.steps.slices),
-        lifecycle=threads.read_lifecycle(chip.phases.slices),
+        uploads=tables.read_uploads(chip.steps.slices),
+        lifecycle=tables.read_lifecycle(chip.phases.slices),
     )
 
 
@@ -178,3 +178,55 @@ def _limits(chip: ChipGroups, notes: ChipNotes | None) -> list[Finding]:
         unknown += ["how often the ready queues were empty", "the phases that its converter left out"]
     message = f"This is a finished trace, which cannot tell {', '.join(unknown[:-1])}, or {unknown[-1]}."
     return make_finding(FindingKind.FINISHED_TRACE, message)
+
+
+def _signs_of_filtering(
+    chip: ChipGroups, content: RecordsContent, graph: GraphContent, labels: Labels
+) -> Iterator[str]:
+    """For a trace without notes. A window that was cut where nothing ran, from a run without a graph, shows none."""
+    cores, bars = chip.cores.slices, chip.bars.slices
+    rows = content.rows
+    # Each of these is a task with a row.
+    timed = [
+        labels.ids_in(cores, "waited_for"),
+        labels.ids_in(chip.path.slices, "before"),
+        task_ids(bars)[is_kernel(bars)],
+    ]
+    named = distinct(np.concatenate(timed))
+    if absent := count((named != NO_TASK) & (lookup(distinct(rows.task_id), named) < 0)):
+        yield f"{absent:,} of the tasks that it names have no kernel slice"
+    if chip.is_from_runtime:
+        numbered = max(int(cores["id"][is_kernel(cores)].max(initial=0)) + 1, len(bars))
+        if numbered > len(rows):
+            yield f"it has {len(rows):,} of at least {numbered:,} kernel slices"
+    else:
+        counted = _area(chip.cores.busy_aic) + _area(chip.cores.busy_aiv)
+        if counted and counted != _busy_ns(rows):
+            yield "its kernel slices do not add up to its counters of busy cores"
+    if share := _share_of_ids_unseen(content, graph):
+        yield f"{share:.0%} of the task numbers in its range appear nowhere"
+
+
+def _share_of_ids_unseen(content: RecordsContent, graph: GraphContent) -> float:
+    """A ring numbers its tasks one by one. 0 where tasks without rows could explain the gaps."""
+    has_sub_graphs = content.setting.id_layout is IdLayout.GRAPHS or content.setting.host_orchestrated
+    ids = distinct(np.concatenate([content.rows.task_id, content.steps.task_id, graph.pred, graph.succ]))
+    ids = ids[ids != NO_TASK]
+    unseen = int((np.diff(low_bits(ids)) - 1)[np.diff(high_bits(ids)) == 0].sum())
+    if has_sub_graphs or content.phases.is_kind(phase_kinds.GRAPH_PREPARE).any() or unseen <= len(ids):
+        return 0
+    return unseen / (unseen + len(ids))
+
+
+def _area(counter: Points) -> int:
+    _, time, value = counter.columns()
+    order = order_by(time)
+    return int((np.diff(time[order]) * value[order][:-1]).sum())
+
+
+def _busy_ns(rows: Rows) -> int:
+    """As in the counters, a core is never busy twice at once."""
+    rows = rows.take((rows.start >= 0) & (rows.end >= rows.start) & (rows.task_id != NO_TASK))
+    rows = rows.take(order_by(rows.core_type, rows.core_id, rows.start))
+    core_free = max_before(run_starts(rows.core_type, rows.core_id), rows.end)
+    return int((rows.end - np.clip(core_free, rows.start, rows.end)).sum())

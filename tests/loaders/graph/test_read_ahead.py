@@ -1,17 +1,17 @@
 import pytest
 
 import swimlane
-from swimlane.loaders.graph import read_ahead
+from swimlane.loaders.graph import choice
 from tests.support.captures import EXAMPLES, copy_example
 
 
 @pytest.fixture
 def read_here(monkeypatch):
     """Every file counts as large. Returns the graphs that this process had to read itself."""
-    paths, read = [], read_ahead.read_graph_file
-    monkeypatch.setattr(read_ahead, "_WORTH_A_PROCESS_BYTES", 0)
-    monkeypatch.setattr(read_ahead, "_has_a_spare_core", lambda: True)
-    monkeypatch.setattr(read_ahead, "read_graph_file", lambda path: paths.append(path) or read(path))
+    paths, read = [], choice.read_graph_file
+    monkeypatch.setattr(choice, "_WORTH_A_PROCESS_BYTES", 0)
+    monkeypatch.setattr(choice, "_has_a_spare_core", lambda: True)
+    monkeypatch.setattr(choice, "read_graph_file", lambda path: paths.append(path) or read(path))
     return paths
 
 
@@ -23,7 +23,7 @@ def test_a_graph_from_the_second_process_gives_the_same_trace(tmp_path, request)
 
 
 def test_the_second_process_runs_nothing_from_the_working_folder(tmp_path, monkeypatch, read_here):
-    monkeypatch.setattr("sys.path", [entry for entry in read_ahead.sys.path if entry not in ("", ".")])
+    monkeypatch.setattr("sys.path", [entry for entry in choice.sys.path if entry not in ("", ".")])
     monkeypatch.chdir(copy_example("level1", tmp_path / "run"))
     (tmp_path / "run" / "numpy.py").write_text("open('ran', 'w')")
     swimlane.load(".")

@@ -1,4 +1,4 @@
-"""Choose the kernel names of a records file: from the files that the user named, or from those beside it."""
+"""Kernel names: from `name_map*.json` or `kernel_config.py`, as the user named them or as they lie nearby."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,12 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.problems import unreadable_companion
 from swimlane.loaders.folders.companions import Companions, find_companions
 from swimlane.loaders.folders.file_names import CompanionFile
-from swimlane.loaders.names.name_map import NamesProgramsError, read_name_map
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+
+_KERNEL_LAYER = 2
 
 
 class Names(Struct, frozen=True):
@@ -38,7 +40,7 @@ def _from_map(path: Path) -> Names:
 
 
 def _from_config(path: Path) -> Names:
-    from swimlane.loaders.names.kernel_config import read_kernel_config
+    from swimlane.loaders.kernel_config import read_kernel_config
 
     names, unread = read_kernel_config(path)
     message = f"Entries of {path.name} are computed, and the file is never run. Name those kernels with --func-names."
@@ -71,3 +73,23 @@ def _merge_if_consistent(maps: list[Names]) -> Names:
     return Names(
         findings=findings + make_finding(FindingKind.AMBIGUOUS_NAMES, message, len(paths), (p.name for p in paths))
     )
+
+
+class NamesProgramsError(SwimlaneError):
+    """The file is sound, but it names whole programs."""
+
+
+def read_name_map(path: Path) -> dict[int, str]:
+    document = Document(path)
+    keys = list(document)
+    if keys and all(key.isdecimal() for key in keys):
+        names = document.convert("the top level", {key: document.get(key, str) for key in keys}, dict[int, str | None])
+    elif "callable_id_to_name" in document or set(keys) <= {"level", "orchestrator_name"}:
+        if (layer := document.get("level", int, _KERNEL_LAYER)) != _KERNEL_LAYER:
+            raise NamesProgramsError(
+                f"{path}: a level-{layer} name map names programs, not kernels. Give the level-2 one."
+            )
+        names = document.get("callable_id_to_name", dict[int, str | None], {})
+    else:
+        raise SwimlaneError(f"{path}: not a name map: it has no `callable_id_to_name`. Give the run's name_map*.json.")
+    return {func_id: name for func_id, name in names.items() if name}

@@ -1,15 +1,19 @@
-"""The rows of a trace: its kernel slices, with their scheduler stamps and kernel names."""
+"""The slices of a trace as the tables of a launch: rows with their stamps and names, phases, steps and markers."""
 
 import re
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from swimlane.loaders.decoding import fields
+from swimlane.loaders.traces.events import Slices
 from swimlane.loaders.traces.groups import ChipGroups
-from swimlane.loaders.traces.slices import Slices
+from swimlane.model import phase_kinds
 from swimlane.model.columns import (
     MISSING,
+    Ids,
     Ints,
     Mask,
     factorize,
@@ -20,13 +24,19 @@ from swimlane.model.columns import (
     place_in_run,
     run_starts,
 )
+from swimlane.model.ids import NO_TASK, layout_of_labels, parse_label
 from swimlane.model.names import UNKNOWN_KERNEL, kernel_name
-from swimlane.model.tables import CORE_TYPES, Rows
+from swimlane.model.tables import CORE_TYPES, Intervals, Phases, Rows, Steps, TaskKind, Uploads
 
 _CORE_LANE = re.compile(r"(AIC|AIV)_(\d{1,16})", re.ASCII)
 _UNNAMED = re.compile(r"func_(\d{1,16})_[a-z]+", re.ASCII)
 _OFF_PATH = "\u00b7"  # the name of every other kernel in the runtime's CPM_*.json
 _SPMD_SUFFIX = "_spmd"
+
+# Lanes are told by the names that stored traces have, whatever the writer calls them today.
+_LANE_NUMBER = re.compile(r"_(\d{1,16})", re.ASCII)
+_SCHEDULER_ON_CORE = re.compile(r"Sched_AI[CV]_(\d{1,16})", re.ASCII)
+_MARKER_KINDS = {"alloc": TaskKind.ALLOC, "dummy": TaskKind.DUMMY, "predicated": TaskKind.PREDICATED_OFF}
 
 
 class NamedRows(Struct, frozen=True, eq=False):
@@ -156,3 +166,100 @@ def _core_type(lane: str) -> int:
 def _core_id(lane: str) -> int:
     match = _CORE_LANE.match(lane)
     return int(match[2]) if match else MISSING
+
+
+def task_ids(slices: Slices) -> Ids:
+    """The runtime's converter spells the argument in two ways."""
+    ids = slices.ids("task_id")
+    return np.where(ids != NO_TASK, ids, slices.ids("marked_task_id"))
+
+
+class Labels:
+    """A label stands for the id on its slice. That of a task which is not drawn is parsed."""
+
+    def __init__(self, cores: Slices) -> None:
+        ids, name, names = task_ids(cores), cores["name"], cores.texts("name")
+        sample, _ = factorize(name)
+        sample = sample[ids[sample] != NO_TASK]
+        labels = (split_name(names[code])[1] for code in name[sample].tolist())
+        self._ids = dict(zip(labels, ids[sample].tolist(), strict=True))
+        self.layout = layout_of_labels(label for label in self._ids if parse_label(label) is not None)
+
+    def id_of(self, label: str) -> int:
+        if label not in self._ids:
+            parsed = parse_label(label)
+            self._ids[label] = int(NO_TASK) if parsed is None else parsed
+        return int(self._ids[label])
+
+    def ids_in(self, slices: Slices, argument: str) -> Ids:
+        """For each slice, the task that this argument names."""
+        ids = np.array([*map(self.id_of, slices.texts(argument)), NO_TASK], np.uint64)
+        return ids[slices[argument]]
+
+
+def read_phases(slices: Slices, labels: Labels) -> Phases:
+    """A phase is named `<kind>(<tasks processed>)`, or `<kind>(<task>)` by a scheduler on a core."""
+    phases = Phases.of(
+        len(slices),
+        **_interval_columns(slices),
+        tasks_processed=slices.parsed("name", _tasks_processed),
+        loop_iter=slices["loop_iter"],
+        pop_hit=slices["pop_hit"],
+        pop_miss=slices["pop_miss"],
+        task_id=np.minimum(labels.ids_in(slices, "task"), task_ids(slices)),  # no task is the largest id
+    )
+    return phases.take(_on_lanes(slices, "Sched_"))
+
+
+def read_lifecycle(slices: Slices) -> Intervals:
+    return Intervals.of(len(slices), **_interval_columns(slices)).take(_on_lanes(slices, "Lifecycle_"))
+
+
+def read_steps(slices: Slices) -> Steps:
+    columns = _interval_columns(slices, phase_kinds.STEP_PREFIX)
+    steps = Steps.of(len(slices), **columns, task_id=task_ids(slices), submit_idx=slices["submit_idx"])
+    return steps.take(_on_lanes(slices, "Orch_", "Host_"))
+
+
+def read_uploads(slices: Slices) -> Uploads:
+    return Uploads.of(len(slices), **_interval_columns(slices), size_bytes=slices["bytes"]).take(
+        _on_lanes(slices, "H2D")
+    )
+
+
+def scheduler_cores(slices: Slices) -> dict[int, int]:
+    """Such a scheduler's lane has its core's number, which then also numbers its thread."""
+    cores = [int(match[1]) for lane in slices.lane_names.values() if (match := _SCHEDULER_ON_CORE.match(lane))]
+    return {core: core for core in cores}
+
+
+def marked_kinds(cores: Slices) -> tuple[Ids, Ints]:
+    """The tasks whose marker says why they have no row, and each one's `TaskKind`."""
+    kind = cores.parsed("name", _marker_kind)
+    markers = ~is_kernel(cores) & (kind >= 0)
+    return task_ids(cores)[markers], kind[markers]
+
+
+def _interval_columns(slices: Slices, kind_prefix: str = "") -> dict[str, Any]:
+    kind, kind_names = fields.categories([kind_prefix + split_name(name)[0] for name in slices.texts("name")])
+    return {
+        "start": slices["ts"],
+        "end": slices.end,
+        "thread": slices.of_lanes(lambda lane: int(match[1]) if (match := _LANE_NUMBER.search(lane)) else 0),
+        "kind": kind[slices["name"]],
+        "kind_names": kind_names,
+        "epoch": slices["launch"],
+    }
+
+
+def _on_lanes(slices: Slices, *prefixes: str) -> Mask:
+    return slices.of_lanes(lambda lane: lane.startswith(prefixes)) > 0
+
+
+def _tasks_processed(name: str) -> int:
+    inner = split_name(name)[1]
+    return int(inner) if inner.isdecimal() and len(inner) < 17 else 1
+
+
+def _marker_kind(name: str) -> int:
+    return next((kind for word, kind in _MARKER_KINDS.items() if name.startswith(word)), MISSING)

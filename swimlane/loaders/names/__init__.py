@@ -1,1 +1,0 @@
-"""Kernel names: name maps and `kernel_config.py`."""
