@@ -8,7 +8,6 @@ import msgspec
 
 from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import Inventory
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask
@@ -17,6 +16,7 @@ from swimlane.loaders.records import microseconds
 from swimlane.loaders.records.cycle_rows import SchedulerTasks
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
+from swimlane.reports.verdict.document import document_type
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -92,7 +92,7 @@ INPUTS = {
 OUTPUTS = {
     "info": Inventory,
     "validate": Validation,
-    "analyze": CaptureFigures,
+    "analyze": document_type(),
     "simulate": Prediction,
     "compare": Change,
     "query": list[dict[str, int | float | str | None]],

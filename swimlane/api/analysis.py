@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures, summarize
+from swimlane.analysis.analysis import Analysis as Figures
+from swimlane.analysis.analysis import Inquiry
+from swimlane.analysis.ranks.side_by_side import compare_ranks
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
-from swimlane.analysis.windows.window import Window
+from swimlane.analysis.subject import analysis_of
 from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding
 from swimlane.pipeline.options import AnalysisOptions, PathLike, as_path, inputs_and_scope
 from swimlane.pipeline.run import Run
@@ -20,6 +21,8 @@ from swimlane.reports.page import Medium
 from swimlane.reports.sections.caveats import warnings_section
 from swimlane.reports.sections.contents import AnalysisFrames, analysis_page
 from swimlane.reports.text import as_text
+from swimlane.reports.verdict.document import analysis_document
+from swimlane.reports.verdict.sentences import verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,18 +32,15 @@ if TYPE_CHECKING:
 class Analysis(AnalysisFrames):
     """What `swimlane.analyze` returns. With several launches, it describes the longest; `launches` has each."""
 
-    def __init__(self, run: Run, figures: CaptureFigures) -> None:
+    def __init__(self, run: Run, figures: Figures) -> None:
         self._run = run
-        self._part = next(part for part in run.placed if part.schedule.launch.number == figures.launch)
-        super().__init__(figures, self._part.schedule)
-        if span := figures.window:
-            window = Window(self._part.schedule, round(span.start_us * 1000), round(span.end_us * 1000))
-            self._part = replace(self._part, schedule=window.schedule)
+        self._part = replace(figures.placed, schedule=figures.schedule)
+        super().__init__(figures, figures.whole)
 
     @property
     def verdict(self) -> list[str]:
         """The answer, in a few sentences."""
-        return list(self._figures.verdict)
+        return list(map(str, verdict(self._figures)))
 
     @property
     def findings(self) -> list[Finding]:
@@ -84,7 +84,7 @@ class Analysis(AnalysisFrames):
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure: what `swimlane analyze --json` prints."""
-        return as_json_value(self._figures)
+        return as_json_value(analysis_document(self._figures))
 
     def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
         """Write the tables as `kernels.csv` and so on; `format` is `csv` or `parquet`."""
@@ -143,13 +143,14 @@ def analyze(
 
 def summary_of(
     run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None, scope: Scope = WHOLE_RUN
-) -> CaptureFigures:
+) -> Figures:
     """The run must have the scope's layers already."""
-    if not scope.is_window:
-        return summarize(run.by_rank, run.findings, run.chips, factors=what_if, task=task)
-    if what_if:
-        raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
-    from swimlane.analysis.windows.summary import launches_holding, narrow
-
-    whole = summarize(launches_holding(run.by_rank, scope), run.findings, run.chips)
-    return narrow(whole, run.schedules, run.chips, scope, task)
+    inquiry = Inquiry(
+        launches=run.placed,
+        group=run.chips,
+        ranks=compare_ranks(run.chips),
+        findings=run.findings,
+        factors=what_if,
+        task=task,
+    )
+    return analysis_of(inquiry, scope)

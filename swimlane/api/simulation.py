@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec.structs import replace
 
 from swimlane.analysis.ranks.side_by_side import compare_ranks
-from swimlane.analysis.runs.capture_figures import described_launch
 from swimlane.analysis.simulation.changes.options import Changes, as_dict, parse_changes
 from swimlane.analysis.simulation.model import model_of, obstacle
 from swimlane.analysis.simulation.prediction import predict
 from swimlane.analysis.simulation.runtime.as_launch import as_launch
+from swimlane.analysis.subject import described_launch
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import FindingKind, make_finding
@@ -37,9 +37,9 @@ class Simulation:
     """What `swimlane.simulate` returns. With several launches, it is about the one that `analyze` describes."""
 
     def __init__(self, run: Run, changes: Changes) -> None:
-        rank, schedule = described_launch(run.by_rank, run.chips, compare_ranks(run.chips))
         self._run = run
-        self._placed = next(placed for placed in run.placed if placed.schedule is schedule)
+        self._placed = described_launch(run.placed, run.chips, compare_ranks(run.chips))
+        rank, schedule = self._placed.rank, self._placed.schedule
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._placed.recording.files.records}: {reason}")
         self._model = model_of(schedule)

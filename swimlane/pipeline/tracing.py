@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.coverage import missing_for_overhead
+from swimlane.analysis.checks.integrity import missing_for_overhead
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace

@@ -6,8 +6,7 @@ from enum import Enum, auto
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.coverage import expected_rows, graph_coverage, in_graph
-from swimlane.analysis.checks.integrity import check
+from swimlane.analysis.checks.integrity import check, expected_rows, graph_coverage, in_graph
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.columns import Mask, count, marked, min_by
 from swimlane.model.findings import FindingKind

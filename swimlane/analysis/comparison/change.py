@@ -12,7 +12,7 @@ from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_cha
 from swimlane.analysis.comparison.profile import Headline, Profile, mean_of_known, profile, within_layers
 from swimlane.analysis.comparison.shifts import Shift, shifts_between
 from swimlane.analysis.comparison.significance import CONFIDENCE, interval_of_change
-from swimlane.analysis.figures.utilization import Utilization
+from swimlane.analysis.figures.cores import Utilization
 from swimlane.analysis.ranks.group import RankGroup
 from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.analysis.schedule.recorded import Schedule

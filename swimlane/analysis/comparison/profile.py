@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
-from swimlane.analysis.figures.utilization import Utilization, utilization
+from swimlane.analysis.figures.cores import Utilization, utilization
+from swimlane.analysis.figures.kernels import busy_time, critical_time
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import outline_of, wall_time, wall_time_in_layer

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.figures.kernel_sums import busy_time
+from swimlane.analysis.figures.kernels import busy_time
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.checks.coverage import graph_coverage
+from swimlane.analysis.checks.integrity import graph_coverage
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.threads import submissions
 from swimlane.analysis.units import us

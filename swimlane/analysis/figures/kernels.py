@@ -1,18 +1,20 @@
-"""What each kernel costs."""
+"""What each kernel costs, and how unevenly its work is shared among blocks and among the halves of a MIX block."""
+
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from swimlane.analysis.figures.imbalance import worst_imbalances
-from swimlane.analysis.figures.kernel_sums import busy_time, critical_time
-from swimlane.analysis.schedule.critical_path import ObservedPath
+from swimlane.analysis.figures.window import Window
+from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
-from swimlane.model.columns import Ints, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
+from swimlane.model.columns import Floats, Ints, Mask, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
-from swimlane.model.tables import CORE_TYPES
+from swimlane.model.tables import AIC, AIV, CORE_TYPES, TaskKind
 
 
 class KernelCost(Struct, frozen=True, kw_only=True):
@@ -56,7 +58,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     least_slack = missing(size) if slack is None else min_by(kernel, slack[rows.task], size)
     first_type = min_by(kernel, rows.core_type, size)
     last_type = max_by(kernel, rows.core_type, size)
-    imbalances = worst_imbalances(schedule)
+    imbalances = _worst_imbalances(schedule)
     costs = [
         KernelCost(
             kernel=name,
@@ -85,6 +87,14 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     return sorted(costs, key=lambda cost: -cost.busy_us)
 
 
+def kernel_costs_in(window: Window, slack: Ints | None) -> list[KernelCost]:
+    """Sums are clipped, but a row that the window cuts is no short row: what describes rows takes them whole."""
+    clipped = kernel_costs(window.schedule, observed_path(window.schedule) if window.path else None, slack)
+    uncut = {cost.kernel: cost for cost in kernel_costs(window.uncut)}
+    of_rows = ("mean_us", "p50_us", "p90_us", "p99_us", "max_us", "spmd_imbalance", "mix_imbalance", "mix_aic_to_aiv")
+    return [replace(cost, **{name: getattr(uncut[cost.kernel], name) for name in of_rows}) for cost in clipped]
+
+
 def _percentiles(launch: Launch, percents: tuple[int, ...]) -> list[Ints]:
     """Of the durations of each kernel's rows."""
     kernel = launch.kernels.of_row
@@ -101,3 +111,67 @@ def _mean_setup_us(launch: Launch) -> list[float | None]:
     setup = elapsed(launch.rows.receive, launch.rows.start)
     totals = sum_by(kernel, np.maximum(setup, 0), size)
     return list(map(ratio, map(us, totals), np.bincount(kernel[setup >= 0], minlength=size)))
+
+
+class _Imbalances(NamedTuple):
+    """For each kernel, the ratio in its worst task; None where it has no such task."""
+
+    spmd: list[float | None]
+    mix: list[float | None]
+    aic_to_aiv: list[float | None]
+
+
+def _worst_imbalances(schedule: Schedule) -> _Imbalances:
+    launch, rows = schedule.launch, schedule.launch.rows
+    duration = rows.end - rows.start
+    sample, piece = factorize(rows.task, launch.kernels.of_row)  # a piece is what one kernel does for one task
+    task = rows.task[sample]
+
+    def worst(of_piece: Floats) -> list[float | None]:
+        largest = np.full(len(launch.kernels.names), np.nan)
+        np.fmax.at(largest, launch.kernels.of_row[sample], of_piece)
+        return [None if np.isnan(value) else value for value in largest.tolist()]
+
+    is_spmd = (launch.tasks.kind[task] == TaskKind.SPMD) | (launch.tasks.kind[task] == TaskKind.SPMD_MIX)
+    blocks = _quotient(max_by(piece, duration, len(sample)) * np.bincount(piece), sum_by(piece, duration, len(sample)))
+    halves, aic_to_aiv = _mix_ratios(schedule, duration)
+    return _Imbalances(
+        spmd=worst(np.where(is_spmd, blocks, np.nan)),
+        mix=worst(np.where(rows.core_type[sample] == AIV, halves[task], np.nan)),
+        aic_to_aiv=worst(aic_to_aiv[task]),
+    )
+
+
+def _mix_ratios(schedule: Schedule, duration: Ints) -> tuple[Floats, Floats]:
+    """For each MIX task, its longer AIV half over the shorter, and its AIC rows over its AIV rows; else NaN."""
+    rows, kind = schedule.launch.rows, schedule.launch.tasks.kind
+    in_mix = ((kind == TaskKind.MIX) | (kind == TaskKind.SPMD_MIX))[rows.task]
+    vector, index = in_mix & (rows.core_type == AIV), np.arange(len(rows))
+
+    def mean(of: Mask) -> Floats:
+        return _quotient(
+            sum_by(rows.task[of], duration[of], len(kind)), np.bincount(rows.task[of], minlength=len(kind))
+        )
+
+    # Rows carry no block index, but the two AIV cores of a cluster have neighbouring ids.
+    is_first = index == min_by(rows.task[vector], index[vector], len(kind))[rows.task]
+    half = np.where(kind[rows.task] == TaskKind.MIX, is_first, rows.core_id % 2 == 0)
+    one, other = mean(vector & half), mean(vector & ~half)
+    one_slot = schedule.launch.tasks.has_kernel_ids & (schedule.launch.tasks.kernel_ids[:, 1:] < 0).any(axis=1)
+    halves = np.where(one_slot, np.nan, _quotient(np.maximum(one, other), np.minimum(one, other)))
+    return halves, _quotient(mean(in_mix & (rows.core_type == AIC)), mean(vector))
+
+
+def _quotient(top: Ints | Floats, bottom: Ints | Floats) -> Floats:
+    quotient: Floats = np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
+    return quotient
+
+
+def busy_time(launch: Launch) -> Ints:
+    """Of each kernel, in the order of `Launch.kernels`."""
+    return sum_by(launch.kernels.of_row, launch.rows.end - launch.rows.start, len(launch.kernels.names))
+
+
+def critical_time(schedule: Schedule, path: ObservedPath) -> Ints:
+    """Each kernel's time on the path, in the same order."""
+    return sum_by(path.kernel, path.compute, len(schedule.launch.kernels.names))

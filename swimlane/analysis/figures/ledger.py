@@ -1,16 +1,22 @@
 """The bounds, the ledger that splits the makespan by remedy, and the limit that follows from it."""
 
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.bounds.ideal import ideal_schedule
 from swimlane.analysis.bounds.lower import dependency_bound, lower_bound
 from swimlane.analysis.bounds.workload import workload_of
-from swimlane.analysis.checks.doubts import doubts_about
-from swimlane.analysis.figures.utilization import work_per_core
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.figures.cores import work_per_core
+from swimlane.analysis.figures.window import Window
+from swimlane.analysis.schedule.critical_path import time_by_cause
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import replay_of
+from swimlane.analysis.stretches.intervals import clip_path
 from swimlane.analysis.units import us
 
 Limit = Literal["work", "shape", "submission", "scheduling", "unknown"]
@@ -46,62 +52,125 @@ class Ledger(Struct, frozen=True, kw_only=True):
         return sorted(parts.items(), key=lambda part: -part[1])
 
 
-class Account(NamedTuple):
-    bounds: Bounds
-    ledger: Ledger | None
-    limit: Limit
+class Account:
+    """Of a whole run. Without a sound graph and all rows, it tells only what they cannot change."""
 
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        self.program = schedule  # the tasks of which the ideal schedule is made
 
-def account_for(schedule: Schedule, *, in_depth: bool) -> Account:
-    """Without a sound graph and all rows, only what they cannot change is told."""
-    work_by_type = work_per_core(schedule)
-    if not len(schedule.launch.rows):
-        return Account(Bounds(), None, "unknown")
-    busiest = max(work_by_type, key=work_by_type.__getitem__)
-    work = work_by_type[busiest]
-    workload, doubts, has_graph = workload_of(schedule), doubts_about(schedule), schedule.launch.has_graph
-    lower = max(work, lower_bound(workload, schedule.graph_place, in_depth=in_depth))
+    @cached_property
+    def _work(self) -> tuple[str | None, float]:
+        """The busiest type of core, and the nanoseconds of work for each core of it."""
+        by_type = work_per_core(self._schedule)
+        return max(by_type.items(), key=lambda each: each[1], default=(None, 0))
 
-    ideal = ledger = no_delay = None
-    if has_graph:
-        no_delay = max(lower, replay_of(schedule).makespan(with_delays=False))
-    if has_graph and not doubts.are_serious:
+    @property
+    def work_us(self) -> float | None:
+        return self._work[1] / 1000 if len(self._schedule.launch.rows) else None
+
+    @property
+    def dependency_us(self) -> float | None:
+        launch = self._schedule.launch
+        return us(dependency_bound(workload_of(self._schedule))) if launch.has_graph and len(launch.rows) else None
+
+    @cached_property
+    def _parts(self) -> Ledger | None:
+        """The replay keeps the ideal schedule's rules, so it is never shorter, and no part is negative."""
+        schedule, (_, work) = self._schedule, self._work
+        if not schedule.makespan or not trust_of(schedule).tells_causes:
+            return None
         ideal = ideal_schedule(schedule).makespan
-        ledger = _ledger(schedule, work, ideal)
-    limit = _limit(schedule, work, ledger)
-    if limit == "unknown":
-        ideal = ledger = None
-    bounds = Bounds(
-        work_us=work / 1000,
-        work_core_type=busiest,
-        dependency_us=us(dependency_bound(workload)) if has_graph else None,
-        lower_us=lower / 1000,
-        ideal_us=None if ideal is None else us(ideal),
-        max_saving_us=None if limit == "unknown" or doubts.are_serious else (schedule.makespan - lower) / 1000,
-        no_delay_makespan_us=None if no_delay is None else no_delay / 1000,
-    )
-    return Account(bounds, ledger, limit)
+        submitted_at_once = schedule.makespan
+        if (schedule.submitted >= 0).any():
+            submitted_at_once = replay_of(schedule).makespan(with_submissions=False)
+        return Ledger(
+            work_us=work / 1000,
+            shape_us=(ideal - work) / 1000,
+            submission_us=us(schedule.makespan - submitted_at_once),
+            scheduling_us=us(submitted_at_once - ideal),
+        )
+
+    @cached_property
+    def limit(self) -> Limit:
+        """The largest part, if lost rows cannot change which that is. Work that fills over half always is."""
+        makespan, trust, (_, work) = self._schedule.makespan, trust_of(self._schedule), self._work
+        if trust.rows_are_unsound or not makespan:
+            return "unknown"
+        margin = 2 * (trust.hidden_time or 0)  # what one part gains, another loses
+        if self._parts is None:
+            return "work" if work > makespan - work + margin else "unknown"
+        (limit, largest), (_, second), *_ = self._parts.largest_first()
+        return limit if largest - second >= us(margin) else "unknown"
+
+    @property
+    def ledger(self) -> Ledger | None:
+        return None if self.limit == "unknown" else self._parts
+
+    @property
+    def shape_lead_us(self) -> float | None:
+        """If the shape is the limit, by how much it exceeds the next part."""
+        if self.ledger is None or self.limit != "shape":
+            return None
+        (_, shape_us), (_, next_us), *_ = self.ledger.largest_first()
+        return shape_us - next_us
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        schedule, (busiest, work) = self._schedule, self._work
+        if not len(schedule.launch.rows):
+            return Bounds()
+        lower = max(work, lower_bound(workload_of(schedule), schedule.graph_place, in_depth=True))
+        no_delay = max(lower, replay_of(schedule).makespan(with_delays=False)) if schedule.launch.has_graph else None
+        tells_saving = self.limit != "unknown" and not trust_of(schedule).is_in_doubt
+        return Bounds(
+            work_us=self.work_us,
+            work_core_type=busiest,
+            dependency_us=self.dependency_us,
+            lower_us=lower / 1000,
+            ideal_us=us(ideal_schedule(schedule).makespan) if self.ledger else None,
+            max_saving_us=(schedule.makespan - lower) / 1000 if tells_saving else None,
+            no_delay_makespan_us=None if no_delay is None else no_delay / 1000,
+        )
 
 
-def _ledger(schedule: Schedule, work: float, ideal: int) -> Ledger:
-    """The replay keeps the ideal schedule's rules, so it is never shorter, and no part is negative."""
-    submitted_at_once = schedule.makespan
-    if (schedule.submitted >= 0).any():
-        submitted_at_once = replay_of(schedule).makespan(with_submissions=False)
-    return Ledger(
-        work_us=work / 1000,
-        shape_us=(ideal - work) / 1000,
-        submission_us=us(schedule.makespan - submitted_at_once),
-        scheduling_us=us(submitted_at_once - ideal),
-    )
+class WindowAccount(Account):
+    """A window's whole tasks are a program of their own, to which the waits at its two ends are added."""
 
+    def __init__(self, window: Window) -> None:
+        super().__init__(window.schedule)
+        self.program = window.as_a_run
+        self._window = window
+        self._inner = Account(self.program)
+        self._ends_us = us(window.schedule.makespan - self.program.makespan)
 
-def _limit(schedule: Schedule, work: float, ledger: Ledger | None) -> Limit:
-    doubts = doubts_about(schedule)
-    if doubts.rows_are_unsound or not schedule.makespan:
-        return "unknown"
-    margin = 2 * (doubts.hidden_time or 0)  # what one part gains, another loses
-    if ledger is None:
-        return "work" if work > schedule.makespan - work + margin else "unknown"
-    (limit, largest), (_, second), *_ = ledger.largest_first()
-    return limit if largest - second >= us(margin) else "unknown"
+    @property
+    def work_us(self) -> float:
+        """A window in which nothing runs has a work bound all the same."""
+        return self._work[1] / 1000
+
+    @property
+    def dependency_us(self) -> float | None:
+        return self._inner.dependency_us if self.ledger else None
+
+    @cached_property
+    def _parts(self) -> Ledger | None:
+        window = self._window
+        if window.path is None or window.cuts_tasks or (inner := self._inner.ledger) is None:
+            return None
+        ends = [(window.since, self.program.run_start), (self.program.run_end, window.until)]
+        waits = time_by_cause(np.concatenate([clip_path(window.path, *end).waits for end in ends]))
+        if waits["async"]:  # the transfer of a task outside the window, which belongs to no part
+            return None
+        return replace(
+            inner,
+            submission_us=inner.submission_us + waits["not_submitted"],
+            scheduling_us=inner.scheduling_us + (self._ends_us - waits["not_submitted"]),
+        )
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        if self.ledger is None:
+            return Bounds(work_us=self.work_us, work_core_type=self._work[0], lower_us=self.work_us)
+        inner = self._inner.bounds
+        return replace(inner, max_saving_us=(inner.max_saving_us or 0) + self._ends_us)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.figures.kernel_sums import critical_time
+from swimlane.analysis.figures.kernels import critical_time
 from swimlane.analysis.schedule.critical_path import CAUSES, ObservedPath, static_path, time_by_cause
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
@@ -60,7 +60,8 @@ def static_chain(schedule: Schedule) -> StaticChain:
     return StaticChain(us(path.length), [schedule.launch.labels[task] for task in path.task.tolist()])
 
 
-def path_figures(schedule: Schedule, path: ObservedPath) -> CriticalPath:
+def path_figures(schedule: Schedule, path: ObservedPath, length: int) -> CriticalPath:
+    """The path tiles `length` nanoseconds of the schedule."""
     since = path.waits[:, 0]
     wait = path.compute_start - since
     after_producer = int(wait[path.held_by == Hold.PRODUCER].sum())
@@ -74,16 +75,16 @@ def path_figures(schedule: Schedule, path: ObservedPath) -> CriticalPath:
         wait_after_core_us=us(after_core),
         wait_at_start_us=us(wait.sum() - after_producer - after_core),
         waits_us=time_by_cause(path.waits),
-        families=_families(schedule, path),
+        families=_families(schedule, path, length),
         steps=_steps(schedule, path),
     )
 
 
-def _families(schedule: Schedule, path: ObservedPath) -> list[FamilyTime]:
+def _families(schedule: Schedule, path: ObservedPath, length: int) -> list[FamilyTime]:
     times = Counter[str]()
     for name, time in zip(schedule.launch.kernels.names, critical_time(schedule, path).tolist(), strict=True):
         times[kernel_family(name)] += time
-    return [FamilyTime(family, us(ns), ratio(ns, schedule.makespan)) for family, ns in times.most_common() if ns]
+    return [FamilyTime(family, us(ns), ratio(ns, length)) for family, ns in times.most_common() if ns]
 
 
 def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:

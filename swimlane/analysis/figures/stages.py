@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.figures.thread_budgets import time_without_children
-from swimlane.analysis.figures.utilization import Utilization
+from swimlane.analysis.figures.cores import Utilization
+from swimlane.analysis.figures.scheduler import time_without_children
 from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
 from swimlane.analysis.schedule.recorded import Schedule

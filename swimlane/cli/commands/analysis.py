@@ -47,6 +47,7 @@ def analyze(
     from swimlane.cli.inputs import working_on
     from swimlane.reports.sections.contents import analysis_page
     from swimlane.reports.text import as_markdown
+    from swimlane.reports.verdict.document import analysis_document
 
     if as_json and markdown:
         raise UsageError("Choose one of --json and --markdown.")
@@ -56,7 +57,7 @@ def analyze(
         summary = summary_of(run.with_layers(window), factors, task, window)
     tell_findings(troubles(summary.findings))
     if as_json:
-        show_json(summary)
+        show_json(analysis_document(summary))
     elif markdown:
         show_bytes(as_markdown(analysis_page(summary, verbose=verbose)).encode() + b"\n")
     else:

@@ -11,6 +11,7 @@ from swimlane.reports.page import (
     Medium,
     Sentences,
 )
+from swimlane.reports.verdict.doubts import limitations
 
 
 def warnings_section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -24,6 +25,6 @@ def findings_section(figures: CaptureFigures, medium: Medium) -> Iterator[Elemen
 
 
 def limitations_section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
-    if figures.limitations:
+    if notes := limitations(figures):
         yield Heading("What this capture cannot tell")
-        yield Sentences(figures.limitations, bulleted=True)
+        yield Sentences(notes, bulleted=True)

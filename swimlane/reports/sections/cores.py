@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from swimlane.analysis.figures.utilization import CoreUse
+from swimlane.analysis.figures.cores import CoreUse
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from swimlane.analysis.figures.gaps import IdleGap
+from swimlane.analysis.figures.cores import IdleGap
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.reports.frames.records import records_frame, spread_waits

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures, LaunchBrief
+from swimlane.analysis.analysis import LaunchBrief
+from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import (
     Column,
@@ -59,7 +60,7 @@ def frame(figures: CaptureFigures) -> pd.DataFrame:
     briefs = figures.launches
     return (
         records_frame(LaunchBrief, briefs)
-        .drop(columns=["utilization", "bounds", "verdict"])
+        .drop(columns=["utilization", "bounds"])
         .assign(
             utilization_aic=np.array([brief.utilization.aic for brief in briefs], float),
             utilization_aiv=np.array([brief.utilization.aiv for brief in briefs], float),

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swimlane.analysis.figures.scheduler import Overhead, SchedulerFigures
-from swimlane.analysis.figures.thread_budgets import KindTime, ThreadBudget
+from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES

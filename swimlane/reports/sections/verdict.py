@@ -11,6 +11,7 @@ from swimlane.reports.page import (
     micros,
 )
 from swimlane.reports.sections.launches import has_several_launches
+from swimlane.reports.verdict.sentences import verdict
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -22,4 +23,4 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     if figures.window:
         subject.append(f"the time from {micros(figures.window.start_us)} to {micros(figures.window.end_us)}")
     yield Heading(f"Verdict for {', '.join(subject)}" if subject else "Verdict")
-    yield Sentences(figures.verdict)
+    yield Sentences(verdict(figures))

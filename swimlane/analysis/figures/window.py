@@ -3,9 +3,9 @@
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from swimlane.analysis.checks.doubts import doubts_about
 from swimlane.analysis.checks.trust import has_known_past, trust_of
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import starts_together
@@ -13,11 +13,23 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, reaches_into
 from swimlane.analysis.stretches.outline import outline_of
-from swimlane.model.columns import MISSING, Ints, lookup, marked, sum_by
+from swimlane.analysis.stretches.stages import Stages
+from swimlane.model.columns import MISSING, Ints, lookup, marked, order_by, sum_by
 from swimlane.model.launch import Cores, Launch
 from swimlane.model.tables import Rows, Steps
 
-_NEGLIGIBLE_SHARE = 0.05  # of the window's busy time
+# Of the window's busy time, and of its path. Nearly every window cuts some task that runs ahead or lingers.
+_NEGLIGIBLE_SHARE = 0.05
+
+
+class Span(Struct, frozen=True):
+    since: int
+    until: int
+    layer: int | None = None  # if the span was chosen as one
+
+    @property
+    def length(self) -> int:
+        return self.until - self.since
 
 
 class _PartOfLaunch(Launch, frozen=True, eq=False, dict=True, kw_only=True):
@@ -30,8 +42,38 @@ class _PartOfLaunch(Launch, frozen=True, eq=False, dict=True, kw_only=True):
         return self.all_cores
 
 
+class _PartOfSchedule(Schedule):
+    """It knows from the start what only the whole run can tell, such as whether records are lost."""
+
+    def __init__(self, part: Launch, whole: Schedule) -> None:
+        super().__init__(part)
+        has_consumer = marked(len(part.tasks), part.edges.pred)
+        self.derived = {
+            trust_of: trust_of(whole),
+            has_known_past: has_known_past(whole),
+            outline_of: outline_of(whole),
+            starts_together: starts_together(whole) & (self.row_count > 1),
+            transfer_time: np.where(has_consumer, transfer_time(whole), 0),
+        }
+
+
+class _ClippedSchedule(_PartOfSchedule):
+    """It lasts as long as the window, and its path is that of the whole run."""
+
+    def __init__(self, part: Launch, window: "Window") -> None:
+        super().__init__(part, window.whole)
+        self.run_start = window.since
+        self.run_end = window.until
+        self.makespan = window.until - window.since
+        if path := window.path:
+            row = lookup(window.row, path.row)
+            is_own = row >= 0  # the last step may be only the wait for a row beyond the window
+            own = ObservedPath(**{name: column[is_own] for name, column in asdict(path).items()})
+            self.derived[observed_path] = replace(own, row=row[is_own], kernel=part.kernels.of_row[row[is_own]])
+
+
 class Window:
-    """Tasks keep their indices. What only the whole run can tell, such as whether records are lost, is taken over."""
+    """The forms in which figures need a part of a launch. Tasks keep their indices in all of them."""
 
     def __init__(self, whole: Schedule, since: int, until: int) -> None:
         self.whole = whole
@@ -43,23 +85,17 @@ class Window:
     @cached_property
     def schedule(self) -> Schedule:
         """The rows, clipped to the window. Its makespan is the window's length."""
-        schedule = self._schedule_of(self._clipped_launch)
-        schedule.run_start = self.since
-        schedule.run_end = self.until
-        schedule.makespan = self.until - self.since
-        if self.path:
-            schedule.derived[observed_path] = self._path_among_own_rows(self.path)
-        return schedule
+        return _ClippedSchedule(self._clipped_launch, self)
 
     @cached_property
     def as_a_run(self) -> Schedule:
         """The same as a run of its own, which lasts from its first row's start to its last row's end."""
-        return self._schedule_of(self._clipped_launch)
+        return _PartOfSchedule(self._clipped_launch, self.whole)
 
     @cached_property
     def uncut(self) -> Schedule:
         """The rows that reach into the window, at their full length."""
-        return self._schedule_of(self._launch_with(self.whole.launch.rows.take(self.row)))
+        return _PartOfSchedule(self._launch_with(self.whole.launch.rows.take(self.row)), self.whole)
 
     @cached_property
     def path(self) -> ObservedPath | None:
@@ -67,6 +103,23 @@ class Window:
         if not self.whole.launch.has_graph:
             return None
         return clip_path(observed_path(self.whole), self.since, self.until)
+
+    @cached_property
+    def layers(self) -> Ints:
+        """Those that lie wholly in it."""
+        layers = outline_of(self.whole).layers
+        if layers is None:
+            return np.zeros(0, np.int64)
+        return np.flatnonzero((layers.start >= self.since) & (layers.end <= self.until))
+
+    @cached_property
+    def stages(self) -> Stages:
+        """Its own, or those of its median layer if it holds several."""
+        outline, held = outline_of(self.whole), self.layers
+        if outline.layers is None or len(held) < 2:
+            return outline.stages_between(self.since, self.until)
+        by_duration = held[order_by(outline.layers.duration[held])]
+        return outline.stages_of_layer(int(by_duration[(len(held) - 1) // 2]))
 
     @cached_property
     def cuts_tasks(self) -> bool:
@@ -106,18 +159,3 @@ class Window:
             setting=replace(whole.setting, orchestrator_summary=None),
         )
         return _PartOfLaunch(**asdict(part), all_cores=replace(whole.launched, of_row=whole.launched.of_row[self.row]))
-
-    def _schedule_of(self, launch: Launch) -> Schedule:
-        schedule = Schedule(launch)
-        for fact in (doubts_about, trust_of, has_known_past, outline_of):
-            schedule.derived[fact] = fact(self.whole)
-        schedule.derived[starts_together] = starts_together(self.whole) & (schedule.row_count > 1)
-        has_consumer = marked(len(launch.tasks), launch.edges.pred)
-        schedule.derived[transfer_time] = np.where(has_consumer, transfer_time(self.whole), 0)
-        return schedule
-
-    def _path_among_own_rows(self, path: ObservedPath) -> ObservedPath:
-        """For pictures: without the wait for a row beyond the window."""
-        row = lookup(self.row, path.row)
-        inside = ObservedPath(**{name: column[row >= 0] for name, column in asdict(path).items()})
-        return replace(inside, row=row[row >= 0], kernel=self._clipped_launch.kernels.of_row[row[row >= 0]])

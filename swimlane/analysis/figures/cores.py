@@ -1,0 +1,115 @@
+"""How busy the cores were, and the longest gaps in which one stood idle."""
+
+import numpy as np
+from msgspec import Struct
+
+from swimlane.analysis.schedule.critical_path import time_by_cause, wait_boundaries
+from swimlane.analysis.schedule.holds import release_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.units import ratio, us
+from swimlane.model.columns import Ints, argmax_by, count, order_by, place_in_run, run_starts, sum_by
+from swimlane.model.tables import CORE_TYPES
+
+_LISTED_BY_TYPE = 5  # gaps: enough to show a pattern, and few enough to read
+
+
+class Utilization(Struct, frozen=True):
+    """Busy time over makespan, for the launched cores of each type; 0 to 1."""
+
+    aic: float | None = None
+    aiv: float | None = None
+
+
+class CoreUse(Struct, frozen=True):
+    core: str
+    core_type: str
+    core_id: int
+    rows: int
+    busy_us: float
+    utilization: float | None
+
+
+class IdleGap(Struct, frozen=True, kw_only=True):
+    """`producer_running_us` and `waits_us` add up to `duration_us`."""
+
+    core: str
+    start_us: float
+    duration_us: float
+    next_task: str
+    next_kernel: str
+    waited_for: str | None
+    waited_for_kernel: str | None
+    producer_running_us: float
+    waits_us: dict[str, float]
+
+
+def core_uses(schedule: Schedule) -> list[CoreUse]:
+    cores = schedule.launch.launched
+    columns = (cores.type, cores.id, np.bincount(cores.of_row, minlength=len(cores)), _busy_by_core(schedule))
+    return [
+        CoreUse(name, CORE_TYPES[core_type], core_id, rows, us(busy), ratio(busy, schedule.makespan))
+        for name, core_type, core_id, rows, busy in zip(
+            cores.names, *(column.tolist() for column in columns), strict=True
+        )
+    ]
+
+
+def work_per_core(schedule: Schedule) -> dict[str, float]:
+    """For each type of core, the nanoseconds that each would be busy if their work were spread evenly."""
+    busy, types = _busy_by_core(schedule), schedule.launch.launched.type
+    return {
+        name: int(busy[types == code].sum()) / count(types == code)
+        for code, name in enumerate(CORE_TYPES)
+        if code in types
+    }
+
+
+def utilization(*schedules: Schedule) -> Utilization:
+    """Over the launches' makespans; the time between launches does not count."""
+    works, makespan = list(map(work_per_core, schedules)), sum(schedule.makespan for schedule in schedules)
+    used = [name for name in CORE_TYPES if any(name in work for work in works)]
+    return Utilization(**{name: ratio(sum(work.get(name, 0) for work in works), makespan) for name in used})
+
+
+def time_all_idle(schedule: Schedule) -> int:
+    """How long no core at all runs a kernel."""
+    rows = schedule.launch.rows
+    busy_until = np.maximum.accumulate(np.append(schedule.run_start, rows.end))
+    return int(np.maximum(np.append(rows.start, schedule.run_end) - busy_until, 0).sum())
+
+
+def _busy_by_core(schedule: Schedule) -> Ints:
+    cores = schedule.launch.launched
+    return sum_by(cores.of_row, schedule.launch.rows.end - schedule.busy_from, len(cores))
+
+
+def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[IdleGap]:
+    """The longest gap before each kernel: many cores idle for one reason, and would otherwise fill the list."""
+    launch, rows, kernels = schedule.launch, schedule.launch.rows, schedule.launch.kernels
+    since = np.maximum(schedule.core_free, from_ns)
+    until = np.minimum(rows.start, to_ns)
+    length = until - since
+    longest = argmax_by(kernels.of_row, np.maximum(length, 0), len(kernels.names))
+    longest = longest[length[longest] > 0]
+    longest = longest[order_by(rows.core_type[longest], -length[longest])]
+    longest = longest[place_in_run(run_starts(rows.core_type[longest])) < _LISTED_BY_TYPE]
+    core_names, gaps = launch.cores.names, []
+    for row in longest[order_by(-length[longest])].tolist():
+        task = rows.task[row]
+        gate = release_of(schedule).producer[task]
+        ready = np.clip(schedule.ready[task], since[row], until[row])
+        waits = np.minimum(wait_boundaries(schedule, np.array([row]), np.array([ready])), until[row])
+        gaps.append(
+            IdleGap(
+                core=core_names[launch.cores.of_row[row]],
+                start_us=us(since[row]),
+                duration_us=us(length[row]),
+                next_task=launch.label(task),
+                next_kernel=kernels.names[kernels.of_row[row]],
+                waited_for=launch.label(gate) if gate >= 0 else None,
+                waited_for_kernel=schedule.kernel_name(gate) if gate >= 0 else None,
+                producer_running_us=us(ready - since[row]),
+                waits_us=time_by_cause(waits),
+            )
+        )
+    return gaps

@@ -1,1 +1,0 @@
-"""The analysis of a part of a run: `--from`, `--to` and `--layer`."""

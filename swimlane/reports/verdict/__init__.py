@@ -1,0 +1,1 @@
+"""An analysis in words: what limits the run, why, and what the capture cannot tell."""

@@ -1,0 +1,38 @@
+"""What `analyze --json` prints: each figure that `Analysis` declares, and the sentences that go with them."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, get_type_hints
+
+from msgspec import Struct, defstruct
+
+from swimlane.analysis.analysis import Analysis
+from swimlane.reports.verdict.doubts import limitations
+from swimlane.reports.verdict.sentences import verdict
+
+
+def _verdict(analysis: Analysis) -> list[str]:
+    return list(map(str, verdict(analysis)))
+
+
+def _limitations(analysis: Analysis) -> list[str]:
+    return list(map(str, limitations(analysis)))
+
+
+# The keys that hold sentences. One that is also a figure takes that figure's place.
+WORDED: dict[str, Callable[[Analysis], object]] = {
+    "verdict": _verdict,
+    "limitations": _limitations,
+}
+
+
+@cache
+def document_type() -> type[Struct]:
+    worded: dict[str, Any] = {key: get_type_hints(write)["return"] for key, write in WORDED.items()}
+    return defstruct("Analysis", list((Analysis.figure_types() | worded).items()))
+
+
+def analysis_document(analysis: Analysis) -> Struct:
+    document = document_type()
+    keys = document.__struct_fields__
+    return document(*(WORDED[key](analysis) if key in WORDED else getattr(analysis, key) for key in keys))
