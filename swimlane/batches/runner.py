@@ -14,8 +14,8 @@ from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding
 from swimlane.pipeline.destination import refuse_foreign_table
 from swimlane.pipeline.options import Drawing, PathLike
-from swimlane.reports.csv import as_csv
 from swimlane.reports.progress import progress_bar
+from swimlane.reports.text import as_csv
 from swimlane.writers.output import prepare_folder, remove_partials, write_file
 
 FORMATS = ("json", "json.gz", "pftrace", "pftrace.gz")

@@ -64,18 +64,20 @@ def joined(items: Iterable[Words], separator: str = ", ") -> Text:
 
 class Number(Value, frozen=True):
     value: float | None
-    decimals: int = 2
+    decimals: int | None = 2  # None: as many as it has
     signed: bool = False
 
     def __str__(self) -> str:
-        return ABSENT if self.value is None else f"{self.value:{'+' if self.signed else ''}.{self.decimals}f}"
+        sign = "+" if self.signed else ""
+        digits = "g" if self.decimals is None else f".{self.decimals}f"
+        return ABSENT if self.value is None else format(self.value, sign + digits)
 
 
 class Time(Value, frozen=True):
     """`2650.12 us` in text, where a table's cell has no unit; `2.65 ms` in HTML."""
 
     us: float | None
-    decimals: int = 2
+    decimals: int | None = 2
     signed: bool = False
     bare: bool = False  # text names the unit nearby, as in `1.00 to 2.00 us`
 
@@ -91,6 +93,7 @@ class Unit(Value, frozen=True):
     """Words that name the unit of bare times. HTML leaves them out, since there each time has its own."""
 
     words: str
+    otherwise: str = ""  # what HTML says instead
 
     def __str__(self) -> str:
         return self.words

@@ -7,7 +7,7 @@ import pandas as pd
 
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.pipeline.destination import refuse_foreign_table
-from swimlane.reports.csv import escape_formula
+from swimlane.reports.text import escape_formula
 from swimlane.writers.output import write_file
 
 

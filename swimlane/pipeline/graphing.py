@@ -23,7 +23,7 @@ from swimlane.pipeline.destination import refuse_input
 from swimlane.pipeline.options import Inputs
 from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.graph import graphviz
-from swimlane.reports.graph.dot import as_dot
+from swimlane.reports.graph.graphviz import as_dot
 from swimlane.reports.graph.listing import summary_page, view_page
 from swimlane.reports.graph.picture import as_html, as_svg
 from swimlane.reports.graph.wording import Drawing, Tensors, view_sentence

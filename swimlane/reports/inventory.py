@@ -1,9 +1,11 @@
-"""The verbose dump of `swimlane info` and `swimlane convert -v`."""
+"""What a capture holds, as `swimlane info` and `swimlane convert` print it."""
 
 from collections.abc import Iterator
 
 from swimlane.analysis.contents.inventory import Contents, Inventory, ThreadRecords
-from swimlane.reports.page import Element, Facts, Heading, Table, counted, number, percent, ranges, tally, whole
+from swimlane.analysis.contents.totals import RuntimeTotals
+from swimlane.model.values import TIMES_IN_US, US, Count, Number, Option, Share, Text, Time
+from swimlane.reports.page import Cell, Element, Fact, Facts, Heading, Table, ranges, tally
 
 
 def inventory_page(inventory: Inventory) -> Iterator[Element]:
@@ -15,9 +17,7 @@ def inventory_page(inventory: Inventory) -> Iterator[Element]:
         yield from _core_to_thread(each.core_to_thread)
         if each.kernel_names:
             yield Heading("Kernel names")
-            yield Table(
-                ["ID", "Name"], [[str(func_id), name] for func_id, name in each.kernel_names.items()], text_columns=2
-            )
+            yield Table(["ID", "Name"], list(each.kernel_names.items()), text_columns=2)
     yield from launches_table(inventory)
 
 
@@ -30,17 +30,30 @@ def overview_page(inventory: Inventory) -> Iterator[Element]:
 def launches_table(inventory: Inventory) -> Iterator[Element]:
     if len(inventory.launches) < 2:
         return
-    yield Heading("Launches (choose one with --launch)")
+    yield Heading(Text("Launches (choose one with {})", Option("launch")))
     yield Table(
-        ["Launch", "Rank", "Epoch", "Rows", "Tasks", "Edges", "Coverage", "First start us", "Last end us"],
+        [
+            "Launch",
+            "Rank",
+            "Epoch",
+            "Rows",
+            "Tasks",
+            "Edges",
+            "Coverage",
+            Text("First start{}", US),
+            Text("Last end{}", US),
+        ],
         [
             [
-                str(line.launch),
-                line.rank or "-",
-                *map(whole, (line.run_epoch, line.rows, line.tasks, line.edges)),
-                percent(line.graph_coverage),
-                number(line.time_range.first_start_us, 3),
-                number(line.time_range.last_end_us, 3),
+                line.launch,
+                line.rank,
+                line.run_epoch,
+                line.rows,
+                line.tasks,
+                line.edges,
+                Share(line.graph_coverage),
+                Time(line.time_range.first_start_us, 3),
+                Time(line.time_range.last_end_us, 3),
             ]
             for line in inventory.launches
         ],
@@ -48,7 +61,7 @@ def launches_table(inventory: Inventory) -> Iterator[Element]:
     )
 
 
-def _files(inventory: Contents) -> list[tuple[str, str]]:
+def _files(inventory: Contents) -> list[Fact]:
     files = inventory.files
     if inventory.generation == "trace":
         own = "its own"
@@ -56,7 +69,7 @@ def _files(inventory: Contents) -> list[tuple[str, str]]:
     return [("Records", files.records), ("Graph", files.graph or "none"), ("Names", ", ".join(files.names) or "none")]
 
 
-def _contents(inventory: Contents) -> Iterator[tuple[str, str]]:
+def _contents(inventory: Contents) -> Iterator[Fact]:
     yield (
         "Generation",
         inventory.generation + (f", counter at {inventory.clock_hz / 1e6:g} MHz" if inventory.clock_hz else ""),
@@ -80,7 +93,7 @@ def _contents(inventory: Contents) -> Iterator[tuple[str, str]]:
         ("Dispatch to finish", times.first_dispatch_us, times.last_finish_us),
     ):
         if first is not None and last is not None:
-            yield label, f"{first:.3f} to {last:.3f} us ({last - first:.3f} us)"
+            yield label, Text("{} to {} ({})", Time(first, 3, bare=True), Time(last, 3), Time(last - first, 3))
     if inventory.edge_source == "none":
         yield "Edges", "none"
     else:
@@ -94,15 +107,15 @@ def _contents(inventory: Contents) -> Iterator[tuple[str, str]]:
     if inventory.uploads:
         yield "Uploads", f"{inventory.uploads:,}"
     if inventory.lifecycle_stages:
-        yield "Lifecycle", counted(inventory.lifecycle_stages, "stage")
+        yield "Lifecycle", Count(inventory.lifecycle_stages, "stage")
     if inventory.host_clock_uncertainty_us is not None:
-        yield "Host clock", f"aligned to within {inventory.host_clock_uncertainty_us:g} us"
+        yield "Host clock", Text("aligned to within {}", Time(inventory.host_clock_uncertainty_us, decimals=None))
 
 
 def _threads(title: str, threads: list[ThreadRecords]) -> Iterator[Element]:
     if threads:
         yield Heading(
-            f"{title}: {counted(sum(each.records for each in threads), 'record')} on {counted(len(threads), 'thread')}"
+            f"{title}: {Count(sum(each.records for each in threads), 'record')} on {Count(len(threads), 'thread')}"
         )
         yield Facts([(f"Thread {each.thread}", f"{each.records:,}: {tally(each.by_kind)}") for each in threads])
 
@@ -112,7 +125,50 @@ def _core_to_thread(owners: list[int]) -> Iterator[Element]:
     for core, thread in enumerate(owners):
         cores.setdefault(thread, []).append(core)
     if cores:
-        yield Heading(f"Core to thread: {counted(len(owners), 'core')}")
+        yield Heading(f"Core to thread: {Count(len(owners), 'core')}")
         yield Facts(
             [(f"Thread {thread}" if thread >= 0 else "No thread", ranges(cores[thread])) for thread in sorted(cores)]
         )
+
+
+def kernel_table(totals: RuntimeTotals) -> Iterator[Element]:
+    header = [
+        "ID",
+        "Kernel",
+        "Count",
+        "Exec sum",
+        "Share",
+        "Avg exec",
+        "Avg latency",
+        "Exec/latency",
+        "Avg head",
+        "Avg tail",
+    ]
+    rows: list[list[Cell]] = [
+        [
+            kernel.func_id,
+            kernel.kernel,
+            kernel.rows,
+            Time(kernel.exec_us),
+            Share(kernel.exec_share),
+            Time(kernel.mean_exec_us),
+            Time(kernel.mean_latency_us),
+            Share(kernel.exec_of_latency),
+            Time(kernel.mean_head_us),
+            Time(kernel.mean_tail_us),
+        ]
+        for kernel in totals.kernels
+    ]
+    yield Heading(Text("Kernels{}", TIMES_IN_US))
+    yield Table(header, rows, text_columns=2)
+
+
+def total_lines(totals: RuntimeTotals) -> list[str]:
+    """Other programs scrape `TOTAL` and `Total Test Time`, so these lines are never wrapped, indented or coloured."""
+    lines = [f"TOTAL {totals.rows} {Number(totals.exec_us)} {Number(totals.latency_us)}"]
+    if totals.total_test_time_us is not None:
+        lines.append(f"Total Test Time: {Time(totals.total_test_time_us)}")
+        lines.append(f"Exec is {Share(totals.exec_of_latency)} of latency (dispatch to finish).")
+    if totals.makespan_us is not None:
+        lines.append(f"Makespan: {Time(totals.makespan_us)} (first start to last end)")
+    return lines

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from swimlane.model.values import ABSENT, Words
 
 Cell: TypeAlias = Words | int | None
+Fact: TypeAlias = tuple[Words, Words]  # a label and its value
 
 
 class Medium(Flag):
@@ -61,7 +62,7 @@ class Sentences(NamedTuple):
 class Facts(NamedTuple):
     """Labelled values."""
 
-    pairs: Sequence[tuple[Words, Words]]
+    pairs: Sequence[Fact]
     places: Sequence[Place | None] = ()  # one for each pair, or none
 
 

@@ -11,7 +11,6 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.tables import CORE_TYPES
-from swimlane.reports import palette
 from swimlane.reports.text import printable
 
 try:
@@ -25,12 +24,27 @@ except ImportError:
 
 _LANE_BINS, _CURVE_BINS = 1500, 400
 _LANE_LABELS = 25
+# The busiest kernels take these in order; all others are grey.
+_COLOURS = (
+    "#4269d0",
+    "#efb118",
+    "#3ca951",
+    "#a463f2",
+    "#6cc5b0",
+    "#ff8ab7",
+    "#9c6b4e",
+    "#97bbf5",
+    "#1b7f79",
+    "#f28e2b",
+)
+_GREY = "#8a9099"
+_WAIT_COLOUR = "#e5383b"
 
 
 def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     picture = _overview(parts, _LANE_BINS)
     ax = ax or plt.subplots(figsize=(12, min(10, 2 + 0.08 * len(picture.lanes))), layout="constrained")[1]
-    colours = to_rgba_array([*palette.KERNELS, palette.OTHER])
+    colours = to_rgba_array([*_COLOURS, _GREY])
     # The path is drawn thicker, with its waits in their own colour.
     path_rows = max(1, len(picture.lanes) // 25)
     core_number = count()
@@ -38,10 +52,10 @@ def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     image: list[Floats] = []
     labels: dict[float, str] = {}
     for lane in picture.lanes:
-        row = colours[np.minimum(lane.kernel, len(palette.KERNELS))]
+        row = colours[np.minimum(lane.kernel, len(_COLOURS))]
         row[:, 3] = lane.busy
         if lane.core_type < 0:
-            row[lane.waiting > lane.busy] = to_rgba_array(palette.WAIT)
+            row[lane.waiting > lane.busy] = to_rgba_array(_WAIT_COLOUR)
             labels[len(image) + (path_rows - 1) / 2] = lane.name
             image += [row] * path_rows + [np.zeros_like(row)]
             continue
@@ -52,9 +66,11 @@ def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     ax.imshow(np.array(image), aspect="auto", interpolation="nearest", extent=extent)
     ax.set_yticks(list(labels), list(map(_literal, labels.values())), fontsize=8)
     ax.set_xlabel("Time (us)")
-    entries = palette.legend(picture.kernels)
+    entries = list(zip(_COLOURS, picture.kernels, strict=False))
+    if len(picture.kernels) > len(_COLOURS):
+        entries.append((_GREY, "other kernels"))
     if any(lane.core_type < 0 for lane in picture.lanes):
-        entries.append((palette.WAIT, "wait on the path"))
+        entries.append((_WAIT_COLOUR, "wait on the path"))
     handles = [Patch(color=colour) for colour, _ in entries]
     ax.legend(
         handles,
@@ -76,7 +92,7 @@ def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
                 np.mean(lanes, axis=0),
                 picture.edges / 1000,
                 label=f"{name.upper()} ({len(lanes)} cores)",
-                color=palette.KERNELS[code],
+                color=_COLOURS[code],
             )
     ax.set(xlabel="Time (us)", ylabel="Busy cores", ylim=(0, 1.05))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -87,7 +103,7 @@ def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
 def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Axes:
     busy = list(kernel_busy_ns(schedules).items())[:top]
     ax = ax or plt.subplots(figsize=(8, 1 + 0.3 * len(busy)), layout="constrained")[1]
-    colours = [*palette.KERNELS, *[palette.OTHER] * len(busy)][: len(busy)]
+    colours = [*_COLOURS, *[_GREY] * len(busy)][: len(busy)]
     ax.barh(range(len(busy)), [ns / 1000 for _, ns in busy], color=colours)
     ax.set_yticks(range(len(busy)), [_literal(name) for name, _ in busy])
     ax.invert_yaxis()

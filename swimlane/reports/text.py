@@ -1,7 +1,12 @@
-"""Pages as plain text and as Markdown. Importing rich's tables would take longer than converting a usual capture."""
+"""Plain text, Markdown and CSV, in which users' text stays text.
 
+Importing rich's tables would take longer than converting a usual capture.
+"""
+
+import csv
+import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from textwrap import wrap
 
 from swimlane.model.values import ABSENT, Time, Words
@@ -10,6 +15,7 @@ from swimlane.reports.page import Cell, Element, Facts, Heading, Page, Sentences
 WIDTH = 110
 _AFTER_OPTION = re.compile(r"( --[a-z-]+) ")  # an option stays on one line with its value, to be copied
 _NO_BREAK = "\N{NO-BREAK SPACE}"
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -107,3 +113,17 @@ def _markdown_lines(element: Element) -> Iterator[str]:
 def _markdown(text: Words) -> str:
     escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", plain(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([escape_formula(cell) for cell in row] for row in (header, *rows))
+    return text.getvalue().encode()
+
+
+def escape_formula(cell: object) -> object:
+    """Control characters are spelled out, and a leading apostrophe tells spreadsheets that the cell is no formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text

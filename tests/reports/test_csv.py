@@ -4,7 +4,7 @@ import io
 import pytest
 
 import swimlane
-from swimlane.reports.csv import as_csv
+from swimlane.reports.text import as_csv
 from tests.support.captures import make, row
 from tests.support.programs import trace_processor
 

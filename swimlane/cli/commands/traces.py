@@ -61,7 +61,7 @@ def convert(
     from swimlane.analysis.contents.totals import totals
     from swimlane.api.traces import convert_run
     from swimlane.cli.inputs import working_on
-    from swimlane.reports.totals import kernel_table, total_lines
+    from swimlane.reports.inventory import kernel_table, total_lines
 
     with working_on(capture, inputs) as (run, progress):
         trace = convert_run(run, output, drawing, progress)
@@ -172,7 +172,7 @@ def query(
     Example: swimlane query examples/level4 "select name, dur from slice order by dur desc limit 5"
     """
     from swimlane.cli.inputs import trace_of
-    from swimlane.reports.csv import as_csv
+    from swimlane.reports.text import as_csv
     from swimlane.viewer.sql import QUERIED_FORMAT, find_shell, run_query
 
     if as_json and csv:

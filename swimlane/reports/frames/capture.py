@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from swimlane.analysis.placed import Placed
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait_boundaries
+from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, elapsed, missing
+from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.staging import extent, has_flags, staged_rows, unflagged_edges
+from swimlane.model.columns import Ints, elapsed, marked, missing
 from swimlane.model.launch import Launch
 from swimlane.model.tables import (
     CORE_TYPES,
@@ -20,7 +24,6 @@ from swimlane.model.tables import (
     Rows,
     edge_source_names,
 )
-from swimlane.reports.frames.staging import staging_columns
 
 Columns: TypeAlias = dict[str, Any]
 
@@ -31,16 +34,41 @@ def capture_frame(name: str, launches: Sequence[Placed]) -> pd.DataFrame:
         for columns in _TABLES[name](placed.schedule, placed.offset_ns):
             frame = pd.DataFrame(columns)
             frame.insert(0, "launch", np.full(len(frame), placed.launch.number))
-            frame["rank"] = texts([placed.rank], np.full(len(frame), 0 if placed.rank else -1))
+            frame["rank"] = _texts([placed.rank], np.full(len(frame), 0 if placed.rank else -1))
             frames.append(frame)
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
-def as_micros(ns: Ints, offset: int = 0) -> Any:
+def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
+    """Each timed task's wait since its last producer ended, or since the run began."""
+    launch = schedule.launch
+    task = np.flatnonzero(launch.timed)
+    waits = wait_boundaries(schedule, schedule.first_row[task], np.maximum(schedule.ready[task], schedule.run_start))
+    by_cause = zip(CAUSES, np.diff(waits, axis=1).T, strict=True)
+    slack = task_slack(schedule)[task] if launch.has_graph else missing(len(task))
+    on_path = marked(len(launch.tasks), observed_path(schedule).task)[task]
+    return pd.DataFrame(
+        {
+            "launch": np.full(len(task), launch.number),
+            "task_id": launch.tasks.id[task],
+            "task": _texts(launch.labels, task),
+            "kernel": _texts(launch.kernels.names, schedule.kernel[task]),
+            "waited_for": _texts(launch.labels, release_of(schedule).producer[task]),
+            "ready_us": _micros(schedule.ready[task]),
+            "start_us": _micros(schedule.start[task]),
+            "end_us": _micros(schedule.end[task]),
+            **{f"{cause}_us": _micros(time) for cause, time in by_cause},
+            "slack_us": _micros(slack),
+            "critical": pd.arrays.BooleanArray(on_path, np.full(len(task), not launch.has_graph)),
+        }
+    )
+
+
+def _micros(ns: Ints, offset: int = 0) -> Any:
     return np.where(ns >= 0, (ns + offset) / 1000, np.nan)
 
 
-def texts(table: Sequence[str], codes: Ints) -> Any:
+def _texts(table: Sequence[str], codes: Ints) -> Any:
     return np.array([*table, None], object)[codes]
 
 
@@ -50,7 +78,7 @@ def _optional(values: Ints) -> Any:
 
 def _task(launch: Launch, task: Ints) -> Columns:
     ids = np.append(launch.tasks.id, np.uint64(0))[task]
-    return {"task_id": pd.arrays.IntegerArray(ids, task < 0), "task": texts(launch.labels, task)}
+    return {"task_id": pd.arrays.IntegerArray(ids, task < 0), "task": _texts(launch.labels, task)}
 
 
 def _rows(launch: Launch, rows: Rows, offset: int) -> Columns:
@@ -58,14 +86,14 @@ def _rows(launch: Launch, rows: Rows, offset: int) -> Columns:
     return {
         **_task(launch, rows.task),
         "func_id": _optional(rows.func_id),
-        "kernel": texts(kernels.names, kernels.of_row),
-        "core_type": texts(CORE_TYPES, rows.core_type),
+        "kernel": _texts(kernels.names, kernels.of_row),
+        "core_type": _texts(CORE_TYPES, rows.core_type),
         "core_id": np.array(rows.core_id),
         **{
-            f"{name}_us": as_micros(getattr(rows, name), offset)
+            f"{name}_us": _micros(getattr(rows, name), offset)
             for name in ("dispatch", "receive", "start", "end", "finish")
         },
-        "duration_us": as_micros(elapsed(rows.start, rows.end)),
+        "duration_us": _micros(elapsed(rows.start, rows.end)),
     }
 
 
@@ -82,21 +110,43 @@ def _tasks(schedule: Schedule, offset: int) -> Iterator[Columns]:
     launch, tasks = schedule.launch, schedule.launch.tasks
     yield {
         "task_id": tasks.id,
-        "task": texts(launch.labels, np.arange(len(tasks))),
-        "kind": texts(TASK_KIND_NAMES, tasks.kind),
-        "kernel": texts(launch.kernels.names, schedule.kernel),
+        "task": _texts(launch.labels, np.arange(len(tasks))),
+        "kind": _texts(TASK_KIND_NAMES, tasks.kind),
+        "kernel": _texts(launch.kernels.names, schedule.kernel),
         "rows": schedule.row_count,
         "block_num": _optional(tasks.block_num),
-        "graph": texts(launch.labels, tasks.parent),
+        "graph": _texts(launch.labels, tasks.parent),
         **{
-            f"{name}_us": as_micros(getattr(schedule, name), offset)
+            f"{name}_us": _micros(getattr(schedule, name), offset)
             for name in ("submitted", "dispatch", "start", "end", "finish")
         },
-        "duration_us": as_micros(elapsed(schedule.start, schedule.end)),
+        "duration_us": _micros(elapsed(schedule.start, schedule.end)),
         "fan_in": np.bincount(launch.edges.succ, minlength=len(tasks)),
         "fan_out": np.bincount(launch.edges.pred, minlength=len(tasks)),
-        **staging_columns(schedule),
+        **_staging_columns(schedule),
     }
+
+
+def _staging_columns(schedule: Schedule) -> Columns:
+    """The early-dispatch audit."""
+    flag, staged = schedule.launch.tasks.early_dispatch, staged_rows(schedule)
+    return {
+        "early_dispatch": pd.arrays.BooleanArray(flag == 1, flag < 0),
+        "staged": np.array(list(map(extent, staged.tolist(), schedule.row_count.tolist())), object),
+        "staged_rows": pd.arrays.IntegerArray(staged, staged < 0),
+        "unflagged_producers": np.array(_unflagged_producers(schedule.launch), object),
+    }
+
+
+def _unflagged_producers(launch: Launch) -> list[str | None]:
+    """Labels, with spaces between them."""
+    if not has_flags(launch):
+        return [None] * len(launch.tasks)
+    edges = unflagged_edges(launch)
+    labels: list[list[str]] = [[] for _ in range(len(launch.tasks))]
+    for producer, consumer in zip(edges.pred.tolist(), edges.succ.tolist(), strict=True):
+        labels[consumer].append(launch.labels[producer])
+    return [" ".join(own) for own in labels]
 
 
 def _edges(schedule: Schedule, offset: int) -> Iterator[Columns]:
@@ -104,9 +154,9 @@ def _edges(schedule: Schedule, offset: int) -> Iterator[Columns]:
     yield {
         "pred": launch.tasks.id[edges.pred],
         "succ": launch.tasks.id[edges.succ],
-        "pred_task": texts(launch.labels, edges.pred),
-        "succ_task": texts(launch.labels, edges.succ),
-        "source": texts(["+".join(edge_source_names(bits)) for bits in range(2 * max(EdgeSource))], edges.sources),
+        "pred_task": _texts(launch.labels, edges.pred),
+        "succ_task": _texts(launch.labels, edges.succ),
+        "source": _texts(["+".join(edge_source_names(bits)) for bits in range(2 * max(EdgeSource))], edges.sources),
     }
 
 
@@ -129,10 +179,10 @@ def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
         yield {
             "source": np.full(len(table), source, object),
             "thread": np.array(table.thread),
-            "phase": texts(table.kind_names, table.kind),
-            "start_us": as_micros(table.start, offset),
-            "end_us": as_micros(table.end, offset),
-            "duration_us": as_micros(table.end - table.start),
+            "phase": _texts(table.kind_names, table.kind),
+            "start_us": _micros(table.start, offset),
+            "end_us": _micros(table.end, offset),
+            "duration_us": _micros(table.end - table.start),
             **_task(launch, table.task),
             **{
                 name: _optional(values)

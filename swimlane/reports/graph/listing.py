@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from swimlane.analysis.contents.graph_view import GraphSummary
+from swimlane.model.values import Count, Option, Text
 from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, member_list, node_name, view_sentence
-from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, counted, tally
+from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, tally
 
 _LISTED_KERNELS = 12
 _LISTED_ROWS = 2000
@@ -15,14 +16,14 @@ def summary_page(summary: GraphSummary) -> Iterator[Element]:
     kernels = dict(list(summary.tasks_by_kernel.items())[:_LISTED_KERNELS])
     more = len(summary.tasks_by_kernel) - len(kernels)
     caveat = "" if summary.edges_complete else ", incomplete"
-    rest = f", and those of {counted(more, 'more kernel')}" if more else ""
+    rest = f", and those of {Count(more, 'more kernel')}" if more else ""
     facts = [
         ("Tasks", f"{summary.tasks:,}: {tally(kernels)}{rest}"),
         ("Edges", f"{summary.edges:,} from {summary.edge_source}{caveat}; by source: {tally(summary.edges_by_source)}"),
         (
             "Shape",
-            f"{counted(summary.roots, 'root')}, {counted(summary.leaves, 'leaf', 'leaves')}, "
-            f"longest chain {counted(summary.longest_chain, 'task')}",
+            f"{Count(summary.roots, 'root')}, {Count(summary.leaves, 'leaf', 'leaves')}, "
+            f"longest chain {Count(summary.longest_chain, 'task')}",
         ),
     ]
     if summary.edges:
@@ -83,5 +84,5 @@ def _hidden(drawing: Drawing) -> Iterator[Element]:
 def _first_rows(header: Sequence[str], rows: Iterator[list[str]]) -> Iterator[Element]:
     yield Table(header, list(islice(rows, _LISTED_ROWS)), text_columns=len(header))
     if next(rows, None):
-        remedy = "Narrow the view with --task, or write it with -o graph.dot."
-        yield Sentences([f"Only the first {_LISTED_ROWS:,} are listed. {remedy}"])
+        remedy = Text("Narrow the view with {}, or write it with -o graph.dot.", Option("task"))
+        yield Sentences([Text("Only the first {:,} are listed. {}", _LISTED_ROWS, remedy)])

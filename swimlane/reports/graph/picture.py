@@ -11,11 +11,11 @@ from swimlane.analysis.units import us
 from swimlane.model.columns import count
 from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.tables import edge_source_names
+from swimlane.model.values import Count, Time
 from swimlane.reports.findings import finding_line
 from swimlane.reports.graph import graphviz
-from swimlane.reports.graph.dot import FILLS, as_dot
+from swimlane.reports.graph.graphviz import FILLS, as_dot
 from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, member_list, node_name, view_sentence
-from swimlane.reports.page import counted, micros
 from swimlane.reports.text import printable
 
 # Graphviz makes a node's or an edge's name in the DOT text its tooltip: `n96`, or `n3->n96` with or without ports.
@@ -109,20 +109,20 @@ def _node_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
     facts = [f"Id {launch.tasks.id[task]}"]
     if node.cores:
         blocks = int(launch.tasks.block_num[task])
-        facts.append(f"{node.cores.upper()}, {counted(blocks, 'block')}" if blocks > 0 else node.cores.upper())
+        facts.append(f"{node.cores.upper()}, {Count(blocks, 'block')}" if blocks > 0 else node.cores.upper())
     if rows := int(schedule.row_count[task]):
-        start, end = (micros(us(int(time[task]))) for time in (schedule.start, schedule.end))
+        start, end = (Time(us(int(time[task]))) for time in (schedule.start, schedule.end))
         in_launch = f" of launch {launch.number}" if drawing.has_other_launches else ""
-        facts.append(f"{counted(rows, 'row')}{in_launch}, from {start} to {end}")
-    producers = counted(count(launch.edges.succ == task), "producer")
-    consumers = counted(count(launch.edges.pred == task), "consumer")
+        facts.append(f"{Count(rows, 'row')}{in_launch}, from {start} to {end}")
+    producers = Count(count(launch.edges.succ == task), "producer")
+    consumers = Count(count(launch.edges.pred == task), "consumer")
     return [*facts, f"{producers} and {consumers} in the whole graph"]
 
 
 def _edge_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
     edges = drawing.view.edges
     if drawing.view.task is None:
-        return [counted(int(edges.merged[at]), "edge")]
+        return [str(Count(int(edges.merged[at]), "edge"))]
     facts = drawing.edge_lines(at) or [", ".join(edge_source_names(int(schedule.launch.edges.sources[edges.edge[at]])))]
     if not edges.orders[at]:
         facts.append(f"It orders nothing, and only {KEEPS_ALIVE}")

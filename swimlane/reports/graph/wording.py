@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 
 from swimlane.analysis.contents.graph_view import GraphView, ImpliedEdge, Node
 from swimlane.model.tensors import EdgeReason, TaskArgument, TensorView
-from swimlane.reports.page import counted
+from swimlane.model.values import Count
 
 KEEPS_ALIVE = "keeps a buffer alive"
 _LISTED_MEMBERS = 8
@@ -64,8 +64,8 @@ def member_list(node: Node) -> str:
 
 
 def view_sentence(view: GraphView) -> str:
-    nodes = counted(len(view.nodes), "kernel" if view.task is None else "task")
-    sentence = f"{nodes}, {counted(len(view.edges), 'edge')}"
+    nodes = Count(len(view.nodes), "kernel" if view.task is None else "task")
+    sentence = f"{nodes}, {Count(len(view.edges), 'edge')}"
     if view.hidden:
         sentence += f", {len(view.hidden):,} more hidden as implied"
     if retaining := sum(edge.retains for edge in view.hidden):

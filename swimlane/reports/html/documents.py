@@ -1,9 +1,11 @@
 """Pages as HTML: the templates, and the fragments that notebooks show. Jinja escapes every value."""
 
 import json
+from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,13 +16,13 @@ from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
 from swimlane.reports.html import wording
-from swimlane.reports.html.inlining import bundle, script, style
 from swimlane.reports.html.timeline.packing import packed_timeline
 from swimlane.reports.html.timeline.panels import longest_launch, panels_of, with_bands
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Medium, Page, Place
 from swimlane.reports.sections.contents import sections_page
 
+_ASSETS = Path(__file__).with_name("assets")
 _MAX_NOTEBOOK_TIMELINE_BYTES = 1_000_000  # a notebook stores every output
 # In pixels. A sandboxed frame cannot size itself; if this estimate is short, it scrolls.
 _FRAME_BESIDE_LANES = 340
@@ -59,18 +61,33 @@ def _environment() -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals.update(bundle=bundle, script=script, style=style, version=__version__)
+    environment.globals.update(asset=_asset, import_map=_import_map, version=__version__)
     environment.filters.update(
         kind=lambda element: type(element).__name__,
         bounded=wording.bounded,
         duration=wording.duration,
-        time_cell=wording.time_cell,
-        with_code=wording.with_code,
-        with_readable_times=wording.with_readable_times,
-        without_unit=wording.without_unit,
+        sentence=wording.sentence_html,
+        in_cell=wording.cell_html,
         place_json=_place_json,
     )
     return environment
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _import_map(*folders: str) -> dict[str, dict[str, str]]:
+    """The folders' JavaScript modules as `data:` URLs, so that the page is one file.
+
+    Such a URL has no folder, so modules name each other from `assets/`, as in `#timeline/dom.js`.
+    """
+    urls = {
+        f"#{folder}/{module.name}": "data:text/javascript;base64," + b64encode(module.read_bytes()).decode()
+        for folder in folders
+        for module in sorted((_ASSETS / folder).glob("*.js"))
+    }
+    return {"imports": urls}
 
 
 def _place_json(place: Place) -> str:

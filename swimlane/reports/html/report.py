@@ -13,6 +13,7 @@ from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
+from swimlane.model.values import Count, Text, Time, Words
 from swimlane.reports.comparison import comparison_page
 from swimlane.reports.html.documents import render
 from swimlane.reports.html.timeline.packing import packed_timeline
@@ -27,7 +28,7 @@ from swimlane.reports.html.timeline.panels import (
     with_shifts,
 )
 from swimlane.reports.inventory import overview_page
-from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table, counted, micros
+from swimlane.reports.page import Element, Facts, Heading, Medium, Sentences, Table
 from swimlane.reports.sections.contents import SECTIONS, sections_page
 from swimlane.reports.sections.time import REMEDIES
 
@@ -109,7 +110,7 @@ def _subject_line(subject: Subject) -> Iterator[str]:
         yield f"from {since / 1000:,.2f} to {until / 1000:,.2f} µs"
     yield valid_text(recording.files.records.name)
     yield f"level {recording.setting.level}"
-    yield counted(subject.figures.rows, "row")
+    yield str(Count(subject.figures.rows, "row"))
 
 
 def _ledger_parts(figures: CaptureFigures) -> list[_LedgerPart]:
@@ -124,17 +125,19 @@ def _ledger_parts(figures: CaptureFigures) -> list[_LedgerPart]:
     ]
 
 
-def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[str]:
+def _scope_of_comparison(subject: Subject, base: Base) -> Iterator[Words]:
     """Why the makespan of the comparison is not that of the verdict, where it is not."""
     change = base.change
     if len(change.base.captures) > 1 or len(change.new.captures) > 1:
         yield "These are means. The timeline shows each side's median run, and the verdict describes the new one."
     launches = len(launches_of(subject.placed, subject.described.rank))
     if launches > 1:
-        yield (
-            f"A run's makespan here adds up its {launches} launches. The timeline opens on launch "
-            f"{subject.figures.launch} alone, which takes {micros(subject.figures.makespan_us)}; "
-            "the verdict describes that launch."
+        yield Text(
+            "A run's makespan here adds up its {launches} launches. The timeline opens on launch {launch} alone, "
+            "which takes {time}; the verdict describes that launch.",
+            launches=launches,
+            launch=subject.figures.launch,
+            time=Time(subject.figures.makespan_us),
         )
 
 

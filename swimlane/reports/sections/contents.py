@@ -1,40 +1,31 @@
-"""What an analysis holds: its sections in the order of reading, and its DataFrames."""
+"""The topics of an analysis, in the order of reading. Each lists its own sections and DataFrames."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from inspect import getmembers
+from typing import TYPE_CHECKING
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.reports.page import Element, Medium, Page
+from swimlane.reports.page import Element, Medium
 from swimlane.reports.sections import (
     advice,
     caveats,
-    cores,
-    gaps,
     kernels,
-    launches,
     layers,
     path,
     ranks,
     scheduler,
-    stages,
     task,
     time,
     verdict,
     what_if,
 )
+from swimlane.reports.sections.section import Section
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Section(NamedTuple):
-    write: Callable[[CaptureFigures, Medium], Page]
-    media: Medium = Medium.TEXT | Medium.VERBOSE | Medium.NOTEBOOK | Medium.REPORT
-    above_timeline: bool = False  # in the HTML report
 
 
 SECTIONS = (
@@ -44,15 +35,11 @@ SECTIONS = (
     Section(advice.section),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
-    Section(launches.section),
-    Section(time.section),
-    Section(layers.section),
-    Section(stages.section),
-    Section(path.section),
-    Section(kernels.section),
-    Section(scheduler.section, Medium.VERBOSE | Medium.REPORT),
-    Section(gaps.section, Medium.VERBOSE | Medium.REPORT),
-    Section(cores.section, Medium.VERBOSE),
+    *time.SECTIONS,
+    *layers.SECTIONS,
+    *path.SECTIONS,
+    *kernels.SECTIONS,
+    *scheduler.SECTIONS,
     Section(caveats.findings_section, Medium.REPORT),
     Section(caveats.limitations_section, Medium.ALL),
 )
@@ -71,64 +58,11 @@ def analysis_page(figures: CaptureFigures, *, verbose: bool = False) -> Iterator
     return sections_page(figures, Medium.ONE_TASK if figures.task else Medium.TEXT)
 
 
-class AnalysisFrames:
-    """The DataFrames of `swimlane.Analysis`. `Analysis.export` writes each of them."""
-
-    def __init__(self, figures: CaptureFigures, schedule: Schedule) -> None:
-        self._figures = figures
-        self._schedule = schedule
-
-    @cached_property
-    def kernels(self) -> pd.DataFrame:
-        """A line for each kernel, the busiest first."""
-        return kernels.frame(self._figures)
-
-    @cached_property
-    def stages(self) -> pd.DataFrame:
-        """A line for each stage of the run, or of its typical layer."""
-        return stages.frame(self._figures)
-
-    @cached_property
-    def layers(self) -> pd.DataFrame:
-        """A line for each layer; an outlier has its excess and the kernel behind it."""
-        return layers.frame(self._figures)
-
-    @cached_property
-    def cores(self) -> pd.DataFrame:
-        """A line for each launched core."""
-        return cores.frame(self._figures)
-
-    @cached_property
-    def critical_path(self) -> pd.DataFrame:
-        """A line for each row of the critical path, with its wait by cause."""
-        return path.frame(self._figures)
-
-    @cached_property
-    def idle_gaps(self) -> pd.DataFrame:
-        """The largest idle gaps, and what each waited for."""
-        return gaps.frame(self._figures)
-
-    @cached_property
-    def threads(self) -> pd.DataFrame:
-        """A line for each scheduler thread and kind of phase."""
-        return scheduler.frame(self._figures)
-
-    @cached_property
-    def launches(self) -> pd.DataFrame:
-        """A line for each launch, with its rank."""
-        return launches.frame(self._figures)
-
-    @cached_property
-    def task_waits(self) -> pd.DataFrame:
-        """A line for each timed task: its last producer, its wait by cause, and its slack."""
-        from swimlane.reports.frames.task_waits import task_waits_frame
-
-        frame = task_waits_frame(self._schedule)
-        if window := self._figures.window:
-            starts_within = frame["start_us"].between(window.start_us, window.end_us, inclusive="left")
-            return frame.loc[starts_within].reset_index(drop=True)
-        return frame
+class AnalysisFrames(
+    time.TimeFrames, layers.LayerFrames, path.PathFrames, kernels.KernelFrames, scheduler.SchedulerFrames
+):
+    """The DataFrames of `swimlane.Analysis`."""
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        names = [name for name, member in vars(AnalysisFrames).items() if isinstance(member, cached_property)]
-        return {name: getattr(self, name) for name in names}
+        properties = getmembers(AnalysisFrames, lambda member: isinstance(member, cached_property))
+        return {name: getattr(self, name) for name, _ in properties}

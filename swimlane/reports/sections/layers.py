@@ -1,17 +1,30 @@
-"""The layers, and those that take too long."""
+"""The layers and those that take too long, then the stages of the run or of a typical layer."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from statistics import median
+from functools import cached_property
+from statistics import fmean, median
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from swimlane.analysis.figures.layers import LayerFigures, LayerTime, Outlier
+from swimlane.analysis.figures.stages import Stage, ThreadInStage
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.reports.frames.records import records_frame
-from swimlane.reports.page import Element, Facts, Heading, Medium, Place, counted, micros, ranges
+from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.model.values import (
+    TIMES_IN_US,
+    Count,
+    Share,
+    Text,
+    Time,
+    Words,
+)
+from swimlane.reports.frames.records import records_frame, spread_waits
+from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Sentences, Table, ranges
+from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,14 +32,24 @@ if TYPE_CHECKING:
 _TOP_OUTLIERS = 3
 _MOST_KINDS = 4
 _LISTED_LAYERS = 40  # characters
+_NOTABLE_PHASE = 0.25  # of the stage; a shorter phase does not explain the stage's wait
+_SLOWER_TO_NOTICE = 2  # times the other threads' delay; threads with different cores always differ a little
+_STAGE_HEADER = (
+    Column("Stage", "Its main kernels, by busy time."),
+    Column("From", "When it begins. It lasts until the next stage's first kernel starts."),
+    Column("Time", "How long it lasts."),
+    Column("AIC", "The share of that time in which the matrix cores are busy."),
+    Column("AIV", "The share of that time in which the vector cores are busy."),
+    Column("Waits", "How long the critical path waits within it."),
+)
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _layers(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     layers = figures.layers
     if layers is None or (layers.count == 1 and not layers.outliers):
         return
-    slow = counted(len(layers.outliers), "outlier") if layers.outliers else "no outlier"
-    yield Heading(f"Layers: {layers.count:,}, with a median of {micros(layers.median_us)} and {slow}")
+    slow = Count(len(layers.outliers), "outlier") if layers.outliers else "no outlier"
+    yield Heading(Text("Layers: {:,}, with a median of {} and {}", layers.count, Time(layers.median_us), slow))
     shown = layers.outliers if medium.lists_everything else layers.outliers[:_TOP_OUTLIERS]
     kinds = list(_kinds(layers))
     lines = [(f"Layer {outlier.layer}", _story(outlier)) for outlier in shown]
@@ -34,26 +57,15 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     yield Facts([*lines, *kinds], places=[*places, *(None for _ in kinds)])
 
 
-def frame(figures: CaptureFigures) -> pd.DataFrame:
-    each = figures.layers.each if figures.layers else []
-    outliers = {outlier.layer: outlier for outlier in figures.layers.outliers} if figures.layers else {}
-    slow = [outliers.get(line.layer) for line in each]
-    return records_frame(LayerTime, each, launch=figures.launch).assign(
-        duration_us=np.array([line.end_us - line.start_us for line in each], float),
-        excess_us=np.array([outlier and outlier.excess_us for outlier in slow], float),
-        kernel=np.array([outlier and outlier.kernel for outlier in slow], object),
-    )
-
-
-def _story(outlier: Outlier) -> str:
-    excess = f"{micros(outlier.excess_us)} too long"
+def _story(outlier: Outlier) -> Text:
+    excess = Text("{} too long: ", Time(outlier.excess_us))
     if outlier.cause == "kernel":
-        return f"{excess}: {outlier.kernel} runs {micros(outlier.cause_us)} longer than usual"
+        return excess + Text("{} runs {} longer than usual", outlier.kernel, Time(outlier.cause_us))
     where = f"; the longest pause is before {outlier.kernel}" if outlier.kernel else ""
-    return f"{excess}: no core works for {micros(outlier.cause_us)} more than usual{where}"
+    return excess + Text("no core works for {} more than usual{}", Time(outlier.cause_us), where)
 
 
-def _kinds(layers: LayerFigures) -> Iterator[tuple[str, str]]:
+def _kinds(layers: LayerFigures) -> Iterator[Fact]:
     """Nothing if all are of one kind."""
     by_kind: dict[int, list[LayerTime]] = {}
     for line in layers.each:
@@ -65,4 +77,97 @@ def _kinds(layers: LayerFigures) -> Iterator[tuple[str, str]]:
         if len(numbers) > _LISTED_LAYERS:
             numbers = f"{numbers[:_LISTED_LAYERS].rpartition(', ')[0]}, ..."
         usual = median(line.end_us - line.start_us for line in lines)
-        yield f"Kind {kind}", f"{counted(len(lines), 'layer')} ({numbers}), with a median of {micros(usual)}"
+        yield f"Kind {kind}", Text("{} ({}), with a median of {}", Count(len(lines), "layer"), numbers, Time(usual))
+
+
+def _stages(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    stages = figures.stages
+    if len(stages) > 1 or (stages and medium.lists_everything):
+        subject = "" if stages[0].layer is None else f" of layer {stages[0].layer}, a typical one"
+        yield Heading(Text("Stages{}{}", subject, TIMES_IN_US))
+        yield Table(_STAGE_HEADER, [_cells(stage) for stage in stages], places=[_place(stage) for stage in stages])
+    elif not any(stage.threads for stage in stages):
+        return
+    else:
+        yield Heading("Scheduler threads")
+    waiting = [stage for stage in stages if stage.threads]
+    if waiting and not medium.lists_everything:
+        waiting = [max(waiting, key=lambda stage: stage.wait_us or 0)]
+    if waiting:
+        yield Sentences([_meanwhile(stage) for stage in waiting], places=[_place(stage) for stage in waiting])
+
+
+def _place(stage: Stage) -> Place:
+    return Place(stage.start_us, stage.end_us)
+
+
+def _cells(stage: Stage) -> list[Cell]:
+    return [
+        stage.name,
+        Time(stage.start_us),
+        Time(stage.end_us - stage.start_us),
+        Share(stage.utilization.aic),
+        Share(stage.utilization.aiv),
+        Time(stage.wait_us),
+    ]
+
+
+def _meanwhile(stage: Stage) -> Text:
+    where = f"In {stage.name}" if stage.kernels else "While no kernel runs"
+    waits = Text("{}, the path waits {}. ", where, Time(stage.wait_us))
+    return waits + Text("Meanwhile {}.", _main_activity(stage)) + _lag(stage.threads)
+
+
+def _main_activity(stage: Stage) -> Words:
+    """What the thread with the most time in one kind of phase did."""
+    length_us = stage.end_us - stage.start_us
+    phases = [(time, kind, each.thread) for each in stage.threads for kind, time in each.phases_us.items()]
+    time, kind, thread = max(phases, default=(0, "", 0))
+    if time >= _NOTABLE_PHASE * length_us:
+        return Text("thread {} spends {} in '{}'", thread, Time(time), kind)
+    busiest = max(sum(each.phases_us.values()) for each in stage.threads) / length_us
+    extent = f" for more than {max(busiest, 0.01):.0%} of the stage" if busiest else ""
+    return f"no thread is in a recorded phase{extent}"
+
+
+def _lag(threads: list[ThreadInStage]) -> Words:
+    delays = sorted((each.notice_us, each.thread) for each in threads if each.notice_us is not None)
+    if len(delays) < 2:
+        return ""
+    *others, (longest, thread) = delays
+    usual = fmean(delay for delay, _ in others)
+    if longest <= _SLOWER_TO_NOTICE * usual:
+        return ""
+    return Text(" Thread {} notices finished rows after {}, the others after {}.", thread, Time(longest), Time(usual))
+
+
+SECTIONS = (Section(_layers), Section(_stages))
+
+
+class LayerFrames(Frames):
+    @cached_property
+    def layers(self) -> pd.DataFrame:
+        """A line for each layer; an outlier has its excess and the kernel behind it."""
+        each = self._figures.layers.each if self._figures.layers else []
+        outliers = {outlier.layer: outlier for outlier in self._figures.layers.outliers} if self._figures.layers else {}
+        slow = [outliers.get(line.layer) for line in each]
+        return records_frame(LayerTime, each, launch=self._figures.launch).assign(
+            duration_us=np.array([line.end_us - line.start_us for line in each], float),
+            excess_us=np.array([outlier and outlier.excess_us for outlier in slow], float),
+            kernel=np.array([outlier and outlier.kernel for outlier in slow], object),
+        )
+
+    @cached_property
+    def stages(self) -> pd.DataFrame:
+        """A line for each stage of the run, or of its typical layer."""
+        stages = self._figures.stages
+        unknown = dict.fromkeys(CAUSES, np.nan)
+        records = [replace(stage, waits_us=stage.waits_us or unknown) for stage in stages]
+        return (
+            spread_waits(records_frame(Stage, records, launch=self._figures.launch))
+            .drop(columns=["kernels", "utilization", "threads"])
+            .assign(
+                utilization_aic=np.array([stage.utilization.aic for stage in stages], float),
+                utilization_aiv=np.array([stage.utilization.aiv for stage in stages], float),
+            )
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,21 +11,21 @@ import numpy as np
 from swimlane.analysis.figures.path import PathStep
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.reports.frames.records import records_frame, spread_waits
-from swimlane.reports.page import (
-    Column,
-    Element,
-    Facts,
-    Heading,
-    Medium,
-    Place,
-    Table,
-    counted,
-    micros,
-    number,
-    percent,
-    time_and_share,
+from swimlane.model.values import (
+    US,
+    Count,
+    Number,
+    PercentChange,
+    Share,
+    Text,
+    Time,
+    Words,
+    joined,
+    time_with_share,
 )
+from swimlane.reports.frames.records import records_frame, spread_waits
+from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,17 +37,17 @@ _HEADER = (
     Column("Core", "Where it ran."),
     Column("After", "What held it last: its producer, the row before it on a core, or its submission."),
     Column("Waits", "The wait before it, by cause, in microseconds."),
-    Column("Start us", "When it started.", is_time=True),
-    Column("Wait us", "From the end of the row before it on the path.", is_time=True),
-    Column("Compute us", "How long it ran.", is_time=True),
+    Column(Text("Start{}", US), "When it started."),
+    Column(Text("Wait{}", US), "From the end of the row before it on the path."),
+    Column(Text("Compute{}", US), "How long it ran."),
 )
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _path(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     path = figures.critical_path
     if path.waits_us is None:
         return
-    extent = f"{counted(len(path.steps), 'row')} of {counted(path.task_count or 0, 'task')}"
+    extent = f"{Count(len(path.steps), 'row')} of {Count(path.task_count or 0, 'task')}"
     yield Heading(f"Critical path: {'one wait' if figures.window and not path.compute_us else extent}")
     facts = list(_facts(figures, path.waits_us))
     if medium.lists_everything:
@@ -59,21 +60,15 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         yield Table(_HEADER, [_cells(step) for step in path.steps], text_columns=5, places=places)
 
 
-def frame(figures: CaptureFigures) -> pd.DataFrame:
-    steps = figures.critical_path.steps
-    table = spread_waits(records_frame(PathStep, steps, launch=figures.launch))
-    return table.assign(task_id=np.array([int(step.task_id) for step in steps], np.uint64))
-
-
-def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[tuple[str, str]]:
+def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[Fact]:
     path = figures.critical_path
-    families = ", ".join(f"{each.family} {percent(each.share)}" for each in path.families[:_TOP_FAMILIES])
-    yield "Kernels", f"{time_and_share(path.compute_us, figures.makespan_us)}: {families or 'none'}"
-    largest_first = dict(sorted(waits_us.items(), key=lambda item: -item[1]))
-    yield "Waits", f"{time_and_share(path.wait_us, figures.makespan_us)}: {_causes(largest_first, micros) or 'none'}"
+    families = joined(Text("{} {}", each.family, Share(each.share)) for each in path.families[:_TOP_FAMILIES])
+    yield "Kernels", Text("{}: {}", time_with_share(path.compute_us, figures.makespan_us), families or "none")
+    causes = _causes(dict(sorted(waits_us.items(), key=lambda item: -item[1])), Time)
+    yield "Waits", Text("{}: {}", time_with_share(path.wait_us, figures.makespan_us), causes or "none")
 
 
-def _details(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
+def _details(figures: CaptureFigures) -> Iterator[Fact]:
     path = figures.critical_path
     kinds_of_wait = {
         "  after a producer": path.wait_after_producer_us,
@@ -83,16 +78,39 @@ def _details(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
     }
     for label, time in kinds_of_wait.items():
         if time:
-            yield label, time_and_share(time, figures.makespan_us)
+            yield label, time_with_share(time, figures.makespan_us)
     if figures.tuning:
-        gains = (f"{each.family} {number(each.change_pct, 1, signed=True)}%" for each in figures.tuning)
-        yield "At half their time", ", ".join(gains)
+        gains = (Text("{} {}", each.family, PercentChange(each.change_pct)) for each in figures.tuning)
+        yield "At half their time", joined(gains)
 
 
-def _cells(step: PathStep) -> list[str]:
+def _cells(step: PathStep) -> list[Cell]:
     times = (step.start_us, step.wait_us, step.compute_us)
-    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us, number), *map(number, times)]
+    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us, Number), *map(Time, times)]
 
 
-def _causes(waits_us: dict[str, float], written: Callable[[float], str]) -> str:
-    return "; ".join(f"{CAUSES[cause]} {written(time)}" for cause, time in waits_us.items() if time)
+def _causes(waits_us: dict[str, float], written: Callable[[float], Words]) -> Text:
+    return joined((Text("{} {}", CAUSES[cause], written(time)) for cause, time in waits_us.items() if time), "; ")
+
+
+SECTIONS = (Section(_path),)
+
+
+class PathFrames(Frames):
+    @cached_property
+    def critical_path(self) -> pd.DataFrame:
+        """A line for each row of the critical path, with its wait by cause."""
+        steps = self._figures.critical_path.steps
+        table = spread_waits(records_frame(PathStep, steps, launch=self._figures.launch))
+        return table.assign(task_id=np.array([int(step.task_id) for step in steps], np.uint64))
+
+    @cached_property
+    def task_waits(self) -> pd.DataFrame:
+        """A line for each timed task: its last producer, its wait by cause, and its slack."""
+        from swimlane.reports.frames.capture import task_waits_frame
+
+        frame = task_waits_frame(self._schedule)
+        if window := self._figures.window:
+            starts_within = frame["start_us"].between(window.start_us, window.end_us, inclusive="left")
+            return frame.loc[starts_within].reset_index(drop=True)
+        return frame

@@ -9,7 +9,7 @@ from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.rank_verdict import spent_on
-from swimlane.reports.sections.launches import HEADLINE_COLUMNS, PATH_COLUMNS
+from swimlane.reports.sections.time import HEADLINE_COLUMNS, PATH_COLUMNS
 
 _TOP_KERNELS = 5  # the JSON has them all
 _WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.")

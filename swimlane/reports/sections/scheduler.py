@@ -1,47 +1,49 @@
-"""What the scheduler and the orchestrator cost."""
+"""How well the cores are fed: the scheduler's and the orchestrator's costs, the idle gaps, and each core's use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from swimlane.analysis.figures.cores import CoreUse, IdleGap
 from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
 from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.reports.frames.records import records_frame
-from swimlane.reports.page import (
-    Column,
-    Element,
-    Facts,
-    Heading,
-    Medium,
-    Table,
-    counted,
-    micros,
-    number,
-    percent,
+from swimlane.model.values import (
+    US,
+    Count,
+    Number,
+    Share,
+    Text,
+    Time,
+    Unit,
 )
+from swimlane.reports.frames.records import records_frame, spread_waits
+from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HEADER = (
+_DELAY_HEADER = (
     Column(
-        "Per row, in us",
+        Text("Per row{}", Unit(", in us")),
         "Head: from dispatch to start, without waiting for the core (queueing) or a producer. Tail: end to finish.",
     ),
-    Column("Mean", "Over all rows.", is_time=True),
-    Column("p50", "The median.", is_time=True),
-    Column("p90", "Nine rows in ten take no longer than this.", is_time=True),
-    Column("p99", "99 rows in 100 take no longer than this.", is_time=True),
-    Column("Max", "The longest.", is_time=True),
+    Column("Mean", "Over all rows."),
+    Column("p50", "The median."),
+    Column("p90", "Nine rows in ten take no longer than this."),
+    Column("p99", "99 rows in 100 take no longer than this."),
+    Column("Max", "The longest."),
 )
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _scheduler(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     scheduler = figures.scheduler
     facts = [*_overhead_facts(figures.overhead), *_facts(scheduler)]
     spreads = {
@@ -50,64 +52,114 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         "Receive to start": scheduler.setup,
         "Tail": scheduler.tail,
     }
-    rows = [
-        [name, *map(number, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]
+    rows: list[list[Cell]] = [
+        [name, *map(Time, (each.mean_us, each.p50_us, each.p90_us, each.p99_us, each.max_us))]
         for name, each in spreads.items()
         if each
     ]
     if facts or rows:
         yield Heading("Scheduler")
         yield Facts(facts)
-        yield Table(_HEADER, rows)
+        yield Table(_DELAY_HEADER, rows)
 
 
-def frame(figures: CaptureFigures) -> pd.DataFrame:
-    threads = figures.scheduler.threads
-    phases = [phase for thread in threads for phase in thread.phases]
-    table = records_frame(KindTime, phases, launch=figures.launch).rename(columns={"kind": "phase"})
-    table.insert(1, "thread", np.array([thread.thread for thread in threads for _ in thread.phases], np.int64))
-    return table
-
-
-def _overhead_facts(overhead: Overhead) -> Iterator[tuple[str, str]]:
+def _overhead_facts(overhead: Overhead) -> Iterator[Fact]:
     if overhead.has is not None:
-        by_type = ", ".join(f"{name.upper()} {percent(getattr(overhead, name))}" for name in CORE_TYPES)
-        every = f"on every type {percent(overhead.all)}, on every type with work {percent(overhead.has)}"
+        by_type = ", ".join(f"{name.upper()} {Share(getattr(overhead, name))}" for name in CORE_TYPES)
+        every = f"on every type {Share(overhead.all)}, on every type with work {Share(overhead.has)}"
         yield "Overhead", f"a core idles beside ready work: {by_type}; {every}"
 
 
-def _facts(figures: SchedulerFigures) -> Iterator[tuple[str, str]]:
+def _facts(figures: SchedulerFigures) -> Iterator[Fact]:
     for gaps in figures.switches:
         if gaps.count:
-            each_core = f"{number(gaps.min_core_us)} to {micros(gaps.max_core_us)} a core"
+            each_core = Text("{} to {} a core", Time(gaps.min_core_us, bare=True), Time(gaps.max_core_us))
             yield (
                 f"{gaps.core_type.upper()} switches",
-                f"{counted(gaps.count, 'gap')} of {micros(gaps.mean_us)} on average; {each_core}",
+                Text("{} of {} on average; {}", Count(gaps.count, "gap"), Time(gaps.mean_us), each_core),
             )
     for thread in figures.threads:
         yield f"Thread {thread.thread}", _budget(thread)
     if figures.pop_hit_rate is not None:
         yield (
             "Pop hit rate",
-            f"{percent(figures.pop_hit_rate)} ({figures.pop_hits:,} hits, {figures.pop_misses:,} misses)",
+            f"{Share(figures.pop_hit_rate)} ({figures.pop_hits:,} hits, {figures.pop_misses:,} misses)",
         )
     for label, degree in (("Fan-in", figures.fan_in), ("Fan-out", figures.fan_out)):
         if degree:
-            yield label, f"mean {number(degree.mean)}, largest {degree.max:,} ({degree.max_task})"
+            yield label, f"mean {Number(degree.mean)}, largest {degree.max:,} ({degree.max_task})"
     if cost := figures.orchestrator:
         yield (
             "Orchestrator",
-            f"{counted(cost.submissions or 0, 'submission')} in {micros(cost.total_us)}: {_shares(cost.steps)}",
+            Text("{} in {}: {}", Count(cost.submissions or 0, "submission"), Time(cost.total_us), _shares(cost.steps)),
         )
 
 
 def _budget(thread: ThreadBudget) -> str:
-    loops = f", {counted(thread.loops, 'loop')}" if thread.loops else ""
+    loops = f", {Count(thread.loops, 'loop')}" if thread.loops else ""
     if not thread.span_us:
-        return f"{counted(thread.tasks, 'task')}{loops}; its phases took no time"
-    between = percent(ratio(thread.between_phases_us, thread.span_us))
-    return f"{counted(thread.tasks, 'task')}{loops}: {_shares(thread.phases)}, between phases {between}"
+        return f"{Count(thread.tasks, 'task')}{loops}; its phases took no time"
+    between = Share(ratio(thread.between_phases_us, thread.span_us))
+    return f"{Count(thread.tasks, 'task')}{loops}: {_shares(thread.phases)}, between phases {between}"
 
 
 def _shares(kinds: list[KindTime]) -> str:
-    return ", ".join(f"{each.kind} {percent(each.share)}" for each in kinds)
+    return ", ".join(f"{each.kind} {Share(each.share)}" for each in kinds)
+
+
+def _idle_gaps(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    if gaps := figures.idle_gaps:
+        yield Heading("Largest idle gaps before a kernel")
+        facts = [(Text("{} {}", gap.core, Time(gap.duration_us)), _story(gap)) for gap in gaps]
+        yield Facts(facts, places=[_place(gap) for gap in gaps])
+
+
+def _place(gap: IdleGap) -> Place:
+    return Place(gap.start_us, gap.start_us + gap.duration_us, task=gap.next_task, core=gap.core)
+
+
+def _story(gap: IdleGap) -> Text:
+    return Text("from {}, until {}({}), which ", Time(gap.start_us), gap.next_kernel, gap.next_task) + _longest_wait(
+        gap
+    )
+
+
+def _longest_wait(gap: IdleGap) -> Text:
+    if gap.producer_running_us >= max(gap.waits_us.values(), default=0):
+        return Text("waited {} for {}({}) to end", Time(gap.producer_running_us), gap.waited_for_kernel, gap.waited_for)
+    cause = max(gap.waits_us, key=gap.waits_us.__getitem__)
+    return Text("waited {}: {}", Time(gap.waits_us[cause]), CAUSES[cause])
+
+
+def _cores(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    rows = [(core.core, core.rows, Time(core.busy_us), Share(core.utilization)) for core in figures.cores]
+    yield Heading("Cores")
+    yield Table(["Core", "Rows", Text("Busy{}", US), "Utilisation"], rows)
+
+
+SECTIONS = (
+    Section(_scheduler, Medium.VERBOSE | Medium.REPORT),
+    Section(_idle_gaps, Medium.VERBOSE | Medium.REPORT),
+    Section(_cores, Medium.VERBOSE),
+)
+
+
+class SchedulerFrames(Frames):
+    @cached_property
+    def threads(self) -> pd.DataFrame:
+        """A line for each scheduler thread and kind of phase."""
+        threads = self._figures.scheduler.threads
+        phases = [phase for thread in threads for phase in thread.phases]
+        table = records_frame(KindTime, phases, launch=self._figures.launch).rename(columns={"kind": "phase"})
+        table.insert(1, "thread", np.array([thread.thread for thread in threads for _ in thread.phases], np.int64))
+        return table
+
+    @cached_property
+    def idle_gaps(self) -> pd.DataFrame:
+        """The largest idle gaps, and what each waited for."""
+        return spread_waits(records_frame(IdleGap, self._figures.idle_gaps, launch=self._figures.launch))
+
+    @cached_property
+    def cores(self) -> pd.DataFrame:
+        """A line for each launched core."""
+        return records_frame(CoreUse, self._figures.cores, launch=self._figures.launch)

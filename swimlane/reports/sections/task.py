@@ -5,16 +5,8 @@ from collections.abc import Iterator
 from swimlane.analysis.figures.task_story import Neighbour, TaskStory
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.reports.page import (
-    Element,
-    Facts,
-    Heading,
-    Medium,
-    Sentences,
-    counted,
-    micros,
-    number,
-)
+from swimlane.model.values import Count, Number, Text, Time, Words
+from swimlane.reports.page import Element, Fact, Facts, Heading, Medium, Sentences
 
 _LISTED_TASKS = 10
 _STAMPS = ("submitted", "ready", "dispatch", "start", "end", "finish")
@@ -24,12 +16,12 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     story = figures.task
     if story is None:
         return
-    yield Heading(f"Task {story.kernel}({story.task}): id {story.task_id}, {story.kind}, {counted(story.rows, 'row')}")
+    yield Heading(f"Task {story.kernel}({story.task}): id {story.task_id}, {story.kind}, {Count(story.rows, 'row')}")
     yield Sentences(list(_sentences(story)))
     yield Facts(list(_facts(story)))
 
 
-def _sentences(story: TaskStory) -> Iterator[str]:
+def _sentences(story: TaskStory) -> Iterator[Words]:
     if story.one_of and story.one_of > 1:
         reason = "is the longest" if story.slack_us is None else "has the least slack"
         if story.on_critical_path:
@@ -38,24 +30,24 @@ def _sentences(story: TaskStory) -> Iterator[str]:
     if story.waits_us is None:
         yield "It has no row, so it has no start; dependencies pass through it."
     else:
-        waited = micros(sum(story.waits_us.values()))
+        waited = Time(sum(story.waits_us.values()))
         since = "its last producer" if story.waited_for else "the run began"
-        yield f"It started on {story.core} at {micros(story.start_us)}, {waited} after {since}."
+        yield Text("It started on {} at {}, {} after {}.", story.core, Time(story.start_us), waited, since)
     if story.on_critical_path is not None and story.slack_us is not None:
         place = "on" if story.on_critical_path else "not on"
-        yield f"It is {place} the critical path, and has {micros(story.slack_us)} of slack."
+        yield Text("It is {} the critical path, and has {} of slack.", place, Time(story.slack_us))
 
 
-def _facts(story: TaskStory) -> Iterator[tuple[str, str]]:
+def _facts(story: TaskStory) -> Iterator[Fact]:
     if story.waited_for:
         yield "Last producer", _neighbour(story.waited_for)
     if story.previous_on_core:
         yield "Before it on its core", _neighbour(story.previous_on_core)
     for cause, time in (story.waits_us or {}).items():
         if time:
-            yield f"Wait: {CAUSES[cause]}", micros(time)
+            yield f"Wait: {CAUSES[cause]}", Time(time)
     stamps = {name: getattr(story, f"{name}_us") for name in _STAMPS}
-    known = [f"{name} {number(time)}" for name, time in stamps.items() if time is not None]
+    known = [f"{name} {Number(time)}" for name, time in stamps.items() if time is not None]
     yield "Times (us)", ", ".join(known) or "none"
     if staging := _staging(story):
         yield "Staged early", staging
@@ -73,9 +65,9 @@ def _staging(story: TaskStory) -> str | None:
     return f"{staging.staged} {staging.staged_rows}/{story.rows}" if staging.staged_rows else staging.staged
 
 
-def _neighbour(other: Neighbour) -> str:
+def _neighbour(other: Neighbour) -> Words:
     name = f"{other.kernel}({other.task})"
-    return name if other.end_us is None else f"{name}, which ended at {micros(other.end_us)}"
+    return name if other.end_us is None else Text("{}, which ended at {}", name, Time(other.end_us))
 
 
 def _listed(tasks: list[str]) -> str:

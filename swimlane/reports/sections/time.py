@@ -1,24 +1,51 @@
-"""The ledger of the makespan, the use of the cores, and the bounds."""
+"""Where the time went: a line for each launch, then the ledger, the use of the cores and the bounds."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from swimlane.analysis.analysis import LaunchBrief
 from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.reports.page import (
-    Column,
-    Element,
-    Facts,
-    Heading,
-    Medium,
-    Table,
-    counted,
-    micros,
-    number,
-    percent,
-    time_and_share,
+from swimlane.model.values import (
+    TIMES_IN_US,
+    Count,
+    Share,
+    Text,
+    Time,
+    Unit,
+    time_with_share,
 )
+from swimlane.reports.frames.records import records_frame
+from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.sections.section import Frames, Section
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LISTED_LAUNCHES = 40  # about a screen
+HEADLINE_COLUMNS = (
+    Column("Rows", "How many times a kernel was dispatched to a core."),
+    Column("Makespan", "From the first kernel's start to the last one's end."),
+    Column("AIC", "The share of that time in which the matrix cores are busy."),
+    Column("AIV", "The share of that time in which the vector cores are busy."),
+)
+PATH_COLUMNS = (
+    Column("Path tasks", "The time in which a kernel of the critical path runs."),
+    Column("Path waits", "The time in which the critical path waits."),
+)
+_LAUNCH_HEADER = (
+    Column("Launch", "Its number for --launch, and its rank."),
+    *HEADLINE_COLUMNS,
+    Column("Work bound", "The busy time for each core: no schedule is shorter."),
+    Column("Dep. bound", "The longest chain of dependencies: no schedule is shorter."),
+    *PATH_COLUMNS,
+)
 REMEDIES = {
     "work": "faster kernels",
     "shape": "more blocks, fuller waves, fewer edges",
@@ -28,18 +55,48 @@ REMEDIES = {
 _LEDGER_HEADER = (
     Column("Part", "The parts add up to the makespan, and the largest is its limit."),
     Column("Remedy", "What makes this part smaller."),
-    Column("us", "Its time.", is_time=True),
+    Column(Unit("us", otherwise="Time"), "Its time."),
     Column("Share", "Its share of the makespan."),
 )
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _launches(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+    if not has_several_launches(figures):
+        return
+    launches = figures.launches
+    longest = sorted(launches, key=lambda brief: -(brief.makespan_us or 0))[:_LISTED_LAUNCHES]
+    selection = f", the {len(longest)} longest of {len(launches)}" if len(longest) < len(launches) else ""
+    yield Heading(Text("Launches{}{}", selection, TIMES_IN_US))
+    shown = sorted(longest, key=lambda brief: brief.launch)
+    places = [Place(launch=brief.launch, rank=brief.rank) for brief in shown]
+    yield Table(_LAUNCH_HEADER, [_launch_cells(brief) for brief in shown], places=places)
+
+
+def has_several_launches(figures: CaptureFigures) -> bool:
+    """More than one for each rank."""
+    ranks = len(figures.ranks.lines) if figures.ranks else 1
+    return len(figures.launches) > ranks
+
+
+def _launch_cells(brief: LaunchBrief) -> list[Cell]:
+    times = (brief.bounds.work_us, brief.bounds.dependency_us, brief.critical_compute_us, brief.critical_wait_us)
+    return [
+        f"{brief.launch} {brief.rank or ''}".strip(),
+        brief.rows,
+        Time(brief.makespan_us),
+        Share(brief.utilization.aic),
+        Share(brief.utilization.aiv),
+        *map(Time, times),
+    ]
+
+
+def _ledger(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     yield Heading(
-        f"Time: {micros(figures.makespan_us)}, {counted(figures.rows, 'row')}, {counted(figures.tasks, 'task')}"
+        Text("Time: {}, {}, {}", Time(figures.makespan_us), Count(figures.rows, "row"), Count(figures.tasks, "task"))
     )
     if figures.ledger:
         rows = [
-            [part, REMEDIES[part], number(time), percent(ratio(time, figures.makespan_us or 0))]
+            (part, REMEDIES[part], Time(time), Share(ratio(time, figures.makespan_us or 0)))
             for part, time in figures.ledger.largest_first()
             if time
         ]
@@ -50,17 +107,17 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     yield Facts(facts)
 
 
-def _use_of_cores(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
+def _use_of_cores(figures: CaptureFigures) -> Iterator[Fact]:
     for core_type in CORE_TYPES:
         if cores := [core for core in figures.cores if core.core_type == core_type]:
             shares = [core.utilization or 0 for core in cores]
-            spread = f"{counted(len(cores), 'core')}, from {percent(min(shares))} to {percent(max(shares))}"
+            spread = f"{Count(len(cores), 'core')}, from {Share(min(shares))} to {Share(max(shares))}"
             if unused := sum(not core.rows for core in cores):
                 spread += f"; {unused:,} ran nothing"
-            yield f"{core_type.upper()} utilisation", f"{percent(getattr(figures.utilization, core_type))}; {spread}"
+            yield f"{core_type.upper()} utilisation", f"{Share(getattr(figures.utilization, core_type))}; {spread}"
 
 
-def _bounds(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
+def _bounds(figures: CaptureFigures) -> Iterator[Fact]:
     bounds = figures.bounds
     static_us = figures.static_path.length_us if figures.static_path else None
     lines = (
@@ -83,6 +140,26 @@ def _bounds(figures: CaptureFigures) -> Iterator[tuple[str, str]]:
     )
     for label, time, meaning in lines:
         if time is not None:
-            yield label, f"{time_and_share(time, figures.makespan_us)}; {meaning}"
+            yield label, Text("{}; {}", time_with_share(time, figures.makespan_us), meaning)
     if figures.graph_coverage is not None:
-        yield "Graph coverage", percent(figures.graph_coverage)
+        yield "Graph coverage", Share(figures.graph_coverage)
+
+
+SECTIONS = (Section(_launches), Section(_ledger))
+
+
+class TimeFrames(Frames):
+    @cached_property
+    def launches(self) -> pd.DataFrame:
+        """A line for each launch, with its rank."""
+        briefs = self._figures.launches
+        return (
+            records_frame(LaunchBrief, briefs)
+            .drop(columns=["utilization", "bounds", "verdict"])
+            .assign(
+                utilization_aic=np.array([brief.utilization.aic for brief in briefs], float),
+                utilization_aiv=np.array([brief.utilization.aiv for brief in briefs], float),
+                work_us=np.array([brief.bounds.work_us for brief in briefs], float),
+                dependency_us=np.array([brief.bounds.dependency_us for brief in briefs], float),
+            )
+        )

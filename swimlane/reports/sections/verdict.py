@@ -10,7 +10,7 @@ from swimlane.reports.page import (
     Sentences,
     micros,
 )
-from swimlane.reports.sections.launches import has_several_launches
+from swimlane.reports.sections.time import has_several_launches
 from swimlane.reports.verdict.sentences import verdict
 
 

@@ -121,7 +121,8 @@ def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summ
     timeline.click("AIC_0", 480)
     options = timeline.card.locator("code").inner_text().removeprefix("swimlane report CAPTURE").split()
     assert cli("report", tmp_path, *options).code == 0
-    assert "Task t" in opened(path).tooltip("AIC_0", 480.01)
+    (of_the_stretch,) = set(tmp_path.glob("*.html")) - {path}
+    assert "Task t" in opened(of_the_stretch).tooltip("AIC_0", 480.01)
 
 
 def test_notebook_summaries_escape_names(tmp_path):

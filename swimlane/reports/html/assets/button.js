@@ -1,7 +1,9 @@
 // A notebook's "Open in Perfetto" button. The UI answers PING with PONG once it can take a trace; nothing is uploaded.
 // This runs as the button's `onclick`, where a bare `URL` or `open` would be the document's.
 
-export function openInPerfetto(button) {
+openInPerfetto(this);
+
+function openInPerfetto(button) {
   const { ui, title, trace } = button.dataset;
   const origin = new window.URL(ui).origin;
   const tab = window.open(ui);

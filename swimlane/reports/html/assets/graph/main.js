@@ -1,10 +1,10 @@
 // The graph page: either one node is selected, or a search has matches, or neither.
 
-import { steer } from "./gestures.js";
-import { edges, edgesAt, findNodes, focusNode, neighbourhood, nodes, svg } from "./model.js";
-import { Panel } from "./panel.js";
-import { showTooltips } from "./tooltip.js";
-import { Viewport } from "./viewport.js";
+import { steer } from "#graph/gestures.js";
+import { edges, edgesAt, findNodes, focusNode, neighbourhood, nodes, svg } from "#graph/model.js";
+import { Panel } from "#graph/panel.js";
+import { showTooltips } from "#graph/tooltip.js";
+import { Viewport } from "#graph/viewport.js";
 
 const searchBox = document.getElementById("search");
 const viewport = new Viewport(svg);

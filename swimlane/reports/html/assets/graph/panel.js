@@ -1,6 +1,6 @@
 // The lists beside the drawing. Names only ever become text nodes, never markup.
 
-import { edges, hiddenEdges, nodes } from "./model.js";
+import { edges, hiddenEdges, nodes } from "#graph/model.js";
 
 const LISTED_MEMBERS = 2000;
 const LISTED_HIDDEN_EDGES = 2000;

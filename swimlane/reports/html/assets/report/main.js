@@ -1,9 +1,9 @@
 // The report's entry point, and that of a notebook's timeline, which is a report without the text.
 
-import { swatch } from "../timeline/dom.js";
-import { loadModel } from "../timeline/model.js";
-import { Timeline } from "../timeline/timeline.js";
-import { makeInteractive } from "./tables.js";
+import { makeInteractive } from "#report/tables.js";
+import { swatch } from "#timeline/dom.js";
+import { loadModel } from "#timeline/model.js";
+import { Timeline } from "#timeline/timeline.js";
 
 function linkPlaces(timeline) {
   for (const link of document.querySelectorAll("[data-place]")) {

@@ -1,6 +1,6 @@
 // Tables that sort, and that fold when they are long.
 
-import { button } from "../timeline/dom.js";
+import { button } from "#timeline/dom.js";
 
 const ROWS_WHEN_FOLDED = 12;
 const LEAST_FOLDED_ROWS = 4;

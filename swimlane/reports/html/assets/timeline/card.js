@@ -1,8 +1,8 @@
 // The card under the timeline: why the selected row started when it did, and its task's producers and consumers.
 
-import { button, element, factList, swatch } from "./dom.js";
-import { formatCount, formatDuration, formatInstant, taskTitle } from "./format.js";
-import { totalWait } from "./model.js";
+import { button, element, factList, swatch } from "#timeline/dom.js";
+import { formatCount, formatDuration, formatInstant, taskTitle } from "#timeline/format.js";
+import { totalWait } from "#timeline/model.js";
 
 const LISTED_TASKS = 50;
 

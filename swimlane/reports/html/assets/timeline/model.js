@@ -7,8 +7,8 @@
 //   mark     a stage, a layer or a shift
 // All but marks also say which share of their time is `busy`, and which is `waiting` on the path.
 
-import { assignColours } from "./colours.js";
-import { Lane } from "./lane.js";
+import { assignColours } from "#timeline/colours.js";
+import { Lane } from "#timeline/lane.js";
 
 const MISSING = -1;
 

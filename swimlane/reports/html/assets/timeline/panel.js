@@ -1,9 +1,9 @@
 // One chip of one run on the page: its title, the names of its tracks, and the canvas that they share.
 
-import { button, element } from "./dom.js";
-import { totalWait } from "./model.js";
-import { Pen } from "./pen.js";
-import { BandTrack, BusyTrack, KernelTrack } from "./tracks.js";
+import { button, element } from "#timeline/dom.js";
+import { totalWait } from "#timeline/model.js";
+import { Pen } from "#timeline/pen.js";
+import { BandTrack, BusyTrack, KernelTrack } from "#timeline/tracks.js";
 
 const BAND_HEIGHT = 19;
 const PATH_HEIGHT = 24;

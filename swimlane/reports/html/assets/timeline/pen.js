@@ -1,6 +1,6 @@
 // Drawing on a canvas whose width is the view's stretch of time.
 
-import { readTheme } from "./colours.js";
+import { readTheme } from "#timeline/colours.js";
 
 const FONT = "11px system-ui, sans-serif";
 const THINNEST_BAR = 0.6;

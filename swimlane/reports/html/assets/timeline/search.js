@@ -1,8 +1,8 @@
 // The search box and the legend, which both pick bars to stand out.
 
-import { button, element, swatch } from "./dom.js";
-import { kernelEmphasis, taskEmphasis } from "./emphasis.js";
-import { formatCount } from "./format.js";
+import { button, element, swatch } from "#timeline/dom.js";
+import { kernelEmphasis, taskEmphasis } from "#timeline/emphasis.js";
+import { formatCount } from "#timeline/format.js";
 
 const FAMILIES_IN_LEGEND = 20;
 

@@ -1,6 +1,6 @@
 // What the reader is looking at. Every part of the page changes it through these methods, and listens for `change`.
 
-import { totalWait } from "./model.js";
+import { totalWait } from "#timeline/model.js";
 
 const SHORTEST_VIEW = 100;
 const MARGIN = 0.01;

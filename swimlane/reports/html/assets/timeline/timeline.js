@@ -1,15 +1,15 @@
 // The timeline as a whole: its toolbar, axis and panels, and the places that the page's lines lead to.
 
-import { Card } from "./card.js";
-import { button } from "./dom.js";
-import { ON_PATH, rowOf, standingOut } from "./emphasis.js";
-import { formatDuration, formatTick } from "./format.js";
-import { followKeys, followPointer, ZOOM_STEP } from "./gestures.js";
-import { PanelView } from "./panel.js";
-import { Pen } from "./pen.js";
-import { fillLegend, Search } from "./search.js";
-import { clamp, extentOf, ViewState } from "./state.js";
-import { showTooltips } from "./tooltip.js";
+import { Card } from "#timeline/card.js";
+import { button } from "#timeline/dom.js";
+import { ON_PATH, rowOf, standingOut } from "#timeline/emphasis.js";
+import { formatDuration, formatTick } from "#timeline/format.js";
+import { followKeys, followPointer, ZOOM_STEP } from "#timeline/gestures.js";
+import { PanelView } from "#timeline/panel.js";
+import { Pen } from "#timeline/pen.js";
+import { fillLegend, Search } from "#timeline/search.js";
+import { clamp, extentOf, ViewState } from "#timeline/state.js";
+import { showTooltips } from "#timeline/tooltip.js";
 
 const HEIGHT_OF_ALL_LANES = 330;
 const THINNEST_LANE = 2;

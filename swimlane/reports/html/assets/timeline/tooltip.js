@@ -1,7 +1,7 @@
 // What the bar under the pointer is.
 
-import { element, factList, swatch } from "./dom.js";
-import { formatCount, formatDuration, formatInstant, formatShare, taskTitle } from "./format.js";
+import { element, factList, swatch } from "#timeline/dom.js";
+import { formatCount, formatDuration, formatInstant, formatShare, taskTitle } from "#timeline/format.js";
 
 const POINTER_CLEARANCE = 14;
 

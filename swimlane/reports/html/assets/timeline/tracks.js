@@ -1,6 +1,6 @@
 // The kinds of horizontal track. Each has a `name` and a `height`, paints itself, and says what lies at a time.
 
-import { clamp } from "./state.js";
+import { clamp } from "#timeline/state.js";
 
 const LABEL_INK = "#10151d"; // on kernels' colours, which are light in both themes
 const FADED = 0.2;
