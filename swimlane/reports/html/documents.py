@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.contents.inventory import Inventory
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
 from swimlane.reports.html import wording
@@ -51,7 +51,7 @@ def capture_fragment(inventory: Inventory, placed: Sequence[Placed]) -> str:
     return render("fragment.html", page=page, framed_page=framed_page, frame_height=height)
 
 
-def analysis_fragment(figures: CaptureFigures) -> str:
+def analysis_fragment(figures: Analysis) -> str:
     return fragment(sections_page(figures, Medium.NOTEBOOK))
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import inventory
 from swimlane.analysis.placed import Placed, by_label
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.model.values import Count, Text, Time, Words
@@ -41,7 +41,7 @@ class Subject(NamedTuple):
 
     title: str
     placed: Sequence[Placed]
-    figures: CaptureFigures
+    figures: Analysis
 
     @property
     def described(self) -> Placed:
@@ -113,7 +113,7 @@ def _subject_line(subject: Subject) -> Iterator[str]:
     yield str(Count(subject.figures.rows, "row"))
 
 
-def _ledger_parts(figures: CaptureFigures) -> list[_LedgerPart]:
+def _ledger_parts(figures: Analysis) -> list[_LedgerPart]:
     """Always in the ledger's own order, so that two reports can be held side by side."""
     if figures.ledger is None or not figures.makespan_us:
         return []

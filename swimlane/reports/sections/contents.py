@@ -7,7 +7,7 @@ from functools import cached_property
 from inspect import getmembers
 from typing import TYPE_CHECKING
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis
 from swimlane.reports.page import Element, Medium
 from swimlane.reports.sections import (
     advice,
@@ -45,13 +45,13 @@ SECTIONS = (
 )
 
 
-def sections_page(figures: CaptureFigures, medium: Medium, sections: Sequence[Section] = SECTIONS) -> Iterator[Element]:
+def sections_page(figures: Analysis, medium: Medium, sections: Sequence[Section] = SECTIONS) -> Iterator[Element]:
     for section in sections:
         if medium in section.media:
             yield from section.write(figures, medium)
 
 
-def analysis_page(figures: CaptureFigures, *, verbose: bool = False) -> Iterator[Element]:
+def analysis_page(figures: Analysis, *, verbose: bool = False) -> Iterator[Element]:
     """What `swimlane analyze` prints."""
     if verbose:
         return sections_page(figures, Medium.VERBOSE)

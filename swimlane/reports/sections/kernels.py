@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.kernels import KernelCost
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.values import (
     TIMES_IN_US,
     Number,
@@ -44,7 +44,7 @@ _DETAILS = ("p90", "Slack", "SPMD")
 _IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX: longer AIV half / shorter."
 
 
-def _kernels(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
     kernels = figures.kernels
     if figures.window and not kernels:
         return

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.layers import LayerFigures, LayerTime, Outlier
 from swimlane.analysis.figures.stages import Stage, ThreadInStage
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.values import (
     TIMES_IN_US,
@@ -44,7 +44,7 @@ _STAGE_HEADER = (
 )
 
 
-def _layers(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _layers(figures: Analysis, medium: Medium) -> Iterator[Element]:
     layers = figures.layers
     if layers is None or (layers.count == 1 and not layers.outliers):
         return
@@ -80,7 +80,7 @@ def _kinds(layers: LayerFigures) -> Iterator[Fact]:
         yield f"Kind {kind}", Text("{} ({}), with a median of {}", Count(len(lines), "layer"), numbers, Time(usual))
 
 
-def _stages(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _stages(figures: Analysis, medium: Medium) -> Iterator[Element]:
     stages = figures.stages
     if len(stages) > 1 or (stages and medium.lists_everything):
         subject = "" if stages[0].layer is None else f" of layer {stages[0].layer}, a typical one"

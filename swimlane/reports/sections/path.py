@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.values import (
     US,
@@ -43,7 +43,7 @@ _HEADER = (
 )
 
 
-def _path(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _path(figures: Analysis, medium: Medium) -> Iterator[Element]:
     path = figures.critical_path
     if path.waits_us is None:
         return
@@ -60,7 +60,7 @@ def _path(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
         yield Table(_HEADER, [_cells(step) for step in path.steps], text_columns=5, places=places)
 
 
-def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[Fact]:
+def _facts(figures: Analysis, waits_us: dict[str, float]) -> Iterator[Fact]:
     path = figures.critical_path
     families = joined(Text("{} {}", each.family, Share(each.share)) for each in path.families[:_TOP_FAMILIES])
     yield "Kernels", Text("{}: {}", time_with_share(path.compute_us, figures.makespan_us), families or "none")
@@ -68,7 +68,7 @@ def _facts(figures: CaptureFigures, waits_us: dict[str, float]) -> Iterator[Fact
     yield "Waits", Text("{}: {}", time_with_share(path.wait_us, figures.makespan_us), causes or "none")
 
 
-def _details(figures: CaptureFigures) -> Iterator[Fact]:
+def _details(figures: Analysis) -> Iterator[Fact]:
     path = figures.critical_path
     kinds_of_wait = {
         "  after a producer": path.wait_after_producer_us,

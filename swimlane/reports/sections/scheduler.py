@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.cores import CoreUse, IdleGap
 from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
@@ -43,7 +43,7 @@ _DELAY_HEADER = (
 )
 
 
-def _scheduler(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _scheduler(figures: Analysis, medium: Medium) -> Iterator[Element]:
     scheduler = figures.scheduler
     facts = [*_overhead_facts(figures.overhead), *_facts(scheduler)]
     spreads = {
@@ -107,7 +107,7 @@ def _shares(kinds: list[KindTime]) -> str:
     return ", ".join(f"{each.kind} {Share(each.share)}" for each in kinds)
 
 
-def _idle_gaps(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _idle_gaps(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if gaps := figures.idle_gaps:
         yield Heading("Largest idle gaps before a kernel")
         facts = [(Text("{} {}", gap.core, Time(gap.duration_us)), _story(gap)) for gap in gaps]
@@ -131,7 +131,7 @@ def _longest_wait(gap: IdleGap) -> Text:
     return Text("waited {}: {}", Time(gap.waits_us[cause]), CAUSES[cause])
 
 
-def _cores(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _cores(figures: Analysis, medium: Medium) -> Iterator[Element]:
     rows = [(core.core, core.rows, Time(core.busy_us), Share(core.utilization)) for core in figures.cores]
     yield Heading("Cores")
     yield Table(["Core", "Rows", Text("Busy{}", US), "Utilisation"], rows)

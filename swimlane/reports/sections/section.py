@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.reports.page import Medium, Page
 
@@ -11,7 +11,7 @@ from swimlane.reports.page import Medium, Page
 class Section(NamedTuple):
     """`write` yields nothing if it has nothing to say."""
 
-    write: Callable[[CaptureFigures, Medium], Page]
+    write: Callable[[Analysis, Medium], Page]
     media: Medium = Medium.TEXT | Medium.VERBOSE | Medium.NOTEBOOK | Medium.REPORT
     above_timeline: bool = False  # in the HTML report
 
@@ -19,6 +19,6 @@ class Section(NamedTuple):
 class Frames:
     """Each `cached_property` of a subclass is a DataFrame of `swimlane.Analysis`, and a file of its `export`."""
 
-    def __init__(self, figures: CaptureFigures, schedule: Schedule) -> None:
+    def __init__(self, figures: Analysis, schedule: Schedule) -> None:
         self._figures = figures
         self._schedule = schedule

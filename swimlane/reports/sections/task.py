@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.task_story import Neighbour, TaskStory
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.values import Count, Number, Text, Time, Words
 from swimlane.reports.page import Element, Fact, Facts, Heading, Medium, Sentences
@@ -12,7 +12,7 @@ _LISTED_TASKS = 10
 _STAMPS = ("submitted", "ready", "dispatch", "start", "end", "finish")
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     story = figures.task
     if story is None:
         return

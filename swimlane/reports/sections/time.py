@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swimlane.analysis.analysis import LaunchBrief
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis, LaunchBrief
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
 from swimlane.model.values import (
@@ -60,7 +59,7 @@ _LEDGER_HEADER = (
 )
 
 
-def _launches(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _launches(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if not has_several_launches(figures):
         return
     launches = figures.launches
@@ -72,7 +71,7 @@ def _launches(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     yield Table(_LAUNCH_HEADER, [_launch_cells(brief) for brief in shown], places=places)
 
 
-def has_several_launches(figures: CaptureFigures) -> bool:
+def has_several_launches(figures: Analysis) -> bool:
     """More than one for each rank."""
     ranks = len(figures.ranks.lines) if figures.ranks else 1
     return len(figures.launches) > ranks
@@ -90,7 +89,7 @@ def _launch_cells(brief: LaunchBrief) -> list[Cell]:
     ]
 
 
-def _ledger(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def _ledger(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Heading(
         Text("Time: {}, {}, {}", Time(figures.makespan_us), Count(figures.rows, "row"), Count(figures.tasks, "task"))
     )
@@ -107,7 +106,7 @@ def _ledger(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     yield Facts(facts)
 
 
-def _use_of_cores(figures: CaptureFigures) -> Iterator[Fact]:
+def _use_of_cores(figures: Analysis) -> Iterator[Fact]:
     for core_type in CORE_TYPES:
         if cores := [core for core in figures.cores if core.core_type == core_type]:
             shares = [core.utilization or 0 for core in cores]
@@ -117,7 +116,7 @@ def _use_of_cores(figures: CaptureFigures) -> Iterator[Fact]:
             yield f"{core_type.upper()} utilisation", f"{Share(getattr(figures.utilization, core_type))}; {spread}"
 
 
-def _bounds(figures: CaptureFigures) -> Iterator[Fact]:
+def _bounds(figures: Analysis) -> Iterator[Fact]:
     bounds = figures.bounds
     static_us = figures.static_path.length_us if figures.static_path else None
     lines = (
@@ -155,7 +154,7 @@ class TimeFrames(Frames):
         briefs = self._figures.launches
         return (
             records_frame(LaunchBrief, briefs)
-            .drop(columns=["utilization", "bounds", "verdict"])
+            .drop(columns=["utilization", "bounds"])
             .assign(
                 utilization_aic=np.array([brief.utilization.aic for brief in briefs], float),
                 utilization_aiv=np.array([brief.utilization.aiv for brief in briefs], float),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis
 from swimlane.reports.page import (
     Element,
     Heading,
@@ -14,7 +14,7 @@ from swimlane.reports.sections.time import has_several_launches
 from swimlane.reports.verdict.sentences import verdict
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     subject = []
     if figures.rank:
         subject.append(figures.rank)
