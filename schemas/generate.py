@@ -8,7 +8,6 @@ import msgspec
 
 from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import Inventory
-from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask
 from swimlane.loaders.records import cycle_phases as cycles
@@ -17,6 +16,7 @@ from swimlane.loaders.records.cycle_rows import SchedulerTasks
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
 from swimlane.reports.verdict.document import document_type
+from swimlane.reports.verdict.prediction import PredictionJson
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -93,7 +93,7 @@ OUTPUTS = {
     "info": Inventory,
     "validate": Validation,
     "analyze": document_type(),
-    "simulate": Prediction,
+    "simulate": PredictionJson,
     "compare": Change,
     "query": list[dict[str, int | float | str | None]],
 }

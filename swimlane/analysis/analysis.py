@@ -40,8 +40,9 @@ from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.occupancy import Occupancy, occupancy
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.simulation.advice.guidance import Advice, AdviceBasis, Guidance, Halved
-from swimlane.analysis.simulation.advice.ranking import guidance_for
+from swimlane.analysis.simulation.advice import AdviceBasis, Guidance, guidance_for
+from swimlane.analysis.simulation.prediction import Advice
+from swimlane.analysis.simulation.tuning import Halved
 from swimlane.analysis.simulation.what_if import WhatIf, what_if
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.units import us

@@ -21,7 +21,9 @@ from swimlane.reports.page import Medium
 from swimlane.reports.sections.caveats import warnings_section
 from swimlane.reports.sections.contents import AnalysisFrames, analysis_page
 from swimlane.reports.text import as_text
+from swimlane.reports.verdict.advice import advice_json
 from swimlane.reports.verdict.document import analysis_document
+from swimlane.reports.verdict.prediction import what_if_json
 from swimlane.reports.verdict.sentences import verdict
 
 if TYPE_CHECKING:
@@ -75,12 +77,12 @@ class Analysis(AnalysisFrames):
     @property
     def advice(self) -> list[dict[str, Any]]:
         """What to change, the largest `saving_us` first. `swimlane.simulate` takes each `change`."""
-        return [as_json_value(each) for each in self._figures.advice]
+        return [as_json_value(advice_json(each)) for each in self._figures.advice]
 
     @property
     def what_if(self) -> dict[str, Any] | None:
         """The estimated `makespan_us` and `change_pct`, if `what_if` was given."""
-        return as_json_value(self._figures.what_if) if self._figures.what_if else None
+        return as_json_value(what_if_json(self._figures.what_if)) if self._figures.what_if else None
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure: what `swimlane analyze --json` prints."""

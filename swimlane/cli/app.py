@@ -51,7 +51,7 @@ def build_app(first_argument: str | None = None) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        module, function = COMMANDS[name]
-        command = getattr(import_module(f"swimlane.cli.commands.{module}"), function)
-        app.command(name)(expand_groups(command))
+        module_name, function = COMMANDS[name]
+        module = import_module(f"swimlane.cli.commands.{module_name}")
+        app.command(name, cls=getattr(module, "Command", None))(expand_groups(getattr(module, function)))
     return app

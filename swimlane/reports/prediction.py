@@ -1,40 +1,52 @@
 """What `swimlane simulate` prints."""
 
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from swimlane.analysis.simulation.prediction import MeasuredCosts, Prediction
-from swimlane.reports.page import Element, Facts, Heading, Sentences, micros
+from swimlane.analysis.placed import Placed
+from swimlane.analysis.simulation.prediction import Prediction
+from swimlane.analysis.units import us
+from swimlane.model.values import Code, Command, PercentChange, Text, Time, Words
+from swimlane.reports.page import Element, Facts, Heading, Sentences
+from swimlane.reports.verdict.prediction import ASSUMPTIONS, MeasuredCosts, measured_costs
 
 
-def prediction_page(prediction: Prediction, *, names_launch: bool = False, verbose: bool = False) -> Iterator[Element]:
-    subject = " ".join(filter(None, [prediction.rank, f"launch {prediction.launch}"]))
-    change = _change(prediction)
-    yield Heading(f"Prediction for {subject}: {change}" if names_launch else f"Prediction: {change}")
+def prediction_page(
+    prediction: Prediction, notes: Sequence[Text], *, of_launch: Placed | None = None, verbose: bool = False
+) -> Iterator[Element]:
+    """The launch is named if the capture has several."""
+    model = prediction.model
+    subject = ["for", of_launch.rank, f"launch {prediction.run.launch.number}"] if of_launch else []
+    yield Heading(Text("{}: {}", " ".join(filter(None, ["Prediction", *subject])), _change(prediction)))
     yield Facts(
         [
-            ("Recorded", micros(prediction.recorded_us)),
-            ("Model, unchanged", f"{micros(prediction.model_us)} ({prediction.model_error_pct:+.1f}% from recorded)"),
-            ("Model, changed", micros(prediction.changed_model_us)),
-            ("Predicted", f"{micros(prediction.makespan_us)} ({prediction.change_pct:+.1f}%)"),
+            ("Recorded", Time(us(prediction.run.makespan))),
+            (
+                "Model, unchanged",
+                Text("{} ({} from recorded)", Time(us(model.makespan)), PercentChange(model.fit.error_pct)),
+            ),
+            ("Model, changed", Time(us(prediction.changed.makespan))),
+            ("Predicted", Text("{} ({})", Time(prediction.makespan_us), PercentChange(prediction.change_pct))),
         ]
     )
-    yield Sentences([*prediction.notes, prediction.assumptions])
+    yield Sentences([*notes, ASSUMPTIONS])
     if verbose:
-        yield from _costs(prediction.costs)
+        yield from _costs(measured_costs(model))
 
 
-def not_a_recording(prediction: Prediction) -> str:
+def not_a_recording(prediction: Prediction) -> Text:
     """What every output says about the model's run."""
-    return (
-        f"This run is predicted, not recorded: it is the scheduler's model with {_change(prediction)}. "
-        f"Compare it with the unchanged program in the model, `simulate(capture).predicted`, which takes "
-        f"{micros(prediction.model_us)}, and not with the recorded {micros(prediction.recorded_us)}."
+    return Text(
+        "This run is predicted, not recorded: it is the scheduler's model with {}. "
+        "Compare it with the unchanged program in the model, {}, which takes {}, and not with the recorded {}.",
+        _change(prediction),
+        Code("simulate(capture).predicted"),
+        Time(us(prediction.model.makespan)),
+        Time(us(prediction.run.makespan)),
     )
 
 
-def _change(prediction: Prediction) -> str:
-    return shlex.join(prediction.change) or "no change"
+def _change(prediction: Prediction) -> Words:
+    return Command(prediction.arguments) if prediction.changes else "no change"
 
 
 def _costs(costs: MeasuredCosts) -> Iterator[Element]:
@@ -43,11 +55,11 @@ def _costs(costs: MeasuredCosts) -> Iterator[Element]:
         [
             ("Scheduler threads", str(costs.threads)),
             ("Rows that a core holds", str(costs.rows_per_core)),
-            ("Noticing a row", f"{micros(costs.notice_us)}; the first of a round {micros(costs.first_notice_us)}"),
-            ("Releasing a consumer", micros(costs.release_us)),
-            ("Dispatching a row", f"{micros(costs.dispatch_us)}; the first {micros(costs.first_dispatch_us)}"),
-            ("Pick-up", micros(costs.pickup_us)),
-            ("Switch on a core", micros(costs.switch_us)),
-            ("Start of a staged row", micros(costs.resume_us)),
+            ("Noticing a row", Text("{}; the first of a round {}", Time(costs.notice_us), Time(costs.first_notice_us))),
+            ("Releasing a consumer", Time(costs.release_us)),
+            ("Dispatching a row", Text("{}; the first {}", Time(costs.dispatch_us), Time(costs.first_dispatch_us))),
+            ("Pick-up", Time(costs.pickup_us)),
+            ("Switch on a core", Time(costs.switch_us)),
+            ("Start of a staged row", Time(costs.resume_us)),
         ]
     )

@@ -1,31 +1,33 @@
-"""A launch's program with its measured costs, on which changes can be tried."""
+"""A launch's program with its measured costs, and its run in the model of the scheduler."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.simulation.changes.apply import apply_changes
-from swimlane.analysis.simulation.changes.options import MAX_CORES, Changes
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
-from swimlane.analysis.simulation.runtime.program import Program, program_of
+from swimlane.analysis.simulation.runtime.program import (
+    Program,
+    program_of,
+)
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
-from swimlane.analysis.simulation.runtime.submissions import following_the_run, keeping_their_times
-from swimlane.model.columns import Ints
+from swimlane.model.columns import (
+    Ints,
+)
 from swimlane.model.tables import CORE_TYPES
 
-Submissions = Literal["keep", "follow"]
-SUBMISSIONS_DO: dict[Submissions, str] = {"keep": "keep their times", "follow": "follow the run"}
-THE_OTHER: dict[Submissions, Submissions] = {"keep": "follow", "follow": "keep"}
-NOTABLE_DIFFERENCE = 0.01  # of the makespan, between the two
+Submissions: TypeAlias = Literal["keep", "follow"]  # when the run changes, they keep their times or follow the run
+Obstacle: TypeAlias = Literal["no_time", "no_graph", "too_many_cores", "unsound_rows"]
 
-_TRUSTED_DISTANCE_PCT = 10
+MAX_CORES = 1024  # of each type; a set of cores is one integer, so each step of the model slows as it grows
+
+_TRUSTED_DISTANCE_PCT = 10  # twice the worst distance on a capture from hardware
 
 
 class Fit(Struct, frozen=True):
@@ -39,56 +41,35 @@ class Fit(Struct, frozen=True):
         return max(abs(self.error_pct), self.drift_pct)
 
     @property
-    def doubt(self) -> str | None:
-        if self.distance_pct <= _TRUSTED_DISTANCE_PCT:
-            return None
-        return (
-            f"The scheduler's model is {self.distance_pct:.0f}% away from the recorded run, "
-            "whose waits or placement it does not reproduce."
-        )
+    def is_trusted(self) -> bool:
+        return self.distance_pct <= _TRUSTED_DISTANCE_PCT
 
 
-class Trial(Struct, frozen=True, eq=False):
-    """A changed program and its run in the model."""
+class Model(Struct, frozen=True, eq=False, dict=True):
+    """The recorded program, or one that was made from it."""
 
+    schedule: Schedule
+    costs: Costs
     program: Program
-    outcome: Outcome
-    change: float  # of the makespan, as a share of the unchanged program's in the model
-
-
-class Model:
-    def __init__(self, schedule: Schedule, costs: Costs, program: Program, unchanged: Outcome | None = None) -> None:
-        self.schedule = schedule
-        self.costs = costs
-        self.program = program
-        self._unchanged = unchanged
 
     @cached_property
-    def unchanged(self) -> Outcome:
-        return self._unchanged or run_program(self.program, self.costs)
+    def outcome(self) -> Outcome:
+        return run_program(self.program, self.costs)
+
+    @property
+    def makespan(self) -> int:
+        return self.outcome.makespan
 
     @cached_property
     def fit(self) -> Fit:
-        recorded, unchanged = self.schedule, self.unchanged
+        recorded, outcome = self.schedule, self.outcome
         makespan = max(recorded.makespan, 1)
-        in_model = _progress(unchanged.end - unchanged.start.min())
+        in_model = _progress(outcome.end - outcome.start.min())
         apart = in_model - _progress(recorded.launch.rows.end - recorded.run_start)
         return Fit(
-            error_pct=100 * (unchanged.makespan - recorded.makespan) / makespan,
+            error_pct=100 * (outcome.makespan - recorded.makespan) / makespan,
             drift_pct=100 * float(np.abs(apart).mean()) / makespan,
         )
-
-    @cached_property
-    def otherwise(self) -> "Model":
-        """The same model, in which submissions do the other thing."""
-        retimed = keeping_their_times if submissions_of(self.schedule) == "follow" else following_the_run
-        return Model(self.schedule, self.costs, retimed(self.program, self.unchanged), self.unchanged)
-
-    def try_out(self, changes: Changes) -> Trial:
-        program = apply_changes(self.program, self.schedule.launch, changes)
-        outcome = run_program(program, self.costs) if changes.arguments else self.unchanged
-        change = (outcome.makespan - self.unchanged.makespan) / max(self.unchanged.makespan, 1)
-        return Trial(program, outcome, 0.0 if _is_anomaly(changes, change) else change)
 
 
 @once_per_schedule
@@ -110,34 +91,20 @@ def has_stamps(schedule: Schedule) -> bool:
     return bool(schedule.launch.rows.has_scheduler_timing.mean() > 0.5)
 
 
-def obstacle(schedule: Schedule, *, tolerate_small_loss: bool = False) -> str | None:
-    """Why the launch's program cannot be run in the model, and the remedy."""
-    rows, doubts = schedule.launch.rows, doubts_about(schedule)
-    if not (rows.end > rows.start).any():
-        return "No kernel took any time, so there is nothing to simulate. Check the capture with `swimlane validate`."
-    if not schedule.launch.has_graph:
-        return (
-            "A prediction needs the dependency graph. Run the program with dependency capture (dep_gen) on, "
-            "and put deps.json beside the records or give it with --deps-json."
-        )
-    if len(schedule.launch.launched) > len(CORE_TYPES) * MAX_CORES:
-        return f"The model takes up to {MAX_CORES:,} cores of each type. Check the capture with `swimlane validate`."
-    if doubts.rows_are_unsound or (doubts.about_rows and not tolerate_small_loss):
-        return " ".join(["A prediction needs every row, whole and sound.", *doubts.about_rows])
+def obstacle(schedule: Schedule, *, tolerate_small_loss: bool = False) -> Obstacle | None:
+    """Why the launch's program cannot be run in the model."""
+    launch, trust = schedule.launch, trust_of(schedule)
+    if not (launch.rows.end > launch.rows.start).any():
+        return "no_time"
+    if not trust.has_graph:
+        return "no_graph"
+    if len(launch.launched) > len(CORE_TYPES) * MAX_CORES:
+        return "too_many_cores"
+    if trust.rows_are_unsound or (trust.row_doubts and not tolerate_small_loss):
+        return "unsound_rows"
     return None
 
 
 def _progress(end: Ints) -> Ints:
     """When each hundredth of the rows had ended."""
     return np.sort(end)[len(end) * np.arange(100) // 100]
-
-
-def _is_anomaly(changes: Changes, change: float) -> bool:
-    """A greedy scheduler can lose time because a row ends sooner, and gain because one ends later.
-
-    Such a result turns on the exact order of events, which the next run will not repeat. So it counts as no change.
-    """
-    if not changes.only_scale:
-        return False
-    factors = changes.scale.values()
-    return all(factor <= 1 for factor in factors) if change > 0 else all(factor >= 1 for factor in factors)

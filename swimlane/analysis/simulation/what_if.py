@@ -5,38 +5,25 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.changes.options import Changes, as_dict
-from swimlane.analysis.simulation.changes.selection import factors_by_kernel
-from swimlane.analysis.simulation.model import model_of, obstacle
-from swimlane.analysis.simulation.prediction import ASSUMPTIONS, Alternative, predict, unscaled_halves
+from swimlane.analysis.simulation.alternatives import with_alternative
+from swimlane.analysis.simulation.changes.change import as_dict
+from swimlane.analysis.simulation.changes.scale import Scale
+from swimlane.analysis.simulation.model import Obstacle, model_of, obstacle
+from swimlane.analysis.simulation.prediction import Prediction, predict
 
 
-class WhatIf(Struct, frozen=True, kw_only=True):
-    """The figures are null if the model cannot be run, and `notes` says why."""
-
-    factors: dict[str, float]
-    makespan_us: float | None = None
-    change_pct: float | None = None
-    model_us: float | None = None  # the unchanged program in the model
-    alternative: Alternative | None = None
-    unscaled_halves: list[str] = []  # kernels that share MIX tasks with the scaled ones, and so still hold those up
-    notes: list[str]
-    assumptions: str = ASSUMPTIONS
+class WhatIf(Struct, frozen=True, eq=False):
+    run: Schedule
+    factors: dict[str, float]  # of each kernel that was named
+    unscaled_halves: list[str]
+    answer: Prediction | Obstacle
 
 
 def what_if(schedule: Schedule, factors: Mapping[str, float]) -> WhatIf:
-    changes = Changes(scale=as_dict("what_if", factors))
-    by_kernel = factors_by_kernel(schedule.launch, changes.scale)
+    """Unlike `simulate`, it bears a few lost rows, and an obstacle does not end the analysis."""
+    scale, launch = Scale(as_dict("what_if", factors)), schedule.launch
+    by_kernel = scale.factors(launch)
     if reason := obstacle(schedule, tolerate_small_loss=True):
-        return WhatIf(factors=by_kernel, notes=[reason])
-    model = model_of(schedule)
-    prediction = predict(model, changes, model.try_out(changes))
-    return WhatIf(
-        factors=by_kernel,
-        makespan_us=prediction.makespan_us,
-        change_pct=prediction.change_pct,
-        model_us=prediction.model_us,
-        alternative=prediction.alternative,
-        unscaled_halves=unscaled_halves(schedule.launch, changes),
-        notes=prediction.notes,
-    )
+        return WhatIf(schedule, by_kernel, [], reason)
+    prediction = with_alternative(predict(model_of(schedule), [scale]))
+    return WhatIf(schedule, by_kernel, scale.unscaled_halves(launch), prediction)

@@ -1,36 +1,49 @@
 """`swimlane simulate`."""
 
+from functools import cached_property
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
+from typer.core import TyperCommand, TyperOption
 
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_json, tell_findings, tell_trace
 from swimlane.model.findings import troubles
 
-_Repeated = list[str] | None
+_CHANGES = "changes"  # the key in the context under which their arguments are gathered
 
 
-def _change(option: str, metavar: str, meaning: str) -> Any:
-    return Option(option, metavar=metavar, help=meaning, rich_help_panel="Changes (they repeat and combine)")
+class Command(TyperCommand):
+    """It gets an option for each kind of change only once it is chosen, since `swimlane --help` must not load them."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return [*self._changes, *super().get_params(ctx)]
+
+    @cached_property
+    def _changes(self) -> list[TyperOption]:
+        from swimlane.analysis.simulation.changes.kinds import KINDS
+
+        return [
+            TyperOption(
+                param_decls=[kind.option],
+                metavar=kind.metavar,
+                help=kind.meaning,
+                rich_help_panel="Changes (they repeat and combine)",
+                multiple=True,
+                expose_value=False,
+                callback=_gather,
+            )
+            for kind in KINDS
+        ]
+
+
+def _gather(context: Context, option: TyperOption, texts: list[str] | None) -> None:
+    context.meta.setdefault(_CHANGES, []).extend(word for text in texts or [] for word in (option.opts[0], text))
 
 
 def command(
+    context: Context,
     capture: opt.CaptureArgument = None,
-    scale: Annotated[_Repeated, _change("--scale", "K=F", "The rows of kernel K take F times as long.")] = None,
-    blocks: Annotated[
-        _Repeated, _change("--blocks", "K=N", "Each task of K has N blocks, and the same work in all.")
-    ] = None,
-    fuse: Annotated[
-        _Repeated, _change("--fuse", "A,B", "A task of B that directly follows one task of A joins it.")
-    ] = None,
-    drop_edge: Annotated[
-        _Repeated, _change("--drop-edge", "A:B", "No task of B waits directly for one of A. Labels work too.")
-    ] = None,
-    early: Annotated[
-        _Repeated, _change("--early", "K,...", "The tasks of K are staged early where there is room.")
-    ] = None,
-    cores: Annotated[_Repeated, _change("--cores", "TYPE=N", "There are N cores of type aic or aiv.")] = None,
     output: Annotated[
         str | None,  # a Path would lose the slash that marks a folder
         Option("--output", "-o", metavar="PATH", help="Also write the recorded and the predicted run into one trace."),
@@ -45,19 +58,11 @@ def command(
 
     Example: swimlane simulate examples/level4 --scale gate_proj=0.8 --early attention
     """
-    from swimlane.analysis.simulation.changes.options import parse_changes
+    from swimlane.analysis.simulation.changes.kinds import parse_changes
     from swimlane.api.simulation import Simulation
     from swimlane.cli.inputs import working_on
 
-    given = {
-        "--scale": scale,
-        "--blocks": blocks,
-        "--fuse": fuse,
-        "--drop-edge": drop_edge,
-        "--early": early,
-        "--cores": cores,
-    }
-    changes = parse_changes([word for option, own in given.items() for value in own or [] for word in (option, value)])
+    changes = parse_changes(context.meta[_CHANGES])
     with working_on(capture, inputs) as (run, progress):
         progress("Simulating", 0, None)
         simulation = Simulation(run, changes)

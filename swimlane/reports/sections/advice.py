@@ -1,13 +1,14 @@
 """What to change, each with the arguments that try it in `swimlane simulate`."""
 
-import shlex
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.analysis.simulation.prediction import WITHOUT_FLAGS
+from swimlane.model.values import Code, Command, Text
 from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
+from swimlane.reports.verdict.advice import advice_sentence
+from swimlane.reports.verdict.prediction import WITHOUT_FLAGS
 
-_TOP_PIECES = 3
+_TOP_PIECES = 3  # so that the plain text stays short
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -20,11 +21,12 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     title = "Advice" if len(shown) == len(figures.advice) else f"Advice, {len(shown)} of {len(figures.advice)}"
     yield Heading(f"{title}, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than {scope}")
     yield Sentences(
-        [f"{each.sentence}  {shlex.join(each.change)}" for each in shown],
+        [Text("{}  {}", advice_sentence(each), Command(each.prediction.arguments)) for each in shown],
         bulleted=True,
         places=[Place(kernels=each.kernels) for each in shown],
     )
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])
     if medium.lists_everything:
-        yield Sentences(["The savings do not add up. `swimlane simulate` takes these arguments, alone or together."])
+        simulate = Code("swimlane simulate")
+        yield Sentences([Text("The savings do not add up. {} takes these arguments, alone or together.", simulate)])

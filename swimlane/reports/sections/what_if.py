@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.runs.capture_figures import CaptureFigures
-from swimlane.reports.page import Element, Heading, Medium, Sentences, micros, number
+from swimlane.analysis.simulation.prediction import Prediction
+from swimlane.analysis.units import us
+from swimlane.model.values import PercentChange, Text, Time
+from swimlane.reports.page import Element, Heading, Medium, Sentences
+from swimlane.reports.verdict.prediction import ASSUMPTIONS, notes_on, obstacle_sentence
 
 
 def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
@@ -11,12 +15,15 @@ def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
     if estimate is None:
         return
     yield Heading("What if " + ", ".join(f"{kernel} x {factor:g}" for kernel, factor in estimate.factors.items()))
-    if estimate.makespan_us is None:
-        yield Sentences(estimate.notes)
+    answer = estimate.answer
+    if not isinstance(answer, Prediction):
+        yield Sentences([obstacle_sentence(answer, estimate.run)])
         return
-    change = number(estimate.change_pct, 1, signed=True)
-    result = (
-        f"Estimated makespan {micros(estimate.makespan_us)}, against {micros(figures.makespan_us)} ({change}%). "
-        f"Unchanged, the model takes {micros(estimate.model_us)}."
+    result = Text(
+        "Estimated makespan {}, against {} ({}). Unchanged, the model takes {}.",
+        Time(answer.makespan_us),
+        Time(us(answer.run.makespan)),
+        PercentChange(answer.change_pct),
+        Time(us(answer.model.makespan)),
     )
-    yield Sentences([result, *estimate.notes, estimate.assumptions])
+    yield Sentences([result, *notes_on(answer), ASSUMPTIONS])

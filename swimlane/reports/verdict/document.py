@@ -7,7 +7,9 @@ from typing import Any, get_type_hints
 from msgspec import Struct, defstruct
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.reports.verdict.advice import AdviceJson, advice_json
 from swimlane.reports.verdict.doubts import limitations
+from swimlane.reports.verdict.prediction import WhatIfJson, what_if_json
 from swimlane.reports.verdict.sentences import verdict
 
 
@@ -19,10 +21,20 @@ def _limitations(analysis: Analysis) -> list[str]:
     return list(map(str, limitations(analysis)))
 
 
+def _advice(analysis: Analysis) -> list[AdviceJson]:
+    return list(map(advice_json, analysis.advice))
+
+
+def _what_if(analysis: Analysis) -> WhatIfJson | None:
+    return what_if_json(analysis.what_if) if analysis.what_if else None
+
+
 # The keys that hold sentences. One that is also a figure takes that figure's place.
 WORDED: dict[str, Callable[[Analysis], object]] = {
     "verdict": _verdict,
     "limitations": _limitations,
+    "advice": _advice,
+    "what_if": _what_if,
 }
 
 

@@ -7,10 +7,10 @@ from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import Flaw, ShapeCause
 from swimlane.analysis.schedule.chip import fills_clusters
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.analysis.simulation.advice.guidance import first_step
 from swimlane.model.names import UNKNOWN_KERNEL
 from swimlane.model.values import Count, Number, Share, Text, Time, Words, time_with_share
 from swimlane.reports.rank_verdict import among_ranks
+from swimlane.reports.verdict.advice import first_step
 from swimlane.reports.verdict.doubts import doubt_sentence
 
 # The verdict is a few sentences, so it leaves to the tables whatever is smaller than these.
@@ -188,7 +188,7 @@ class _Wording:
                 factor = Number(each.mix_imbalance)
                 yield Text("The AIV halves of {} differ by a factor of up to {}.", each.kernel, factor)
         if analysis.advice_basis:
-            yield Text("{}", first_step(analysis.advice, analysis.advice_basis, analysis.limit))
+            yield first_step(analysis.advice, analysis.advice_basis, analysis.limit)
         elif busiest.busy_share:
             yield Text(
                 "{} is the busiest kernel, with {} of all kernel time.", busiest.kernel, Share(busiest.busy_share)

@@ -103,7 +103,7 @@ def test_unknown_flags_are_told_beside_the_advice(unstamped):
 def test_a_long_run_bounds_its_alternative_by_the_last_submission(capture, monkeypatch):
     stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
     exact = swimlane.simulate(stalled, scale={"mm": 0.5}).to_dict()["alternative"]
-    monkeypatch.setattr("swimlane.analysis.simulation.prediction._MOST_ROWS_FOR_A_THIRD_RUN", 10)
+    monkeypatch.setattr("swimlane.analysis.simulation.alternatives._MOST_ROWS_FOR_A_THIRD_RUN", 10)
     bounded = swimlane.simulate(stalled, scale={"mm": 0.5})
     assert bounded.makespan_us < bounded.to_dict()["alternative"]["makespan_us"] <= exact["makespan_us"]
     assert "If they keep their times: at best" in " ".join(bounded.notes)

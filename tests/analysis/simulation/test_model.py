@@ -2,12 +2,12 @@
 
 import random
 from contextlib import suppress
+from itertools import pairwise
 
 import pytest
 
 import swimlane
 from swimlane import SwimlaneError
-from swimlane.analysis.simulation.changes.options import parse_changes
 from tests.support.captures import HARDWARE, needs_real_captures
 from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime
@@ -57,7 +57,8 @@ def test_a_predicted_run_is_a_sound_run_with_the_same_work(tmp_path, seed):
     assert not (edges["pred_task"].map(end) > edges["succ_task"].map(start)).any()
     assert [each.code for each in simulation.predicted.findings if each.severity != "info"] == ["predicted"]
 
-    factors = dict.fromkeys(kernels, 1) | parse_changes(arguments).scale
+    scaled = (text.split("=") for option, text in pairwise(arguments) if option == "--scale")
+    factors = dict.fromkeys(kernels, 1) | {kernel: float(factor) for kernel, factor in scaled}
     work = capture.rows["duration_us"] * capture.rows["kernel"].map(factors)
     assert rows["duration_us"].sum() == pytest.approx(work.sum(), abs=0.05)
 

@@ -1,1 +1,1 @@
-"""What a tuner can change, each as a small transformation of the program."""
+"""What a tuner can change. Each kind is a `Change` in a file of its own, and is named in `kinds.KINDS`."""

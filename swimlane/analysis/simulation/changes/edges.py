@@ -7,17 +7,74 @@ for every pair, each task of A gets a junction that stands for its inputs, and e
                                                 p --> inputs(a) --> b ---------------> c
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import asdict, replace
 
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.selection import Selected
-from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
-from swimlane.model.columns import Ints, Mask, count, missing
+from swimlane.analysis.simulation.changes.change import (
+    Candidate,
+    Pairs,
+)
+from swimlane.analysis.simulation.changes.evidence import Evidence
+from swimlane.analysis.simulation.changes.selection import (
+    Selected,
+    by_kernel_or_label,
+    pair_of,
+)
+from swimlane.analysis.simulation.runtime.program import (
+    Program,
+    ProgramTasks,
+)
+from swimlane.model.columns import (
+    Ints,
+    Mask,
+    count,
+    missing,
+    place_in_run,
+)
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.launch import Launch
+from swimlane.model.values import Count, Text
+
+_SHORTEST_CHAIN = 3  # two tasks of a kernel in a row are too common to question
 
 
-def drop_edges(program: Program, producers: Selected, consumers: Selected) -> Program:
+class DropEdge(Pairs):
+    option = "--drop-edge"
+    metavar = "A:B"
+    meaning = "No task of B waits directly for one of A. Labels work too."
+    separator = ":"
+    saves_hand_overs = True
+    advice_kind = "edge"
+
+    def apply(self, program: Program, launch: Launch) -> Program:
+        for pair in self.texts:
+            program = _drop_edges(program, *pair_of(launch, pair, self.separator, by_kernel_or_label))
+        return program
+
+    @classmethod
+    def candidates(cls, evidence: Evidence) -> Iterator[Candidate]:
+        """A chain of one family's tasks. It is a question, since only the author knows."""
+        path = evidence.path
+        continues_chain = path.after_producer & (path.family == np.roll(path.family, 1))
+        length = place_in_run(~continues_chain) + 1
+        for family, time in path.largest(path.compute + path.wait, continues_chain):
+            name, longest = path.names[family], int(length[path.family == family].max())
+            if longest >= _SHORTEST_CHAIN:
+                yield Candidate(
+                    change=cls([(name, name)]),
+                    against="shape",
+                    target=name,
+                    families=[name],
+                    evidence=Text("{} of {} wait for each other in a chain; must they?", Count(longest, "task"), name),
+                    assumption=Text("If they touch separate data"),
+                    promise=time,
+                )
+
+
+def _drop_edges(program: Program, producers: Selected, consumers: Selected) -> Program:
     edges, size = program.edges, len(program.tasks)
     in_a, in_b = producers.among(program), consumers.among(program)
     is_dropped = in_a[edges.pred] & in_b[edges.succ]

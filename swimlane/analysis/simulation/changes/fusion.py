@@ -1,19 +1,80 @@
 """Join tasks to the producers that they directly follow."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.chip import NO_CORE, shape_name
 from swimlane.analysis.schedule.dag import topological_places
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.selection import Selected
-from swimlane.analysis.simulation.changes.work import deal_out_work
-from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
-from swimlane.model.columns import Ints, factorize, marked, max_by, order_by, pick
+from swimlane.analysis.simulation.changes.change import (
+    Candidate,
+    Pairs,
+)
+from swimlane.analysis.simulation.changes.evidence import Evidence
+from swimlane.analysis.simulation.changes.selection import (
+    Selected,
+    by_kernel,
+    pair_of,
+)
+from swimlane.analysis.simulation.runtime.program import (
+    Program,
+    ProgramTasks,
+    deal_out_work,
+)
+from swimlane.analysis.units import us
+from swimlane.model.columns import (
+    Ints,
+    factorize,
+    marked,
+    max_by,
+    order_by,
+    pick,
+)
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.launch import Launch
+from swimlane.model.values import Text, Time
 
 
-def fuse(program: Program, first: Selected, second: Selected) -> Program:
+class Fuse(Pairs):
+    option = "--fuse"
+    metavar = "A,B"
+    meaning = "A task of B that directly follows one task of A joins it."
+    separator = ","
+    saves_hand_overs = True
+    advice_kind = "fuse"
+
+    def apply(self, program: Program, launch: Launch) -> Program:
+        for pair in self.texts:
+            program = _fuse(program, *pair_of(launch, pair, self.separator, by_kernel))
+        return program
+
+    @classmethod
+    def candidates(cls, evidence: Evidence) -> Iterator[Candidate]:
+        """The hand-overs of the path between two kernels on the same type of core."""
+        if not evidence.costs.know_hand_overs:
+            return
+        path = evidence.path
+        waits: Counter[tuple[int, int]] = Counter()
+        for step in np.flatnonzero(path.after_producer & (path.shape == np.roll(path.shape, 1))).tolist():
+            waits[path.family[step - 1], path.family[step]] += int(path.wait[step])
+        for (producer, consumer), wait in waits.most_common():
+            first, second = path.names[producer], path.names[consumer]
+            between = f"tasks of {first}" if first == second else f"{first} and {second}"
+            yield Candidate(
+                change=cls([(first, second)]),
+                against="scheduling",
+                target=f"{first},{second}",
+                families=list(dict.fromkeys([first, second])),
+                evidence=Text("The path waits {} between {}.", Time(us(wait)), between),
+                assumption=Text("Fused, if the work stays the same"),
+                promise=wait,
+            )
+
+
+def _fuse(program: Program, first: Selected, second: Selected) -> Program:
     """The fused task has the work and the edges of both, and is submitted when the first was.
 
     The task that joined it stays behind with no blocks and no edges, so that all others keep their indices.

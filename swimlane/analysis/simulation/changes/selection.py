@@ -1,6 +1,6 @@
 """Which rows and tasks a user's words name."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -26,10 +26,6 @@ class Selected(NamedTuple):
 
 def kernels_of(launch: Launch, pattern: str) -> list[str]:
     return require_kernels(pattern, launch.kernels.names)
-
-
-def factors_by_kernel(launch: Launch, factors: Mapping[str, float]) -> dict[str, float]:
-    return {name: float(factor) for pattern, factor in factors.items() for name in kernels_of(launch, pattern)}
 
 
 def by_kernel(launch: Launch, pattern: str) -> Selected:

@@ -47,9 +47,7 @@ def _delayed(outcome: Outcome, delay: int) -> Outcome:
 
 
 def _remaining(program: Program) -> Mask:
-    """All but the tasks that were fused into another."""
-    fused = np.flatnonzero(program.done_by != np.arange(len(program.done_by)))
-    return ~marked(len(program.tasks), fused)
+    return ~marked(len(program.tasks), program.fused_away)
 
 
 def _setting(launch: Launch, program: Program) -> Setting:

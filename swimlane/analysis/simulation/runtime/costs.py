@@ -8,7 +8,7 @@ from swimlane.model.columns import Ints, count, marked
 
 FEWEST_HAND_OVERS = 3  # with fewer, a cost cannot be told from one wait with a cause of its own
 
-_OUTLIER = 10  # times the upper quartile
+_OUTLIER = 10  # times the upper quartile; see `without_outliers`
 _LONGEST_PLAUSIBLE = 100_000  # for a whole hand-over; on hardware it takes up to about 15 us
 
 
@@ -20,7 +20,7 @@ class Service(Struct, frozen=True):
 
 
 class Costs(Struct, frozen=True, kw_only=True):
-    """In nanoseconds. They are measured from a launch's stamps or gaps; its makespan plays no part."""
+    """In nanoseconds. Each is a mean or a slope over a launch's own stamps or gaps; none is fitted to its makespan."""
 
     notice: Service  # from a row's end to its finish
     release: int  # a thread's time for each consumer of a task whose last row it has noticed

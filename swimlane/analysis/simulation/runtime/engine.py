@@ -3,6 +3,9 @@
 A task is *ready* once it is submitted and its producers are done, and then waits in a queue for cores. It is *launched*
 when it is ready and all its blocks are dispatched, and *done* when all its rows have been noticed. A task that may be
 staged does not wait until its producers are done: once they are launched, it takes the room that ready tasks leave.
+
+Each queue is in order of arrival, and tasks that become ready together keep their recorded order. `sync_start` tasks
+are served first, then MIX tasks, then the others, then those to be staged.
 """
 
 from collections import deque

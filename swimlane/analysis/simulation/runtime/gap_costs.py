@@ -31,9 +31,9 @@ from swimlane.model.columns import (
     run_starts,
 )
 
-_TRIED_COSTS = 40
-_MOST_PER_ROW = 10_000
-_CLEARLY_BETTER = 0.9
+_TRIED_COSTS = 40  # over a range of 1 to 100, so that neighbours are an eighth apart
+_MOST_PER_ROW = 10_000  # more is a wait with a cause of its own, and no cost of each row
+_CLEARLY_BETTER = 0.9  # of the likely cost's misfit; a smaller improvement is noise
 
 
 def costs_from_gaps(schedule: Schedule) -> Costs:

@@ -6,28 +6,19 @@ A cut is made where the run is quietest. In a model's layers that is the same pl
 from collections.abc import Collection
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.model import Model, model_of
+from swimlane.analysis.simulation.prediction import Prediction, predict
 from swimlane.model.columns import MISSING, Ints, Mask, marked, missing, pick, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
 
-_FEWEST_ROWS = 400
-_MOST_ROWS = 2000
-
-
-class SampleModel(Struct, frozen=True, eq=False):
-    """A stretch of the run, and how many times what happens to some kernels in it happens in the whole run."""
-
-    model: Model
-    repeats: float
-
-    def saving_in_run(self, change: float) -> int:
-        """For a change of the stretch's makespan, as a share of it."""
-        return round(-change * self.model.schedule.makespan * self.repeats)
+_FEWEST_ROWS = 400  # with the next, room to find a quiet place for the cut
+_MOST_ROWS = 2000  # so that all trials together take about a tenth of a second
+_USUAL_WITHIN = 0.1  # of the median work; such a stretch spares building another model
 
 
 class Excerpts:
@@ -46,18 +37,33 @@ class Excerpts:
         """Those that have been asked for."""
         return list(self._models.values())
 
-    def typical_of(self, families: Collection[str]) -> SampleModel:
-        """A stretch with a usual amount of these families' work: if possible, one that already has its model."""
+    def model_for(self, families: Collection[str]) -> Model:
+        """Of a stretch with a usual amount of these families' work: if possible, one that already has its model."""
         if self.is_whole:
-            return SampleModel(self._models[0], 1)
+            return self._models[0]
         work = self._work_by_stretch(families)
         in_order = np.argsort(work, kind="stable")
         median = int(in_order[np.searchsorted(np.cumsum(work[in_order]), work.sum() / 2)])
-        is_usual = np.isclose(work, work[median], rtol=0.1)
+        is_usual = np.isclose(work, work[median], rtol=_USUAL_WITHIN)
         chosen = next((stretch for stretch in self._models if is_usual[stretch]), median)
         if chosen not in self._models:
             self._models[chosen] = model_of(Schedule(_part_of(self._schedule, self._stretch == chosen)))
-        return SampleModel(self._models[chosen], float(work.sum() / work[chosen]))
+        return self._models[chosen]
+
+    def predict(self, changes: Changes, families: Collection[str]) -> Prediction:
+        """For the whole run, of a change to these families."""
+        prediction = predict(self.model_for(families), changes)
+        change = self.change_of_run(prediction.change, prediction.model, families)
+        return replace(prediction, run=self._schedule, change=max(change, -1.0))
+
+    def change_of_run(self, change: float, model: Model, families: Collection[str]) -> float:
+        """What happens to some families in one stretch happens in the run as often as their work does."""
+        if self.is_whole:
+            return change
+        work = self._work_by_stretch(families)
+        stretch = next(stretch for stretch, own in self._models.items() if own is model)
+        saving = round(-change * model.schedule.makespan * float(work.sum() / work[stretch]))
+        return -saving / self._schedule.makespan
 
     def _work_by_stretch(self, families: Collection[str]) -> Ints:
         rows, kernels = self._schedule.launch.rows, self._schedule.launch.kernels

@@ -1,1 +1,0 @@
-"""What to change: candidates drawn from the recorded run, tried in the model and ranked."""

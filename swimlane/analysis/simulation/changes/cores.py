@@ -1,0 +1,38 @@
+"""Run the program on more or fewer cores."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from swimlane.analysis.simulation.changes.change import Assignments, Change, require_count
+from swimlane.analysis.simulation.model import MAX_CORES, Model
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.model.errors import UsageError
+from swimlane.model.launch import Launch
+from swimlane.model.tables import CORE_TYPES
+from swimlane.model.values import Text
+
+
+class Cores(Assignments[int]):
+    option = "--cores"
+    metavar = "TYPE=N"
+    meaning = "There are N cores of type aic or aiv."
+    form = "TYPE=CORES, such as aic=20"
+    read_value = int
+
+    @classmethod
+    def from_text(cls, text: str) -> Change:
+        return super().from_text(text.lower())
+
+    def check(self, name: str, value: object) -> None:
+        if name not in CORE_TYPES:
+            raise UsageError(f"There is no core type '{name}'. Give aic or aiv, as in --cores aic=20.")
+        require_count(value, MAX_CORES, f"{name} cores")
+
+    def apply(self, program: Program, launch: Launch) -> Program:
+        return replace(program, chip=replace(program.chip, **self.values))
+
+    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
+        for core_type, cores in self.values.items():
+            if getattr(model.program.chip, core_type) == cores:
+                yield Text("--cores {}={} changes nothing: the run had that many.", core_type, cores)
