@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+from swimlane.loaders.folders.companions import CompanionFile
 from swimlane.loaders.kernel_config import read_kernel_config
 from swimlane.pipeline.options import PathLike, as_path
 from swimlane.pipeline.run import load_run
@@ -21,7 +22,7 @@ def read_perf_data(filepath: PathLike) -> dict[str, Any]:
 
 def load_kernel_config(config_path: PathLike) -> dict[str, str]:
     """`{"<func_id>": name}` from a `kernel_config.py`, which is never executed. Bad input raises a `ValueError`."""
-    names, unread = read_kernel_config(as_path(config_path))
+    names, unread = read_kernel_config(as_path(config_path), CompanionFile.KERNEL_CONFIG.value.limit)
     if unread:
         warnings.warn(f"{config_path}: line {unread[0]}: computed entries of KERNELS are left out.", stacklevel=2)
     return {str(func_id): name for func_id, name in names.items()}

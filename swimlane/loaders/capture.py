@@ -1,22 +1,26 @@
 """A CAPTURE argument to recordings: one, or one for each rank, on a common clock where the files allow it."""
 
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.decoding.problems import unreadable_companion, unreadable_rank
-from swimlane.loaders.folders.companions import Companions, graph_pass_of, logs_of, names_of
+from swimlane.loaders.assembly import number_launches
+from swimlane.loaders.content import LONGEST_RUN_NS
+from swimlane.loaders.folders.companions import Companions, going_on_without, graph_pass_of, names_of
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.recognition import is_json_trace
 from swimlane.loaders.folders.walk import as_findings
+from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.loaders.host.placement import HostLogs
-from swimlane.loaders.host.ranks import align_ranks
-from swimlane.loaders.recording import load_recording, number_launches
+from swimlane.loaders.recording import load_recording
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.columns import count
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.host import HostClock
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.tables import TaskKind
 
@@ -45,7 +49,7 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
     if not recordings:
         raise errors[0]
     findings += [finding for error in errors for finding in _explain_skipped_file(error)]
-    recordings, alignment = align_ranks(number_launches(recordings), hosts)
+    recordings, alignment = _align_ranks(number_launches(recordings), hosts)
     return recordings, findings + alignment
 
 
@@ -56,8 +60,7 @@ def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording
         recording = load_trace_of_rank(source.path, given)
     else:
         recording = _load_with_graph_pass(source.path, given)
-        knows_process = source.identity is not None and source.identity.host_pid is not None
-        recording = logs.place(recording, source.identity, logs_of(source.path, knows_process=knows_process))
+        recording = logs.place(recording, source.identity)
     return replace(
         recording,
         rank=source.rank,
@@ -73,7 +76,7 @@ def _explain_skipped_file(error: SwimlaneError) -> list[Finding]:
         return losses + make_finding(
             FindingKind.EMPTY_LAUNCH, "The collector wrote files for launches that have no records."
         )
-    return unreadable_rank(error)
+    return going_on_without(error, FindingKind.UNREADABLE_RANK)
 
 
 def _load_with_graph_pass(records: Path, given: Companions) -> Recording:
@@ -87,7 +90,7 @@ def _load_with_graph_pass(records: Path, given: Companions) -> Recording:
     try:
         recording = load_recording(records, _with_files_of(graph, records, given))
     except SwimlaneError as error:
-        findings = unreadable_companion(error)  # if the records are what is broken, the next load raises again
+        findings = going_on_without(error)  # if the records are what is broken, the next load raises again
     else:
         if all(map(_graph_fits, recording.launches)):
             message = (
@@ -121,3 +124,51 @@ def _graph_fits(launch: Launch) -> bool:
     if np.any(tasks.has_kernel_ids[rows.task] & (rows.func_id < 0)):
         return False
     return count(tasks.kind == TaskKind.UNTIMED) <= count(launch.timed)
+
+
+def _align_ranks(recordings: list[Recording], hosts: Sequence[Hashable]) -> tuple[list[Recording], list[Finding]]:
+    """Put the files on one time axis, where the host's clock can tell how they lie.
+
+    `hosts` tells the machines apart, for the files that do not name their host's clock.
+    """
+    clocks = [clock for recording in recordings if (clock := recording.setting.host_clock)]
+    if len(clocks) < len(recordings) or not _share_a_clock(clocks, hosts):
+        return recordings, _not_aligned("The files carry no anchors to one host clock")
+    widest = readable_time(max(clock.uncertainty_ns for clock in clocks))
+    if _order_is_unknown(clocks, max(map(_last_end_ns, recordings))):
+        return recordings, _not_aligned(f"The host's clock places the files only to within {widest}")
+    first = min(clock.origin_ns for clock in clocks)
+    moved = [
+        replace(recording, offset_ns=clock.origin_ns - first, offset_uncertainty_ns=clock.uncertainty_ns)
+        for recording, clock in zip(recordings, clocks, strict=True)
+    ]
+    message = (
+        f"Ranks are aligned on the host's clock, each with an uncertainty of at most {widest}. "
+        "A skew between two ranks that is below their uncertainties together is no measurement."
+    )
+    return moved, make_finding(FindingKind.RANKS_ALIGNED, message)
+
+
+def _share_a_clock(clocks: list[HostClock], hosts: Sequence[Hashable]) -> bool:
+    domains = {clock.domain for clock in clocks}
+    is_one_host = len(domains - {None}) <= 1 and (None not in domains or len(set(hosts)) == 1)
+    origins = [clock.origin_ns for clock in clocks]
+    return is_one_host and max(origins) - min(origins) <= LONGEST_RUN_NS
+
+
+def _order_is_unknown(clocks: list[HostClock], run_ns: int) -> bool:
+    """Whether a file that is placed too loosely could change places with its neighbour."""
+    return any(
+        later.origin_ns - earlier.origin_ns <= earlier.uncertainty_ns + later.uncertainty_ns
+        and is_too_wide(max(earlier.uncertainty_ns, later.uncertainty_ns), run_ns)
+        for earlier, later in pairwise(sorted(clocks, key=lambda clock: clock.origin_ns))
+    )
+
+
+def _last_end_ns(recording: Recording) -> int:
+    return max(int(launch.rows.end.max(initial=0)) for launch in recording.launches)
+
+
+def _not_aligned(reason: str) -> list[Finding]:
+    message = f"{reason}, so each starts at zero. Durations can be compared between them; instants cannot."
+    return make_finding(FindingKind.RANKS_NOT_ALIGNED, message)

@@ -1,11 +1,13 @@
 """What the file loaders hand on for linking: tables that still refer to tasks by id."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked
+from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked, missing
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import GraphSource, Setting
@@ -13,6 +15,8 @@ from swimlane.model.tables import EdgeSource, Intervals, Phases, Rows, Steps, Up
 
 # A stamp further than this from the middle of the run was never written.
 LONGEST_RUN_NS = 24 * 3600 * 10**9
+
+INTERVAL_TABLES = ("phases", "steps", "uploads", "lifecycle")  # of `RecordsContent`
 
 _NO_IDS = np.zeros(0, np.uint64)
 
@@ -34,6 +38,16 @@ class GraphContent(Struct, frozen=True, eq=False, kw_only=True):
     id_layout: IdLayout | None = None
     path: Path | None = None
     findings: list[Finding] = []
+
+    def without_kernels(self) -> "GraphContent":
+        """For a source that lists tasks, but not what they run."""
+        size = len(self.listed)
+        return replace(
+            self,
+            kernel_ids=np.full((size, 3), MISSING),
+            has_kernel_ids=np.zeros(size, np.bool_),
+            block_num=missing(size),
+        )
 
 
 def merge_repeated_edges(pair: Ints, pair_count: int, sources: Ints, orders: Mask) -> tuple[Ints, Mask]:
@@ -58,7 +72,7 @@ NO_GRAPH = fanout_graph(_NO_IDS, _NO_IDS)
 
 
 class RecordsContent(Struct, frozen=True, eq=False, kw_only=True):
-    """A records file on one clock, with all its launches together."""
+    """A records file, or one chip of a trace, on one clock, with all its launches together."""
 
     setting: Setting
     rows: Rows = Rows.of(0)
@@ -69,6 +83,10 @@ class RecordsContent(Struct, frozen=True, eq=False, kw_only=True):
     fanout: GraphContent = NO_GRAPH
     replayed_epoch: int | None = None  # the one epoch of all launches, whose `epoch` columns then only number them
     findings: list[Finding] = []
+
+    def with_stamps(self, move: Callable[[Ints], Ints]) -> "RecordsContent":
+        """All tables on another clock."""
+        return replace(self, **{name: getattr(self, name).with_stamps(move) for name in ("rows", *INTERVAL_TABLES)})
 
 
 def id_layout_of(runtime: str | None) -> IdLayout | None:

@@ -12,7 +12,6 @@ from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.errors import SwimlaneError
 
 _REMEDY = "Give a name map with --func-names instead"
-_LIMIT = SizeLimit(16 * 2**20, _REMEDY)
 
 
 class _Kernel(Struct, frozen=True):
@@ -29,10 +28,10 @@ class _Unread(Struct, frozen=True):
 _Entry: TypeAlias = _Kernel | _Unread
 
 
-def read_kernel_config(path: Path) -> tuple[dict[int, str], list[int]]:
+def read_kernel_config(path: Path, limit: SizeLimit) -> tuple[dict[int, str], list[int]]:
     """The names by kernel id, and the lines of the entries that only running the file would reveal."""
     known = _Knowledge()
-    for statement in _parse(path).body:
+    for statement in _parse(path, limit).body:
         known.follow(statement)
     if known.entries is None:
         raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
@@ -141,8 +140,8 @@ def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]
             yield _Unread(item.lineno)
 
 
-def _parse(path: Path) -> ast.Module:
-    source = read_utf8(path, _LIMIT)
+def _parse(path: Path, limit: SizeLimit) -> ast.Module:
+    source = read_utf8(path, limit)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -7,13 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.decoding.problems import unreadable_companion
-from swimlane.loaders.folders.companions import Companions, find_companions
-from swimlane.loaders.folders.file_names import CompanionFile
+from swimlane.loaders.decoding.files import SizeLimit, read_utf8
+from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 
-_KERNEL_LAYER = 2
+_KERNEL_LAYER = 2  # the `level` of a map whose callables are kernels; higher ones name whole programs
 
 
 class Names(Struct, frozen=True):
@@ -22,44 +21,65 @@ class Names(Struct, frozen=True):
     findings: list[Finding] = []
 
 
-def choose_names(records: Path, given: Companions) -> Names:
-    if given.func_names or given.kernel_config:
-        config = _from_config(given.kernel_config) if given.kernel_config else Names()
-        mapped = _from_map(given.func_names) if given.func_names else Names()
-        return Names(config.by_id | mapped.by_id, config.paths + mapped.paths, config.findings)
-    maps = find_companions(records, CompanionFile.NAME_MAP)
-    names = _merge_if_consistent([_read_or_warn(_from_map, path) for path in maps])
-    if not names.by_id and (configs := find_companions(records, CompanionFile.KERNEL_CONFIG)):
-        config = _read_or_warn(_from_config, configs[0])
-        return replace(config, findings=names.findings + config.findings)
-    return names
+def choose_names(companions: CompanionReader) -> Names:
+    if named := given_names(companions):
+        return named
+    maps = list(companions.read(CompanionFile.NAME_MAP, _from_nearby_map))
+    names = _merge_if_consistent(maps)
+    if names.by_id:
+        return names
+    config = next(companions.read(CompanionFile.KERNEL_CONFIG, _from_config), Names())
+    return replace(config, findings=names.findings + config.findings)
 
 
-def _from_map(path: Path) -> Names:
-    return Names(read_name_map(path), (path,))
+def given_names(companions: CompanionReader) -> Names | None:
+    """From the files that the user named, if any. The name map has the last word."""
+
+    def read(kind: CompanionFile, parse: Callable[[Path, SizeLimit], Names]) -> Names:
+        return next(companions.read(kind, parse)) if companions.named(kind) else Names()
+
+    config = read(CompanionFile.KERNEL_CONFIG, _from_config)
+    mapped = read(CompanionFile.NAME_MAP, _from_map)
+    paths = config.paths + mapped.paths
+    return Names(config.by_id | mapped.by_id, paths, config.findings) if paths else None
 
 
-def _from_config(path: Path) -> Names:
+class _NamesProgramsError(SwimlaneError):
+    """The file is sound, but it names whole programs."""
+
+
+def _from_map(path: Path, limit: SizeLimit) -> Names:
+    document = Document(path, read_utf8(path, limit))
+    keys = list(document)
+    if keys and all(key.isdecimal() for key in keys):
+        names = document.convert("the top level", {key: document.get(key, str) for key in keys}, dict[int, str | None])
+    elif "callable_id_to_name" in document or set(keys) <= {"level", "orchestrator_name"}:
+        if (layer := document.get("level", int, _KERNEL_LAYER)) != _KERNEL_LAYER:
+            raise _NamesProgramsError(
+                f"{path}: a level-{layer} name map names programs, not kernels. Give the level-2 one."
+            )
+        names = document.get("callable_id_to_name", dict[int, str | None], {})
+    else:
+        raise SwimlaneError(f"{path}: not a name map: it has no `callable_id_to_name`. Give the run's name_map*.json.")
+    return Names({func_id: name for func_id, name in names.items() if name}, (path,))
+
+
+def _from_nearby_map(path: Path, limit: SizeLimit) -> Names:
+    try:
+        return _from_map(path, limit)
+    except _NamesProgramsError:
+        message = f"{path.name} names programs, not kernels; it is not used."
+        return Names(findings=make_finding(FindingKind.PROGRAM_NAMES, message))
+
+
+def _from_config(path: Path, limit: SizeLimit) -> Names:
     from swimlane.loaders.kernel_config import read_kernel_config
 
-    names, unread = read_kernel_config(path)
+    names, unread = read_kernel_config(path, limit)
     message = f"Entries of {path.name} are computed, and the file is never run. Name those kernels with --func-names."
     return Names(
         names, (path,), make_finding(FindingKind.COMPUTED_NAMES, message, len(unread), (f"line {n}" for n in unread))
     )
-
-
-def _read_or_warn(read: Callable[[Path], Names], path: Path) -> Names:
-    try:
-        return read(path)
-    except NamesProgramsError:
-        return Names(
-            findings=make_finding(
-                FindingKind.PROGRAM_NAMES, f"{path.name} names programs, not kernels; it is not used."
-            )
-        )
-    except SwimlaneError as error:
-        return Names(findings=unreadable_companion(error))
 
 
 def _merge_if_consistent(maps: list[Names]) -> Names:
@@ -73,23 +93,3 @@ def _merge_if_consistent(maps: list[Names]) -> Names:
     return Names(
         findings=findings + make_finding(FindingKind.AMBIGUOUS_NAMES, message, len(paths), (p.name for p in paths))
     )
-
-
-class NamesProgramsError(SwimlaneError):
-    """The file is sound, but it names whole programs."""
-
-
-def read_name_map(path: Path) -> dict[int, str]:
-    document = Document(path)
-    keys = list(document)
-    if keys and all(key.isdecimal() for key in keys):
-        names = document.convert("the top level", {key: document.get(key, str) for key in keys}, dict[int, str | None])
-    elif "callable_id_to_name" in document or set(keys) <= {"level", "orchestrator_name"}:
-        if (layer := document.get("level", int, _KERNEL_LAYER)) != _KERNEL_LAYER:
-            raise NamesProgramsError(
-                f"{path}: a level-{layer} name map names programs, not kernels. Give the level-2 one."
-            )
-        names = document.get("callable_id_to_name", dict[int, str | None], {})
-    else:
-        raise SwimlaneError(f"{path}: not a name map: it has no `callable_id_to_name`. Give the run's name_map*.json.")
-    return {func_id: name for func_id, name in names.items() if name}

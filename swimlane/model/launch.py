@@ -183,10 +183,11 @@ class Files(Struct, frozen=True):
     records: Path
     graph: Path | None = None
     names: tuple[Path, ...] = ()
+    companions: tuple[Path, ...] = ()  # the graph, the names, and any other
 
     @property
     def all(self) -> list[Path]:
-        return [self.records, *([self.graph] if self.graph else []), *self.names]
+        return [self.records, *self.companions]
 
 
 class Recording(Struct, frozen=True, eq=False):

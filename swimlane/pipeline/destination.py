@@ -15,8 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.file_names import alternative_name, has_input_name
-from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
+from swimlane.loaders.folders.recognition import alternative_name, has_input_name, is_records_file, stands_for_its_run
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch

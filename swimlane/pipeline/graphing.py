@@ -11,8 +11,9 @@ from swimlane.analysis.checks.integrity import check_graph
 from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.loaders.decoding.files import read_bytes
+from swimlane.loaders.folders.recognition import lone_graph_file
 from swimlane.loaders.graph.details import Pair, TensorFile, deps_json
-from swimlane.loaders.recording import load_lone_graph, lone_graph_file
+from swimlane.loaders.recording import load_lone_graph
 from swimlane.model.columns import Mask
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings

@@ -22,7 +22,7 @@ from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.folders.companions import nearby_files
 from swimlane.loaders.folders.discovery import RunFiles, find_capture, newest_capture
-from swimlane.loaders.folders.file_names import PYPTO_FOLDERS
+from swimlane.loaders.folders.places import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording

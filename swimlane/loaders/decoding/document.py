@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from swimlane.loaders.decoding.files import read_utf8
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 
@@ -20,12 +19,12 @@ _BYTE = re.compile(r" ?\(byte (\d+)\)")
 class Document:
     """Decoding is lax about spelling: `"4"` and `4.0` both read as 4."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: bytes) -> None:
         self.path = path
         self.findings: list[Finding] = []
         self._unknown: set[str] = set()
         self._asked: set[str] = set()
-        self._blocks = self._split(read_utf8(path))
+        self._blocks = self._split(text)
 
     def __contains__(self, key: str) -> bool:
         return key in self._blocks
@@ -54,11 +53,6 @@ class Document:
                 self.note_unknown(unknown)
                 value = msgspec.convert(plain, shape, strict=False)
         return default if value is None else value
-
-    def raw(self, key: str) -> msgspec.Raw | None:
-        """The block as it is written."""
-        self._asked.add(key)
-        return self._blocks.get(key)
 
     def convert(self, place: str, value: Any, shape: Any) -> Any:
         """Check a value that was decoded without a shape."""

@@ -21,7 +21,7 @@ NaturalOrNone: TypeAlias = Annotated[int, Meta(ge=MISSING, le=2**53)]
 # A stamp that was never written surfaces as 1.8e16 or 3.7e17; this bound also keeps nanoseconds within 63 bits.
 _NEVER_WRITTEN_US = 9e15
 _EXACT_IN_FLOAT = 2**53
-_ROUNDING_SAMPLE = 64
+_ROUNDING_SAMPLE = 64  # a tool rounds all large values or none, so a few tell
 
 
 class Record(Struct, gc=False, forbid_unknown_fields=True, kw_only=True):
@@ -73,23 +73,6 @@ def unsigned(document: Document, place: str, numbers: list[Any]) -> Ids:
     lossy = [repr(number) for number in numbers if isinstance(number, float) and _EXACT_IN_FLOAT < abs(number) < 2**64]
     _note_rounded(document, place, lossy)
     return np.array(exact, np.uint64)
-
-
-def plain_table(text: bytes) -> Ids | None:
-    """A JSON list of equally long lists of plain unsigned integers, read without an object for each; else None.
-
-    msgspec reads the same, but at 191,070 rows takes 0.85 s for the records file where this takes 0.70 s.
-    """
-    skeleton = text.translate(None, b"0123456789 \t\r\n")
-    width = skeleton.find(b"]") - 1
-    if width < 2:
-        return None
-    empty_row = b"[" + b"," * (width - 1) + b"]"
-    row_count = len(skeleton) // (len(empty_row) + 1)
-    if skeleton != b"[" + b",".join([empty_row] * row_count) + b"]":
-        return None
-    table = np.fromstring(text.translate(None, b"[] \t\r\n"), np.uint64, sep=",").reshape(-1, width)
-    return None if table.max() == 2**64 - 1 else table  # which may stand for any larger number
 
 
 def task_ids(document: Document, place: str, numbers: list[Any]) -> Ids:

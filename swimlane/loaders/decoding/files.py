@@ -19,7 +19,7 @@ _BLOCK = 2**20
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 # Captures and traces shrink to between a tenth and a fiftieth; only a file of one repeated byte nears a thousandth.
 _MOST_EXPANSION = 250
-_ANY_EXPANSION_BYTES = 64 * 2**20
+_ANY_EXPANSION_BYTES = 64 * 2**20  # harmless, however small the packed file
 
 
 class SizeLimit(Struct, frozen=True):
@@ -40,7 +40,7 @@ CAPTURE_LIMIT = SizeLimit(2 * 2**30, "Capture a shorter run")
 def read_bytes(path: Path, limit: SizeLimit | None = None) -> bytes:
     """The file's content after decompression. A file that is too large is refused before it takes the memory."""
     limit = limit or CAPTURE_LIMIT
-    with _opened(path) as file:
+    with _explained(path), path.open("rb") as file:
         size = path.stat().st_size
         limit.check(path, size)
         data = file.read() if size else b"".join(_limited(path, file, limit))  # a pipe has no size
@@ -56,15 +56,15 @@ def read_utf8(path: Path, limit: SizeLimit | None = None) -> bytes:
     """The file's text as UTF-8 without a byte-order mark."""
     data = read_bytes(path, limit)
     encoding = json.detect_encoding(data)
-    with _decoding(path):
+    with _explained(path):
         return data if encoding == "utf-8" else data.decode(encoding).encode()
 
 
 def stream_utf8(path: Path, limit: SizeLimit) -> Iterator[bytes]:
     """As `read_utf8`, a block at a time."""
-    with _opened(path) as file, _decoding(path):
+    with _explained(path), path.open("rb") as file:
         limit.check(path, path.stat().st_size)
-        blocks = _inflated(path, file, limit) if _is_gzip(file) else _limited(path, file, limit)
+        blocks = _inflated(path, file, limit) if file.peek().startswith(_GZIP_MAGIC) else _limited(path, file, limit)
         first = next(blocks, b"")
         encoding = json.detect_encoding(first)
         blocks = chain([first], blocks)
@@ -74,18 +74,21 @@ def stream_utf8(path: Path, limit: SizeLimit) -> Iterator[bytes]:
 def read_head(path: Path, size: int = 2**16) -> str:
     """The beginning of a text file, to tell what it is; empty if it cannot be read."""
     try:
-        with _opened(path) as file:
-            head = gzip.GzipFile(fileobj=file).read(size) if _is_gzip(file) else file.read(size)
+        with _explained(path), path.open("rb") as file:
+            head = gzip.GzipFile(fileobj=file).read(size) if file.peek().startswith(_GZIP_MAGIC) else file.read(size)
     except SwimlaneError:
         return ""
     return head.decode(json.detect_encoding(head), errors="replace")
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[io.BufferedReader]:
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            yield file
+        yield
+    except UnicodeError as error:
+        raise SwimlaneError(
+            f"{path}: truncated or broken text ({error}). Copy it again, or save it as UTF-8."
+        ) from None
     except EOFError:
         size = path.stat().st_size
         place = f" at byte {size:,}" if size else ""
@@ -98,20 +101,6 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
         raise SwimlaneError(f"{path}: this is a folder. Name a file in it.") from None
     except OSError as error:
         raise SwimlaneError(f"{path}: cannot be read ({error.strerror}). Check the file's permissions.") from None
-
-
-@contextmanager
-def _decoding(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        raise SwimlaneError(
-            f"{path}: truncated or broken text ({error}). Copy it again, or save it as UTF-8."
-        ) from None
-
-
-def _is_gzip(file: io.BufferedReader) -> bool:
-    return file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
 
 
 def _inflated(path: Path, packed: BinaryIO, limit: SizeLimit) -> Iterator[bytes]:

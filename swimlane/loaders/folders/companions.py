@@ -1,23 +1,30 @@
-"""Where the companions of a records file lie.
+"""The files that go with a records file: which there are, where they lie, and the one way to read them.
 
-A broken file that was only found nearby is a warning; a broken file that the user named is an error.
+To add one, list it in `CompanionFile`, and hand its parser to `CompanionReader.read`.
 """
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.folders.file_names import GRAPH_NAMES, HOST_LOGS, PYPTO_FOLDERS, CompanionFile, has_records_name
-from swimlane.loaders.folders.places import PlaceInRun, absolute
+from swimlane.loaders.decoding.files import CAPTURE_LIMIT, SizeLimit, read_utf8
+from swimlane.loaders.folders.places import PYPTO_FOLDERS, PlaceInRun, absolute, has_records_name
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.findings import Finding, FindingKind, make_finding
+
+SUBMIT_TRACE = "submit_trace.bin"
 
 _FLAT_NAME = re.compile(r".*?_\d{8}_\d{6}(?:_(?P<case>.+?))?\.json(?:\.gz)?")
 _SESSION = re.compile(r"swimlane-\d+")
+
+_Content = TypeVar("_Content")
 
 
 class Companions(Struct, frozen=True):
@@ -28,28 +35,92 @@ class Companions(Struct, frozen=True):
     kernel_config: Path | None = None
 
 
-def find_companions(records: Path, kind: CompanionFile) -> list[Path]:
-    """The files of this kind that go with the records, the nearest first."""
-    finder = _FINDERS.get(kind)
-    return finder(records) if finder else _existing(records, *kind.spellings())
+class _Kind(Struct, frozen=True):
+    names: tuple[str, ...]  # the better source first; a `*` stands for any text, and each may also end in `.gz`
+    option: str = ""  # the field of `Companions` that names a file in place of those nearby
+    limit: SizeLimit = CAPTURE_LIMIT
 
 
-def graphs_of(records: Path) -> list[Path]:
-    """The nearest first, and within a folder the better source first."""
-    return _existing(records, *GRAPH_NAMES)
+class CompanionFile(Enum):
+    """A file listed here is never taken for records or overwritten by an output, and a batch notices its changes."""
+
+    GRAPH = _Kind(("deps.json", SUBMIT_TRACE), "deps_json")
+    NAME_MAP = _Kind(("name_map*.json",), "func_names")
+    # A syntax tree takes many times the memory of its source.
+    KERNEL_CONFIG = _Kind(
+        ("kernel_config.py",), "kernel_config", SizeLimit(16 * 2**20, "Give a name map with --func-names instead")
+    )
+    DISPATCH_PROGRAM = _Kind(("dispatch_program.json",))
+    DISPATCH_IDENTITY = _Kind(("dispatch_identity.json",))
+    HOST_LOG = _Kind(("host.*.log", "host_clock_alignment.*.log"))
+
+    def matches(self, file_name: str) -> bool:
+        return any(fnmatchcase(file_name.removesuffix(".gz"), name) for name in self.value.names)
+
+    def spellings(self, wildcard: str = "") -> list[str]:
+        """The plain names and the gzipped ones, with `wildcard` in place of a `*`."""
+        return [name.replace("*", wildcard) + packed for name in self.value.names for packed in ("", ".gz")]
+
+    def near(self, records: Path) -> list[Path]:
+        """The files of this kind that go with the records, the nearest first."""
+        finder = _FINDERS.get(self)
+        return finder(records) if finder else _existing(records, *self.spellings())
+
+
+GRAPH_NAMES = CompanionFile.GRAPH.spellings()
+
+
+class CompanionReader:
+    """Reads the companions of one file, and keeps account of what it read and what it had to pass over."""
+
+    def __init__(self, owner: Path, given: Companions | None = None) -> None:
+        self.owner = owner
+        self.files_read: list[Path] = []
+        self.findings: list[Finding] = []
+        self._given = given or Companions()
+
+    def named(self, kind: CompanionFile) -> Path | None:
+        return getattr(self._given, kind.value.option) if kind.value.option else None
+
+    def paths(self, kind: CompanionFile) -> list[Path]:
+        """The file that the user named, or else those nearby."""
+        named = self.named(kind)
+        return [named] if named else kind.near(self.owner)
+
+    def read(
+        self, kind: CompanionFile, parse: Callable[[Path, SizeLimit], _Content], among: Sequence[Path] | None = None
+    ) -> Iterator[_Content]:
+        """The content of each sound file of `paths(kind)`, or of those `among` them, read when it is asked for.
+
+        A broken file that the user named is an error. One that only lay nearby costs its own content, and a finding.
+        """
+        for path in self.paths(kind) if among is None else among:
+            try:
+                content = parse(path, kind.value.limit)
+            except SwimlaneError as error:
+                if self.named(kind):
+                    raise
+                self.findings += going_on_without(error)
+            else:
+                self.files_read.append(path)
+                yield content
+
+
+def going_on_without(error: SwimlaneError, kind: FindingKind = FindingKind.UNREADABLE_COMPANION) -> list[Finding]:
+    return make_finding(kind, f"{error} Going on without this file.")
 
 
 def nearby_files(records: Path) -> list[Path]:
     """Every file that loading these records may read when none is named."""
     owners = [records, graph] if (graph := graph_pass_of(records)) else [records]
-    return [path for owner in owners for kind in CompanionFile for path in find_companions(owner, kind)]
+    return [path for owner in owners for kind in CompanionFile for path in kind.near(owner)]
 
 
 def graph_pass_of(records: Path) -> Path | None:
     """For records without a graph in `d<k>`, the graph of `d<k-1>`, if that folder has no records."""
     home = _homes(records)[-1]
     dispatch = re.fullmatch(r"d(\d{1,9})", home.name or home.resolve().name)
-    if not dispatch or graphs_of(records):
+    if not dispatch or CompanionFile.GRAPH.near(records):
         return None
     before = (home if home.name else home.resolve()).with_name(f"d{int(dispatch[1]) - 1}")
     names = _listing(before)
@@ -63,6 +134,23 @@ def names_of(file: Path) -> Companions:
     return Companions(
         func_names=next(iter(_name_maps(file)), None), kernel_config=next(iter(_kernel_configs(file)), None)
     )
+
+
+def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
+    """The host logs in which to look for a launch.
+
+    Without its process id, those that the ranks share count only if every rank can have one there:
+    the launches of two ranks look alike, and the only log might be the other's.
+    """
+    logs = _host_logs(records)
+    place = PlaceInRun.of(records)
+    if knows_process or not logs or not place.rank:
+        return logs
+    rank_folder = place.base.joinpath(*place.chip)
+    own = [log for log in logs if log.is_relative_to(rank_folder)]
+    processes = {log.name.split(".")[1] for log in logs}
+    ranks = [name for name in _listing(rank_folder.parent) if re.fullmatch(r"rank\d+", name)]
+    return own or (logs if len(processes) >= len(ranks) else [])
 
 
 def _homes(records: Path) -> list[Path]:
@@ -95,7 +183,7 @@ def _name_maps(records: Path) -> list[Path]:
     return [path for path in maps if path.name not in of_other_runs]
 
 
-def _host_logs(records: Path, kinds: Sequence[CompanionFile]) -> list[Path]:
+def _host_logs(records: Path) -> list[Path]:
     """From the file's own folder up to the root of its run. The flat layout is older than host logs."""
     if _FLAT_NAME.fullmatch(records.name):
         return []
@@ -104,28 +192,8 @@ def _host_logs(records: Path, kinds: Sequence[CompanionFile]) -> list[Path]:
     if place.dispatch:  # a rank's folder holds no log, and listing it for each of its launches would be quadratic
         folders.remove(place.base.joinpath(*place.chip))
     return [
-        folder / name
-        for folder in folders
-        for name in sorted(_listing(folder))
-        if any(kind.matches(name) for kind in kinds)
+        folder / name for folder in folders for name in sorted(_listing(folder)) if CompanionFile.HOST_LOG.matches(name)
     ]
-
-
-def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
-    """The host logs in which to look for a launch.
-
-    Without its process id, those that the ranks share count only if every rank can have one there:
-    the launches of two ranks look alike, and the only log might be the other's.
-    """
-    logs = _host_logs(records, HOST_LOGS)
-    place = PlaceInRun.of(records)
-    if knows_process or not logs or not place.rank:
-        return logs
-    rank_folder = place.base.joinpath(*place.chip)
-    own = [log for log in logs if log.is_relative_to(rank_folder)]
-    processes = {log.name.split(".")[1] for log in logs}
-    ranks = [name for name in _listing(rank_folder.parent) if re.fullmatch(r"rank\d+", name)]
-    return own or (logs if len(processes) >= len(ranks) else [])
 
 
 def _listing(folder: Path) -> list[str]:
@@ -142,12 +210,14 @@ def _kernel_configs(records: Path) -> list[Path]:
         folders.append(home.parent)
     elif program := _dispatched_program(home):
         folders += [above.parent / "next_levels" / program for above in home.parents if above.name in PYPTO_FOLDERS]
-    return [path for folder in folders if (path := folder / CompanionFile.KERNEL_CONFIG.value).is_file()]
+    return [path for folder in folders if (path := folder / CompanionFile.KERNEL_CONFIG.value.names[0]).is_file()]
 
 
 def _dispatched_program(folder: Path) -> str | None:
+    kind = CompanionFile.DISPATCH_PROGRAM.value
+    path = folder / kind.names[0]
     try:
-        program: str = Document(folder / CompanionFile.DISPATCH_PROGRAM.value).get("program", str, "")
+        program: str = Document(path, read_utf8(path, kind.limit)).get("program", str, "")
     except SwimlaneError:
         return None
     return program if re.fullmatch(r"\w[\w.\- ]{0,200}", program) else None
@@ -157,5 +227,5 @@ def _dispatched_program(folder: Path) -> str | None:
 _FINDERS: dict[CompanionFile, Callable[[Path], list[Path]]] = {
     CompanionFile.NAME_MAP: _name_maps,
     CompanionFile.KERNEL_CONFIG: _kernel_configs,
-    **{kind: partial(_host_logs, kinds=[kind]) for kind in HOST_LOGS},
+    CompanionFile.HOST_LOG: _host_logs,
 }

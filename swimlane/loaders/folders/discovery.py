@@ -8,10 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.decoding.problems import unreadable_companion
-from swimlane.loaders.folders.companions import find_companions
-from swimlane.loaders.folders.file_names import CompanionFile, has_records_name
-from swimlane.loaders.folders.places import PlaceInRun, absolute, labels, rank_names
+from swimlane.loaders.decoding.files import SizeLimit, read_utf8
+from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
+from swimlane.loaders.folders.places import PlaceInRun, absolute, has_records_name, labels, rank_names
 from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
@@ -178,8 +177,18 @@ def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> 
 
 
 def _source(file: Path) -> Source:
-    identity, findings = read_identity(file)
-    return Source(path=file, place=PlaceInRun.of(file), identity=identity, findings=findings)
+    companions = CompanionReader(file)
+    identity = next(companions.read(CompanionFile.DISPATCH_IDENTITY, _read_identity), None)
+    return Source(path=file, place=PlaceInRun.of(file), identity=identity, findings=companions.findings)
+
+
+def _read_identity(path: Path, limit: SizeLimit) -> DispatchIdentity:
+    document = Document(path, read_utf8(path, limit))
+    identity = DispatchIdentity(**{key: document.get(key, int) for key in DispatchIdentity.__struct_fields__})
+    for key in ("run_id", "task_slot", "group_size"):
+        if getattr(identity, key) is None:
+            raise document.error(key, "it is absent")
+    return identity
 
 
 def _absent_ranks(path: Path, launches: list[_LaunchFiles], sources: list[Source]) -> list[PassedOver]:
@@ -190,22 +199,6 @@ def _absent_ranks(path: Path, launches: list[_LaunchFiles], sources: list[Source
         for launch in launches
         if len(launch.ranks | unidentified) < launch.size
     ]
-
-
-def read_identity(records: Path) -> tuple[DispatchIdentity | None, list[Finding]]:
-    """The identity beside a records file, or the finding about a broken one."""
-    paths = find_companions(records, CompanionFile.DISPATCH_IDENTITY)
-    if not paths:
-        return None, []
-    try:
-        document = Document(paths[0])
-        identity = DispatchIdentity(**{key: document.get(key, int) for key in DispatchIdentity.__struct_fields__})
-        for key in ("run_id", "task_slot", "group_size"):
-            if getattr(identity, key) is None:
-                raise document.error(key, "it is absent")
-    except SwimlaneError as error:
-        return None, unreadable_companion(error)
-    return identity, []
 
 
 def _shared_launches(places: Sequence[PlaceInRun], identities: Sequence[DispatchIdentity | None]) -> list[_LaunchFiles]:

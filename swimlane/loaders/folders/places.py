@@ -1,4 +1,4 @@
-"""What the folders above a records file say about its place in a run."""
+"""What the name of a records file and the folders above it say about its place in a run."""
 
 import os
 import re
@@ -9,6 +9,11 @@ from msgspec import Struct
 
 from swimlane.model.launch import LOCAL_RANK
 
+PYPTO_FOLDERS = ("dfx_outputs", "swimlane_data")  # inside the folder of a program
+
+_RECORDS_NAME = re.compile(
+    r"((l2_perf|l2_swimlane|chip_swimlane)_records|perf_swimlane)(_.*)?\.json(\.gz)?|records_e\d+\.json(\.gz)?"
+)
 _PLACE = re.compile(
     r"(?P<base>.*?/)"
     r"(?:(?:(?P<network>network\d+)/)?(?:(?P<node>node\d+)/)?(?P<rank>rank\d+|rank_local)/(?:(?P<dispatch>d\d+)/)?)?"
@@ -60,6 +65,10 @@ class PlaceInRun(Struct, frozen=True):
     def is_plain(self) -> bool:
         """Whether nothing ties the file to others."""
         return not (self.rank or self.window or self.epoch)
+
+
+def has_records_name(path: Path) -> bool:
+    return bool(_RECORDS_NAME.fullmatch(path.name))
 
 
 def absolute(path: Path) -> Path:

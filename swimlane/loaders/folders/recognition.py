@@ -1,18 +1,26 @@
-"""Tell a records file or a finished trace by its name and its first bytes, without loading it."""
+"""Tell what a file is by its name and its first bytes, without loading it."""
 
 import os
 import re
 from pathlib import Path
 
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.file_names import has_alternative_name, has_records_name, may_be_renamed_records
+from swimlane.loaders.folders.companions import GRAPH_NAMES, CompanionFile
+from swimlane.loaders.folders.places import has_records_name
 from swimlane.model.paths import format_suffix, is_protobuf_name
 
 CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
 
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
+_GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\s*"')
 _JSON_TRACE = re.compile(r'"traceEvents"\s*:|\A\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)
 CONVERTED_PREFIX = "converted_"  # of a trace that was made from a trace
+
+# A renamed copy of a companion still begins like it, as `deps (1).json` does.
+_COMPANION_PREFIXES = [
+    Path(name).stem.partition("*")[0] for kind in CompanionFile for name in kind.value.names if name.endswith(".json")
+]
+_NOT_RECORDS_PREFIXES = ("merged_swimlane", "CPM_", "l3_swimlane", ".", *_COMPANION_PREFIXES)
 
 
 def is_records_file(path: Path) -> bool:
@@ -21,6 +29,24 @@ def is_records_file(path: Path) -> bool:
     if not may_be_renamed_records(path):
         return False
     return bool(_RECORDS_TEXT.search(read_head(path))) and not is_trace(path)
+
+
+def lone_graph_file(path: Path) -> Path | None:
+    """The graph file that `path` is, or that it holds without any records."""
+    if path.is_dir():
+        if any(is_records_file(file) for file in path.iterdir() if file.is_file()):
+            return None
+        return next((path / name for name in GRAPH_NAMES if (path / name).is_file()), None)
+    is_graph = (
+        is_submit_trace(path)
+        or path.name in GRAPH_NAMES
+        or (not is_records_file(path) and _GRAPH_TEXT.search(read_head(path)))
+    )
+    return path if is_graph else None
+
+
+def is_submit_trace(path: Path) -> bool:
+    return path.name.removesuffix(".gz").endswith(".bin")
 
 
 def is_trace(path: Path) -> bool:
@@ -39,5 +65,24 @@ def names_a_core_view(path: Path) -> bool:
 
 def stands_for_its_run(path: Path) -> bool:
     """Whether a folder without records may be read from this file. Copies, such as `CPM_*.json`, may not."""
-    is_copy = path.name.startswith(("CPM_", CONVERTED_PREFIX)) or has_alternative_name(path)
+    is_copy = path.name.startswith(("CPM_", CONVERTED_PREFIX)) or _has_alternative_name(path)
     return format_suffix(path) == ".json" and not is_copy and is_json_trace(path) and names_a_core_view(path)
+
+
+def alternative_name(path: Path, number: int) -> Path:
+    """For an output whose default name is taken."""
+    return path.with_suffix(f".alt{number}{path.suffix}")
+
+
+def _has_alternative_name(path: Path) -> bool:
+    return bool(re.search(r"\.alt\d+\.json(\.gz)?$", path.name))
+
+
+def has_input_name(path: Path) -> bool:
+    """Whether the runtime gives this name to a file of a capture."""
+    return has_records_name(path) or any(kind.matches(path.name) for kind in CompanionFile)
+
+
+def may_be_renamed_records(path: Path) -> bool:
+    """Whether it is a JSON file whose name does not say that it is something else."""
+    return path.name.lower().endswith((".json", ".json.gz")) and not path.name.startswith(_NOT_RECORDS_PREFIXES)

@@ -10,9 +10,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import read_head
-from swimlane.loaders.folders.companions import graph_pass_of
-from swimlane.loaders.folders.file_names import GRAPH_NAMES, may_be_renamed_records
-from swimlane.loaders.folders.recognition import is_records_file, stands_for_its_run
+from swimlane.loaders.folders.companions import GRAPH_NAMES, graph_pass_of
+from swimlane.loaders.folders.recognition import is_records_file, may_be_renamed_records, stands_for_its_run
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}

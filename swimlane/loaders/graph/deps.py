@@ -10,6 +10,7 @@ from swimlane.loaders.content import GraphContent, id_layout_of
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Uint64
+from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.columns import MISSING
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import FindingKind, make_finding
@@ -30,15 +31,10 @@ class DepsEdge(Struct, gc=False):
     flags: tuple[str, ...] | None = None
 
 
-def open_deps(path: Path) -> Document:
-    document = Document(path)
+def read_deps(path: Path, limit: SizeLimit) -> GraphContent:
+    document = Document(path, read_utf8(path, limit))
     if "edges" not in document:
         raise SwimlaneError(f"{path}: not a dependency graph: it has no `edges`. Give the deps.json of the run.")
-    return document
-
-
-def read_deps(path: Path) -> GraphContent:
-    document = open_deps(path)
     columns = _edge_columns(document) | _task_columns(document)
     incomplete = document.get("incomplete", str | bool)
     message = f"{path.name} is marked as incomplete: edges may be missing."

@@ -12,9 +12,11 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Uint64
-from swimlane.loaders.graph.choice import is_submit_trace
-from swimlane.loaders.graph.deps import DepsEdge, open_deps
+from swimlane.loaders.decoding.files import read_utf8
+from swimlane.loaders.folders.recognition import is_submit_trace
+from swimlane.loaders.graph.deps import DepsEdge
 from swimlane.loaders.graph.submit_trace import ReplayedLog, replay
 from swimlane.model.launch import Launch
 from swimlane.model.tables import edge_source_names
@@ -82,7 +84,7 @@ class TensorFile:
     """A `deps.json` or a `submit_trace.bin`. Each of its lists is read only when it is asked for."""
 
     def __init__(self, path: Path) -> None:
-        self._content = _replayed_content(replay(path)) if is_submit_trace(path) else open_deps(path)
+        self._document = _as_deps(path)
 
     def edge_reasons(self, pairs: Collection[Pair]) -> dict[Pair, list[EdgeReason]]:
         reasons: dict[Pair, list[EdgeReason]] = {}
@@ -108,10 +110,8 @@ class TensorFile:
     def _buffers(self) -> dict[Uint64 | None, _Buffer]:
         return {buffer.tensor_id: buffer for buffer in self._read("tensors", list[_Buffer])}
 
-    def _read(self, key: str, kind: Any) -> Any:
-        if isinstance(self._content, dict):
-            return msgspec.convert(self._content[key], kind, strict=False)
-        return self._content.get(key, kind, [])
+    def _read(self, key: str, shape: Any) -> Any:
+        return self._document.get(key, shape, [])
 
     def _resolve(self, view: _View) -> TensorView:
         buffer = self._buffers.get(view.tensor_id)
@@ -151,11 +151,9 @@ def _parse_task_id(task_id: Any) -> int:
 
 
 def _content(path: Path | None) -> _Object:
-    if path and is_submit_trace(path):
-        return _replayed_content(replay(path))
     content: _Object = {"tasks": [], "tensors": [], "edges": []}
     if path:
-        document = open_deps(path)
+        document = _as_deps(path)
         content |= {key: document.get(key, Any, content.get(key)) for key in document if key != "version"}
     content["tasks"] = [task | {"task_id": str(_parse_task_id(task["task_id"]))} for task in content["tasks"]]
     edges = (
@@ -164,6 +162,12 @@ def _content(path: Path | None) -> _Object:
     )
     content["edges"] = [edge | {end: str(_parse_task_id(edge[end])) for end in ("pred", "succ")} for edge in edges]
     return content
+
+
+def _as_deps(path: Path) -> Document:
+    """A submission log reads as the `deps.json` that its run would have written."""
+    text = msgspec.json.encode(_replayed_content(replay(path))) if is_submit_trace(path) else read_utf8(path)
+    return Document(path, text)
 
 
 def _flat_geometry(buffer_shape: Sequence[int], offsets: Sequence[int]) -> tuple[int, tuple[int, ...]]:

@@ -7,14 +7,17 @@ from swimlane.loaders.content import GraphContent, merge_repeated_edges
 from swimlane.model.columns import Ids, Ints, count, distinct, expand_ranges, factorize, lookup, marked, max_by
 from swimlane.model.findings import Finding, FindingKind, make_finding
 
-# A launch is joined with at most this many tasks of the graph for each task of its own.
+# A launch is joined with at most this many tasks of the graph for each task of its own, so that time and memory
+# follow the records.
 _MOST_PER_OWN_TASK = 16
 
 
 def share_graph(graph: GraphContent, recorded: list[Ids]) -> tuple[list[GraphContent], list[Finding]]:
     """The graph of each launch, given the distinct tasks that it has records of.
 
-    Launches of one program each get the whole graph, so that a task that one of them lost is missed.
+    Launches of one program each get the whole graph, so that a task that one of them lost is missed. They count as
+    that if the average launch has over half of the tasks that ran. Others get their own tasks, and the rowless ones
+    that those wait for.
     """
     if not len(graph.pred) and not len(graph.listed):
         return [graph] * len(recorded), []

@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from swimlane.loaders.content import GraphContent
-from swimlane.loaders.decoding.files import read_bytes
+from swimlane.loaders.decoding.files import SizeLimit, read_bytes
 from swimlane.loaders.graph.writer_index import TensorView, WriterIndex
 from swimlane.model.columns import MISSING, Ids, Ints, Mask, count, missing
 from swimlane.model.errors import SwimlaneError
@@ -19,7 +19,7 @@ from swimlane.model.tables import EdgeSource
 
 INPUT, OUTPUT, INOUT, OUTPUT_EXISTING, NO_DEP = range(5)
 LOST = MISSING
-MAX_EDGES = 20_000_000
+MAX_EDGES = 20_000_000  # overlaps can grow with the square of the file; this many fit in memory
 _SLOTS, _DIMS = 16, 5
 
 _Records: TypeAlias = NDArray[Any]
@@ -69,8 +69,8 @@ class ReplayedLog(Struct, frozen=True, eq=False):
     lost_types: int
 
 
-def read_submit_trace(path: Path) -> GraphContent:
-    replayed = replay(path)
+def read_submit_trace(path: Path, limit: SizeLimit | None = None) -> GraphContent:
+    replayed = replay(path, limit)
     ids = replayed.records["task_id"].astype(np.uint64)
     message = (
         f"The argument types in {path.name} are damaged, as the runtime wrote them. Explicit and creator edges are "
@@ -85,16 +85,13 @@ def read_submit_trace(path: Path) -> GraphContent:
         orders=np.ones(len(replayed.pred), np.bool_),
         is_complete=not replayed.lost_types,
         listed=ids,
-        kernel_ids=np.full((len(ids), 3), MISSING),
-        has_kernel_ids=np.zeros(len(ids), np.bool_),
-        block_num=missing(len(ids)),
         early_dispatch=missing(len(ids)),
         findings=make_finding(FindingKind.DAMAGED_ARGUMENT_TYPES, message, replayed.lost_types),
-    )
+    ).without_kernels()
 
 
-def replay(path: Path) -> ReplayedLog:
-    records, used, blank = _read(path)
+def replay(path: Path, limit: SizeLimit | None = None) -> ReplayedLog:
+    records, used, blank = _read(path, limit)
     types = _argument_types(records["types"].astype(np.int64), used, blank)
     _refuse(path, (used & (types > NO_DEP)).any(axis=1), "an argument type is not 0 to 4")
     tracked = used & (types != OUTPUT) & (records["flags"] & 1 == 0)[:, None]
@@ -115,9 +112,9 @@ def replay(path: Path) -> ReplayedLog:
     )
 
 
-def _read(path: Path) -> tuple[_Records, Mask, Mask]:
+def _read(path: Path, limit: SizeLimit | None) -> tuple[_Records, Mask, Mask]:
     """The records, which of their argument slots are used, and which hold only zeros."""
-    data = read_bytes(path)
+    data = read_bytes(path, limit)
     whole, rest = divmod(len(data), RECORD.itemsize)
     if rest or not whole:
         raise SwimlaneError(

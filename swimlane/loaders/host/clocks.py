@@ -17,7 +17,7 @@ _UNIT_UNCERTAINTY_NS = {"syscnt_cycles": 0, "device_uptime_us": 1000}
 
 Stamp: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
-_HARMLESS_NS = 10**6
+_HARMLESS_NS = 10**6  # however short the run, a placement this narrow still shows it within the host's call
 
 
 class AnchorSample(Struct, kw_only=True):

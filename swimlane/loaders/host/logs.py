@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from swimlane.loaders.decoding.files import read_utf8
+from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.columns import Ints
 from swimlane.model.host import DispatchIdentity, HostSpan
 from swimlane.model.launch import Launch
@@ -41,27 +41,28 @@ class LoggedCall(Struct, frozen=True, eq=False):
 
 
 class HostLog(Struct, frozen=True, eq=False):
+    path: Path
     calls: dict[tuple[int, int], LoggedCall]  # by process and invocation
     broken_lines: list[int]
 
 
-def read_host_log(path: Path) -> HostLog:
+def read_host_log(path: Path, limit: SizeLimit) -> HostLog:
     """The files of a run share their logs, so a log is parsed again only when it has changed."""
     try:
         status = path.stat()
     except OSError:
-        return _parse(path)  # which says what is wrong
-    return _parse_once(path, (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns))
+        return _parse(path, limit)  # which says what is wrong
+    return _parse_once(path, limit, (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=64)
-def _parse_once(path: Path, _version: tuple[int, ...]) -> HostLog:
-    return _parse(path)
+def _parse_once(path: Path, limit: SizeLimit, _version: tuple[int, ...]) -> HostLog:
+    return _parse(path, limit)
 
 
-def _parse(path: Path) -> HostLog:
-    log = HostLog({}, [])
-    for line, words in _marked_lines(read_utf8(path)):
+def _parse(path: Path, limit: SizeLimit) -> HostLog:
+    log = HostLog(path, {}, [])
+    for line, words in _marked_lines(read_utf8(path, limit)):
         numbers = {key: int(value) for key, value in words.items() if _NUMBER.fullmatch(value)}
         if "name" not in words or not all(key in numbers for key in _REQUIRED_NUMBERS):
             log.broken_lines.append(line)
@@ -102,7 +103,10 @@ class TimeRange(Struct, frozen=True):
 
 
 class Match(Struct, frozen=True):
-    """The records lie somewhere in the device's work, and that lies somewhere in the host's wait for it."""
+    """The records lie somewhere in the device's work, and that lies somewhere in the host's wait for it.
+
+    So the width of a placement is the sum of both slacks.
+    """
 
     call: LoggedCall
     device_on_host: TimeRange  # the zero of the log's device spans, on the host's clock
@@ -148,7 +152,11 @@ def _total(lists: Sequence[list[LoggedCall]]) -> int:
 
 
 def possible_calls(launch: Launch, identity: DispatchIdentity | None, index: CallIndex) -> list[Match]:
-    """The calls that nothing speaks against; the search ends at the second."""
+    """The calls that nothing speaks against; the search ends at the second. A log usually holds a warm-up too.
+
+    A call is ruled out if its ids differ from the identity file's or in `run_epoch`, if the host's records lie outside
+    it, or if the device's do not fit into its spans.
+    """
     extents = device_extents(launch)
     matches: list[Match] = []
     for call in index.agreeing_with(_known_ids(launch, identity or DispatchIdentity())):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.loaders.decoding.problems import unreadable_companion
+from swimlane.loaders.folders.companions import CompanionFile, CompanionReader, logs_of
 from swimlane.loaders.host import logs
 from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.loaders.host.logs import (
@@ -21,7 +21,6 @@ from swimlane.loaders.host.logs import (
     read_host_log,
 )
 from swimlane.model.columns import Ints
-from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.host import DispatchIdentity, HostCall, HostClock
 from swimlane.model.launch import Launch, Recording
@@ -39,11 +38,13 @@ class HostLogs:
     def __init__(self) -> None:
         self._indexed: dict[tuple[Path, ...], tuple[CallIndex, list[Finding]]] = {}
 
-    def place(self, recording: Recording, identity: DispatchIdentity | None, paths: Sequence[Path]) -> Recording:
+    def place(self, recording: Recording, identity: DispatchIdentity | None) -> Recording:
+        records = recording.files.records
+        paths = logs_of(records, knows_process=identity is not None and identity.host_pid is not None)
         if not paths:
             return recording
         if tuple(paths) not in self._indexed:
-            self._indexed[tuple(paths)] = _index(paths)
+            self._indexed[tuple(paths)] = _index(CompanionReader(records), paths)
         index, findings = self._indexed[tuple(paths)]
         try:
             recording = _placed(recording, _match_launches(recording, identity, index))
@@ -53,22 +54,16 @@ class HostLogs:
         return replace(recording, findings=recording.findings + findings)
 
 
-def _index(paths: Sequence[Path]) -> tuple[CallIndex, list[Finding]]:
+def _index(companions: CompanionReader, paths: Sequence[Path]) -> tuple[CallIndex, list[Finding]]:
     """A call can be in two logs, since one is an excerpt of the other; the fuller account counts."""
     calls: dict[tuple[int, int], LoggedCall] = {}
-    findings: list[Finding] = []
-    for path in paths:
-        try:
-            log = read_host_log(path)
-        except SwimlaneError as error:
-            findings += unreadable_companion(error)
-            continue
+    for log in companions.read(CompanionFile.HOST_LOG, read_host_log, among=paths):
         for key, call in log.calls.items():
             calls[key] = max(calls.get(key, call), call, key=lambda each: len(each.spans))
-        message = f"{path.name} has [STRACE] lines that are cut or garbled; they are not used. Copy the log again."
+        message = f"{log.path.name} has [STRACE] lines that are cut or garbled; they are not used. Copy the log again."
         lines = (f"line {line}" for line in log.broken_lines)
-        findings += make_finding(FindingKind.UNREADABLE_COMPANION, message, len(log.broken_lines), lines)
-    return CallIndex(calls.values()), findings
+        companions.findings += make_finding(FindingKind.UNREADABLE_COMPANION, message, len(log.broken_lines), lines)
+    return CallIndex(calls.values()), companions.findings
 
 
 def _match_launches(recording: Recording, identity: DispatchIdentity | None, index: CallIndex) -> dict[int, Match]:
@@ -106,7 +101,7 @@ def _placed(recording: Recording, matches: dict[int, Match]) -> Recording:
 
 
 def _common_origin(matches: list[Match], extents: list[TimeRange]) -> TimeRange:
-    """What all launches allow. A later one says less, since the two clocks drift apart."""
+    """What all launches allow, so they narrow each other. A later one says less, since the two clocks drift apart."""
     allowed = []
     for match, extent in zip(matches, extents, strict=True):
         drift = (extent.earliest - extents[0].earliest) * _MOST_DRIFT_PPM // 10**6

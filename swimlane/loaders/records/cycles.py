@@ -11,12 +11,11 @@ from swimlane.loaders.content import RecordsContent, id_layout_of
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.host.clocks import Clock, align_with_host
-from swimlane.loaders.records.common import level_from_content, note_missing_phases
+from swimlane.loaders.records.common import core_types, level_from_content, note_missing_phases
 from swimlane.loaders.records.cycle_phases import read_host_records, read_lifecycle, read_phases, read_steps
 from swimlane.loaders.records.cycle_rows import CoreRows, RawRows, SchedulerRows, join_rows, read_raw_rows
 from swimlane.loaders.records.metadata import (
     Metadata,
-    launched_core_types,
     other_metadata,
     read_metadata,
     reported_losses,
@@ -72,8 +71,8 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
     document.note(clocks.findings)
 
     rows = join_rows(document, raw, clocks.device_ns)
-    core_types = launched_core_types(document, metadata)
-    rows = replace(rows, core_type=row_core_types(document, core_types, rows.core_id))
+    launched = core_types(document, "metadata.core_types[{}]", list(metadata.core_types))
+    rows = replace(rows, core_type=row_core_types(document, launched, rows.core_id))
     level = level or level_from_content(
         has_steps=len(steps) + len(host_steps) > 0, has_phases=len(phases) > 0, has_finishes=len(raw.scheduled) > 0
     )
@@ -85,7 +84,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
             core_to_thread=metadata.core_to_thread,
             launched_cores=metadata.num_cores,
             scheduler_cores=scheduler_cores,
-            core_types=tuple(core_types.tolist()),
+            core_types=tuple(launched.tolist()),
             clock_hz=metadata.clock_freq_hz,
             host_orchestrated=on_host,
             host_clock=clocks.host_clock,
@@ -137,7 +136,11 @@ class _LaunchStarts(Struct, frozen=True, eq=False):
 def _find_launch_starts(
     document: Document, metadata: Metadata, raw: RawRows, threads: Sequence[Intervals]
 ) -> _LaunchStarts | None:
-    """None for a file in which the records' own epochs, if any, are all there is to know."""
+    """None for a file in which the records' own epochs, if any, are all there is to know.
+
+    Launches begin at the file's marks, and replays where a core's dispatch tokens begin again.
+    Replays that share no core cannot be told apart.
+    """
     if not (metadata.run_boundaries or metadata.dropped_run_boundaries or metadata.is_replayed_window):
         return None
     starts = _marked_starts(document, metadata)

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from swimlane.loaders.content import RecordsContent
 from swimlane.loaders.decoding.document import Document
-from swimlane.loaders.folders.file_names import CompanionFile
+from swimlane.loaders.decoding.files import read_utf8
+from swimlane.loaders.folders.companions import SUBMIT_TRACE
 from swimlane.loaders.records.cycles import read_cycle_form
 from swimlane.loaders.records.microseconds import read_microsecond_form
 from swimlane.model.errors import SwimlaneError
@@ -40,9 +41,9 @@ def read_records(path: Path) -> RecordsContent:
             f"{path}: this is a finished trace in protobuf, for `swimlane open` and `swimlane query`. "
             f"{_GIVE_RECORDS}, or a JSON trace."
         )
-    if CompanionFile.SUBMIT_TRACE.matches(path.name):
+    if path.name.removesuffix(".gz") == SUBMIT_TRACE:
         raise SwimlaneError(f"{path}: this is a submission log, which has no timing. {_GIVE_RECORDS}.")
-    document = Document(path)
+    document = Document(path, read_utf8(path))
     level_key = next((key for key in LEVEL_KEYS if key in document), None)
     level = _level(document, level_key) if level_key else None
     if "aicore_tasks" in document:

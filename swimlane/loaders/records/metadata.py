@@ -9,10 +9,9 @@ from msgspec import Meta, Struct
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.fields import Natural, NaturalOrNone, Uint64
 from swimlane.loaders.host.clocks import Anchors, BoundedAlignment
-from swimlane.loaders.records.common import core_types, types_by_numbering
-from swimlane.model.columns import MISSING, Ints, count, fill_missing, pick
+from swimlane.model.columns import MISSING, Ints, fill_missing, pick
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.tables import AIC, AIV
+from swimlane.model.tables import AIV
 
 _LOSS_COUNTERS = (
     "not_received_buffers",
@@ -75,21 +74,6 @@ def other_metadata(document: Document) -> dict[str, Any]:
     shown_elsewhere = ("clock_freq_hz", "num_cores", "core_types", "core_to_thread", "clock_anchors")
     metadata = document.get("metadata", dict[str, Any])
     return {key: metadata[key] for key in sorted(metadata) if key not in shown_elsewhere}
-
-
-def launched_core_types(document: Document, metadata: Metadata) -> Ints:
-    """The type of each core, by its id."""
-    types = core_types(document, "metadata.core_types[{}]", list(metadata.core_types))
-    numbered = types_by_numbering(len(types))
-    if not len(numbered) or (types != AIC).any():
-        return types
-    clusters = count(numbered == AIC)
-    message = (
-        f"metadata.core_types marks all {len(types)} cores as aic, but a chip has two AIV cores for each AIC core. "
-        f"The types are taken from the numbering: cores from {clusters} on are AIV."
-    )
-    document.note(make_finding(FindingKind.CORE_TYPES_CORRECTED, message, len(types) - clusters))
-    return numbered
 
 
 def row_core_types(document: Document, types: Ints, core_id: Ints) -> Ints:

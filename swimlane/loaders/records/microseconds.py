@@ -28,6 +28,8 @@ from swimlane.model.tables import Phases, Rows, Steps
 
 
 class Row(Record, kw_only=True):
+    """`duration_us`, `ring_id` and `fanout_count` repeat other fields, so they are not kept."""
+
     task_id: Uint64
     func_id: NaturalOrNone = MISSING
     core_id: Natural
@@ -178,10 +180,7 @@ def _rebase(content: RecordsContent) -> RecordsContent:
         stamps = np.concatenate([starts, rows.end, rows.dispatch, rows.finish, phases.end, steps.end])
         origin = int(stamps[is_near(stamps)].min())
 
-    def move(stamps: Ints) -> Ints:
-        return np.where(is_near(stamps), stamps - origin, MISSING)
-
-    return replace(content, rows=rows.with_stamps(move), phases=phases.with_stamps(move), steps=steps.with_stamps(move))
+    return content.with_stamps(lambda stamps: np.where(is_near(stamps), stamps - origin, MISSING))
 
 
 def _with_counter_ids(document: Document, content: RecordsContent) -> RecordsContent:

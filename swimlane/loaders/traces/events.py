@@ -18,7 +18,7 @@ from swimlane.model.columns import MISSING, Ids, Ints, missing, pick
 from swimlane.model.errors import SwimlaneError
 
 TRACE_LIMIT = SizeLimit(16 * 2**30, "Give the records file that it was made from")
-_MOST_UNPARSED_BYTES = 64 * 2**20
+_MOST_UNPARSED_BYTES = 64 * 2**20  # far above any event; broken text must not pile up to the end of the file
 
 _OPENING = re.compile(rb'\A\s*\[|"traceEvents"\s*:\s*\[')
 # No string can hold this, since quotes are escaped there. Where it lies in a nested list, decoding fails.

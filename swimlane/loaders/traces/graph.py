@@ -6,17 +6,15 @@ and draws every edge, but joins the two sides of a task that it does not draw.
 
 import re
 from array import array
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
-from swimlane.loaders.graph.choice import read_graph_file
 from swimlane.loaders.traces.events import Slices
 from swimlane.loaders.traces.groups import ChipGroups, Group, Points
-from swimlane.loaders.traces.tables import Labels, NamedRows, task_ids
+from swimlane.loaders.traces.tables import Labels, task_ids
 from swimlane.model.columns import (
     MISSING,
     Ids,
@@ -70,13 +68,7 @@ def own_graph(chip: ChipGroups, content: RecordsContent, labels: Labels, notes: 
         early_dispatch=_flags(listed, notes),
         findings=make_finding(FindingKind.INCOMPLETE_GRAPH, message, not is_complete),
     )
-    return _without_kernels(graph)
-
-
-def given_graph(path: Path, named: NamedRows) -> GraphContent:
-    """Its kernel ids are of no use beside ids that were made up."""
-    graph = read_graph_file(path)
-    return _without_kernels(graph) if named.made_up_ids else graph
+    return graph.without_kernels()
 
 
 def _flags(listed: Ids, notes: ChipNotes | None) -> Ints:
@@ -84,13 +76,6 @@ def _flags(listed: Ids, notes: ChipNotes | None) -> Ints:
         return missing(len(listed))
     flagged = set(notes.early_dispatch)
     return np.array([str(task_id) in flagged for task_id in listed.tolist()], np.int64)
-
-
-def _without_kernels(graph: GraphContent) -> GraphContent:
-    size = len(graph.listed)
-    return replace(
-        graph, kernel_ids=np.full((size, 3), MISSING), has_kernel_ids=np.zeros(size, np.bool_), block_num=missing(size)
-    )
 
 
 def _in_submission_order(content: RecordsContent, others: list[Ids]) -> Ids:

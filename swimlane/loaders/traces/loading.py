@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.loaders.assembly import assemble, number_launches
 from swimlane.loaders.content import GraphContent, RecordsContent
-from swimlane.loaders.folders.companions import Companions
-from swimlane.loaders.names import Names, choose_names
-from swimlane.loaders.recording import link_launches, number_launches
-from swimlane.loaders.records.cleaning import clean
+from swimlane.loaders.folders.companions import CompanionFile, CompanionReader, Companions
+from swimlane.loaders.graph.choice import read_graph_file
+from swimlane.loaders.names import Names, given_names
 from swimlane.loaders.records.common import level_from_content
 from swimlane.loaders.traces import tables
-from swimlane.loaders.traces.graph import given_graph, own_graph
+from swimlane.loaders.traces.graph import own_graph
 from swimlane.loaders.traces.groups import ChipGroups, Points, read_chips, unreadable_form
 from swimlane.loaders.traces.tables import Labels, NamedRows, is_kernel, own_rows, runtime_rows, task_ids
 from swimlane.model import phase_kinds
@@ -23,7 +23,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.host import HostClock
 from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
-from swimlane.model.launch import Files, Launch, Recording, Setting
+from swimlane.model.launch import Launch, Recording, Setting
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
 
@@ -69,19 +69,19 @@ def _load_chip(path: Path, chip: ChipGroups, notes: ChipNotes | None, given: Com
     if not len(named.rows):
         raise unreadable_form(path, [chip.cores.name])
     stated = notes or ChipNotes()
-    content = clean(_on_own_clock(_content(chip, named.rows, labels, stated), stated.offset_ns))
-    graph = given_graph(given.deps_json, named) if given.deps_json else own_graph(chip, content, labels, notes)
-    names = _names(path, named, given)
-
+    content = _content(chip, named.rows, labels, stated)
+    # Undo the shift that put a rank on the trace's time axis.
+    content = content.with_stamps(lambda stamps: np.maximum(stamps - stated.offset_ns, MISSING))
+    companions = CompanionReader(path, given)
+    graph = _given_graph(companions, named) or own_graph(chip, content, labels, notes)
     signs = _stated_losses(notes, named.rows) if notes else _signs_of_filtering(chip, content, graph, labels)
-    findings = [*_limits(chip, notes), *_partial(signs), *content.findings, *graph.findings, *names.findings]
-    launches, findings = link_launches(content, graph, names.by_id, findings)
+    content = replace(content, findings=_limits(chip, notes) + _partial(signs))
+
+    recording = assemble(content, graph, _names(companions, named), companions)
     marked_ids, marked_kinds = tables.marked_kinds(chip.cores.slices)
-    return Recording(
-        Files(path, graph.path, names.paths),
-        launches[0].setting,
-        [replace(_with_kinds(launch, marked_ids, marked_kinds), epoch=None) for launch in launches],
-        findings,
+    return replace(
+        recording,
+        launches=[replace(_with_kinds(launch, marked_ids, marked_kinds), epoch=None) for launch in recording.launches],
         rank=" ".join(filter(_WORD_OF_RANK.fullmatch, chip.label.split())),
         label=chip.label,
         offset_ns=stated.offset_ns,
@@ -120,28 +120,18 @@ def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> 
     )
 
 
-def _on_own_clock(content: RecordsContent, offset_ns: int) -> RecordsContent:
-    """Undo the shift that put a rank on the trace's time axis."""
-
-    def shift(stamps: Ints) -> Ints:
-        return np.maximum(stamps - offset_ns, MISSING)
-
-    return replace(
-        content,
-        rows=content.rows.with_stamps(shift),
-        phases=content.phases.with_stamps(shift),
-        steps=content.steps.with_stamps(shift),
-        uploads=content.uploads.with_stamps(shift),
-        lifecycle=content.lifecycle.with_stamps(shift),
-    )
+def _given_graph(companions: CompanionReader, named: NamedRows) -> GraphContent | None:
+    """Its kernel ids are of no use beside ids that were made up."""
+    if not companions.named(CompanionFile.GRAPH):
+        return None
+    graph = next(companions.read(CompanionFile.GRAPH, read_graph_file))
+    return graph.without_kernels() if named.made_up_ids else graph
 
 
-def _names(path: Path, named: NamedRows, given: Companions) -> Names:
-    if not (given.func_names or given.kernel_config):
-        return Names(named.names)
-    chosen = choose_names(path, given)
-    applicable = {func_id: name for func_id, name in chosen.by_id.items() if func_id not in named.made_up_ids}
-    return replace(chosen, by_id=named.names | applicable)
+def _names(companions: CompanionReader, named: NamedRows) -> Names:
+    given = given_names(companions) or Names()
+    applicable = {func_id: name for func_id, name in given.by_id.items() if func_id not in named.made_up_ids}
+    return replace(given, by_id=named.names | applicable)
 
 
 def _with_kinds(launch: Launch, ids: Ids, kinds: Ints) -> Launch:

@@ -11,7 +11,7 @@ def read_here(monkeypatch):
     paths, read = [], choice.read_graph_file
     monkeypatch.setattr(choice, "_WORTH_A_PROCESS_BYTES", 0)
     monkeypatch.setattr(choice, "_has_a_spare_core", lambda: True)
-    monkeypatch.setattr(choice, "read_graph_file", lambda path: paths.append(path) or read(path))
+    monkeypatch.setattr(choice, "read_graph_file", lambda path, limit: paths.append(path) or read(path, limit))
     return paths
 
 
