@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.model.tables import AIC
@@ -18,8 +18,8 @@ def notes_about(parts: Sequence[Placed], origin: Origin) -> dict[str, object]:
 def _chip_notes(parts: list[Placed]) -> ChipNotes:
     first = parts[0].schedule.launch
     setting, host_clock = first.setting, first.setting.host_clock
-    doubts = [doubts_about(part.schedule) for part in parts]
-    has_sound_graph = first.has_graph and not any(each.about_graph for each in doubts)
+    trusts = [trust_of(part.schedule) for part in parts]
+    has_sound_graph = first.has_graph and not any(each.graph_doubts for each in trusts)
     return ChipNotes(
         rows=sum(len(part.schedule.launch.rows) for part in parts),
         offset_ns=max(0, parts[0].offset_ns),
@@ -33,7 +33,7 @@ def _chip_notes(parts: list[Placed]) -> ChipNotes:
         host_uncertainty_ns=host_clock.uncertainty_ns if host_clock else 0,
         stamps_dispatch_late=setting.stamps_dispatch_late,
         has_sound_graph=has_sound_graph,
-        lost_records=any(each.about_rows for each in doubts),
+        lost_records=any(each.row_doubts for each in trusts),
         early_dispatch=_flagged_ids(parts) if has_sound_graph and has_flags(first) else None,
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.integrity import missing_for_overhead
+from swimlane.analysis.checks.trust import missing_for_overhead
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
@@ -85,7 +85,7 @@ def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, li
     if scope.layer is not None:
         from_ns, to_ns = _layer_in_trace(parts, scope)
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
-    findings = missing_for_overhead(launches) if chosen.overhead else []
+    findings = missing_for_overhead([part.schedule for part in parts]) if chosen.overhead else []
     if drawing.overview or drawing.overview is None:
         from swimlane.pipeline.overview import plan_overview
 

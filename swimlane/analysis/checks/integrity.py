@@ -1,6 +1,6 @@
 """Check a launch against itself: its stamps, its completeness, and its graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,8 +25,8 @@ from swimlane.model.ids import NO_TASK
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import AIC, AIV, Rows, TaskKind
 
-_BUFFER_SWITCH_SHARE = 0.01
-_CLOCK_SKEW_NS = 10**6
+_BUFFER_SWITCH_SHARE = 0.01  # sound long runs lose a few submissions whenever the orchestrator's buffer is changed
+_CLOCK_SKEW_NS = 10**6  # a receive may be stamped a little before its dispatch, but never by a millisecond
 _FINISH_TOLERANCE_NS = 1000  # the scheduler and the core read the counter a little apart
 # A filtered trace has these too, and their remedies would mislead.
 _CAUSED_BY_FILTERING = {
@@ -270,14 +270,3 @@ def expected_rows(launch: Launch) -> Ints:
     tasks = launch.tasks
     rows: Ints = np.maximum(tasks.block_num, 1) * (tasks.kernel_ids >= 0).sum(axis=1)
     return rows
-
-
-def missing_for_overhead(launches: Sequence[Launch]) -> list[Finding]:
-    """What keeps the overhead counters from being drawn, and how to get it."""
-    needs = []
-    if not all((launch.rows.dispatch >= 0).any() for launch in launches):
-        needs.append("dispatch stamps (capture at level 2 or above)")
-    if not all(launch.has_graph for launch in launches):
-        needs.append("the graph (capture a deps.json)")
-    message = f"--overhead draws no counters without {' and '.join(needs)}."
-    return make_finding(FindingKind.NO_OVERHEAD_COUNTERS, message, bool(needs))

@@ -1,6 +1,7 @@
 """What a capture can support. Every figure and page asks here before it says something that the records cannot tell."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum, auto
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec import Struct
 from swimlane.analysis.checks.integrity import check, expected_rows, graph_coverage, in_graph
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model.columns import Mask, count, marked, min_by
-from swimlane.model.findings import FindingKind
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TaskKind
 
@@ -121,10 +122,22 @@ def trust_of(schedule: Schedule) -> Trust:
 def has_known_past(schedule: Schedule) -> Mask:
     """The tasks of which all that they waited for is in the capture, so that their waits can be given a cause."""
     launch, tasks, edges = schedule.launch, schedule.launch.tasks, schedule.launch.edges
-    if not launch.has_graph or trust_of(schedule).is_in_doubt:
+    if not trust_of(schedule).tells_causes:
         return np.zeros(len(tasks), np.bool_)
     known: Mask = ~marked(len(tasks), edges.succ[_lacks_rows(schedule)[edges.pred]])
     return known & in_graph(launch) if (tasks.listed_at >= 0).any() else known
+
+
+def missing_for_overhead(schedules: Sequence[Schedule]) -> list[Finding]:
+    """What keeps the overhead counters from being drawn, and how to get it."""
+    trusts = list(map(trust_of, schedules))
+    needs = []
+    if not all(trust.has_dispatch_stamps for trust in trusts):
+        needs.append("dispatch stamps (capture at level 2 or above)")
+    if not all(trust.has_graph for trust in trusts):
+        needs.append("the graph (capture a deps.json)")
+    message = f"--overhead draws no counters without {' and '.join(needs)}."
+    return make_finding(FindingKind.NO_OVERHEAD_COUNTERS, message, bool(needs))
 
 
 def _lacks_rows(schedule: Schedule) -> Mask:

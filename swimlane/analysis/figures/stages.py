@@ -15,8 +15,9 @@ from swimlane.model.columns import Ints, distinct, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.tables import CORE_TYPES
 
-_LONG_WAIT_IN_STAGE = 0.15
-_LONG_WAIT_IN_ALL = 0.02
+# What the scheduler's threads did is told only for a wait that is long by both measures.
+_LONG_WAIT_IN_STAGE = 0.15  # less is what the hand-overs of any stage take
+_LONG_WAIT_IN_ALL = 0.02  # of all stages' time; less is not worth mending, however short its own stage is
 
 
 class ThreadInStage(Struct, frozen=True):

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path, time_by_cause, wait_boundaries
+from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause, wait_boundaries
 from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
@@ -52,14 +52,8 @@ class TaskStory(Struct, frozen=True, kw_only=True):
 
 def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None = None) -> TaskStory:
     task, one_of = choose_task(schedule, name, window_rows)
-    has_paths = schedule.launch.has_graph and len(schedule.launch.rows) > 0
-    path = observed_path(schedule) if has_paths else None
-    slack = task_slack(schedule) if has_paths else None
-    return replace(task_story(schedule, task, path, slack), one_of=one_of)
-
-
-def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: Ints | None) -> TaskStory:
     launch, rows, edges = schedule.launch, schedule.launch.rows, schedule.launch.edges
+    has_path = launch.has_graph and len(rows) > 0
 
     def neighbour(other: int, end: int) -> Neighbour:
         return Neighbour(launch.labels[other], schedule.kernel_name(other), us_or_none(end))
@@ -81,11 +75,12 @@ def task_story(schedule: Schedule, task: int, path: ObservedPath | None, slack: 
         end_us=us_or_none(schedule.end[task]),
         finish_us=us_or_none(schedule.finish[task]),
         waited_for=ran_before(schedule.last_row[gate]) if gate >= 0 else None,
-        slack_us=None if slack is None else us_or_none(slack[task]),
-        on_critical_path=bool((path.task == task).any()) if path else None,
+        slack_us=us_or_none(task_slack(schedule)[task]) if has_path else None,
+        on_critical_path=bool((observed_path(schedule).task == task).any()) if has_path else None,
         producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
         consumers=[launch.labels[at] for at in edges.succ[edges.pred == task].tolist()],
         staging=staging_of(schedule, task),
+        one_of=one_of,
     )
     if row < 0:
         return story

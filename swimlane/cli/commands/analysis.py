@@ -55,13 +55,16 @@ def analyze(
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
         summary = summary_of(run.with_layers(window), factors, task, window)
+        # Figures are worked out as they are asked for, which is to happen while the progress shows.
+        document = analysis_document(summary) if as_json else None
+        page = [] if as_json else list(analysis_page(summary, verbose=verbose))
     tell_findings(troubles(summary.findings))
     if as_json:
-        show_json(analysis_document(summary))
+        show_json(document)
     elif markdown:
-        show_bytes(as_markdown(analysis_page(summary, verbose=verbose)).encode() + b"\n")
+        show_bytes(as_markdown(page).encode() + b"\n")
     else:
-        show(analysis_page(summary, verbose=verbose))
+        show(page)
 
 
 def report(
