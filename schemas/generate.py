@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 
-from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.contents.inventory import Inventory
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask
@@ -15,6 +14,7 @@ from swimlane.loaders.records import microseconds
 from swimlane.loaders.records.cycle_rows import SchedulerTasks
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
+from swimlane.reports.comparison import ComparisonDocument
 from swimlane.reports.verdict.document import document_type
 from swimlane.reports.verdict.prediction import PredictionJson
 
@@ -94,7 +94,7 @@ OUTPUTS = {
     "validate": Validation,
     "analyze": document_type(),
     "simulate": PredictionJson,
-    "compare": Change,
+    "compare": ComparisonDocument,
     "query": list[dict[str, int | float | str | None]],
 }
 

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.change import Change, Repeat, SideRuns, Verdict, change, repeat_of, typical_run
-from swimlane.analysis.comparison.completeness import with_places
+from swimlane.analysis.comparison.change import Change, Repeat, SideRuns, change, repeat_of, typical_run
+from swimlane.analysis.comparison.completeness import extent_of
 from swimlane.analysis.comparison.kernel_changes import KernelChange
-from swimlane.analysis.comparison.shifts import Shift
+from swimlane.analysis.comparison.significance import Verdict
+from swimlane.analysis.ranks.group import by_rank
+from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import RunFiles, find_runs
 from swimlane.loaders.folders.walk import lacks_data, natural_order
@@ -33,7 +35,7 @@ from swimlane.pipeline.options import (
 )
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
-from swimlane.reports.comparison import comparison_page
+from swimlane.reports.comparison import ShiftLine, comparison_document, comparison_page
 from swimlane.reports.text import as_markdown, as_text
 
 if TYPE_CHECKING:
@@ -44,13 +46,13 @@ Runs: TypeAlias = Capture | PathLike | Iterable[Capture | PathLike]
 
 
 class Repeats:
-    """One side of a comparison. Its runs are loaded one at a time, in natural order, and only their outlines kept."""
+    """One side of a comparison. Its runs are loaded one at a time, in natural order, and a `Repeat` of each kept."""
 
     def __init__(self, name: str, runs: Runs, options: Inputs = AS_FOUND) -> None:
         self.name = name
         self._options = options
         self.repeats: dict[str, Repeat] = {}
-        self.passed_over: list[str] = []
+        self.passed_over: list[Finding] = []
         self.findings: list[Finding] = []
         self.inputs: list[Path] = []
         self._sources: dict[str, Capture | PathLike] = {}
@@ -70,7 +72,7 @@ class Repeats:
     def _find_runs(self, path: Path) -> list[RunFiles]:
         runs, passed_over = find_runs(path)
         self.findings += passed_over
-        self.passed_over += map(with_places, lacks_data(passed_over))
+        self.passed_over += lacks_data(passed_over)
         return runs
 
     def _add(self, source: Capture | PathLike) -> None:
@@ -83,17 +85,23 @@ class Repeats:
             return
         self._digests.add(run.digest)
         if path in self.repeats:  # other launches of the same file
-            path += f" (launch {run.schedules[0].launch.number})"
+            path += f" (launch {run.placed[0].launch.number})"
         for finding in run.findings:
             if finding.code == FindingKind.UNREADABLE_RANK.code:
                 raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
-        if not any(len(schedule.launch.rows) for schedule in run.schedules):
+        if not any(len(part.launch.rows) for part in run.placed):
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."
             )
-        self.repeats[path] = repeat_of(run.by_rank, run.chips, run.findings, lacks_data(run.findings))
+        self.repeats[path] = _repeat_of(run)
         self._sources[path] = source
         self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
+
+
+def _repeat_of(run: Run) -> Repeat:
+    ranks = by_rank(run.placed)
+    extent = extent_of(ranks, run.findings, lacks_data(run.findings))
+    return repeat_of(ranks, extent, late_rank=run.chips.lateness.late, start_skew_us=start_skew_us(run.chips.timings))
 
 
 def _place_by_name(source: Capture | PathLike) -> list[str | int]:
@@ -135,11 +143,11 @@ class Comparison:
         """Where the time was won or lost, the largest first. `change_us` adds up to the change in makespan."""
         from swimlane.reports.frames.records import records_frame
 
-        return records_frame(Shift, self._change.shifts)
+        return records_frame(ShiftLine, comparison_document(self._change).shifts)
 
     def to_dict(self) -> dict[str, Any]:
         """What `swimlane compare --json` prints."""
-        return as_json_value(self._change)
+        return as_json_value(comparison_document(self._change))
 
     def to_markdown(self) -> str:
         """For a pull request."""

@@ -149,8 +149,8 @@ def _convert(job: Job) -> Outcome:
     run = load_run(job.records)
     path = valid_text(job.records)
     write_trace(run.placed, job.trace, job.drawing, run.inputs)
-    whole = profile(run.schedules)
-    figures = within_layers(whole, run.schedules) or whole
+    whole = profile(run.placed)
+    figures = within_layers(whole, run.placed) or whole
     setting = run.recordings[0].setting
     codes = [finding.code for finding in troubles(run.findings)]
     kernels = [KernelLine(path, name, *msgspec.structs.astuple(each)) for name, each in figures.kernels.items()]

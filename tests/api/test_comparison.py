@@ -59,7 +59,9 @@ def test_the_gate_respects_jitter(cli, tmp_path, new, verdict, code):
 
 
 @pytest.mark.parametrize("pairing", [[], ["--paired"]])
-@pytest.mark.parametrize(("base", "new"), [((100, 101, 99), (150, 152, 300)), ((100, 103), (140, 150))])
+@pytest.mark.parametrize(
+    ("base", "new"), [((100, 101, 99), (150, 152, 300)), ((100, 103), (140, 150)), ((100, 120), (200, 210))]
+)
 def test_scatter_among_slower_runs_does_not_hide_them(cli, tmp_path, base, new, pairing):
     sides = repeats(tmp_path / "base", *base), repeats(tmp_path / "new", *new)
     result = cli("compare", *sides, "--fail-above", 5, "--json", *pairing)
@@ -71,6 +73,23 @@ def test_scattered_runs_are_called_so_with_the_remedy(cli, tmp_path):
     result = cli("compare", *sides, "--fail-above", 5)
     for text in (result.out, result.err):
         assert "too scattered to tell whether the makespan changed. Add repeats" in " ".join(text.split())
+
+
+def test_a_verdict_that_does_not_rest_on_the_interval_says_so(tmp_path):
+    result = swimlane.compare(repeats(tmp_path / "base", 100, 120), repeats(tmp_path / "new", 200, 210))
+    assert "which includes zero. But the mean and the median both changed" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [(0, "+0.0% to +0.0%"), (-3, "-0.03% to -0.03%"), (-0.1, "+0.0% to +0.0%")]
+)
+def test_no_end_of_an_interval_is_minus_zero(tmp_path, change, words):
+    for side, end in (("base", 10_000), ("new", 10_000 + change)):
+        for core in (0, 1):
+            make(tmp_path / side / f"run{core}", [row(0, core, 0, end)])
+    result = swimlane.compare(tmp_path / "base", tmp_path / "new")
+    assert f"interval is {words}" in " ".join(str(result).split())
+    assert "-0.0" not in map(str, result.interval_pct)
 
 
 def test_repeats_of_several_ranks_count_once_each_by_their_slowest(tmp_path):

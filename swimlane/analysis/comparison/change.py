@@ -2,26 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import median
-from typing import Literal
 
 from msgspec import Struct
 
-from swimlane.analysis.comparison.completeness import Extent, extent_of, shortfalls
+from swimlane.analysis.comparison.completeness import Extent, Shortfall, shortfalls
 from swimlane.analysis.comparison.course import Course, course_of
 from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_changes, renamed_kernels
 from swimlane.analysis.comparison.profile import Headline, Profile, mean_of_known, profile, within_layers
 from swimlane.analysis.comparison.shifts import Shift, shifts_between
-from swimlane.analysis.comparison.significance import CONFIDENCE, interval_of_change
+from swimlane.analysis.comparison.significance import CONFIDENCE, Verdict, exceeds_limit, judge
 from swimlane.analysis.figures.cores import Utilization
-from swimlane.analysis.ranks.group import RankGroup
-from swimlane.analysis.ranks.lateness import start_skew_us
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import Finding, FindingKind, make_finding
-
-Verdict = Literal["faster", "slower", "no_change", "unknown"]
-
-SAME_WITHIN_PCT = 5  # no runs prove equality: `no_change` says that they rule out a larger change than this
 
 
 class Repeat(Struct, frozen=True, kw_only=True):
@@ -48,30 +41,35 @@ class Side(Headline, frozen=True):
     typical_rank: str | None  # the rank that stands for it
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class ChangeFigures(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     makespan_change_pct: float | None
     interval_pct: tuple[float, float] | None
     confidence: float
     paired: bool
-    doubts: list[str]  # which runs lack data; with any, the verdict is `unknown`
     new_is_complete: bool  # no new run lacks data, or holds less than a base run
     base: Side
     new: Side
-    shifts: list[Shift]  # the largest first; they add up to the change in mean makespan
     kernels: list[KernelChange]  # what changed most comes first
     walls_within_layer: bool  # whether the kernels' wall times are those of a median layer
     findings: list[Finding]
 
+
+class Change(ChangeFigures, frozen=True, kw_only=True):
+    """With what a report puts into words."""
+
+    shortfalls: list[Shortfall]  # the new side's first; with any, the verdict is `unknown`
+    shifts: list[Shift]  # the largest first; they add up to the change in mean makespan
+
     def exceeds(self, limit_pct: float) -> bool:
-        return exceeds_limit(self.makespan_change_pct or 0, self.interval_pct, limit_pct)
+        return exceeds_limit(self.makespan_change_pct or 0, self.verdict, self.interval_pct, limit_pct)
 
 
 class SideRuns(Struct, frozen=True):
     """One side of a comparison."""
 
     repeats: dict[str, Repeat]  # by the capture's path
-    passed_over: list[str] = []  # a sentence for each thing that might have been a further repeat
+    passed_over: list[Finding] = []  # what might have been further repeats
 
     @property
     def profiles(self) -> list[Profile]:
@@ -93,22 +91,19 @@ class SideRuns(Struct, frozen=True):
 
 
 def repeat_of(
-    by_rank: Mapping[str, Sequence[Schedule]],
-    chips: RankGroup,
-    findings: Sequence[Finding],
-    passed_over: Sequence[Finding],
+    ranks: Mapping[str, Sequence[Placed]], extent: Extent, *, late_rank: str | None, start_skew_us: float | None
 ) -> Repeat:
     """A run on several chips lasts as long as the longest."""
-    profiles = {rank: profile(schedules) for rank, schedules in by_rank.items()}
+    profiles = {rank: profile(own) for rank, own in ranks.items()}
     longest = max(profiles, key=lambda rank: (profiles[rank].makespan_us, profiles[rank].rows))
     return Repeat(
         profile=profiles[longest],
-        layered=within_layers(profiles[longest], by_rank[longest]),
-        course=course_of(by_rank[longest]),
-        extent=extent_of(by_rank, findings, passed_over),
+        layered=within_layers(profiles[longest], ranks[longest]),
+        course=course_of(ranks[longest]),
+        extent=extent,
         rank=longest or None,
-        late_rank=chips.lateness.late,
-        start_skew_us=start_skew_us(chips.timings),
+        late_rank=late_rank,
+        start_skew_us=start_skew_us,
     )
 
 
@@ -117,19 +112,21 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bo
     before = _side(base.repeats)
     after = _side(new.repeats)
     renamed = renamed_kernels(base.profiles, new.profiles)
-    base_doubts, new_doubts = shortfalls(base.extents, new.extents, renamed)
-    doubts = [*new.passed_over, *new_doubts, *base.passed_over, *base_doubts]
+    of_base, of_new = shortfalls(base.extents, new.extents, renamed)
+    of_base = [Shortfall(None, finding) for finding in base.passed_over] + of_base
+    of_new = [Shortfall(None, finding) for finding in new.passed_over] + of_new
+    lacks_data = bool(of_base or of_new)
     verdict, interval = judge(before.makespans_us, after.makespans_us, paired=paired)
     by_layer = bool(base.layered and new.layered)
     profiles = (base.layered, new.layered) if by_layer else (base.profiles, new.profiles)
     return Change(
-        verdict="unknown" if doubts else verdict,
+        verdict="unknown" if lacks_data else verdict,
         makespan_change_pct=ratio(100 * (after.makespan_us - before.makespan_us), before.makespan_us),
-        interval_pct=None if doubts else interval,
+        interval_pct=None if lacks_data else interval,
         confidence=CONFIDENCE,
         paired=paired,
-        doubts=doubts,
-        new_is_complete=not new.passed_over and not new_doubts,
+        shortfalls=of_new + of_base,
+        new_is_complete=not of_new,
         base=before,
         new=after,
         shifts=shifts_between(base.courses, new.courses, base.repeats[before.typical].course, renamed),
@@ -137,30 +134,6 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bo
         walls_within_layer=by_layer,
         findings=findings + _mismatches(base.repeats, new.repeats),
     )
-
-
-def judge(
-    base: Sequence[float], new: Sequence[float], *, paired: bool = False
-) -> tuple[Verdict, tuple[float, float] | None]:
-    """The verdict, and the confidence interval of the change in the mean, in percent of the base's mean."""
-    interval = interval_of_change(base, new, paired=paired)
-    if interval is None:
-        return "unknown", None
-    low, high = interval
-    if low > 0:
-        return "slower", interval
-    if high < 0:
-        return "faster", interval
-    return "no_change" if max(-low, high) <= SAME_WITHIN_PCT else "unknown", interval
-
-
-def exceeds_limit(change_pct: float, interval_pct: tuple[float, float] | None, limit_pct: float) -> bool:
-    """The gate. Neither figure that it reads falls when a new run gets slower, so that never makes a failure pass.
-
-    A negative limit asks for a gain, and jitter is no excuse for the lack of one.
-    """
-    may_be_jitter = interval_pct is not None and interval_pct[0] <= 0 <= limit_pct
-    return change_pct > limit_pct and not may_be_jitter
 
 
 def typical_run(repeats: Mapping[str, Repeat]) -> str:

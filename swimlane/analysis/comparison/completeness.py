@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.doubts import doubts_about
+from swimlane.analysis.checks.trust import Doubt, trust_of
 from swimlane.analysis.comparison.kernel_changes import names_cannot_match
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import factorize
 from swimlane.model.findings import Finding, FindingKind, troubles
@@ -31,30 +33,53 @@ class RankExtent(Struct, frozen=True):
 
 class Extent(Struct, frozen=True):
     ranks: dict[str, RankExtent]
-    loss: str | None  # what the capture itself shows to be missing
+    loss: Finding | Doubt | None  # what the capture itself shows to be missing
+
+
+class FewerRanks(Struct, frozen=True):
+    has: int
+    due: int
+    absent: list[str]
+
+
+class FewerLaunches(Struct, frozen=True):
+    rank: str
+    has: int
+    due: int
+
+
+class CutOff(Struct, frozen=True):
+    """A run without a graph holds less than another. Only the graph could tell a loss from a removal."""
+
+    rank: str
+    unit: Literal["rows", "tasks"]
+    where: Literal["anywhere", "start_or_end", "last_task"]
+    kernel: str = UNKNOWN_KERNEL
+
+
+class Shortfall(Struct, frozen=True):
+    """Why a side cannot be compared."""
+
+    path: str | None  # None for what might have been a further repeat, and was passed over
+    reason: Finding | Doubt | FewerRanks | FewerLaunches | CutOff
 
 
 def extent_of(
-    by_rank: Mapping[str, Sequence[Schedule]], findings: Sequence[Finding], passed_over: Sequence[Finding]
+    ranks: Mapping[str, Sequence[Placed]], findings: Sequence[Finding], passed_over: Sequence[Finding]
 ) -> Extent:
     """`passed_over` are the findings about files that were left out."""
-    losses = [
-        *map(with_places, passed_over),
-        *(sentence for own in by_rank.values() for schedule in own for sentence in doubts_about(schedule).about_rows),
-        *(finding.message for finding in troubles(findings) if finding.code in _OTHER_LOSSES),
+    losses: list[Finding | Doubt] = [
+        *passed_over,
+        *(doubt for own in ranks.values() for part in own for doubt in trust_of(part.schedule).row_doubts),
+        *(replace(finding, examples=()) for finding in troubles(findings) if finding.code in _OTHER_LOSSES),
     ]
-    ranks = {rank: _rank_extent(schedules) for rank, schedules in by_rank.items()}
-    return Extent(ranks, losses[0] if losses else None)
-
-
-def with_places(finding: Finding) -> str:
-    return f"{finding.message} ({', '.join(finding.examples)})" if finding.examples else finding.message
+    return Extent({rank: _rank_extent(own) for rank, own in ranks.items()}, losses[0] if losses else None)
 
 
 def shortfalls(
     base: Mapping[str, Extent], new: Mapping[str, Extent], renamed: Mapping[str, str]
-) -> tuple[list[str], list[str]]:
-    """A sentence for each base run, and for each new run, that shows a loss or holds less than it should.
+) -> tuple[list[Shortfall], list[Shortfall]]:
+    """One for each base run, and for each new run, that shows a loss or holds less than it should.
 
     Every run should hold as much as the other repeats of its side, and a new run as much as the base runs.
     """
@@ -84,16 +109,14 @@ def _distinct(runs: Iterable[Extent]) -> list[Extent]:
     return kept
 
 
-def _side_shortfalls(side: Mapping[str, Extent], others: Sequence[Extent]) -> Iterator[str]:
+def _side_shortfalls(side: Mapping[str, Extent], others: Sequence[Extent]) -> Iterator[Shortfall]:
     for path, run in side.items():
-        if run.loss:
-            yield f"{path}: {run.loss}"
-        elif lack := next((lack for other in others for lack in _lacks(run, other)), None):
-            yield f"{path} {lack}."
+        if reason := run.loss or next((lack for other in others for lack in _lacks(run, other)), None):
+            yield Shortfall(path, reason)
 
 
-def _rank_extent(schedules: Sequence[Schedule]) -> RankExtent:
-    timed = [schedule for schedule in schedules if len(schedule.launch.rows)]
+def _rank_extent(parts: Sequence[Placed]) -> RankExtent:
+    timed = [part.schedule for part in parts if len(part.launch.rows)]
     launches = [schedule.launch for schedule in timed]
     rows = Counter[str]()
     tasks = Counter[str]()
@@ -123,36 +146,34 @@ def _ends_narrow(schedule: Schedule) -> bool:
     return bool(len(earlier) and schedule.row_count[last] < schedule.row_count[earlier[-1]])
 
 
-def _lacks(run: Extent, other: Extent) -> Iterator[str]:
+def _lacks(run: Extent, other: Extent) -> Iterator[FewerRanks | FewerLaunches | CutOff]:
     if len(run.ranks) < len(other.ranks):
-        absent = ", ".join(rank for rank in other.ranks if rank not in run.ranks)
-        yield f"has {len(run.ranks)} of the {len(other.ranks)} ranks: it lacks {absent}"
+        yield FewerRanks(len(run.ranks), len(other.ranks), [rank for rank in other.ranks if rank not in run.ranks])
         return
     # The same program may have run on other chips, whose ranks then answer to each other in order.
     names = list(other.ranks) if other.ranks.keys() <= run.ranks.keys() else list(run.ranks)
     for name, full in zip(names, other.ranks.values(), strict=False):
         own = run.ranks[name]
-        on_rank = f" on {name}" if name else ""
         if own.launches < full.launches:
-            yield f"has {own.launches} of the {full.launches} launches{on_rank}"
-        elif not own.lists_tasks and (lack := _cut_off(own, full)):
-            yield f"{lack}{on_rank}; only its deps.json could tell whether they were lost or removed"
+            yield FewerLaunches(name, own.launches, full.launches)
+        elif not own.lists_tasks and (cut_off := _cut_off(name, own, full)):
+            yield cut_off
 
 
-def _cut_off(own: RankExtent, full: RankExtent) -> str | None:
+def _cut_off(rank: str, own: RankExtent, full: RankExtent) -> CutOff | None:
     """Without a graph, a run that lost its last rows shows it only beside a whole one.
 
     Tasks count as well as rows, since more blocks in each task would make up for the rows of those that are lost.
     """
-    for unit, has, due in (("rows", own.rows, full.rows), ("tasks", own.tasks, full.tasks)):
+    for unit in ("rows", "tasks"):
+        has, due = (own.rows, full.rows) if unit == "rows" else (own.tasks, full.tasks)
         if names_cannot_match(has, due):
             if sum(has.values()) < sum(due.values()):
-                return f"lacks {unit}"
+                return CutOff(rank, unit, "anywhere")
         elif own.outer_kernels <= due.keys():  # or else a new kernel has taken their place
             for kernel in sorted(full.outer_kernels):
                 if has.get(kernel, 0) < due[kernel]:
-                    of_kernel = "" if kernel == UNKNOWN_KERNEL else f" of {kernel}"
-                    return f"lacks {unit}{of_kernel} at its start or end"
+                    return CutOff(rank, unit, "start_or_end", kernel)
     if own.ends_narrow and not full.ends_narrow and own.rows != full.rows:
-        return "lacks rows of its last task"
+        return CutOff(rank, "rows", "last_task")
     return None

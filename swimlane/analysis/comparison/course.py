@@ -7,13 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait_boundaries
 from swimlane.analysis.schedule.dag import chain_to, last_maximum, positions
 from swimlane.analysis.schedule.holds import cores_free, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Ints, factorize, missing, order_by, pick
 
-_MOST_SKIPPED = 128  # more rows than a chip runs at once
+_MOST_SKIPPED = 128  # more rows than a chip runs at once, so the row that held another is among them
 
 
 class LaunchSpan(Struct, frozen=True):
@@ -44,10 +45,9 @@ class Course(Struct, frozen=True, eq=False, kw_only=True):
         return self.start + self.length
 
 
-def course_of(schedules: Sequence[Schedule]) -> Course:
+def course_of(launches: Sequence[Placed]) -> Course:
     """At least one of the launches must have rows."""
-    timed = [schedule for schedule in schedules if len(schedule.launch.rows)]
-    return _end_to_end([_launch_course(schedule) for schedule in timed])
+    return _end_to_end([_launch_course(part.schedule) for part in launches if len(part.launch.rows)])
 
 
 def renumbered(course: Course, codes: Mapping[str, int], renamed: Mapping[str, str]) -> Course:

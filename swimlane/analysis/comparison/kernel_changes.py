@@ -13,16 +13,18 @@ from swimlane.analysis.units import ratio
 from swimlane.model.columns import Mask
 from swimlane.model.names import UNKNOWN_KERNEL
 
+Status = Literal["both", "added", "removed"]
+
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:_(?P<number>[0-9]{1,9}))?(?P<half>_ai[cv])?", re.DOTALL)
 _MADE_UP = re.compile(rf"{UNKNOWN_KERNEL}|func_[0-9]+_[a-z]+")  # see `kernel_name`
-_JITTER = 0.1  # busy times that differ by less than this share speak for the same kernel
+_JITTER = 0.1  # busy times that differ by less than this share speak for the same kernel, run again
 
 
 class KernelChange(Struct, frozen=True, kw_only=True):
     """Means over the runs; a side that never ran the kernel has null figures."""
 
     kernel: str
-    status: Literal["both", "added", "removed"]
+    status: Status
     base_rows: float | None
     new_rows: float | None
     base_busy_us: float | None
@@ -34,7 +36,7 @@ class KernelChange(Struct, frozen=True, kw_only=True):
     base_critical_us: float | None
     new_critical_us: float | None
     wall_change_us: float
-    interval_pct: tuple[float, float] | None  # of `busy_change_pct`
+    interval_pct: tuple[float, float] | None  # of `busy_change_pct`; it holds for each kernel alone
     renamed_from: str | None  # its name in the base, if that has another numeric suffix
 
 

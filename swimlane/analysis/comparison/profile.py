@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.figures.cores import Utilization, utilization
 from swimlane.analysis.figures.kernels import busy_time, critical_time
+from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import observed_path
-from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import outline_of, wall_time, wall_time_in_layer
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, factorize
@@ -54,7 +54,8 @@ def mean_of_known(values: Iterable[float | None]) -> float | None:
     return round(fmean(known), 9) if known else None
 
 
-def profile(schedules: Sequence[Schedule]) -> Profile:
+def profile(launches: Sequence[Placed]) -> Profile:
+    schedules = [part.schedule for part in launches]
     has_graph = all(schedule.launch.has_graph for schedule in schedules)
     rows, busy, wall, critical, cores = (Counter[str]() for _ in range(5))
     for schedule in schedules:
@@ -81,11 +82,11 @@ def profile(schedules: Sequence[Schedule]) -> Profile:
     )
 
 
-def within_layers(whole: Profile, schedules: Sequence[Schedule]) -> Profile | None:
+def within_layers(whole: Profile, launches: Sequence[Placed]) -> Profile | None:
     """The profile with the wall times of a median layer, if every launch has layers."""
     wall = Counter[str]()
     used = Counter[str]()
-    for schedule in schedules:
+    for schedule in (part.schedule for part in launches):
         layers = outline_of(schedule).layers
         if layers is None:
             return None

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from swimlane.analysis.comparison.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
 from swimlane.analysis.comparison.course import Course, LaunchSpan, renumbered, with_like_paths
-from swimlane.analysis.comparison.kernel_changes import names_cannot_match
+from swimlane.analysis.comparison.kernel_changes import Status, names_cannot_match
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import us
 from swimlane.model.columns import Floats, Ints, factorize, split_by
 from swimlane.model.names import UNKNOWN_KERNEL
 
+# A stall should keep its place, while jitter, or a change in every layer, should be one line.
 _MOST_APART = 3  # so many places of one kernel or wait can get a shift of their own,
 _STANDS_OUT = 3  # if each is this many times any of the other places,
 _RARE = 5  # and it is the only one, or they are at most one in this many
@@ -27,9 +28,9 @@ class Shift(Struct, frozen=True, kw_only=True):
     start_us: float
     end_us: float
     change_us: float
-    what: str
     kind: ShiftKind  # the kernel's own time, the wait before it, or how much of it lies on the path
     kernel: str
+    status: Status  # of the kernel
     cause: str | None  # of a wait, if one cause makes most of its change
     places: int
     launch: int | None  # null if the places lie in several
@@ -56,9 +57,11 @@ def shifts_between(
         for course in courses:
             pieces = attribute_change(*with_like_paths(fixed, renumbered(course, codes, names)))
             parts.append(replace(pieces, change=pieces.change * weight))
-    notes = dict.fromkeys(new_names - base_names, " (added)") | dict.fromkeys(base_names - new_names, " (removed)")
+    status: dict[str, Status] = {
+        name: "added" if name not in base_names else "removed" if name not in new_names else "both" for name in codes
+    }
     pieces = joined(parts)
-    shifts = [_shift(pieces, members, places, fixed, notes) for members, places in _gather(pieces)]
+    shifts = [_shift(pieces, members, places, fixed, status) for members, places in _gather(pieces)]
     return sorted(shifts, key=lambda shift: (-abs(shift.change_us), shift.start_us))
 
 
@@ -84,7 +87,7 @@ def _set_apart(size: Floats) -> list[Ints]:
     return [*largest_first[:apart, None], rest[size[rest] > _NOTHING_NS]]
 
 
-def _shift(pieces: Pieces, members: Ints, places: int, reference: Course, notes: Mapping[str, str]) -> Shift:
+def _shift(pieces: Pieces, members: Ints, places: int, reference: Course, status: Mapping[str, Status]) -> Shift:
     kind = KINDS[pieces.kind[members[0]]]
     kernel = reference.kernel_names[pieces.kernel[members[0]]]
     change = float(pieces.change[members].sum())
@@ -98,9 +101,9 @@ def _shift(pieces: Pieces, members: Ints, places: int, reference: Course, notes:
         start_us=us(own_start),
         end_us=us(max(own_start, own_end)),
         change_us=round(change / 1000, 9),
-        what=_describe(kind, kernel + notes.get(kernel, ""), cause, change),
         kind=kind,
         kernel=kernel,
+        status=status[kernel],
         cause=cause,
         places=places,
         launch=first.number if first is last else None,
@@ -117,11 +120,3 @@ def _launches_around(launches: list[LaunchSpan], start: int, end: int) -> tuple[
     first = bisect_right(launches, start, key=lambda launch: launch.begins) - 1
     last = bisect_left(launches, end, key=lambda launch: launch.begins) - 1
     return launches[first], launches[max(first, last)]
-
-
-def _describe(kind: ShiftKind, kernel: str, cause: str | None, change: float) -> str:
-    if kind == "wait":
-        return f"wait before {kernel}" + (f": {CAUSES[cause]}" if cause else "")
-    if kind == "path":
-        return f"{'more' if change > 0 else 'less'} of {kernel} on the path"
-    return kernel

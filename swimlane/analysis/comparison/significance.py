@@ -1,4 +1,4 @@
-"""Confidence intervals for the change in a mean, whose ends never fall when a new run gets slower.
+"""Whether a change in a mean is more than jitter. Nothing here looks better when a new run gets slower.
 
 Student's interval lacks that: one very slow run widens it by more than it moves it. But runs are at least as slow as
 any that are faster one by one. So the lower end here is the highest that Student's gives for any such runs, and the
@@ -9,19 +9,54 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from math import cos, exp, fsum, inf, lgamma, pi, sqrt, tan
-from statistics import fmean
+from statistics import fmean, median
+from typing import Literal
 
 import numpy as np
 
 from swimlane.model.columns import Floats
 
+Verdict = Literal["faster", "slower", "no_change", "unknown"]
+
 CONFIDENCE = 0.95
+SAME_WITHIN_PCT = 5  # no runs prove equality: `no_change` says that they rule out a larger change than this
+
+# Two or three scattered runs give an interval that not even a doubling leaves. This factor lies halfway, as a ratio,
+# between no change and a doubling, so jitter is as unlikely to fake it as to hide a doubling behind it.
+BEYOND_JITTER = 1.4
 
 # A few pairs can agree by luck. So their scatter starts from one imagined pair, which is off by this share of a run.
 _PRIOR_PAIR_JITTER = 0.03
 
+# For the t quantile; with these it has nine digits.
 _CLOSE_ENOUGH = 1e-12
 _INTEGRATION_POINTS = 64
+
+
+def judge(
+    base: Sequence[float], new: Sequence[float], *, paired: bool = False
+) -> tuple[Verdict, tuple[float, float] | None]:
+    """The verdict, and the confidence interval of the change in the mean, in percent of the base's mean."""
+    interval = interval_of_change(base, new, paired=paired)
+    if interval is None:
+        return "unknown", None
+    low, high = interval
+    if low > 0 or _is_far_above(new, base):
+        return "slower", interval
+    if high < 0 or _is_far_above(base, new):
+        return "faster", interval
+    return "no_change" if max(-low, high) <= SAME_WITHIN_PCT else "unknown", interval
+
+
+def exceeds_limit(change_pct: float, verdict: Verdict, interval: tuple[float, float] | None, limit_pct: float) -> bool:
+    """The gate. Without an interval the change alone decides, as it does when a negative limit asks for a gain."""
+    may_be_jitter = verdict != "slower" and interval is not None and limit_pct >= 0
+    return change_pct > limit_pct and not may_be_jitter
+
+
+def _is_far_above(runs: Sequence[float], others: Sequence[float]) -> bool:
+    """One stalled run moves the mean alone, and runs that come in two speeds flip the median alone."""
+    return fmean(runs) > BEYOND_JITTER * fmean(others) and median(runs) > BEYOND_JITTER * median(others)
 
 
 def interval_of_change(
@@ -44,7 +79,7 @@ def interval_of_change(
     # Cutting new runs off hides their jitter, so the quantile counts on the base runs alone.
     width = t_quantile(len(base) - 1) * sqrt(mean_variance / freedom)
     low = _lower_end(changes, other_squares, width)
-    high = -_lower_end([-change for change in changes], other_squares, width)
+    high = 0 - _lower_end([-change for change in changes], other_squares, width)  # a bare minus would give -0.0
     return 100 * low / scale, 100 * high / scale
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.placed import Placed
+from swimlane.analysis.stretches.intervals import covered_time
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import require_kernels
@@ -37,10 +38,8 @@ class Meetings(Struct, frozen=True, eq=False):
         """By one rank, in all tasks or in some. Where they run side by side, an instant counts once."""
         order = order_by(self.start[line, columns])
         start = self.start[line, columns][order]
-        waiting = self.waiting[line, columns][order]
-        reached = np.maximum.accumulate(start + waiting)
-        before = np.concatenate([start[:1], reached[:-1]])
-        return int((reached - np.maximum(start, before)).clip(0).sum())
+        end = start + self.waiting[line, columns][order]
+        return int(covered_time(np.zeros_like(start), start, end, 1)[0])
 
     def within(self, line: int, since: int, until: int) -> "Meetings":
         """Clipped to a stretch of one rank's time, and on that rank's clock."""

@@ -32,8 +32,8 @@ def late_causes(timings: Sequence[Timing], late: str, late_by_ns: float) -> list
     own = [timing for timing in timings if late in timing.launch]
     usual = [_usual_rank(timing, late) for timing in own]
     collectives = {kernel for timing in own if timing.meetings for kernel in timing.meetings.kernels}
-    theirs = course_of([timing.launch[rank].schedule for timing, rank in zip(own, usual, strict=True)])
-    its = course_of([timing.launch[late].schedule for timing in own])
+    theirs = course_of([timing.launch[rank] for timing, rank in zip(own, usual, strict=True)])
+    its = course_of([timing.launch[late] for timing in own])
     excess = _excess_on_the_way(theirs, its, collectives)
     for timing, rank in zip(own, usual, strict=True):
         if timing.starts:

@@ -56,7 +56,7 @@ def compare_ranks(group: RankGroup) -> RankComparison | None:
     if len(group.launches) < 2:
         return None
     timings, lateness = group.timings, group.lateness
-    profiles = {rank: profile([part.schedule for part in own]) for rank, own in group.launches.items()}
+    profiles = {rank: profile(own) for rank, own in group.launches.items()}
     waited_us = {rank: us(time) for rank, time in lateness.waited.items()}
     own_us = {rank: profiles[rank].makespan_us - waited_us.get(rank, 0) for rank in group.comparable}
     slowest = max(own_us, key=own_us.__getitem__)

@@ -53,11 +53,6 @@ class Waiting(Struct, frozen=True, kw_only=True):
         costs = self.own.lateness.collectives if self.own else []
         return frozenset(kernel_family(each.kernel) for each in costs if each.wait_us > _MOSTLY_COST * each.cost_us)
 
-    def hides_limit(
-        self, shape_lead_us: float | None, critical_us: Mapping[str, float], makespan_us: float | None
-    ) -> bool:
-        return self.why_hidden(shape_lead_us, critical_us, makespan_us) is not None
-
     def why_hidden(
         self, shape_lead_us: float | None, critical_us: Mapping[str, float], makespan_us: float | None
     ) -> Wait | UnmeasuredWait | None:

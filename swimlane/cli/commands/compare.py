@@ -43,7 +43,7 @@ def command(
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
-    from swimlane.reports.comparison import TOO_SCATTERED, TOP_LINES, comparison_page
+    from swimlane.reports.comparison import TOP_LINES, comparison_document, comparison_page, gate_failure, gate_warning
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
@@ -59,19 +59,15 @@ def command(
     page = comparison_page(change, None if verbose else TOP_LINES)
     if as_json:
         tell_findings(change.findings)
-        show_json(change)
+        show_json(comparison_document(change))
     elif markdown:
         show_bytes(as_markdown(page).encode() + b"\n")
     else:
         show(page)
-    if fail_above is not None and not change.new_is_complete:
-        tell(f"error: The gate cannot pass on less data than its base. {change.doubts[0]}")
+    if fail_above is None:
+        return
+    if failure := gate_failure(change, fail_above):
+        tell(f"error: {failure}")
         raise Exit(1)
-    if fail_above is not None and change.exceeds(fail_above):
-        tell(
-            f"error: The makespan changed by {change.makespan_change_pct:+.1f}%, "
-            f"which is above the limit of {fail_above:g}%."
-        )
-        raise Exit(1)
-    if fail_above is not None and change.verdict == "unknown" and change.interval_pct:
-        tell(f"warning: The gate passes only because no slowdown is proven. {TOO_SCATTERED}")
+    if warning := gate_warning(change):
+        tell(f"warning: {warning}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.ranks.side_by_side import RankComparison, RankFigures, RankLine
-from swimlane.analysis.runs.capture_figures import CaptureFigures
 from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.rank_verdict import spent_on
@@ -28,7 +28,8 @@ class RanksDocument(RankFigures, frozen=True, kw_only=True):
     doubts: list[str]  # why a kernel is not counted as a collective
 
 
-def ranks_document(ranks: RankComparison | None) -> RanksDocument | None:
+def ranks_document(figures: Analysis) -> RanksDocument | None:
+    ranks = figures.ranks
     if ranks is None:
         return None
     return RanksDocument(
@@ -38,7 +39,7 @@ def ranks_document(ranks: RankComparison | None) -> RanksDocument | None:
     )
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     ranks = figures.ranks
     if ranks is None:
         return

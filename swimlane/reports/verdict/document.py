@@ -7,6 +7,7 @@ from typing import Any, get_type_hints
 from msgspec import Struct, defstruct
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.reports.sections.ranks import ranks_document
 from swimlane.reports.verdict.advice import AdviceJson, advice_json
 from swimlane.reports.verdict.doubts import limitations
 from swimlane.reports.verdict.prediction import WhatIfJson, what_if_json
@@ -31,6 +32,7 @@ def _what_if(analysis: Analysis) -> WhatIfJson | None:
 
 # The keys that hold sentences. One that is also a figure takes that figure's place.
 WORDED: dict[str, Callable[[Analysis], object]] = {
+    "ranks": ranks_document,
     "verdict": _verdict,
     "limitations": _limitations,
     "advice": _advice,

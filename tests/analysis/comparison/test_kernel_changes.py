@@ -89,3 +89,9 @@ def test_in_a_run_of_layers_wall_time_is_that_within_a_layer(tmp_path):
     assert kernels.index[0] == "attention"
     assert kernels.loc["attention", "wall_change_us"] == 10
     assert kernels.loc["mlp", "wall_change_us"] == 0
+
+
+@pytest.mark.parametrize(("length", "expected"), [(107, {"mm_2": "mm_1"}), (115, {"mm_2": "both", "mm_1": "removed"})])
+def test_a_copy_is_followed_to_another_number_only_if_its_time_is_much_the_same(tmp_path, length, expected):
+    found = matches(chain(tmp_path / "base", mm_1=100, mm_2=500), chain(tmp_path / "new", mm_2=length))
+    assert expected.items() <= found.items()

@@ -1,5 +1,6 @@
 import random
 import tempfile
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import pytest
@@ -172,3 +173,31 @@ def test_shifts_add_up_whatever_the_runs(schedules):
     total = sum(shift["change_us"] for shift in result["shifts"])
     assert total == pytest.approx(result["new"]["makespan_us"] - result["base"]["makespan_us"], abs=1e-6)
     assert all(0 <= shift["start_us"] <= shift["end_us"] for shift in result["shifts"])
+
+
+@pytest.mark.parametrize(
+    ("growth", "places"),
+    [
+        ([4] + [1] * 9, [1, 9]),
+        ([2] + [1] * 9, [10]),  # it does not stand out
+        ([9, 9] + [1] * 8, [1, 1, 8]),
+        ([9, 9] + [1] * 5, [7]),  # they are not rare
+        ([9] * 3 + [1] * 27, [1, 1, 1, 27]),
+        ([9] * 4 + [1] * 26, [30]),  # they are too many
+    ],
+)
+def test_only_a_few_places_that_stand_out_get_shifts_of_their_own(tmp_path, growth, places):
+    def chain(lengths):
+        return [("mm", 0, start, end) for start, end in pairwise(accumulate(lengths, initial=0))]
+
+    base = run(tmp_path / "base", chain([10] * len(growth)))
+    new = run(tmp_path / "new", chain([10 + more for more in growth]))
+    assert sorted(shift["places"] for shift in shifts(base, new)) == places
+
+
+def test_a_guessed_path_passes_over_a_chip_full_of_rows_that_only_happen_to_end_before(tmp_path):
+    def tasks(load_ends):
+        beside = [("beside", core, 0, 50) for core in range(1, 71)]
+        return [("load", 0, 0, load_ends), *beside, ("mm", 0, load_ends + 12, load_ends + 72)]
+
+    assert changes(run(tmp_path / "base", tasks(20), None), run(tmp_path / "new", tasks(40), None)) == {"load": 20}

@@ -5,8 +5,7 @@ import pytest
 from scipy.special import stdtrit
 from scipy.stats import ttest_ind
 
-from swimlane.analysis.comparison.change import exceeds_limit, judge
-from swimlane.analysis.comparison.significance import CONFIDENCE, t_quantile
+from swimlane.analysis.comparison.significance import CONFIDENCE, exceeds_limit, judge, t_quantile
 
 TRIALS = 2000
 
@@ -75,7 +74,7 @@ def test_without_a_run_that_stands_out_the_interval_is_students():
 
 
 def fails(base, new, limit, paired):
-    return exceeds_limit(100 * (fmean(new) / fmean(base) - 1), judge(base, new, paired=paired)[1], limit)
+    return exceeds_limit(100 * (fmean(new) / fmean(base) - 1), *judge(base, new, paired=paired), limit)
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -85,7 +84,7 @@ def test_a_still_slower_run_never_turns_a_failure_into_a_pass(paired):
     for _ in range(TRIALS):
         size = source.randint(2, 12)
         jitter = source.choice([0.01, 0.05, 0.2])
-        slowdown = source.uniform(0.9, 1.4)
+        slowdown = source.uniform(0.9, 1.8)
         limit = source.choice([-5, 0, 5, 20])
         base = [source.lognormvariate(0, jitter) for _ in range(size if paired else source.randint(2, 12))]
         new = [slowdown * source.lognormvariate(0, jitter) for _ in range(size)]
@@ -126,3 +125,43 @@ def test_edge_cases(base, new, verdict):
 @pytest.mark.parametrize("freedom", [1, 1.01, 1.5, 2, 3.7, 10, 58, 2000])
 def test_the_t_quantile_is_scipys(freedom):
     assert t_quantile(freedom) == pytest.approx(stdtrit(freedom, (1 + CONFIDENCE) / 2), rel=1e-9)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_two_scattered_runs_a_side_do_not_hide_a_doubling(paired):
+    assert judge([1.0, 1.2], [2.1, 2.0], paired=paired)[0] == "slower"
+    assert fails([1.0, 1.2], [2.1, 2.0], 5, paired)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5])
+def test_a_doubling_fails_the_gate_and_identical_programs_seldom_do_on_a_noisy_machine(size):
+    source = random.Random(20261229)
+
+    def runs(scale):
+        return [scale * source.lognormvariate(0, 0.1) for _ in range(size)]
+
+    assert all(fails(runs(1), runs(2), 5, False) for _ in range(TRIALS))
+    assert fmean(fails(runs(1), runs(1), 5, False) for _ in range(TRIALS)) < 0.04
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "verdict"),
+    [
+        ([90, 110], [125, 145], "unknown"),
+        ([90, 110], [135, 155], "slower"),
+        ([135, 155], [90, 110], "faster"),
+        ([90, 100, 110], [90, 100, 900], "unknown"),  # only the mean is far off
+        ([100, 100, 150], [100, 150, 150], "unknown"),  # only the median
+        ([99, 100, 101], [99, 100, 101], "no_change"),
+        ([98, 100, 102], [98, 100, 102], "unknown"),
+    ],
+)
+def test_what_an_interval_around_zero_is_called(base, new, verdict):
+    called, (low, high) = judge(base, new)
+    assert low < 0 < high
+    assert called == verdict
+
+
+@pytest.mark.parametrize(("new", "verdict"), [(103, "unknown"), (105, "slower")])
+def test_a_few_pairs_that_agree_exactly_do_not_prove_a_small_change(new, verdict):
+    assert judge([100] * 3, [new] * 3, paired=True)[0] == verdict

@@ -294,3 +294,52 @@ def test_a_skew_by_the_clock_comes_with_the_width_of_the_placement(tmp_path):
 
 def test_ranks_without_a_skew_start_together(tmp_path):
     assert "The ranks start together" in str(swimlane.analyze(in_step(tmp_path, [[20], [50]])))
+
+
+@pytest.mark.parametrize(
+    ("lengths", "words", "is_said"),
+    [
+        ([[1000], [1007]], "rank1 is late", False),
+        ([[1000], [1015]], "rank1 is late", True),
+        ([[1000], [1007]], "include that wait", False),
+        ([[1000], [1070]], "include that wait", True),
+        ([[1000], [1070]], "Nothing on rank0 can shorten", False),
+        ([[1000], [1150]], "Nothing on rank0 can shorten", True),
+        ([[60, 20], [20, 80]], "take turns", True),
+        ([[60, 20], [20, 120]], "take turns", False),
+        ([[20], [20], [120], [113]], "Almost as late", True),
+        ([[20], [20], [120], [105]], "Almost as late", False),
+        ([[90 if turn == own else 20 for turn in range(3)] for own in range(3)], "and for", False),
+        ([[90 if turn == own else 20 for turn in range(4)] for own in range(4)], "and for 1 more", True),
+    ],
+)
+def test_how_long_a_wait_must_be_to_count(tmp_path, lengths, words, is_said):
+    assert (words in verdict_of(in_step(tmp_path, lengths), rank="rank0")) == is_said
+
+
+@pytest.mark.parametrize(("wait", "is_tuned"), [(7, True), (15, False)])
+def test_a_collective_is_tuned_only_if_little_of_it_is_waiting(tmp_path, wait, is_tuned):
+    tuning = swimlane.analyze(in_step(tmp_path, [[50], [50 + wait]], cost=100)).to_dict()["tuning"]
+    assert ("all_reduce" in [each["family"] for each in tuning]) == is_tuned
+
+
+@pytest.mark.parametrize(("width_us", "aligned_by"), [(2, "clock"), (4, "collective")])
+def test_only_a_clock_that_is_finer_than_a_collective_is_preferred(tmp_path, width_us, aligned_by):
+    assert ranks_of(late_pair(tmp_path, starts=(0, 40), width_us=width_us))["aligned_by"] == aligned_by
+
+
+@pytest.mark.parametrize(("apart", "counts"), [(7, True), (15, False)])
+def test_ranks_may_leave_a_collective_a_little_apart(tmp_path, apart, counts):
+    rank(tmp_path / "rank0/d0", [("mm", 30), ("all_reduce", 8)], starts=0)
+    rank(tmp_path / "rank1/d0", [("mm", 30), ("all_reduce", 8)], starts=apart)
+    assert bool(ranks_of(tmp_path)["collectives"]) == counts
+
+
+@pytest.mark.parametrize(
+    ("excess", "named"),
+    [({"a": 93, "b": 7}, ["a"]), ({"a": 85, "b": 15}, ["a", "b"]), ({"a": 40, "b": 25, "c": 20, "d": 15}, list("abc"))],
+)
+def test_only_the_few_large_causes_of_lateness_are_named(tmp_path, excess, named):
+    rank(tmp_path / "rank0/d0", [*((kernel, 10) for kernel in excess), ("all_reduce", 105)])
+    rank(tmp_path / "rank1/d0", [*((kernel, 10 + more) for kernel, more in excess.items()), ("all_reduce", 5)])
+    assert [each["what"] for each in ranks_of(tmp_path)["late_causes"]] == named

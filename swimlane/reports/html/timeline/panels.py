@@ -14,6 +14,7 @@ from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.layers import Layers
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
+from swimlane.reports.comparison import shift_name
 from swimlane.reports.html.wording import duration, shortened, signed_duration
 
 _MOST_LAUNCHES = 2000  # of all panels; more are narrower than a pixel
@@ -198,8 +199,8 @@ def _shift_mark(shift: Shift, placed: Placed) -> Mark:
     return Mark(
         start=round(1000 * shift.start_us) + placed.offset_ns,
         end=round(1000 * shift.end_us) + placed.offset_ns,
-        label=f"{change} {shortened(shift.what)}",
-        title=shortened(shift.what),
+        label=f"{change} {shortened(shift_name(shift))}",
+        title=shortened(shift_name(shift)),
         facts=facts,
         tone="loss" if shift.change_us > 0 else "gain",
     )
