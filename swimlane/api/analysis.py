@@ -18,8 +18,8 @@ from swimlane.model.findings import Finding
 from swimlane.pipeline.options import AnalysisOptions, PathLike, as_path, inputs_and_scope
 from swimlane.pipeline.run import Run
 from swimlane.reports.page import Medium
-from swimlane.reports.sections.caveats import warnings_section
 from swimlane.reports.sections.contents import AnalysisFrames, analysis_page
+from swimlane.reports.sections.verdict import warnings_section
 from swimlane.reports.text import as_text
 from swimlane.reports.verdict.advice import advice_json
 from swimlane.reports.verdict.document import analysis_document
@@ -37,7 +37,7 @@ class Analysis(AnalysisFrames):
     def __init__(self, run: Run, figures: Figures) -> None:
         self._run = run
         self._part = replace(figures.placed, schedule=figures.schedule)
-        super().__init__(figures, figures.whole)
+        super().__init__(figures)
 
     @property
     def verdict(self) -> list[str]:

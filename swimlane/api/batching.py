@@ -33,7 +33,7 @@ def batch(
     What is up to date is skipped unless `force` is set. The work runs on `jobs` local processes (by default one
     for each core), or on any `executor` whose workers see the same files. The other options are `convert`'s.
     """
-    from swimlane.reports.frames.records import records_frame
+    from swimlane.reports.record_frames import records_frame
 
     drawing = parse_drawing(options)
     lines = run_batch(
@@ -44,7 +44,7 @@ def batch(
 
 def batch_kernels(runs: pd.DataFrame) -> pd.DataFrame:
     """A line for each kernel of each run in `runs`, which is what `batch` returned or any selection of its lines."""
-    from swimlane.reports.frames.records import records_frame
+    from swimlane.reports.record_frames import records_frame
 
     converted = runs.dropna(subset="trace")
     lines = [kernel for _, run in converted.iterrows() for kernel in stored_kernels(run.dropna().to_dict())]

@@ -132,7 +132,7 @@ class Capture:
         return capture_fragment(self._run.inventory, self._run.placed)
 
     def _frame(self, name: str) -> pd.DataFrame:
-        from swimlane.reports.frames.capture import capture_frame
+        from swimlane.reports.capture_frames import capture_frame
 
         return capture_frame(name, self._run.placed)
 

@@ -134,14 +134,14 @@ class Comparison:
     @cached_property
     def kernels(self) -> pd.DataFrame:
         """A line for each kernel of either side, what changed most first."""
-        from swimlane.reports.frames.records import records_frame
+        from swimlane.reports.record_frames import records_frame
 
         return records_frame(KernelChange, self._change.kernels)
 
     @cached_property
     def shifts(self) -> pd.DataFrame:
         """Where the time was won or lost, the largest first. `change_us` adds up to the change in makespan."""
-        from swimlane.reports.frames.records import records_frame
+        from swimlane.reports.record_frames import records_frame
 
         return records_frame(ShiftLine, comparison_document(self._change).shifts)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from swimlane.batches.job import RunLine
-from swimlane.reports.page import Element, Sentences, Table, number, percent, whole
+from swimlane.model.values import Share, Time
+from swimlane.reports.page import Cell, Element, Sentences, Table
 
 _LISTED = 60
 
@@ -14,15 +15,15 @@ def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
     names = _short_names([Path(line.path) for line in lines if Path(line.path).is_absolute()])
     if len(lines) > _LISTED:
         lines = sorted(lines, key=lambda line: (not line.error, not line.findings))
-    rows = [
+    rows: list[list[Cell]] = [
         [
             names.get(Path(line.path), line.path),
             "failed" if line.error else line.finding_codes or "",
-            whole(line.level),
-            whole(line.rows),
-            number(line.makespan_us),
-            percent(line.utilization_aic),
-            percent(line.utilization_aiv),
+            line.level,
+            line.rows,
+            Time(line.makespan_us),
+            Share(line.utilization_aic),
+            Share(line.utilization_aiv),
         ]
         for line in lines[:_LISTED]
     ]

@@ -14,8 +14,9 @@ import typer
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.paths import is_protobuf_name, valid_text
+from swimlane.model.values import Count
 from swimlane.reports.findings import finding_line
-from swimlane.reports.page import Page, counted
+from swimlane.reports.page import Page
 from swimlane.reports.text import WIDTH, as_text, printable
 
 if TYPE_CHECKING:
@@ -85,12 +86,12 @@ def tell_trace(trace: "Trace") -> None:
 
 
 def trace_lines(trace: "Trace") -> list[str]:
-    lines = [_wrote_line(trace.path, f"{counted(trace.slices, 'slice')}, {counted(trace.arrows, 'arrow')}")]
+    lines = [_wrote_line(trace.path, f"{Count(trace.slices, 'slice')}, {Count(trace.arrows, 'arrow')}")]
     if trace.slices_left_out:
-        left_out = f"{counted(trace.slices_left_out, 'slice')} and {counted(trace.arrows_left_out, 'arrow')}"
+        left_out = f"{Count(trace.slices_left_out, 'slice')} and {Count(trace.arrows_left_out, 'arrow')}"
         lines.append(f"The selection left out {left_out}; printed figures are those of the whole run.")
     if trace.backward_arrows:
-        lines.append(f"Not drawn: {counted(trace.backward_arrows, 'arrow')} back in time, which Perfetto cannot show.")
+        lines.append(f"Not drawn: {Count(trace.backward_arrows, 'arrow')} back in time, which Perfetto cannot show.")
     return lines
 
 

@@ -9,11 +9,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from textwrap import wrap
 
-from swimlane.model.values import ABSENT, Time, Words
+from swimlane.model.values import ABSENT, Command, Option, Time, Value, Words, parts_of
 from swimlane.reports.page import Cell, Element, Facts, Heading, Page, Sentences, Table
 
 WIDTH = 110
-_AFTER_OPTION = re.compile(r"( --[a-z-]+) ")  # an option stays on one line with its value, to be copied
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])")
@@ -54,7 +53,7 @@ def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) ->
     def wrapped(first: str, text: Words) -> list[str]:
         indent = " " * len(first)
         lines = wrap(
-            _AFTER_OPTION.sub(rf"\1{_NO_BREAK}", plain(text)),
+            "".join(map(_unbroken, parts_of(text))),
             max(width, len(first) + 30),
             initial_indent=first,
             subsequent_indent=indent,
@@ -83,6 +82,13 @@ def _text_lines(element: Element, width: int, emphasis: Callable[[str], str]) ->
                     for at, (cell, pad) in enumerate(zip(row, padding, strict=True))
                 )
                 yield ("  " + "  ".join(padded)).rstrip()
+
+
+def _unbroken(part: str | Value) -> str:
+    """An option stays on one line with its value, to be copied."""
+    if isinstance(part, Option | Command):
+        return plain(part).replace(" ", _NO_BREAK).replace(f"{_NO_BREAK}--", " --")
+    return plain(part)
 
 
 def _cell_width(text: str) -> int:

@@ -8,8 +8,8 @@ from typer import Exit, Option
 from swimlane.cli import options as opt
 from swimlane.cli.console import show, show_json, show_text, show_wrote, tell_findings
 from swimlane.model.findings import Validation
+from swimlane.model.values import Count
 from swimlane.reports.findings import findings_page
-from swimlane.reports.page import counted
 
 
 def info(
@@ -55,7 +55,7 @@ def validate(
         show_json(Validation(passed, run.findings))
     else:
         show(findings_page(run.findings))
-        show_text(f"\n{'Passed' if passed else 'Failed'}: {counted(errors, 'error')}, {counted(warnings, 'warning')}.")
+        show_text(f"\n{'Passed' if passed else 'Failed'}: {Count(errors, 'error')}, {Count(warnings, 'warning')}.")
     raise Exit(0 if passed else 1)
 
 

@@ -23,7 +23,8 @@ from swimlane.model.defaults import BATCH_FOLDER, PERFETTO_UI
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
-from swimlane.reports.page import Sentences, Table, counted
+from swimlane.model.values import Count
+from swimlane.reports.page import Sentences, Table
 from swimlane.reports.text import printable
 
 _PORT = 9001  # the only one that the content policy of ui.perfetto.dev allows
@@ -145,7 +146,7 @@ def batch(
     show(batch_page(lines))
     show_text("")
     outcome = f"{len(lines) - len(errors) - skipped:,} converted, {skipped:,} up to date, {len(errors):,} failed"
-    show_wrote(output / "summary.csv", f"{counted(len(lines), 'capture')}; {outcome}")
+    show_wrote(output / "summary.csv", f"{Count(len(lines), 'capture')}; {outcome}")
     raise Exit(1 if errors else 0)
 
 

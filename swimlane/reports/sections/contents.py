@@ -9,19 +9,7 @@ from typing import TYPE_CHECKING
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.reports.page import Element, Medium
-from swimlane.reports.sections import (
-    advice,
-    caveats,
-    kernels,
-    layers,
-    path,
-    ranks,
-    scheduler,
-    task,
-    time,
-    verdict,
-    what_if,
-)
+from swimlane.reports.sections import advice, kernels, layers, path, ranks, scheduler, task, time, verdict, what_if
 from swimlane.reports.sections.section import Section
 
 if TYPE_CHECKING:
@@ -29,7 +17,7 @@ if TYPE_CHECKING:
 
 
 SECTIONS = (
-    Section(caveats.warnings_section, Medium.NOTEBOOK),
+    Section(verdict.warnings_section, Medium.NOTEBOOK),
     Section(ranks.section),
     Section(verdict.section, above_timeline=True),
     Section(advice.section),
@@ -40,8 +28,8 @@ SECTIONS = (
     *path.SECTIONS,
     *kernels.SECTIONS,
     *scheduler.SECTIONS,
-    Section(caveats.findings_section, Medium.REPORT),
-    Section(caveats.limitations_section, Medium.ALL),
+    Section(verdict.findings_section, Medium.REPORT),
+    Section(verdict.limitations_section, Medium.ALL),
 )
 
 

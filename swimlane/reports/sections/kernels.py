@@ -16,8 +16,8 @@ from swimlane.model.values import (
     Text,
     Time,
 )
-from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
+from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:

@@ -22,8 +22,8 @@ from swimlane.model.values import (
     Time,
     Words,
 )
-from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Sentences, Table, ranges
+from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:

@@ -23,8 +23,8 @@ from swimlane.model.values import (
     joined,
     time_with_share,
 )
-from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:
@@ -107,9 +107,9 @@ class PathFrames(Frames):
     @cached_property
     def task_waits(self) -> pd.DataFrame:
         """A line for each timed task: its last producer, its wait by cause, and its slack."""
-        from swimlane.reports.frames.capture import task_waits_frame
+        from swimlane.reports.capture_frames import task_waits_frame
 
-        frame = task_waits_frame(self._schedule)
+        frame = task_waits_frame(self._figures.whole)
         if window := self._figures.window:
             starts_within = frame["start_us"].between(window.start_us, window.end_us, inclusive="left")
             return frame.loc[starts_within].reset_index(drop=True)

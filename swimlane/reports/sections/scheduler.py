@@ -23,8 +23,8 @@ from swimlane.model.values import (
     Time,
     Unit,
 )
-from swimlane.reports.frames.records import records_frame, spread_waits
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.reports.page import Medium, Page
 
 
@@ -19,6 +18,5 @@ class Section(NamedTuple):
 class Frames:
     """Each `cached_property` of a subclass is a DataFrame of `swimlane.Analysis`, and a file of its `export`."""
 
-    def __init__(self, figures: Analysis, schedule: Schedule) -> None:
+    def __init__(self, figures: Analysis) -> None:
         self._figures = figures
-        self._schedule = schedule

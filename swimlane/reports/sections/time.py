@@ -20,8 +20,8 @@ from swimlane.model.values import (
     Unit,
     time_with_share,
 )
-from swimlane.reports.frames.records import records_frame
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
+from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section
 
 if TYPE_CHECKING:

@@ -1,1 +1,0 @@
-"""DataFrames of captures and of result records."""
