@@ -149,8 +149,8 @@ def summary_of(
     """The run must have the scope's layers already."""
     inquiry = Inquiry(
         launches=run.placed,
-        group=run.chips,
-        ranks=compare_ranks(run.chips),
+        group=run.rank_group,
+        ranks=compare_ranks(run.rank_group),
         findings=run.findings,
         factors=what_if,
         task=task,

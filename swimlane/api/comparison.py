@@ -101,7 +101,8 @@ class Repeats:
 def _repeat_of(run: Run) -> Repeat:
     ranks = by_rank(run.placed)
     extent = extent_of(ranks, run.findings, lacks_data(run.findings))
-    return repeat_of(ranks, extent, late_rank=run.chips.lateness.late, start_skew_us=start_skew_us(run.chips.timings))
+    group = run.rank_group
+    return repeat_of(ranks, extent, late_rank=group.lateness.late, start_skew_us=start_skew_us(group.timings))
 
 
 def _place_by_name(source: Capture | PathLike) -> list[str | int]:

@@ -40,12 +40,12 @@ class Simulation:
 
     def __init__(self, run: Run, changes: Changes) -> None:
         self._run = run
-        self._placed = described_launch(run.placed, run.chips, compare_ranks(run.chips))
+        self._placed = described_launch(run.placed, run.rank_group, compare_ranks(run.rank_group))
         schedule = self._placed.schedule
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._placed.recording.files.records}: {obstacle_sentence(reason, schedule)}")
         self._prediction = with_alternative(predict(model_of(schedule), changes))
-        self._notes = notes_on(self._prediction, run.chips.collectives)
+        self._notes = notes_on(self._prediction, run.rank_group.collectives)
 
     @property
     def recorded_us(self) -> float:

@@ -95,20 +95,12 @@ class Run:
         return digest.hexdigest()
 
     @cached_property
-    def chips(self) -> RankGroup:
+    def rank_group(self) -> RankGroup:
         """All ranks, also if one was chosen: whether it is late or waits shows only beside the others."""
         if self._whole is self.recordings:
             return group_ranks(self.placed, self._collectives)
         chosen = {placed.launch: placed for placed in self.placed}
         return group_ranks([chosen.get(each.launch, each) for each in place_launches(self._whole)], self._collectives)
-
-    @property
-    def by_rank(self) -> dict[str, list[Schedule]]:
-        """The launches of each chip; a single chip's name is empty."""
-        launches: dict[str, list[Schedule]] = {}
-        for placed in self.placed:
-            launches.setdefault(placed.rank, []).append(placed.schedule)
-        return launches
 
     @property
     def inputs(self) -> list[Path]:

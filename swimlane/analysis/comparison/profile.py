@@ -1,4 +1,7 @@
-"""One run in a few figures, for setting it beside other runs or other ranks. Its launches are added up."""
+"""One run in a few figures, for setting it beside other runs or other ranks. Its launches are added up.
+
+The sums are those that `Analysis.kernels` rests on. Its slack and percentiles would double the time for each run.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

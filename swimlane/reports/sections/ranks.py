@@ -8,8 +8,8 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.ranks.side_by_side import RankComparison, RankFigures, RankLine
 from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
-from swimlane.reports.rank_verdict import spent_on
 from swimlane.reports.sections.time import HEADLINE_COLUMNS, PATH_COLUMNS
+from swimlane.reports.verdict.ranks import spent_on
 
 _TOP_KERNELS = 5  # the JSON has them all
 _WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.")

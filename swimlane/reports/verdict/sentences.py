@@ -9,9 +9,9 @@ from swimlane.analysis.schedule.chip import fills_clusters
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.names import UNKNOWN_KERNEL
 from swimlane.model.values import Count, Number, Share, Text, Time, Words, time_with_share
-from swimlane.reports.rank_verdict import among_ranks
 from swimlane.reports.verdict.advice import first_step
 from swimlane.reports.verdict.doubts import doubt_sentence
+from swimlane.reports.verdict.ranks import among_ranks
 
 # The verdict is a few sentences, so it leaves to the tables whatever is smaller than these.
 _NOTABLE_IMBALANCE = 1.5  # the longer AIV half over the shorter: one core then idles for a third of the block
