@@ -71,3 +71,19 @@ def test_a_run_without_a_case_does_not_take_another_runs_names(tmp_path):
     assert kernels(plain)[0] == "norm"
     save(tmp_path / "perf_swimlane_20260301_111111_Norm.json", {"tasks": ROWS})
     assert kernels(plain)[0] == "func_0_a"
+
+
+def test_a_broken_companion_costs_only_itself(tmp_path):
+    folder = make(tmp_path / "dfx_outputs", ROWS, edges=[(0, 1)])
+    (folder / "kernel_config.py").write_text("KERNELS = [")
+    (tmp_path / "kernel_config.py").write_text(CONFIG)
+    assert findings(folder)["unreadable_companion"] == ("warning", 1)
+    assert kernels(folder) == ["matmul", "softmax"]
+    assert len(swimlane.load(folder).edges) == 1
+
+
+def test_a_companion_over_its_limit_is_passed_over_unread(tmp_path):
+    with (make(tmp_path, ROWS) / "kernel_config.py").open("wb") as file:
+        file.truncate(17 * 2**20)
+    [finding] = [each for each in swimlane.load(tmp_path).findings if each.code == "unreadable_companion"]
+    assert "limit of 16 MiB" in finding.message
