@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
-from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.assembly import number_launches
 from swimlane.loaders.content import LONGEST_RUN_NS
-from swimlane.loaders.folders.companions import Companions, going_on_without, graph_pass_of, names_of
+from swimlane.loaders.folders.companions import Companions, going_on_without
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.recognition import is_json_trace
 from swimlane.loaders.folders.walk import as_findings
@@ -17,12 +15,9 @@ from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.recording import load_recording
 from swimlane.loaders.records.generations import NoRecordsError
-from swimlane.model.columns import count
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.host import HostClock
-from swimlane.model.launch import Launch, Recording
-from swimlane.model.tables import TaskKind
+from swimlane.model.launch import HostClock, Recording
 
 
 def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording], list[Finding]]:
@@ -59,7 +54,7 @@ def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording
 
         recording = load_trace_of_rank(source.path, given)
     else:
-        recording = _load_with_graph_pass(source.path, given)
+        recording = load_recording(source.path, given)
         recording = logs.place(recording, source.identity)
     return replace(
         recording,
@@ -77,53 +72,6 @@ def _explain_skipped_file(error: SwimlaneError) -> list[Finding]:
             FindingKind.EMPTY_LAUNCH, "The collector wrote files for launches that have no records."
         )
     return going_on_without(error, FindingKind.UNREADABLE_RANK)
-
-
-def _load_with_graph_pass(records: Path, given: Companions) -> Recording:
-    """PyPTO can capture the graph in a pass of its own, into the folder before the records.
-
-    Only task ids link the two folders, so the graph is taken only if it fits the rows.
-    """
-    graph = None if given.deps_json else graph_pass_of(records)
-    if graph is None:
-        return load_recording(records, given)
-    try:
-        recording = load_recording(records, _with_files_of(graph, records, given))
-    except SwimlaneError as error:
-        findings = going_on_without(error)  # if the records are what is broken, the next load raises again
-    else:
-        if all(map(_graph_fits, recording.launches)):
-            message = (
-                "The graph comes from the folder before, which has a graph and no records, and fits the rows. "
-                "If that was another program, give the right graph with --deps-json."
-            )
-            note = make_finding(FindingKind.GRAPH_FROM_SIBLING, message, examples=[str(graph)])
-            return replace(recording, findings=recording.findings + note)
-        message = (
-            "The folder before has a graph and no records, but that graph does not fit these rows, and is not used. "
-            "It may be a launch that lost its records."
-        )
-        findings = make_finding(FindingKind.MISSING_RECORDS, message, examples=[str(graph)])
-    recording = load_recording(records, given)
-    return replace(recording, findings=recording.findings + findings)
-
-
-def _with_files_of(graph: Path, records: Path, given: Companions) -> Companions:
-    """The graph pass also lends its kernel names, if there are no others."""
-    has_names = given.func_names or given.kernel_config or names_of(records) != Companions()
-    return replace(given if has_names else names_of(graph), deps_json=graph)
-
-
-def _graph_fits(launch: Launch) -> bool:
-    """The graph lists every task that ran, on the right type of core, and most of its kernels ran."""
-    tasks, rows = launch.tasks, launch.rows
-    is_node = tasks.parent >= 0  # the nodes of a recorded sub-graph are in no graph file
-    is_listed = tasks.listed_at >= 0
-    if not (is_listed | is_node)[launch.timed].all():
-        return False
-    if np.any(tasks.has_kernel_ids[rows.task] & (rows.func_id < 0)):
-        return False
-    return count(tasks.kind == TaskKind.UNTIMED) <= count(launch.timed)
 
 
 def _align_ranks(recordings: list[Recording], hosts: Sequence[Hashable]) -> tuple[list[Recording], list[Finding]]:

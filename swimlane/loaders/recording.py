@@ -2,20 +2,61 @@
 
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.assembly import assemble
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
-from swimlane.loaders.folders.companions import CompanionReader, Companions
+from swimlane.loaders.folders.companions import CompanionReader, Companions, going_on_without, graph_pass_of, names_of
 from swimlane.loaders.graph.choice import choose_graph, read_graph_file, reading_ahead
 from swimlane.loaders.names import choose_names
 from swimlane.loaders.records.generations import read_records
+from swimlane.model.columns import count
+from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Launch, Recording, Setting
+from swimlane.model.tables import TaskKind
 
 
-def load_recording(path: Path, given: Companions) -> Recording:
+def load_recording(records: Path, given: Companions) -> Recording:
+    """PyPTO can capture the graph in a pass of its own, into the folder before the records.
+
+    Only task ids link the two folders, so the graph is taken only if it fits the rows.
+    """
+    graph = None if given.deps_json else graph_pass_of(records)
+    if graph is None:
+        return _load(records, given)
+    try:
+        recording = _load(records, _with_files_of(graph, records, given))
+    except SwimlaneError as error:
+        findings = going_on_without(error)  # if the records are what is broken, the next load raises again
+    else:
+        if all(map(_graph_fits, recording.launches)):
+            message = (
+                "The graph comes from the folder before, which has a graph and no records, and fits the rows. "
+                "If that was another program, give the right graph with --deps-json."
+            )
+            note = make_finding(FindingKind.GRAPH_FROM_SIBLING, message, examples=[str(graph)])
+            return replace(recording, findings=recording.findings + note)
+        message = (
+            "The folder before has a graph and no records, but that graph does not fit these rows, and is not used. "
+            "It may be a launch that lost its records."
+        )
+        findings = make_finding(FindingKind.MISSING_RECORDS, message, examples=[str(graph)])
+    recording = _load(records, given)
+    return replace(recording, findings=recording.findings + findings)
+
+
+def load_lone_graph(path: Path, given: Companions) -> Recording:
+    """A graph file without records, as a launch that has no rows."""
+    companions = CompanionReader(path, replace(given, deps_json=path))
+    graph = choose_graph(companions, NO_GRAPH, read_graph_file)
+    content = RecordsContent(setting=Setting(generation="none", level=0))
+    return assemble(_with_layout_of(graph, content), graph, choose_names(companions), companions)
+
+
+def _load(path: Path, given: Companions) -> Recording:
     companions = CompanionReader(path, given)
     with reading_ahead(companions) as read_graph:
         content = read_records(path)
@@ -30,12 +71,24 @@ def load_recording(path: Path, given: Companions) -> Recording:
     return replace(recording, findings=recording.findings + _ask_for_names(recording.launches))
 
 
-def load_lone_graph(path: Path, given: Companions) -> Recording:
-    """As a launch that has no rows."""
-    companions = CompanionReader(path, replace(given, deps_json=path))
-    graph = choose_graph(companions, NO_GRAPH, read_graph_file)
-    content = RecordsContent(setting=Setting(generation="none", level=0))
-    return assemble(_with_layout_of(graph, content), graph, choose_names(companions), companions)
+def _with_files_of(graph: Path, records: Path, given: Companions) -> Companions:
+    """The graph pass also lends its kernel names, if there are no others."""
+    if given.func_names or given.kernel_config or names_of(records) != Companions():
+        return replace(given, deps_json=graph)
+    lent = names_of(graph)
+    return replace(given, deps_json=graph, func_names=lent.func_names, kernel_config=lent.kernel_config)
+
+
+def _graph_fits(launch: Launch) -> bool:
+    """The graph lists every task that ran, on the right type of core, and most of its kernels ran."""
+    tasks, rows = launch.tasks, launch.rows
+    is_node = tasks.parent >= 0  # the nodes of a recorded sub-graph are in no graph file
+    is_listed = tasks.listed_at >= 0
+    if not (is_listed | is_node)[launch.timed].all():
+        return False
+    if np.any(tasks.has_kernel_ids[rows.task] & (rows.func_id < 0)):
+        return False
+    return count(tasks.kind == TaskKind.UNTIMED) <= count(launch.timed)
 
 
 def _with_layout_of(graph: GraphContent, content: RecordsContent) -> RecordsContent:

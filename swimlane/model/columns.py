@@ -16,7 +16,7 @@ Floats: TypeAlias = NDArray[np.float64]
 MISSING: Final = -1
 _LARGEST: Final = np.iinfo(np.int64).max
 
-_WORTH_PACKING = 1000
+_WORTH_PACKING = 1000  # entries; fewer are sorted in less time than packing takes
 _RADIX_BITS = 16  # NumPy sorts integers of this width in linear time
 
 _Integer = TypeVar("_Integer", np.int64, np.uint64)

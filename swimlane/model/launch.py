@@ -11,14 +11,54 @@ from msgspec import Struct
 from swimlane.model.columns import Ints, Mask, factorize, marked
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
-from swimlane.model.host import HostCall, HostClock
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
-from swimlane.model.tables import AIC, AIV, CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
+from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
 
 GraphSource = Literal["deps", "submit_trace", "fanout", "trace", "none"]
 
 LOCAL_RANK = "rank_local"  # holds the launches that are tied to no chip
+
+
+class DispatchIdentity(Struct, frozen=True, kw_only=True):
+    """The keys of `dispatch_identity.json` that match a capture with other ranks' and with the host's log."""
+
+    run_id: int | None = None
+    task_slot: int | None = None
+    group_size: int | None = None
+    endpoint_dispatch_id: int | None = None
+    pipeline_slot: int | None = None
+    pipeline_generation: int | None = None
+    host_pid: int | None = None
+
+
+class HostSpan(Struct, frozen=True):
+    """A named stretch of a host log, such as `chip.run.bind`. One on the device counts from its launch's own zero."""
+
+    name: str
+    start_ns: int
+    end_ns: int
+    on_device: bool = False
+
+    def moved(self, by_ns: int) -> "HostSpan":
+        return HostSpan(self.name, self.start_ns + by_ns, self.end_ns + by_ns, self.on_device)
+
+
+class HostClock(Struct, frozen=True):
+    """Where time 0 lies on the host's monotonic clock."""
+
+    origin_ns: int
+    uncertainty_ns: int
+    domain: str | None
+
+
+class HostCall(Struct, frozen=True, kw_only=True):
+    """The host's call that ran a launch. Times are the launch's, so they are negative before its time 0."""
+
+    spans: list[HostSpan]
+    device_begins_ns: int  # at the earliest, which is where it is drawn
+    width_ns: int  # how much later it may have begun
+    is_too_wide: bool
 
 
 class OrchestratorSummary(Struct, frozen=True):
@@ -138,15 +178,6 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @property
     def tells_launched_cores(self) -> bool:
         return bool(self.setting.core_types)
-
-    @cached_property
-    def cluster_count(self) -> int:
-        """With `n` clusters, cluster `c` is the cores `c`, `n + 2c` and `n + 2c + 1`. 0 if the cores are not so."""
-        cores = self.launched
-        clusters = len(cores) // 3
-        in_clusters = np.repeat([AIC, AIV], [clusters, 2 * clusters])
-        is_whole = np.array_equal(cores.id, np.arange(len(cores))) and np.array_equal(cores.type, in_clusters)
-        return clusters if is_whole else 0
 
     @cached_property
     def kernels(self) -> Kernels:

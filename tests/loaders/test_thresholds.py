@@ -7,6 +7,7 @@ import pytest
 
 import swimlane
 from swimlane.loaders.decoding.files import read_bytes
+from swimlane.loaders.host.logs import TimeRange
 from tests.support.captures import findings, listed, make, make_raw, row
 from tests.support.host_files import host_file
 
@@ -47,6 +48,10 @@ def clocks_this_many_us_unsure_stay_apart(folder, width_us):
     return "clocks_apart" in findings(host_file(folder, clock_alignment=alignment))
 
 
+def records_this_many_ns_longer_than_their_span_do_not_fit(_folder, excess_ns):
+    return TimeRange.common([TimeRange(excess_ns, 0)]) is None
+
+
 def is_refused_for_its_expansion(folder, mebibytes, times):
     noise = random.Random(0).randbytes(2**20 // times)
     (folder / "r.gz").write_bytes(gzip.compress(noise.ljust(2**20)) * mebibytes)
@@ -73,6 +78,7 @@ def gzip_that_expands_so_often_is_refused(folder, times):
         (a_row_hours_away_is_damaged, 12, 48),
         (a_graph_of_so_many_tasks_is_split, 8, 32),
         (clocks_this_many_us_unsure_stay_apart, 700, 2000),
+        (records_this_many_ns_longer_than_their_span_do_not_fit, 500, 2000),
         (so_many_mebibytes_of_blanks_are_refused, 32, 128),
         (gzip_that_expands_so_often_is_refused, 125, 1000),
     ],

@@ -14,7 +14,7 @@ from swimlane.loaders.folders.places import PlaceInRun, absolute, has_records_na
 from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
-from swimlane.model.host import DispatchIdentity
+from swimlane.model.launch import DispatchIdentity
 
 _DEFAULT_ROOTS = ("outputs", "build_output")
 

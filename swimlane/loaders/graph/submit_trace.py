@@ -19,7 +19,7 @@ from swimlane.model.tables import EdgeSource
 
 INPUT, OUTPUT, INOUT, OUTPUT_EXISTING, NO_DEP = range(5)
 LOST = MISSING
-MAX_EDGES = 20_000_000  # overlaps can grow with the square of the file; this many fit in memory
+MAX_EDGES = 20_000_000  # overlaps can grow with the square of the file, and must not take all memory
 _SLOTS, _DIMS = 16, 5
 
 _Records: TypeAlias = NDArray[Any]

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from swimlane.loaders.content import LONGEST_RUN_NS
 from swimlane.model.columns import MISSING, Ids, Ints, missing
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.host import HostClock
+from swimlane.model.launch import HostClock
 from swimlane.model.tables import Intervals
 
 _SECOND = 10**9

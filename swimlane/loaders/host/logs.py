@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.model.columns import Ints
-from swimlane.model.host import DispatchIdentity, HostSpan
-from swimlane.model.launch import Launch
+from swimlane.model.launch import DispatchIdentity, HostSpan, Launch
 
 CALL = "chip.run"
 RUNNER = f"{CALL}.runner_run"

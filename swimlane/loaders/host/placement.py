@@ -22,8 +22,7 @@ from swimlane.loaders.host.logs import (
 )
 from swimlane.model.columns import Ints
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.host import DispatchIdentity, HostCall, HostClock
-from swimlane.model.launch import Launch, Recording
+from swimlane.model.launch import DispatchIdentity, HostCall, HostClock, Launch, Recording
 
 _MOST_DRIFT_PPM = 100  # of two ordinary crystals
 

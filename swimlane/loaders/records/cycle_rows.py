@@ -32,7 +32,7 @@ from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import Rows, Table
 
 _COMMON_JUMPS = 20  # a lost buffer takes many rows at once, so more than one jump in so many rows needs other evidence
-_FIRST_BUFFER_ROWS = 100  # fewer than a buffer holds, and more than a core skips at its start
+_FIRST_BUFFER_ROWS = 100  # well below the 1,000 or so rows of a buffer
 
 _Lists: TypeAlias = list[list[Uint64]]
 

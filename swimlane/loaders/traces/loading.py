@@ -21,9 +21,8 @@ from swimlane.model import phase_kinds
 from swimlane.model.columns import MISSING, Ids, Ints, count, distinct, lookup, max_before, order_by, run_starts
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
-from swimlane.model.host import HostClock
 from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
-from swimlane.model.launch import Launch, Recording, Setting
+from swimlane.model.launch import HostClock, Launch, Recording, Setting
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
 

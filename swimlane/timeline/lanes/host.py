@@ -10,7 +10,7 @@ import numpy as np
 
 from swimlane.analysis.placed import Placed
 from swimlane.model.columns import MISSING
-from swimlane.model.host import HostCall, HostSpan
+from swimlane.model.launch import HostCall, HostSpan
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Text, Time
 from swimlane.timeline.options import DrawOptions, View
