@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
-from swimlane.model.values import ABSENT, Words
+from swimlane.model.values import Words
 
 Cell: TypeAlias = Words | int | None
 Fact: TypeAlias = tuple[Words, Words]  # a label and its value
@@ -48,7 +48,6 @@ class Column(NamedTuple):
 
     title: Words
     meaning: str
-    is_time: bool = False  # its cells are microseconds; the report writes 2650.12 as 2.65 ms
 
 
 class Sentences(NamedTuple):
@@ -78,40 +77,9 @@ class Table(NamedTuple):
     def titles(self) -> list[Words]:
         return [head.title if isinstance(head, Column) else head for head in self.header]
 
-    def is_time(self, row: Sequence[str], column: int) -> bool:
-        """Whether a cell is in microseconds: its column says so, or its row's label does, as in `Makespan us`."""
-        head = self.header[column]
-        if isinstance(head, Column) and head.is_time:
-            return True
-        return column >= self.text_columns and (row[0].endswith(" us") or str(self.titles[column]).endswith(" us"))
-
 
 Element: TypeAlias = Heading | Sentences | Facts | Table
 Page: TypeAlias = Iterable[Element]
-
-
-def number(value: float | None, decimals: int = 2, *, signed: bool = False) -> str:
-    return ABSENT if value is None else f"{value:{'+' if signed else ''}.{decimals}f}"
-
-
-def micros(value: float | None) -> str:
-    return ABSENT if value is None else f"{value:.2f} us"
-
-
-def percent(share: float | None) -> str:
-    return ABSENT if share is None else f"{share:.1%}"
-
-
-def time_and_share(time_us: float | None, whole_us: float | None) -> str:
-    return ABSENT if time_us is None else f"{micros(time_us)} ({percent(time_us / whole_us if whole_us else None)})"
-
-
-def whole(value: int | None) -> str:
-    return ABSENT if value is None else str(value)
-
-
-def counted(size: int, noun: str, plural: str = "") -> str:
-    return f"{size:,} {noun if size == 1 else plural or noun + 's'}"
 
 
 def tally(counts: dict[str, int]) -> str:
