@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 from contextlib import redirect_stdout
-from importlib import import_module
 from io import StringIO
 
 import matplotlib
@@ -65,14 +64,14 @@ def test_the_blocks_of_a_page_run_and_its_output_is_real(page, shell):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_example_in_the_help_runs(command, shell):
-    assert shell(import_module(f"swimlane.cli.commands.{command}").command.__doc__.partition("Example:")[2])
+    assert shell(get_command(build_app()).commands[command].help.partition("Example:")[2])
 
 
 def test_every_option_and_finding_is_documented():
     options = {
         name
         for command in get_command(build_app()).commands.values()
-        for each in command.params
+        for each in command.get_params(command.context_class(command))
         for name in each.opts
         if name[0] == "-"
     }
