@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis
 from swimlane.model.values import Code, Command, Text
 from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
 from swimlane.reports.verdict.advice import advice_sentence
@@ -11,7 +11,7 @@ from swimlane.reports.verdict.prediction import WITHOUT_FLAGS
 _TOP_PIECES = 3  # so that the plain text stays short
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     basis = figures.advice_basis
     if basis is None or not figures.advice:
         return

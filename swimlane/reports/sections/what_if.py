@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.runs.capture_figures import CaptureFigures
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.analysis.units import us
 from swimlane.model.values import PercentChange, Text, Time
@@ -10,7 +10,7 @@ from swimlane.reports.page import Element, Heading, Medium, Sentences
 from swimlane.reports.verdict.prediction import ASSUMPTIONS, notes_on, obstacle_sentence
 
 
-def section(figures: CaptureFigures, medium: Medium) -> Iterator[Element]:
+def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     estimate = figures.what_if
     if estimate is None:
         return

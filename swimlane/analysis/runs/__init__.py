@@ -1,1 +1,0 @@
-"""How do launches, ranks and runs differ?"""
