@@ -13,16 +13,16 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.bounds.workload import workload_of
+from swimlane.analysis.schedule.chip import SLOTS, chip_of
 from swimlane.analysis.schedule.dag import adjacency, longest_paths, positions
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule, block_of_row
 from swimlane.analysis.schedule.replay import replay_of
 from swimlane.analysis.schedule.transfers import transfer_time
-from swimlane.model.columns import Ints, factorize, lookup, max_by, order_by, place_in_run, run_starts
+from swimlane.model.columns import Ints, factorize, lookup, max_by, order_by, run_starts
 from swimlane.model.tables import AIC
 
-_CLUSTER = 3
-_REMEMBERED_CHOICES = 4096
+_REMEMBERED_CHOICES = 4096  # the same sets of free cores come up again and again
 # For a block of so many (AIC, AIV) rows, the places in a cluster that it can take.
 _PLACES: dict[tuple[int, int], list[tuple[int, ...]]] = {
     (1, 0): [(0,)],
@@ -90,9 +90,10 @@ class _ListScheduler:
         self._job_at_turn: list[int] = by_turn.tolist()
         self._turn_of_job: list[int] = positions(by_turn).tolist()
 
-        nth = place_in_run(run_starts(launch.launched.type))
-        self._bit_of_core = np.where(launch.launched.type == AIC, _CLUSTER * nth, _CLUSTER * (nth // 2) + 1 + nth % 2)
-        self._cluster_starts = sum(1 << bit for bit in range(0, int(self._bit_of_core.max()) + 1, _CLUSTER))
+        chip = chip_of(launch)
+        cores = np.array(chip.cores, np.int64)
+        self._bit_of_core = len(SLOTS) * chip.cluster_of(cores) + chip.slot_of(cores)
+        self._cluster_starts = sum(1 << len(SLOTS) * cluster for cluster in range(chip.clusters))
         self._usable = [self._cluster_starts * _places_used(shape) for shape in self._jobs.shapes]
 
         self._now = 0

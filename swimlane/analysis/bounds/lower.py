@@ -20,9 +20,9 @@ def dependency_bound(workload: Workload) -> int:
     return int((longest_paths(links.pred, links.succ, least, np.zeros_like(least)) + least).max(initial=0))
 
 
-def lower_bound(workload: Workload, graph_place: Ints, *, in_depth: bool) -> int:
+def lower_bound(workload: Workload, graph_place: Ints) -> int:
     bound = _bound_along_chain(workload)
-    if not in_depth or len(graph_place) > _MAX_TASKS_IN_DEPTH:
+    if len(graph_place) > _MAX_TASKS_IN_DEPTH:
         return bound
     order = order_by(graph_place)
     before = _earliest_starts(workload, order, workload.links.pred, workload.links.succ)

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import cores_by_type
 from swimlane.analysis.schedule.dag import longest_chain
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
 from swimlane.analysis.schedule.transfers import transfer_time
@@ -29,7 +30,7 @@ class Workload(Struct, frozen=True, eq=False, kw_only=True):
 def workload_of(schedule: Schedule) -> Workload:
     launch, rows, size = schedule.launch, schedule.launch.rows, len(schedule.start)
     types = len(CORE_TYPES)
-    cores = np.maximum(np.bincount(launch.launched.type, minlength=types), 1)
+    cores = np.maximum(cores_by_type(launch), 1)
     duration = rows.end - schedule.busy_from
     work = sum_by(rows.task * types + rows.core_type, duration, size * types).reshape(size, types)
     computing = np.maximum(max_by(rows.task, duration, size), (work // cores).max(axis=1))

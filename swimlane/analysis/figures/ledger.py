@@ -120,7 +120,7 @@ class Account:
         schedule, (busiest, work) = self._schedule, self._work
         if not len(schedule.launch.rows):
             return Bounds()
-        lower = max(work, lower_bound(workload_of(schedule), schedule.graph_place, in_depth=True))
+        lower = max(work, lower_bound(workload_of(schedule), schedule.graph_place))
         no_delay = max(lower, replay_of(schedule).makespan(with_delays=False)) if schedule.launch.has_graph else None
         tells_saving = self.limit != "unknown" and not trust_of(schedule).is_in_doubt
         return Bounds(

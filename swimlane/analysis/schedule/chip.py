@@ -11,9 +11,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.threads import threads_by_dispatches
-from swimlane.model.columns import MISSING, Ints, count, distinct, fill_missing, pick
+from swimlane.model.columns import MISSING, Ints, distinct, fill_missing, pick
 from swimlane.model.launch import Launch
-from swimlane.model.tables import AIC, AIV
+from swimlane.model.tables import AIC, AIV, CORE_TYPES
 
 SLOTS = range(3)
 _USUAL_THREADS = 3  # the runtime's default: of four control cores, one orchestrates
@@ -90,8 +90,12 @@ def _places(chip: Chip, shape: int) -> int:
 
 def chip_of(launch: Launch) -> Chip:
     """Its `cores` are in the order of `launch.launched`."""
-    types = launch.launched.type
-    return Chip(aic=count(types == AIC), aiv=count(types == AIV), threads=_thread_count(launch))
+    cores = cores_by_type(launch).tolist()
+    return Chip(aic=cores[AIC], aiv=cores[AIV], threads=_thread_count(launch))
+
+
+def cores_by_type(launch: Launch) -> Ints:
+    return np.bincount(launch.launched.type, minlength=len(CORE_TYPES))
 
 
 def fills_clusters(launch: Launch) -> bool:

@@ -39,6 +39,7 @@ _USUAL_CLOCK_HZ = 50_000_000  # for a capture that does not state its clock
 _QUICKEST = 2  # the place, in order of length, of the pause that counts as the quickest; it passes over a fluke or two
 _SHORT_PAUSE = 4  # times the quickest; up to here the orchestrator only went on with its work
 _PROMPT_SHARE = 0.1  # of a pause: how soon after a row's end it must be over, if that row ended it
+_WAKING = 2  # times the quickest pause, on top of that: to notice the room, and then to submit
 _HABIT = 8  # so many prompt pauses are no coincidence...
 _HABIT_SHARE = 0.8  # ...if they are also this share of all pauses
 _LONG_PAUSE = 20  # times the median one; fewer prompt pauses must each be this long
@@ -154,17 +155,17 @@ def submission_anchor(schedule: Schedule) -> Ints:
     resumed = times[1:]
     by_end = order_by(rows.end)
     retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
-    is_stall = _stalls(np.diff(times), np.where(retired >= 0, resumed - rows.end[retired], MISSING))
+    is_stall = stalls(np.diff(times), np.where(retired >= 0, resumed - rows.end[retired], MISSING))
 
     anchor = pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
     return np.where(pick(rows.end, anchor) < submission_time(schedule), anchor, MISSING)
 
 
-def _stalls(pause: Ints, since_a_row_ended: Ints) -> Mask:
+def stalls(pause: Ints, since_a_row_ended: Ints) -> Mask:
     """In a busy run some row has always just ended, so a pause must also be very long, or one of many such."""
     by_length = np.sort(pause)
     quickest, median = by_length[_QUICKEST], by_length[len(pause) // 2]
-    is_prompt = (since_a_row_ended >= 0) & (since_a_row_ended <= _PROMPT_SHARE * pause + 2 * quickest)
+    is_prompt = (since_a_row_ended >= 0) & (since_a_row_ended <= _PROMPT_SHARE * pause + _WAKING * quickest)
 
     paused = pause > _SHORT_PAUSE * quickest
     stalled: Mask = paused & is_prompt

@@ -3,9 +3,11 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.schedule.chip import cores_by_type
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, Mask, count, distinct, fill_missing, run_starts
+from swimlane.model.columns import Ints, Mask, distinct, fill_missing, run_starts
 
 
 class StepFunction(Struct, frozen=True, eq=False):
@@ -56,7 +58,8 @@ class Occupancy(Struct, frozen=True, eq=False):
 def occupancy(schedule: Schedule) -> Occupancy | None:
     """None without a graph or without dispatch stamps: they say when a task is ready, and until when."""
     launch, rows = schedule.launch, schedule.launch.rows
-    if not launch.has_graph or not (rows.dispatch >= 0).any():
+    trust = trust_of(schedule)
+    if not trust.has_graph or not trust.has_dispatch_stamps:
         return None
     ready, dispatch = (
         np.clip(time, schedule.run_start, schedule.run_end)
@@ -64,11 +67,10 @@ def occupancy(schedule: Schedule) -> Occupancy | None:
     )
     waits = ready < dispatch
     time = distinct(np.concatenate([rows.start, rows.end, ready[waits], dispatch[waits]]))
+    cores = cores_by_type(launch)
     idle_cores, ready_tasks = {}, {}
     for name, code in schedule.core_types.items():
         of_type, waiting = rows.core_type == code, waits & schedule.runs_on(code)
-        idle_cores[name] = count(launch.launched.type == code) - covering(
-            schedule.busy_from[of_type], rows.end[of_type], time
-        )
+        idle_cores[name] = cores[code] - covering(schedule.busy_from[of_type], rows.end[of_type], time)
         ready_tasks[name] = covering(ready[waiting], dispatch[waiting], time)
     return Occupancy(time, idle_cores, ready_tasks)

@@ -1,4 +1,8 @@
-"""The layers of a model: repeats in the order of its kernels that also run one after the other."""
+"""The layers of a model: repeats in the order of its kernels that also run one after the other.
+
+A loop over heads, blocks or batches repeats too. It is no layers if its turns overlap in time, hardly depend on each
+other, or hold only a small part of the run. A strictly serial loop that fills the run cannot be told from layers.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -33,14 +37,18 @@ from swimlane.model.columns import (
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.names import require_kernels
 
-_COUNTS_TRIED = 8
-_MOSTLY = 0.7
-_LEAST_SHARE_OF_RUN = 0.4
+_COUNTS_TRIED = 8  # numbers of repeats; it bounds the time of the search
+_MOSTLY = 0.7  # the share that must run in turn; the rest allows for prefetches and overlap at the bounds
+_LEAST_SHARE_OF_RUN = 0.4  # a prologue and a large head may take the rest; repeats that take less are a loop
+_LEAST_DEPENDENT_SHARE = 0.5  # of a layer's time, in tasks that need the layer before
+_LAYERS_SAMPLED = 5  # for that share, since each takes a walk through the graph
+
+# By how much an outlier exceeds the median of its kind:
 _OUTLIER_DEVIATIONS = 7  # median absolute deviations, which is nearly five standard deviations
-_LEAST_EXCESS = 0.05
+_LEAST_EXCESS = 0.05  # less is not worth a tuner's look, however even the others are
 _LEAST_EXCESS_AT_AN_END = 0.15  # where no neighbour overlaps with a layer and takes some of its time
-_FEW_LAYERS = 8  # too few to show their spread
-_LEAST_EXCESS_AMONG_FEW = 0.2
+_FEW_LAYERS = 8  # too few to show their spread...
+_LEAST_EXCESS_AMONG_FEW = 0.2  # ...so only an excess beyond any usual jitter counts
 
 
 class Layers(Tiling, frozen=True, eq=False):
@@ -148,14 +156,10 @@ def _repeats_among(schedule: Schedule, tasks: Ints) -> Iterator[Repeats]:
 
 def _promising_marks(schedule: Schedule, tasks: Ints, program: KernelSequence) -> Iterator[Ints]:
     """For each number of repeats, the first proposal that passes the checks that cost little."""
-    least_span = _LEAST_SHARE_OF_RUN / 2 * (schedule.end[tasks].max() - schedule.start[tasks].min())
     counts_given = set()
     for marks in proposed_marks(program):
-        if len(marks) in counts_given or not can_hold_layers(program, marks):
-            continue
-        marker = tasks[marks]
-        span = int(schedule.start[marker[-1]] - schedule.start[marker[0]]) * len(marks) / (len(marks) - 1)
-        if span >= least_span and _follow_each_other(schedule, marker):
+        is_new = len(marks) not in counts_given
+        if is_new and can_hold_layers(program, marks) and _follow_each_other(schedule, tasks[marks]):
             counts_given.add(len(marks))
             yield marks
 
@@ -238,7 +242,7 @@ def _is_loop(schedule: Schedule, layers: Layers) -> bool:
     """
     links, dependent_shares = schedule.acyclic, []
     into = layers.of_task[links.succ]
-    for layer in sorted({1 + (len(layers) - 1) * fifth // 5 for fifth in range(5)}):
+    for layer in sorted({1 + (len(layers) - 1) * nth // _LAYERS_SAMPLED for nth in range(_LAYERS_SAMPLED)}):
         own = links.where(into == layer)
         producer = schedule.stands_for[own.pred]
         from_outside = (producer >= 0) & (layers.of_task[producer] != layer)
@@ -250,7 +254,7 @@ def _is_loop(schedule: Schedule, layers: Layers) -> bool:
             time = schedule.end[members] - schedule.start[members]
             is_dependent = marked(len(schedule.start), nodes[depends])[members]
             dependent_shares.append(time[is_dependent].sum() / max(time.sum(), 1))
-    return bool(dependent_shares) and float(np.median(dependent_shares)) < 0.5
+    return bool(dependent_shares) and float(np.median(dependent_shares)) < _LEAST_DEPENDENT_SHARE
 
 
 def _renumber(pred: Ints, succ: Ints) -> tuple[Ints, Ints]:

@@ -12,19 +12,21 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Floats, Ints, Mask, factorize, marked, min_by, split_by
+from swimlane.model.columns import Floats, Ints, Mask, factorize, marked, split_by
 
-_MARKERS_TRIED = 200
+_MARKERS_TRIED = 200  # the busiest kernels; it bounds the time of the search
 _BURST_GAP = 3  # bursts are at least this many times further apart than the tasks within one
 _LEAST_KERNEL_SHARE = 0.2  # of all kernels, in a repeat; a loop inside one layer has fewer
 _NOTABLE_WORK = 0.02  # of a repeat; lighter kernels do not make it another kind
-_MOST_KINDS = 4
+_MOST_KINDS = 4  # two sorts of attention by two of MLP; with more, any sequence would pass
+_REGULAR_SHARE = 0.75  # of the repeats; the rest may be odd, as the first and the last often are
+_LENGTH_TOLERANCE = 0.3  # of a repeat's tasks, since the number of experts varies
 _ALIKE = 0.4  # two kinds of layer share more than this, the two halves of one layer less
+_UNLIKE_SHARE = 0.1  # of the repeats, which may be unlike the next since the model changes its kind there
 _SAME_JOB = 0.75  # a kernel does the same job in two repeats if its work in one is this much of that in the other
 _LEAST_COMMON_WORK = 0.15  # of the lighter of two kinds of layer, in kernels that do the same job in both
-_LENGTH_TOLERANCE = 0.3
-_ORDER_TOLERANCE = 0.12  # a random order is about 0.3 from the usual one
-_REGULAR_SHARE = 0.75
+_FRAGMENT = 0.25  # of the usual kernels; a prologue or epilogue borrows no more, such as a norm and a matmul
+_LOOP_BODY = 2 / 3  # of a layer's kernels, at most; a repeat with more is itself a layer, and the others have extras
 
 
 class KernelSequence(Struct, frozen=True, eq=False):
@@ -59,13 +61,8 @@ class Repeats:
         return np.repeat(line_start, self.lengths) + self.program.kernel[self._tasks]
 
     @cached_property
-    def first_place(self) -> Ints:
-        places = np.arange(len(self._cell))
-        return min_by(self._cell, places, len(self) * self.program.kernel_count).reshape(len(self), -1)
-
-    @cached_property
     def has_kernel(self) -> Mask:
-        return self.first_place >= 0
+        return marked(len(self) * self.program.kernel_count, self._cell).reshape(len(self), -1)
 
     @cached_property
     def work(self) -> Floats:
@@ -95,14 +92,11 @@ class Repeats:
 
     @property
     def are_halves(self) -> bool:
-        """Whether two sorts of repeat take turns, and have next to nothing in common but the names of kernels.
+        """Whether most repeats and their neighbours have next to nothing in common but the names of kernels.
 
         Two kinds of layer share their attention or their MLP. The halves of a layer share only light kernels, such
         as a norm, and general ones, such as a matmul, that do another job in each.
         """
-        comes_and_goes = self.has_kernel[:-1] != self.has_kernel[1:]
-        if len(self) < 4 or comes_and_goes.mean(axis=0).max() <= _REGULAR_SHARE:
-            return False
         less = np.minimum(self.work[:-1], self.work[1:])
         common = np.where(less >= _SAME_JOB * np.maximum(self.work[:-1], self.work[1:]), less, 0).sum(axis=1)
         total = self.work.sum(axis=1)
@@ -110,14 +104,10 @@ class Repeats:
 
     @property
     def has_a_split(self) -> bool:
-        """Whether an odd repeat and its neighbour make one usual repeat, as when the marker came twice in it."""
-        is_rare = np.bincount(self.kind)[self.kind] <= max(1, len(self) // 10)
-        has_other_kernels = self.has_kernel[:, ~self.has_kernel[self.kind == 0].any(axis=0)].any(axis=1)
-        is_piece = is_rare & ~has_other_kernels
-        is_piece[-1] = False  # the capture may end within it
-        usual_length = np.median(self.lengths[self.kind == 0])
-        fit_together = self.lengths[:-1] + self.lengths[1:] <= (1 + _LENGTH_TOLERANCE) * usual_length
-        return bool(((is_piece[:-1] | is_piece[1:]) & fit_together).any())
+        """Whether one odd repeat has only some of the usual kernels, as when the marker came twice in a layer."""
+        is_odd = np.bincount(self.kind)[self.kind] == 1
+        is_usual = self.has_kernel[self.kind == 0].any(axis=0)
+        return bool((is_odd & ~self.has_kernel[:, ~is_usual].any(axis=1)).any())
 
 
 def proposed_marks(program: KernelSequence) -> list[Ints]:
@@ -171,19 +161,17 @@ def last_end(program: KernelSequence, starts: Ints, last_mark: int) -> int:
     rest = program.kernel[last_mark:]
     is_known = marked(program.kernel_count, program.kernel[starts[0] : starts[-1]])[rest]
     closing = np.flatnonzero(marked(program.kernel_count, program.kernel[starts[1:] - 1])[rest])
-    if not len(closing) or closing[0] > 2 * np.diff(starts).max():
+    if not len(closing):
         return last_mark + max(_leading(is_known), 1)
     before_epilogue = closing[0] + _leading(is_known[closing[0] :])
     return last_mark + int(closing[closing < before_epilogue][-1]) + 1
 
 
 def _is_regular(repeats: Repeats) -> bool:
-    """Whether most repeats are of a few kinds, each with its usual length and order, and resemble the next."""
+    """Whether most repeats are of a few kinds, each with its usual length, and resemble the next."""
     if np.median(repeats.has_kernel.sum(axis=1)) < max(2, _LEAST_KERNEL_SHARE * repeats.program.kernel_count):
         return False
-    unlike = np.count_nonzero(repeats.likeness < _ALIKE)
-    changes_of_kind = min(2, (len(repeats) - 1) // 3)
-    if unlike > max(changes_of_kind, len(repeats) // 10):
+    if np.count_nonzero(repeats.likeness < _ALIKE) > _UNLIKE_SHARE * len(repeats):
         return False
     regular = sum(_count_regular(repeats, repeats.kind == kind) for kind in range(_MOST_KINDS))
     return regular >= _REGULAR_SHARE * len(repeats)
@@ -215,17 +203,17 @@ def _leading(mask: Mask) -> int:
 def _lacks_most(has_kernel: Mask, is_usual: Mask) -> bool:
     """Whether it has little more than the marker."""
     usual = np.count_nonzero(is_usual)
-    return bool(usual > 1 and np.count_nonzero(has_kernel & is_usual) <= max(1, usual / 4))
+    return bool(usual > 1 and np.count_nonzero(has_kernel & is_usual) <= max(1, _FRAGMENT * usual))
 
 
 def _is_inner_loop(repeats: Repeats) -> bool:
-    """Whether most repeats are the body of a loop, and each of the others is that body plus the rest of a layer."""
+    """Whether the commonest repeats are the body of a loop, and each other one is that plus the rest of a layer."""
     is_body = repeats.kind == 0
-    if is_body.all() or is_body.mean() < 0.6 or (~is_body[:-1] & ~is_body[1:]).any():
+    if is_body.all():
         return False
     body = repeats.has_kernel[is_body].all(axis=0)
     others = repeats.has_kernel[~is_body]
-    return bool(others[:, body].all() and body.sum() <= 2 / 3 * np.median(others.sum(axis=1)))
+    return bool(others[:, body].all() and body.sum() <= _LOOP_BODY * np.median(others.sum(axis=1)))
 
 
 def _count_regular(repeats: Repeats, of_kind: Mask) -> int:
@@ -236,8 +224,4 @@ def _count_regular(repeats: Repeats, of_kind: Mask) -> int:
     # Short repeats, and a mere pair, come about by chance unless they agree closely.
     tolerance = _LENGTH_TOLERANCE if len(lengths) > 2 else _LENGTH_TOLERANCE / 2
     has_usual_length = np.abs(lengths - usual_length) <= max(0, tolerance * usual_length - 1)
-    places = repeats.first_place[of_kind][:, repeats.has_kernel[of_kind].all(axis=0)]
-    turn = places.argsort(axis=1).argsort(axis=1)
-    usual_turn = np.sort(turn, axis=0)[len(turn) // 2]
-    has_usual_order = np.abs(turn - usual_turn).mean(axis=1) <= _ORDER_TOLERANCE * turn.shape[1]
-    return int(np.count_nonzero(has_usual_length & has_usual_order))
+    return int(np.count_nonzero(has_usual_length))

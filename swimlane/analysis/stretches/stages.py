@@ -4,28 +4,33 @@ The run is cut into short pieces at kernel starts. Each piece has a *mix*: each 
 busy the cores are. The stages are the grouping of pieces that leaves the least variance of the mix within them, at a
 price for each cut (optimal partitioning). A cut is cheaper where the graph narrows, so that no row runs across it.
 A stage begins with a kernel's start, so the wait for a stage counts towards the one before it.
+Stages follow the timing, so two runs of one program can differ by a cut.
 """
 
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import cores_by_type
 from swimlane.analysis.schedule.occupancy import covering
 from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.stretches.intervals import Tiling, time_between
 from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES
 
-MOST_STAGES = 12
-_PIECES = 128
-_MOST_FAMILIES = 64  # the lighter ones count as one
-_CUT_PRICE = 0.05  # in variance, of which a complete change of kernels halfway through removes about 0.5
-_NARROW_CUT_PRICE = 0.04
-_FEW_STAGES = 3
-_DISCOUNT = 0.4  # for a run of many brief kernels, none of which is worth a cut at the full price
-_QUIET = 0.3  # of the busiest piece
-_BUSY_WEIGHT = 0.7
-_NAMED_SHARE = 0.15  # of a stage's work
-_MOST_NAMED = 3
+MOST_STAGES = 12  # a table that is taken in at a glance
+_PIECES = 128  # a cut lies within 1% of its best place, and the search is quadratic
+_MOST_FAMILIES = 64  # the lighter ones count as one, which bounds the size of a mix
+
+# Prices are in variance, of which a complete change of kernels halfway through removes about 0.5.
+_CUT_PRICE = 0.05  # so a kernel that takes under about 4% of the time seldom gets a stage of its own
+_NARROW_CUT_PRICE = 0.04  # of two cuts that do about as well, the one that no row crosses wins
+_FEW_STAGES = 3  # fewer say next to nothing about a run...
+_DISCOUNT = 0.4  # ...as of one with many brief kernels, none of which is worth a cut at the full price
+
+_QUIET = 0.3  # of the busiest piece; below it, which kernels run matters less and less
+_BUSY_WEIGHT = 0.7  # a change in the use of the cores counts for less than a change of kernels
+_NAMED_SHARE = 0.15  # of a stage's work; lighter kernels would only blur its name
+_MOST_NAMED = 3  # so that the name fits a column
 
 
 class Stages(Tiling, frozen=True, eq=False):
@@ -100,7 +105,7 @@ def _mix(schedule: Schedule, rows: _Rows, bounds: Ints, work: Ints) -> Floats:
 
     Pieces in which few cores work count as alike, whichever small kernels they hold.
     """
-    cores = np.maximum(np.bincount(schedule.launch.launched.type, minlength=len(CORE_TYPES)), 1)
+    cores = np.maximum(cores_by_type(schedule.launch), 1)
     busy = time_between(bounds, rows.start, rows.end, rows.core_type, len(CORE_TYPES))
     busy_share = busy / np.diff(bounds)[:, None] / cores
     activity = busy_share.max(axis=1, keepdims=True)

@@ -116,7 +116,7 @@ def test_the_ideal_schedule_is_valid(tasks, tmp_path_factory):
     # The recorded order often wins on programs this small, so the list schedule is checked on its own.
     for placement in (ideal_schedule(schedule), list_schedule(schedule, schedule.launch.rows.end)):
         assert_is_valid(capture, placement)
-        assert lower_bound(workload_of(schedule), schedule.graph_place, in_depth=True) <= placement.makespan
+        assert lower_bound(workload_of(schedule), schedule.graph_place) <= placement.makespan
 
 
 @pytest.mark.parametrize(

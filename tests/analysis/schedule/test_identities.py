@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pytest import approx
 
 import swimlane
@@ -79,9 +80,9 @@ def test_any_schedule(schedule, factor, tmp_path_factory):
 @given(schedule=sound_schedules())
 def test_slack_is_how_much_longer_a_task_may_take(schedule, tmp_path_factory):
     (recorded,) = load_run(make(tmp_path_factory.mktemp("slack"), *schedule)).schedules
-    rows = recorded.launch.rows
+    rows, replay = recorded.launch.rows, replay_of(recorded)
     for row in np.flatnonzero((recorded.row_count[rows.task] == 1) & (rows.end > rows.start)):
         for extra in (0, 1):
-            duration = rows.end - rows.start
-            duration[row] += task_slack(recorded)[rows.task[row]] + extra
-            assert replay_of(recorded).makespan(duration) == recorded.makespan + extra
+            delay = replay.delay.copy()  # to what follows, a row that starts later is one that takes longer
+            delay[row] += task_slack(recorded)[rows.task[row]] + extra
+            assert replace(replay, delay=delay).makespan() == recorded.makespan + extra

@@ -1,9 +1,10 @@
 import random
 
+import numpy as np
 import pytest
 
 from swimlane import SwimlaneError
-from swimlane.analysis.stretches.layers import layers_by
+from swimlane.analysis.stretches.layers import Layers, layers_by
 from swimlane.analysis.stretches.outline import outline_of
 from tests.support.captures import EXAMPLE_CAPTURES, REAL_CAPTURES, listed, make, row
 from tests.support.models import ATTENTION, DENSE, EXPERTS, GAP_US, NORM, Step, model, schedule_of, slowed
@@ -34,6 +35,13 @@ MODELS = {
     "a serial loop in each": [[*ATTENTION, *INNER_LOOP * 8]] * 5,
     "a short loop in each": [[NORM, *INNER_LOOP * 4, Step("mlp", 20)]] * 5,
     "one norm before both halves": [[NORM, Step("attention", 50), NORM, Step("mlp", 60)]] * 7,
+    "three parts that each open with a norm": [[NORM, Step("own", 50), NORM, Step("cross", 30), NORM, Step("mlp", 60)]]
+    * 6,
+    "a light kernel that comes and goes": [
+        [*DENSE[:3], *[Step(f"log{layer % 6}x", 0.2)] * (layer % 3 > 0), *DENSE[3:]] for layer in range(12)
+    ],
+    "four kinds": [[*first[:4], *second[4:]] for first in (DENSE, WINDOWED) for second in (DENSE, EXPERTS)] * 3,
+    "many kernels, none of them notable": [[Step(f"k{number}x", 10) for number in range(70)]] * 3,
     "two kernels": [[Step("attention", 50), Step("mlp", 60)]] * 9,
     "numbered copies": [[step._replace(kernel=f"{step.kernel}_{copy}") for step in DENSE] for copy in range(6)],
     "experts vary in number": [
@@ -115,6 +123,48 @@ def test_batches_that_only_happen_to_run_in_turn_are_no_layers(tmp_path):
     tasks = [listed(0, 0)] + [listed(task, 1 + task % 2) for task in range(1, 21)]
     make(tmp_path, [row(0, 0, 1, 9), *rows], edges, tasks=tasks)
     assert outline_of(schedule_of(tmp_path)).layers is None
+
+
+@pytest.mark.parametrize(("head_us", "found"), [(500, True), (4000, False)])
+def test_repeats_that_take_little_of_the_run_are_no_layers(tmp_path, head_us, found):
+    model(tmp_path, [DENSE] * 4, epilogue=[Step("head", head_us)])
+    assert (outline_of(schedule_of(tmp_path)).layers is not None) == found
+
+
+@pytest.mark.parametrize(("period_us", "found"), [(100, True), (25, False)])
+def test_repeats_that_overlap_in_time_are_no_layers(tmp_path, period_us, found):
+    rows = []
+    for turn in range(12):
+        start = 1 + turn * period_us
+        rows.append(row(2 * turn, 0, start, start + 10, kernel=0))
+        rows.append(row(2 * turn + 1, 1 + turn % 4, start + 11, start + 95, kernel=1))
+    make(tmp_path, rows, [], tasks=[listed(task, task % 2) for task in range(24)])
+    assert (outline_of(schedule_of(tmp_path)).layers is not None) == found
+
+
+@pytest.mark.parametrize(
+    ("durations", "outliers"),
+    [
+        ([100] * 5 + [103] + [100] * 5, []),
+        ([100] * 5 + [108] + [100] * 5, [5]),
+        ([110] + [100] * 10, []),
+        ([120] + [100] * 10, [0]),
+        ([100, 100, 115, 100, 100], []),
+        ([100, 100, 125, 100, 100], [2]),
+        ([96, 104, 100, 96, 104, 120, 96, 104, 100, 96, 100], []),
+        ([96, 104, 100, 96, 104, 140, 96, 104, 100, 96, 100], [5]),
+    ],
+)
+def test_an_outlier_needs_more_at_an_end_among_few_and_amid_jitter(durations, outliers):
+    kind = np.zeros(len(durations), np.int64)
+    layers = Layers(bounds=np.cumsum([0, *durations]), kind=kind, of_task=kind, marker="norm")
+    assert layers.outliers.tolist() == outliers
+
+
+def test_a_burst_may_have_other_kernels_within_it(tmp_path):
+    layer = [*INNER_LOOP * 3, *(Step(f"k{number}x", 10) for number in range(8))]
+    model(tmp_path, [layer] * 4)
+    assert len(layers_by(schedule_of(tmp_path), "score")) == 4
 
 
 def test_a_given_kernel_marks_the_layers_once_for_each_burst(tmp_path):

@@ -37,6 +37,37 @@ def test_kernels_that_run_side_by_side_share_a_stage(tmp_path):
     assert [stage["name"] for stage in stages_of(tmp_path)] == ["gate + up"]
 
 
+@pytest.mark.parametrize(
+    ("cores", "name"), [((7, 2), "a + b"), ((9, 1), "a"), ((3, 3, 2, 2), "a + b + c")], ids=["two", "light", "many"]
+)
+def test_a_stage_is_named_for_its_few_heavy_kernels(tmp_path, cores, name):
+    kernels = [kernel for kernel, size in enumerate(cores) for _ in range(size)]
+    make(tmp_path, [row(core, core, 1, 51, kernel=kernel) for core, kernel in enumerate(kernels)], names=list("abcd"))
+    assert [stage["name"] for stage in stages_of(tmp_path)] == [name]
+
+
+@pytest.mark.parametrize("crossed", [False, True])
+@pytest.mark.parametrize(("brief_us", "has_a_stage"), [(15, False), (80, True)])
+def test_only_a_kernel_with_some_share_of_the_time_gets_a_stage(tmp_path, brief_us, has_a_stage, crossed):
+    bounds = pairwise([1, 300, 600, 600 + brief_us, 1000])
+    rows = [row(4 * at + core, core, *span, kernel=at) for at, span in enumerate(bounds) for core in range(4)]
+    beside = [row(99, 5, 1, 1000, kernel=4)] if crossed else []
+    make(tmp_path, rows + beside, names=["a", "b", "brief", "c", "beside"])
+    assert any(stage["kernels"][0] == "brief" for stage in stages_of(tmp_path)) == has_a_stage
+
+
+def test_small_kernels_on_a_quiet_chip_share_a_stage(tmp_path):
+    wide = [row(10 * at + core, core, 1 + 300 * at, 301 + 300 * at, kernel=at) for at in (0, 1) for core in range(10)]
+    small = [row(50 + at, 0, 601 + 70 * at, 671 + 70 * at, kernel=2 + at) for at in (0, 1)]
+    make(tmp_path, wide + small, names=["a", "b", "cast", "add"])
+    assert [stage["start_us"] for stage in stages_of(tmp_path)] == [1, 301, 601]
+
+
+def test_a_stage_begins_where_one_kernel_takes_far_more_cores(tmp_path):
+    make(tmp_path, [row(0, 0, 1, 100), *(row(1 + core, core, 100, 200) for core in range(3))])
+    assert [stage["start_us"] for stage in stages_of(tmp_path)] == [1, 100]
+
+
 @pytest.mark.parametrize("kernels", [14, 40])
 def test_many_kernels_make_twelve_stages(tmp_path, kernels):
     model(tmp_path, [[Step(f"k{number}x", 50, 4) for number in range(kernels)]], prologue=[], epilogue=[])
