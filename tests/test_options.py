@@ -9,6 +9,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
+from string import ascii_lowercase
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ from swimlane.cli.app import build_app
 from swimlane.pipeline import options
 from swimlane.reports.progress import silent
 from swimlane.viewer import server
-from tests.support.captures import make_raw, save
-from tests.support.models import DENSE, model, slowed
+from tests.support.captures import make_raw
+from tests.support.models import DENSE, Step, model, slowed
 from tests.support.programs import trace_processor
 
 
@@ -39,7 +40,7 @@ class Trial(NamedTuple):
 
 # By the name of the parameter, or by the command or function as well where the name has another meaning there.
 TRIALS = {
-    "deps_json": Trial("../model/deps.json", "no_graph"),
+    "deps_json": Trial("../no_names/deps.json", "no_graph"),
     "func_names": Trial("../model/name_map.json", "no_names"),
     "kernel_config": Trial("../configs/kernel_config.py", "no_names"),
     "launch": Trial(1, "launches"),
@@ -67,7 +68,7 @@ TRIALS = {
     "port": Trial(9002),
     "timeout": Trial(7),
     "perfetto_shell": Trial("../shell"),
-    "strict": Trial(True, "lost_edge", exit_code=1),
+    "strict": Trial(True, "bad_graph", exit_code=1),
     "task": Trial("5"),
     "what_if": Trial({"qkv": 0.5}),
     "change": Trial(["--scale", "qkv=0.5"]),
@@ -92,6 +93,10 @@ TRIALS = {
     "top": Trial(1),
     ("convert", "no_browser"): Trial(True, beside={"open_trace": True}),
     ("convert", "ui_url"): Trial("http://localhost:10000", beside={"open_trace": True}),
+    ("validate", "rank"): Trial("rank1", "one_bad_rank"),
+    ("compare", "verbose"): Trial(True, "many_kernels"),
+    ("simulate", "func_names"): Trial("../model/name_map.json", "no_names", {"scale": {"qkv": 0.5}}),
+    ("simulate", "kernel_config"): Trial("../configs/kernel_config.py", "no_names", {"scale": {"k3": 0.5}}),
     ("simulate", "cores"): Trial({"aic": 2}),
     ("report", "output"): Trial("other.html"),
     ("export", "format"): Trial("parquet"),
@@ -129,21 +134,26 @@ KEYWORDS = [(name, keyword) for name, function in public_functions() for keyword
 @pytest.fixture(scope="module")
 def captures(tmp_path_factory):
     root = tmp_path_factory.mktemp("options")
-    for folder, layer in ((root, DENSE), (root / "slower", slowed(slowed(DENSE, "mlp", 30), "out", 9))):
-        model(folder / "model", [layer] * 4)
-        model(folder / "ranks" / "rank0" / "d0", [layer] * 2)
-        model(folder / "ranks" / "rank1" / "d0", [layer] * 2, stalls={0: 40})
+    for folder, extra_us in ((root, 0), (root / "slower", 30)):
+        layer = slowed(DENSE, "mlp", extra_us)
+        model(folder / "many_kernels", [[Step(name, 10 + extra_us) for name in ascii_lowercase]])
+        model(folder / "model", [layer] * 3)
+        model(folder / "ranks" / "rank0" / "d0", [layer])
+        model(folder / "ranks" / "rank1" / "d0", [layer], stalls={0: 40})
         for seed in range(3):
             model(folder / "repeats" / f"run{seed}", [layer], jitter=0.1, seed=seed)
     model(root / "no_graph", [DENSE], graph=False)
     model(root / "no_names", [DENSE])
     (root / "no_names" / "name_map.json").unlink()
-    model(root / "lost_edge", [DENSE])
-    (root / "lost_edge" / "deps.json").write_text("{")
+    model(root / "bad_graph", [DENSE])
+    (root / "bad_graph" / "deps.json").write_text("{")
+    shutil.copytree(root / "bad_graph", root / "one_bad_rank" / "rank0" / "d0")
+    model(root / "one_bad_rank" / "rank1" / "d0", [DENSE])
     rows = [[0, 0, 1, 10, 30, 0, 1], [1, 1, 1, 31, 40, 0, 1], [0, 0, 1, 110, 115, 0, 2], [1, 1, 1, 116, 118, 0, 2]]
     make_raw(root / "launches", rows, [(0, 1)], names=["mm"])
-    config = save(root / "configs" / "kernel_config.py", None)
-    config.write_text(f"KERNELS = {[{'func_id': number, 'name': f'k{number}'} for number in range(12)]}")
+    kernels = [{"func_id": number, "name": f"k{number}"} for number in range(12)]
+    (root / "configs").mkdir()
+    (root / "configs" / "kernel_config.py").write_text(f"KERNELS = {kernels}")
     (root / "shell").write_text(f'#!/bin/sh\ntouch shell_was_used\nexec "{trace_processor()}" "$@"\n')
     (root / "shell").chmod(0o755)
     return root
@@ -198,7 +208,7 @@ def assert_it_matters(outcome, usual_outcomes):
             assert outcome(call, trial, {}) == usual_outcomes[key], "a result that varies by itself shows nothing"
         changed = outcome(call, trial, {name: trial.value})
         assert changed[0][0] == trial.exit_code, changed[0]
-        is_ignored = changed == usual_outcomes[key]
+        is_ignored = changed == usual_outcomes[key]  # apart, or pytest would print whole traces
         assert not is_ignored
 
     return check

@@ -1,6 +1,5 @@
 """The command line as a process: how it starts, how it reports a failure, and how it ends."""
 
-import atexit
 import gc
 import os
 import signal
@@ -23,7 +22,6 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # a command makes many objects and few cycles
     _reuse_freed_memory()
-    leave_with = _skip_teardown()
     unwind_on_signals("SIGINT", raising=KeyboardInterrupt)
     unwind_on_signals("SIGTERM", "SIGHUP")
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 - None if it was closed
@@ -35,24 +33,8 @@ def main() -> NoReturn:
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         _drop_unwritable(stream)
-    leave_with.append(code)
+    gc.freeze()  # spares the collections at exit, which add a tenth to the time of a small `convert`
     sys.exit(code)
-
-
-def _skip_teardown() -> list[int]:
-    """Freeing every module takes 11 ms of a usual command's 220. A code put in the list ends the process before that.
-
-    Exit handlers run last to first, so those that a command registers, and the joining of threads, still come before.
-    """
-    code: list[int] = []
-
-    def leave() -> None:
-        if code:
-            os._exit(code[0])
-
-    if not atexit._ncallbacks():  # an earlier one, such as a profiler's, would never run
-        atexit.register(leave)
-    return code
 
 
 def run(arguments: list[str]) -> int:

@@ -48,13 +48,16 @@ def test_a_folder_from_before_digests_is_read_and_reused(capture, tmp_path):
     assert swimlane.batch(capture, tmp_path / "out")["error"].isna().all()
 
 
-def test_other_code_of_the_same_version_converts_again(cli, capture):
-    def rerun_from_the_copy():
+def test_other_code_of_the_same_version_converts_again(capture, tmp_path, monkeypatch):
+    """Every run is from a copy, since the checkout may change after this process has imported it."""
+
+    def run_from_the_copy():
         return subprocess.check_output([sys.executable, "-m", "swimlane", "batch", capture], text=True)
 
-    cli("batch", capture)
+    monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "swimlane", "swimlane")
-    assert "0 converted, 1 up to date" in rerun_from_the_copy()
-    with Path("swimlane/analysis/units.py").open("a") as file:
+    assert "1 converted, 0 up to date" in run_from_the_copy()
+    assert "0 converted, 1 up to date" in run_from_the_copy()
+    with Path("swimlane/model/version.py").open("a") as file:
         file.write("# upgraded\n")
-    assert "1 converted, 0 up to date" in rerun_from_the_copy()
+    assert "1 converted, 0 up to date" in run_from_the_copy()
