@@ -17,9 +17,11 @@ import pandas as pd
 import pytest
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from typer import Context
 from typer.main import get_command
 
 import swimlane
+from swimlane.analysis.simulation.changes.kinds import KINDS
 from swimlane.batches import pool, runner
 from swimlane.cli.app import build_app
 from swimlane.pipeline import options
@@ -121,13 +123,21 @@ def public_functions():
 
 def keywords_of(function):
     for parameter in inspect.signature(function).parameters.values():
-        if parameter.kind is parameter.VAR_KEYWORD:
+        if parameter.kind is parameter.VAR_KEYWORD and function is swimlane.simulate:
+            yield from [*(kind.keyword() for kind in KINDS), *options.InputOptions.__annotations__]
+        elif parameter.kind is parameter.VAR_KEYWORD:
             yield from getattr(options, re.fullmatch(r"Unpack\[(\w+)\]", parameter.annotation)[1]).__annotations__
         elif parameter.default is not parameter.empty and parameter.name not in ("capture", "path"):
             yield parameter.name
 
 
-OPTIONS = [(name, each.name) for name in COMMANDS for each in COMMANDS[name].params if each.opts[0].startswith("-")]
+def options_of(command):
+    """The spelling of each, by the name of its parameter."""
+    parameters = COMMANDS[command].get_params(Context(COMMANDS[command], help_option_names=[]))
+    return {each.name: each.opts[0] for each in parameters if each.opts[0].startswith("-")}
+
+
+OPTIONS = [(command, name) for command in COMMANDS for name in options_of(command)]
 KEYWORDS = [(name, keyword) for name, function in public_functions() for keyword in keywords_of(function)]
 
 
@@ -246,7 +256,7 @@ def as_data(result):
 @pytest.mark.parametrize(("command", "name"), OPTIONS)
 def test_an_option_changes_the_result(cli, assert_it_matters, command, name):
     trial = trial_of(command, name)
-    spelling = {each.name: each.opts[0] for each in COMMANDS[command].params}
+    spelling = options_of(command)
 
     def call(given):
         chosen = WRITING_A_TRACE.get(command, {}) | trial.beside | given

@@ -8,7 +8,7 @@ from swimlane.batches.job import RunLine
 from swimlane.model.values import Share, Time
 from swimlane.reports.page import Cell, Element, Sentences, Table
 
-_LISTED = 60
+_LISTED = 60  # about a screen; summary.csv has them all
 
 
 def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:

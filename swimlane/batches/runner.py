@@ -1,19 +1,23 @@
 """A batch from end to end: find the captures, convert those that are not up to date, and write the two tables."""
 
+import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import astuple
 
 from swimlane.batches.job import Job, KernelLine, Outcome, RunLine, trace_name
 from swimlane.batches.pool import default_workers, on_executor, on_processes
-from swimlane.batches.roots import find_captures
-from swimlane.model.errors import UsageError
+from swimlane.loaders.folders.discovery import Survey, find_capture, survey
+from swimlane.loaders.folders.walk import PassedOver, as_findings, natural_order
+from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding
+from swimlane.model.paths import valid_text
 from swimlane.pipeline.destination import refuse_foreign_table
-from swimlane.pipeline.options import Drawing, PathLike
+from swimlane.pipeline.options import Drawing, PathLike, as_path
 from swimlane.reports.progress import progress_bar
 from swimlane.reports.text import as_csv
 from swimlane.writers.output import prepare_folder, remove_partials, write_file
@@ -21,6 +25,12 @@ from swimlane.writers.output import prepare_folder, remove_partials, write_file
 FORMATS = ("json", "json.gz", "pftrace", "pftrace.gz")
 _SUMMARY = "summary.csv"
 _KERNELS = "kernels.csv"
+
+
+class _Found(NamedTuple):
+    captures: list[Path]  # the records files, each once
+    problems: list[Outcome]  # a failed line for each root that has none, and each place that lacks one
+    notes: list[Finding]  # on what else was passed over
 
 
 def run_batch(
@@ -39,7 +49,7 @@ def run_batch(
         raise UsageError(f"'{format}' is not a trace format. Choose from: {', '.join(FORMATS)}.")
     if jobs is not None and jobs < 1:
         raise UsageError("The number of jobs must be at least 1.")
-    captures, problems, notes = find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
+    captures, problems, notes = _find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
     if tell_notes:
         tell_notes(notes)
     folder = prepare_folder(folder).resolve()
@@ -72,3 +82,49 @@ def _write_tables(outcomes: Sequence[Outcome], folder: Path, sources: Sequence[P
     write_file(folder / _SUMMARY, [as_csv(RunLine.__struct_fields__, runs)], inputs=sources)
     kernels = (astuple(kernel) for outcome in outcomes for kernel in outcome.kernels)
     write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)], inputs=sources)
+
+
+def _find_captures(roots: Sequence[PathLike]) -> _Found:
+    if not roots:
+        raise SwimlaneError("No root was given. Name a folder that holds captures.")
+    captures: dict[Path, Path] = {}
+    problems: dict[str, Outcome] = {}
+    harmless: list[PassedOver] = []
+    for root in roots:
+        try:
+            found = _search(root)
+        except (SwimlaneError, OSError) as error:
+            problems[str(error)] = _failed(root, str(error))
+            continue
+        for file in found.records:
+            captures.setdefault(file.resolve(), file.parent.resolve() / file.name)
+        for each in found.all_passed_over:
+            if each.lacks_data:
+                problems[each.place] = _failed(each.path, f"{each.place}: {each.message}", each.kind.code)
+            else:
+                harmless.append(each)
+    if not captures:
+        raise SwimlaneError(next(iter(problems.values())).line.error)
+    return _Found(list(captures.values()), list(problems.values()), as_findings(harmless))
+
+
+def _failed(path: PathLike, error: str, code: str | None = None) -> Outcome:
+    return Outcome(RunLine(path=valid_text(path), finding_codes=code, error=valid_text(error)))
+
+
+def _search(root: PathLike) -> Survey:
+    named = as_path(root)
+    if os.path.isfile(named):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return Survey([find_capture(named)], [])
+    found = survey(*([named] if os.path.lexists(named) else _expand_glob(named)))
+    if not found.runs and not any(each.lacks_data for each in found.passed_over):
+        raise SwimlaneError(
+            f"{root}: no capture was found there. Name a folder that holds records files, or a glob; "
+            "a batch takes no finished traces."
+        )
+    return found
+
+
+def _expand_glob(pattern: Path) -> list[Path]:
+    matches = glob.glob(str(pattern), recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
+    return sorted(map(Path, matches), key=natural_order)

@@ -12,7 +12,7 @@ from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.progress import ShowProgress, progress_bar
 
 _LONG_WORK_BYTES = 20 * 2**20  # a smaller capture is done before a bar could be read
-_USUAL_GZIP_RATIO = 10
+_USUAL_GZIP_RATIO = 10  # records repeat their keys, and pack well
 
 
 def given_or_newest(capture: Path | None) -> Path:

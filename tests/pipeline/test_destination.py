@@ -130,3 +130,12 @@ def test_a_converted_trace_is_named_after_its_source(tmp_path):
 def test_a_selection_may_be_an_iterator(tmp_path):
     with pytest.raises(swimlane.SwimlaneError, match="absent"):
         swimlane.convert(EXAMPLES / "level2", tmp_path, kernels=iter(["absent"]))
+
+
+@pytest.mark.parametrize("comparison", [[], ["--base", EXAMPLES / "level2"]])
+def test_a_report_says_why_it_took_another_name(cli, comparison):
+    Path("swimlane_report.html").write_text("mine")
+    result = cli("report", EXAMPLES / "level1", "-o", ".", *comparison)
+    assert "swimlane_report.html is kept" in result.err
+    assert "Wrote swimlane_report.alt1.html" in result.out
+    assert Path("swimlane_report.html").read_text() == "mine"
