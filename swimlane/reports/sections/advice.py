@@ -1,17 +1,19 @@
-"""What to change, each with the arguments that try it in `swimlane simulate`."""
+"""What to change, each with the arguments that try it in `swimlane simulate`; and the estimate of `--what-if`."""
 
 from collections.abc import Iterator
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.model.values import Code, Command, Text
+from swimlane.analysis.simulation.prediction import Prediction
+from swimlane.analysis.units import us
+from swimlane.model.values import Code, Command, PercentChange, Text, Time
 from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
 from swimlane.reports.verdict.advice import advice_sentence
-from swimlane.reports.verdict.prediction import WITHOUT_FLAGS
+from swimlane.reports.verdict.prediction import ASSUMPTIONS, WITHOUT_FLAGS, notes_on, obstacle_sentence
 
 _TOP_PIECES = 3  # so that the plain text stays short
 
 
-def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
+def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     basis = figures.advice_basis
     if basis is None or not figures.advice:
         return
@@ -30,3 +32,22 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if medium.lists_everything:
         simulate = Code("swimlane simulate")
         yield Sentences([Text("The savings do not add up. {} takes these arguments, alone or together.", simulate)])
+
+
+def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
+    estimate = figures.what_if
+    if estimate is None:
+        return
+    yield Heading("What if " + ", ".join(f"{kernel} x {factor:g}" for kernel, factor in estimate.factors.items()))
+    answer = estimate.answer
+    if not isinstance(answer, Prediction):
+        yield Sentences([obstacle_sentence(answer, estimate.run)])
+        return
+    result = Text(
+        "Estimated makespan {}, against {} ({}). Unchanged, the model takes {}.",
+        Time(answer.makespan_us),
+        Time(us(answer.run.makespan)),
+        PercentChange(answer.change_pct),
+        Time(us(answer.model.makespan)),
+    )
+    yield Sentences([result, *notes_on(answer), ASSUMPTIONS])

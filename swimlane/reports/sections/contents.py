@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.reports.page import Element, Medium
-from swimlane.reports.sections import advice, kernels, layers, path, ranks, scheduler, task, time, verdict, what_if
+from swimlane.reports.sections import advice, kernels, layers, path, ranks, scheduler, task, time, verdict
 from swimlane.reports.sections.section import Section
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ SECTIONS = (
     Section(verdict.warnings_section, Medium.NOTEBOOK),
     Section(ranks.section),
     Section(verdict.section, above_timeline=True),
-    Section(advice.section),
+    Section(advice.advice_section),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
-    Section(what_if.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
+    Section(advice.what_if_section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     *time.SECTIONS,
     *layers.SECTIONS,
     *path.SECTIONS,
