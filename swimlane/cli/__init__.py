@@ -33,7 +33,7 @@ def main() -> NoReturn:
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         _drop_unwritable(stream)
-    gc.freeze()  # spares the collections at exit, which add a tenth to the time of a small `convert`
+    gc.freeze()  # spares the collections at exit, which add a tenth or more to a small `convert`
     sys.exit(code)
 
 
