@@ -54,6 +54,11 @@ class Document:
                 value = msgspec.convert(plain, shape, strict=False)
         return default if value is None else value
 
+    def raw(self, key: str) -> msgspec.Raw | None:
+        """The block as it is written."""
+        self._asked.add(key)
+        return self._blocks.get(key)
+
     def convert(self, place: str, value: Any, shape: Any) -> Any:
         """Check a value that was decoded without a shape."""
         with self._located(place):

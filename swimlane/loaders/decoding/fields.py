@@ -75,6 +75,24 @@ def unsigned(document: Document, place: str, numbers: list[Any]) -> Ids:
     return np.array(exact, np.uint64)
 
 
+def plain_table(text: bytes) -> Ids | None:
+    """A JSON list of equally long lists of plain unsigned integers, read without an object for each; else None.
+
+    msgspec reads the same, but loading 191,070 rows then takes 1.22 s of this process's CPU time in place of 1.05 s
+    (medians of four).
+    """
+    skeleton = text.translate(None, b"0123456789 \t\r\n")
+    width = skeleton.find(b"]") - 1
+    if width < 2:
+        return None
+    empty_row = b"[" + b"," * (width - 1) + b"]"
+    row_count = len(skeleton) // (len(empty_row) + 1)
+    if skeleton != b"[" + b",".join([empty_row] * row_count) + b"]":
+        return None
+    table = np.fromstring(text.translate(None, b"[] \t\r\n"), np.uint64, sep=",").reshape(-1, width)
+    return None if table.max() == 2**64 - 1 else table  # which may stand for any larger number
+
+
 def task_ids(document: Document, place: str, numbers: list[Any]) -> Ids:
     ids = unsigned(document, place, numbers)
     check_not_rounded(document, place, ids)

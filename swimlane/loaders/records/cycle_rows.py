@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Raw, Struct
@@ -34,13 +34,15 @@ from swimlane.model.tables import Rows, Table
 _COMMON_JUMPS = 20  # a lost buffer takes many rows at once, so more than one jump in so many rows needs other evidence
 _FIRST_BUFFER_ROWS = 100  # well below the 1,000 or so rows of a buffer
 
-_Lists: TypeAlias = list[list[Uint64]]
-
 
 class SchedulerTasks(Record, kw_only=True):
     schema_version: int | None = None
     producer: str | None = None
-    records: _Lists
+    records: list[list[Uint64]]
+
+
+class _Producer(Struct):
+    producer: str | None = None
 
 
 class _TokenRows(Table, frozen=True, eq=False, kw_only=True):
@@ -74,17 +76,18 @@ _Rows = TypeVar("_Rows", bound=_TokenRows)
 
 def read_raw_rows(document: Document) -> RawRows:
     cores = _core_rows(document)
-    if not document.get("scheduler_tasks", dict[str, Raw]):
-        rows = document.get("aicpu_tasks", _Lists, [])
-        return RawRows(cores, _scheduler_rows(document, "aicpu_tasks", rows), tokens_count_dispatches=True)
-    block: SchedulerTasks = document.get("scheduler_tasks", SchedulerTasks)
-    scheduled = _scheduler_rows(document, "scheduler_tasks.records", block.records)
-    return RawRows(cores, scheduled, tokens_count_dispatches=block.producer != ON_CORE)
+    block = document.get("scheduler_tasks", dict[str, Raw], {})
+    document.note_unknown(f"scheduler_tasks.{name}" for name in block if name not in SchedulerTasks.__struct_fields__)
+    if not block:
+        return RawRows(cores, _scheduler_rows(document, "aicpu_tasks", document.raw("aicpu_tasks")), True)
+    scheduled = _scheduler_rows(document, "scheduler_tasks.records", block.get("records"))
+    producer = document.get("scheduler_tasks", _Producer).producer
+    return RawRows(cores, scheduled, tokens_count_dispatches=producer != ON_CORE)
 
 
 def _core_rows(document: Document) -> CoreRows:
     key = "aicore_tasks"
-    core, task_id, token, start, end, setup, epoch = _columns(document, key, document.get(key, _Lists, []), 5, 7)
+    core, task_id, token, start, end, setup, epoch = _columns(document, key, document.raw(key), 5, 7)
     fields.check_not_rounded(document, key, task_id)
     fields.check_not_rounded(document, key, start)
     started = ticks(start)
@@ -100,8 +103,8 @@ def _core_rows(document: Document) -> CoreRows:
     )
 
 
-def _scheduler_rows(document: Document, key: str, rows: _Lists) -> SchedulerRows:
-    core, token, dispatch, finish, epoch = _columns(document, key, rows, 4, 5)
+def _scheduler_rows(document: Document, key: str, text: Raw | None) -> SchedulerRows:
+    core, token, dispatch, finish, epoch = _columns(document, key, text, 4, 5)
     return SchedulerRows(
         epoch=_epochs(epoch),
         core_id=_core_ids(document, key, core),
@@ -149,8 +152,20 @@ def join_rows(document: Document, raw: RawRows, to_ns: Callable[[Ints], Ints]) -
     )
 
 
-def _columns(document: Document, key: str, rows: _Lists, required: int, known: int) -> list[Ids]:
+def _columns(document: Document, key: str, text: Raw | None, required: int, known: int) -> list[Ids]:
     """`known` columns; where a row has fewer, the rest is all ones."""
+    table = fields.plain_table(bytes(text or b""))
+    if table is None or not required <= table.shape[1] <= known:
+        table = _any_table(document, key, required, known)
+    return [table[:, at].copy() if at < table.shape[1] else np.full(len(table), NO_TASK) for at in range(known)]
+
+
+def _any_table(document: Document, key: str, required: int, known: int) -> Ids:
+    rows = (
+        document.get("scheduler_tasks", SchedulerTasks).records
+        if "." in key
+        else document.get(key, list[list[Uint64]], [])
+    )
     widths = set(map(len, rows))
     if min(widths, default=required) < required:
         at = next(at for at, row in enumerate(rows) if len(row) < required)
@@ -160,8 +175,7 @@ def _columns(document: Document, key: str, rows: _Lists, required: int, known: i
         document.note(make_finding(FindingKind.UNKNOWN_COLUMNS, message, sum(len(row) > known for row in rows)))
     if len(widths) > 1:
         rows, widths = [(row + [int(NO_TASK)] * known)[:known] for row in rows], {known}
-    table = fields.unsigned(document, key, list(chain.from_iterable(rows))).reshape(-1, max(widths, default=known))
-    return [table[:, at].copy() if at < table.shape[1] else np.full(len(table), NO_TASK) for at in range(known)]
+    return fields.unsigned(document, key, list(chain.from_iterable(rows))).reshape(-1, max(widths, default=known))
 
 
 def _epochs(column: Ids) -> Ints:
