@@ -20,7 +20,8 @@ class Value(Struct, frozen=True):
 class Text:
     """Words with values in them: `Text("{kernel} takes {time}.", kernel=name, time=Time(us))`.
 
-    The template is that of `str.format`, and must be a literal: users' text goes into the fields.
+    Fields are `{}` or `{name}`, and a plain number may have a format, as in `{:,}`. The template must be a literal:
+    users' text goes into the fields.
     """
 
     def __init__(self, template: str = "", /, *fields: object, **named_fields: object) -> None:

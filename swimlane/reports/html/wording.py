@@ -63,7 +63,8 @@ def _rounded_duration(time: Time) -> str:
     if time.us is None:
         return ABSENT
     time_us = time.us if time.decimals is None else round(time.us, time.decimals)
-    return signed_duration(time_us) if time.signed else duration(time_us)
+    sign = "+" if str(time.number).startswith("+") else ""
+    return sign + duration(time_us)
 
 
 def duration(time_us: float) -> str:

@@ -11,15 +11,7 @@ import numpy as np
 from swimlane.analysis.analysis import Analysis, LaunchBrief
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.model.values import (
-    TIMES_IN_US,
-    Count,
-    Share,
-    Text,
-    Time,
-    Unit,
-    time_with_share,
-)
+from swimlane.model.values import TIMES_IN_US, Count, Share, Text, Time, Unit, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section

@@ -21,7 +21,7 @@ def test_a_time_is_written_in_its_own_unit(time_us, written):
     assert duration(time_us) == written
 
 
-@pytest.mark.parametrize(("time_us", "written"), [(2650, "+2.65 ms"), (-4, "-4.00 µs"), (None, "-")])
+@pytest.mark.parametrize(("time_us", "written"), [(2650, "+2.65 ms"), (-4, "-4.00 µs"), (0, "+0.00 µs"), (None, "-")])
 def test_a_cell_keeps_its_sign(time_us, written):
     assert cell_html(Time(time_us, signed=True)) == written
 
