@@ -22,6 +22,7 @@ from swimlane.reports.page import Cell, Column, Element, Heading, Place, Sentenc
 from swimlane.reports.verdict.doubts import doubt_sentence
 
 TOP_LINES = 8  # of each table, so that the page fits on a screen
+_MOST_DECIMALS = 6  # of a percentage; what is left beyond them is rounding
 _TOO_SCATTERED = (
     "The runs are too scattered to tell whether the makespan changed. "
     "Add repeats; if the machine drifts, run the two programs in turn and give --paired."
@@ -289,8 +290,8 @@ def _interval(interval_pct: tuple[float, float] | None) -> Words:
 
 
 def _interval_end(pct: float) -> PercentChange:
-    """Which side of zero an end lies on decides the verdict, so one that is close gets another digit."""
-    for decimals in (1, 2):
+    """Which side of zero an end lies on decides the verdict, so one that is close gets more digits."""
+    for decimals in range(1, _MOST_DECIMALS + 1):
         if round(pct, decimals):
             return PercentChange(pct, decimals)
     return PercentChange(0)

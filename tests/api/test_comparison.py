@@ -81,7 +81,7 @@ def test_a_verdict_that_does_not_rest_on_the_interval_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [(0, "+0.0% to +0.0%"), (-3, "-0.03% to -0.03%"), (-0.1, "+0.0% to +0.0%")]
+    ("change", "words"), [(0, "+0.0% to +0.0%"), (-3, "-0.03% to -0.03%"), (-0.1, "-0.001% to -0.001%")]
 )
 def test_no_end_of_an_interval_is_minus_zero(tmp_path, change, words):
     for side, end in (("base", 10_000), ("new", 10_000 + change)):
