@@ -22,6 +22,7 @@ class View(Enum):
     """The groups of a trace, top to bottom: their name on the command line, pid and title.
 
     Only groups of one row stand above the cores, so that kernels are on the first screen.
+    Pids 1 to 5 are those of the runtime's own traces. A new group takes the next number.
     """
 
     LAYERS = "layers", 8, "Layers"

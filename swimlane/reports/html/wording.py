@@ -37,6 +37,13 @@ def cell_html(cell: Cell) -> Markup:
     return sentence_html(cell, _MAX_NAME)
 
 
+def label_text(words: Words) -> str:
+    """For the timeline, whose script sets text and no markup."""
+    return "".join(
+        _rounded_duration(part) if isinstance(part, Time) else shortened(str(part)) for part in parts_of(words)
+    )
+
+
 def _part_html(part: str | Value) -> Markup:
     match part:
         case Time():

@@ -15,9 +15,10 @@ from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
+from swimlane.model.values import Text
 from swimlane.reports.html.timeline.detail import Bins, Detail, Summary, detail_of
 from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch
-from swimlane.reports.html.wording import shortened
+from swimlane.reports.html.wording import label_text, shortened
 
 _MAX_ROWS = 40_000  # a browser still draws these many times a second
 _MAX_SUMMARY_CELLS = 150_000  # cores times bins: 2,000 bins on a whole chip
@@ -57,7 +58,7 @@ class _Launch(Struct, rename="camel", kw_only=True):
 
 class _Panel(Struct, rename="camel", kw_only=True):
     title: str
-    notes: list[str]
+    notes: list[str | Text]
     rank: str
     is_base: bool
     is_described: bool
@@ -91,7 +92,7 @@ def _packed(panels: Sequence[Panel], allowance: _Allowance) -> str:
             for panel, share in zip(panels, _shares(panels, allowance), strict=True)
         ],
     }
-    return b64encode(gzip.compress(msgspec.json.encode(data), _GZIP_LEVEL, mtime=0)).decode()
+    return b64encode(gzip.compress(msgspec.json.encode(data, enc_hook=label_text), _GZIP_LEVEL, mtime=0)).decode()
 
 
 def _shares(panels: Sequence[Panel], allowance: _Allowance) -> list[float]:

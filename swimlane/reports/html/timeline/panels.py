@@ -14,8 +14,9 @@ from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.layers import Layers
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
+from swimlane.analysis.units import us
+from swimlane.model.values import Text, Time
 from swimlane.reports.comparison import shift_name
-from swimlane.reports.html.wording import duration, shortened, signed_duration
 
 _MOST_LAUNCHES = 2000  # of all panels; more are narrower than a pixel
 _MOST_NOTABLE_LAYERS = 8  # whose rows the page keeps first; it seldom has room for more
@@ -32,9 +33,9 @@ class Mark(Struct, frozen=True):
 
     start: int
     end: int
-    label: str  # written on the bar
-    title: str  # these two are its tooltip
-    facts: Sequence[tuple[str, str]] = ()
+    label: str | Text  # written on the bar
+    title: str | Text  # these two are its tooltip
+    facts: Sequence[tuple[str, str | Text]] = ()
     tone: Tone = "plain"
 
 
@@ -50,7 +51,7 @@ class Panel(Struct, frozen=True, kw_only=True):
     is_described: bool  # the report is about this chip, or compares that one with it
     is_base: bool = False
     title: str = ""
-    notes: list[str] = []  # beside the title
+    notes: list[str | Text] = []  # beside the title
     window: Stretch | None = None  # the part of `main` that the report is about
     bands: list[Band] = []
     shortcuts: list[Mark] = []  # buttons of the toolbar
@@ -67,7 +68,7 @@ def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | 
         longest = nlargest(max(_MOST_LAUNCHES // len(groups), 1), group, key=lambda each: each.schedule.makespan)
         shown = {main, *longest}
         moved = {each: replace(each, offset_ns=each.offset_ns - origin) for each in group if each in shown}
-        notes = [duration(main.schedule.makespan / 1000)]
+        notes: list[str | Text] = [Text("{}", Time(us(main.schedule.makespan)))]
         if len(moved) < len(group):
             notes.append(f"the {len(moved):,} longest of {len(group):,} launches")
         if len(groups) > 1 and main.recording.offset_uncertainty_ns is None:
@@ -178,29 +179,29 @@ def _launch_marks(panel: Panel) -> Iterator[Mark]:
 
 
 def _stage_marks(placed: Placed, stages: Stages) -> Iterator[Mark]:
-    for start, end, name in zip(stages.start.tolist(), stages.end.tolist(), map(shortened, stages.names), strict=True):
-        yield Mark(start + placed.offset_ns, end + placed.offset_ns, name, f"Stage: {name}")
+    for start, end, name in zip(stages.start.tolist(), stages.end.tolist(), stages.names, strict=True):
+        yield Mark(start + placed.offset_ns, end + placed.offset_ns, Text("{}", name), Text("Stage: {}", name))
 
 
 def _layer_marks(placed: Placed, layers: Layers) -> Iterator[Mark]:
     tones: dict[int, Tone] = dict.fromkeys(layers.outliers.tolist(), "loss")
     tones[layers.typical] = "notable"
-    excess_us = (layers.duration - layers.usual_duration) / 1000
+    excess = layers.duration - layers.usual_duration
     for layer, (start, end) in enumerate(pairwise((layers.bounds + placed.offset_ns).tolist())):
-        facts = [("Against the median", signed_duration(excess_us[layer]))]
+        facts = [("Against the median", Text("{}", Time(us(excess[layer]), signed=True)))]
         yield Mark(start, end, str(layer), f"Layer {layer}", facts, tones.get(layer, "plain"))
 
 
 def _shift_mark(shift: Shift, placed: Placed) -> Mark:
-    change = signed_duration(shift.change_us)
-    facts = [("Change in the new run", change)]
+    change = Time(shift.change_us, signed=True)
+    facts = [("Change in the new run", Text("{}", change))]
     if shift.places > 1:
-        facts.append(("Spread over", f"{shift.places:,} places in this stretch"))
+        facts.append(("Spread over", Text("{:,} places in this stretch", shift.places)))
     return Mark(
         start=round(1000 * shift.start_us) + placed.offset_ns,
         end=round(1000 * shift.end_us) + placed.offset_ns,
-        label=f"{change} {shortened(shift_name(shift))}",
-        title=shortened(shift_name(shift)),
+        label=Text("{} {}", change, shift_name(shift)),
+        title=Text("{}", shift_name(shift)),
         facts=facts,
         tone="loss" if shift.change_us > 0 else "gain",
     )
