@@ -146,3 +146,9 @@ def test_a_window_in_which_nothing_runs_speaks_of_no_rows(tmp_path):
     text = " ".join(str(swimlane.analyze(tmp_path, from_time=50, to_time=100)).split())
     assert "While no kernel runs, the path waits 50.00 us. Meanwhile no thread is in a recorded phase." in text
     assert "Critical path: one wait" in text
+
+
+def test_a_window_without_a_dispatch_does_not_ask_for_a_level_that_the_capture_has(chain):
+    verdict = " ".join(figures_of(chain, from_time=100, to_time=124)["verdict"])
+    assert "The critical path waits" in verdict
+    assert "level 2" not in verdict
