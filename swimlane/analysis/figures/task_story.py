@@ -1,5 +1,7 @@
 """Why one task started when it did."""
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,10 +11,11 @@ from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.staging import Staging, staging_of
-from swimlane.analysis.schedule.task_choice import choose_task
 from swimlane.analysis.units import us_or_none
-from swimlane.model.columns import Ints, order_by
+from swimlane.model.columns import Ints, distinct, order_by, sum_by
+from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
+from swimlane.model.names import kernels_named, no_such_kernel
 from swimlane.model.tables import TASK_KIND_NAMES
 
 
@@ -51,7 +54,7 @@ class TaskStory(Struct, frozen=True, kw_only=True):
 
 
 def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None = None) -> TaskStory:
-    task, one_of = choose_task(schedule, name, window_rows)
+    task, one_of = _choose_task(schedule, name, window_rows)
     launch, rows, edges = schedule.launch, schedule.launch.rows, schedule.launch.edges
     has_path = launch.has_graph and len(rows) > 0
 
@@ -98,3 +101,33 @@ def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
 def _kernel_of(launch: Launch, row: int) -> str:
     """The row's own: a MIX task has a kernel for each type of core."""
     return str(launch.kernels.names[launch.kernels.of_row[row]])
+
+
+class _TaskChoice(NamedTuple):
+    task: int
+    one_of: int | None  # how many tasks the kernel has, if one was named
+
+
+def _choose_task(schedule: Schedule, name: str | int, window_rows: Ints | None = None) -> _TaskChoice:
+    """The task that a user means by a label, an id or a kernel's name.
+
+    A kernel stands for its task with the most time on the critical path, or else with the least slack.
+    """
+    launch = schedule.launch
+    try:
+        return _TaskChoice(launch.find_task(name), None)
+    except SwimlaneError as error:
+        kernels = set(kernels_named(str(name), launch.kernels.names))
+        if not kernels:
+            raise SwimlaneError(f"{error} {no_such_kernel(str(name), launch.kernels.names)}") from None
+
+    row = np.arange(len(launch.rows)) if window_rows is None else window_rows
+    tasks = distinct(launch.rows.task[row[launch.kernels.rows_named(kernels)[row]]])
+    if not len(tasks):
+        raise SwimlaneError(f"No task of '{name}' runs in the window. Widen it, or give a task's label.")
+    keys = [schedule.start[tasks] - schedule.end[tasks]]  # at last, the longest
+    if launch.has_graph:
+        path = observed_path(schedule)
+        on_path = sum_by(path.task, path.compute_end - path.waits[:, 0], len(launch.tasks))
+        keys = [-on_path[tasks], task_slack(schedule)[tasks], *keys]
+    return _TaskChoice(int(tasks[order_by(*keys)[0]]), len(tasks))
