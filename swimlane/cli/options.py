@@ -186,5 +186,6 @@ CaptureArgument = Annotated[
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+AsMarkdown = Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the link.")]
 UiUrl = Annotated[str, Option("--ui-url", metavar="URL", help="A self-hosted Perfetto UI.")]

@@ -34,7 +34,7 @@ def analyze(
         Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
     ] = False,
     as_json: opt.AsJson = False,
-    markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
+    markdown: opt.AsMarkdown = False,
     *,
     window: opt.Window,
     inputs: opt.Inputs,

@@ -33,7 +33,7 @@ def command(
         bool, Option("--verbose", "-v", help="List every shift, and every kernel that changed.")
     ] = False,
     as_json: opt.AsJson = False,
-    markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request.")] = False,
+    markdown: opt.AsMarkdown = False,
     *,
     inputs: opt.RankInputs,
     drawing: opt.PairDrawing,
