@@ -59,6 +59,9 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
                 parameters.append(parameter)
 
     def expanded(**arguments: Any) -> None:
+        # Every command needs it. Imported from deep within our own imports, it costs 3,000 more page faults, or 25 ms.
+        import numpy  # noqa: F401
+
         grouped = {name: group.take_from(arguments) for name, group in groups.items()}
         command(**arguments, **grouped)
 
