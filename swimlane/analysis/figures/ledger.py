@@ -75,20 +75,23 @@ class Account:
         return us(dependency_bound(workload_of(self._schedule))) if launch.has_graph and len(launch.rows) else None
 
     @cached_property
+    def _ideal(self) -> int:
+        return ideal_schedule(self._schedule).makespan
+
+    @cached_property
     def _parts(self) -> Ledger | None:
         """The replay keeps the ideal schedule's rules, so it is never shorter, and no part is negative."""
         schedule, (_, work) = self._schedule, self._work
         if not schedule.makespan or not trust_of(schedule).tells_causes:
             return None
-        ideal = ideal_schedule(schedule).makespan
         submitted_at_once = schedule.makespan
         if (schedule.submitted >= 0).any():
             submitted_at_once = replay_of(schedule).makespan(with_submissions=False)
         return Ledger(
             work_us=work / 1000,
-            shape_us=(ideal - work) / 1000,
+            shape_us=(self._ideal - work) / 1000,
             submission_us=us(schedule.makespan - submitted_at_once),
-            scheduling_us=us(submitted_at_once - ideal),
+            scheduling_us=us(submitted_at_once - self._ideal),
         )
 
     @cached_property
@@ -128,7 +131,7 @@ class Account:
             work_core_type=busiest,
             dependency_us=self.dependency_us,
             lower_us=lower / 1000,
-            ideal_us=us(ideal_schedule(schedule).makespan) if self.ledger else None,
+            ideal_us=us(self._ideal) if self.ledger else None,
             max_saving_us=(schedule.makespan - lower) / 1000 if tells_saving else None,
             no_delay_makespan_us=None if no_delay is None else no_delay / 1000,
         )

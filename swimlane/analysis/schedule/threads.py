@@ -3,17 +3,7 @@
 import numpy as np
 
 from swimlane.model import phase_kinds
-from swimlane.model.columns import (
-    MISSING,
-    Ints,
-    Mask,
-    argmax_by,
-    count,
-    distinct,
-    factorize,
-    missing,
-    pick,
-)
+from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, count, distinct, factorize, missing, pick
 from swimlane.model.launch import Launch
 
 

@@ -7,26 +7,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.holds import submission_time
-from swimlane.analysis.simulation.changes.change import (
-    apply_changes,
-)
+from swimlane.analysis.simulation.changes.change import apply_changes
 from swimlane.analysis.simulation.excerpts import Excerpts
 from swimlane.analysis.simulation.luck import counted_change
-from swimlane.analysis.simulation.model import (
-    Submissions,
-    submissions_of,
-)
+from swimlane.analysis.simulation.model import Submissions, submissions_of
 from swimlane.analysis.simulation.prediction import Advice, Alternative, Prediction
 from swimlane.analysis.simulation.runtime.engine import Outcome
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-)
-from swimlane.model.columns import (
-    max_by,
-    missing,
-    order_by,
-    pick,
-)
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.model.columns import max_by, missing, order_by, pick
 
 THE_OTHER: dict[Submissions, Submissions] = {"keep": "follow", "follow": "keep"}
 

@@ -9,15 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
-from swimlane.analysis.simulation.changes.change import (
-    Changes,
-    apply_changes,
-)
+from swimlane.analysis.simulation.changes.change import Changes, apply_changes
 from swimlane.analysis.simulation.changes.scale import Scale
-from swimlane.analysis.simulation.model import (
-    Model,
-    model_of,
-)
+from swimlane.analysis.simulation.model import Model, model_of
 
 _MOST_ROWS_TO_REPEAT = 5000  # beyond it, three more runs of the model are felt
 _SMALLER_SHARES = (0.25, 0.5, 0.75)  # of the change that was asked for

@@ -12,14 +12,9 @@ from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-    program_of,
-)
+from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
-from swimlane.model.columns import (
-    Ints,
-)
+from swimlane.model.columns import Ints
 from swimlane.model.tables import CORE_TYPES
 
 Submissions: TypeAlias = Literal["keep", "follow"]  # when the run changes, they keep their times or follow the run

@@ -14,13 +14,7 @@ from swimlane.loaders.host.clocks import Clock, align_with_host
 from swimlane.loaders.records.common import core_types, level_from_content, note_missing_phases
 from swimlane.loaders.records.cycle_phases import read_host_records, read_lifecycle, read_phases, read_steps
 from swimlane.loaders.records.cycle_rows import CoreRows, RawRows, SchedulerRows, join_rows, read_raw_rows
-from swimlane.loaders.records.metadata import (
-    Metadata,
-    other_metadata,
-    read_metadata,
-    reported_losses,
-    row_core_types,
-)
+from swimlane.loaders.records.metadata import Metadata, other_metadata, read_metadata, reported_losses, row_core_types
 from swimlane.model import phase_kinds
 from swimlane.model.columns import MISSING, Ints, fill_missing, marked, order_by, run_starts
 from swimlane.model.findings import FindingKind, make_finding

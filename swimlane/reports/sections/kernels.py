@@ -9,13 +9,7 @@ from typing import TYPE_CHECKING
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.kernels import KernelCost
-from swimlane.model.values import (
-    TIMES_IN_US,
-    Number,
-    Share,
-    Text,
-    Time,
-)
+from swimlane.model.values import TIMES_IN_US, Number, Share, Text, Time
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section

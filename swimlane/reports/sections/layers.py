@@ -14,14 +14,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.layers import LayerFigures, LayerTime, Outlier
 from swimlane.analysis.figures.stages import Stage, ThreadInStage
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.model.values import (
-    TIMES_IN_US,
-    Count,
-    Share,
-    Text,
-    Time,
-    Words,
-)
+from swimlane.model.values import TIMES_IN_US, Count, Share, Text, Time, Words
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Sentences, Table, ranges
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section

@@ -11,18 +11,7 @@ import numpy as np
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.model.values import (
-    US,
-    Count,
-    Number,
-    PercentChange,
-    Share,
-    Text,
-    Time,
-    Words,
-    joined,
-    time_with_share,
-)
+from swimlane.model.values import US, Count, Number, PercentChange, Share, Text, Time, Words, joined, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section

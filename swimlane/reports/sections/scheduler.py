@@ -14,15 +14,7 @@ from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFig
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.model.values import (
-    US,
-    Count,
-    Number,
-    Share,
-    Text,
-    Time,
-    Unit,
-)
+from swimlane.model.values import US, Count, Number, Share, Text, Time, Unit
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section

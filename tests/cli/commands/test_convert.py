@@ -3,15 +3,7 @@ import re
 import pytest
 
 from swimlane.cli import console
-from tests.support.captures import (
-    EXAMPLES,
-    SHARED,
-    copy_example,
-    make,
-    needs_real_captures,
-    read,
-    row,
-)
+from tests.support.captures import EXAMPLES, SHARED, copy_example, make, needs_real_captures, read, row
 
 REFERENCE = SHARED / "captures" / "reference-totals.json"
 

@@ -1,11 +1,7 @@
 import pandas as pd
 
 import swimlane
-from tests.support.captures import (
-    copy_example,
-    edit,
-    records_file,
-)
+from tests.support.captures import copy_example, edit, records_file
 
 
 def test_unknown_keys_are_reported_and_change_nothing_else(tmp_path):

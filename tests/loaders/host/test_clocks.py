@@ -1,9 +1,7 @@
 import pytest
 
 import swimlane
-from tests.support.captures import (
-    findings,
-)
+from tests.support.captures import findings
 from tests.support.host_files import anchors, host_file
 
 STAMPS = ["dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]

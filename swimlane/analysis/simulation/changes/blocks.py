@@ -10,31 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, Chip, slots_of
-from swimlane.analysis.simulation.changes.change import (
-    Assignments,
-    Candidate,
-    require_count,
-)
+from swimlane.analysis.simulation.changes.change import Assignments, Candidate, require_count
 from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
-from swimlane.analysis.simulation.changes.selection import (
-    by_kernel,
-)
-from swimlane.analysis.simulation.model import (
-    Model,
-)
+from swimlane.analysis.simulation.changes.selection import by_kernel
+from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-    deal_out_work,
-)
+from swimlane.analysis.simulation.runtime.program import Program, deal_out_work
 from swimlane.analysis.units import us
-from swimlane.model.columns import (
-    Floats,
-    Ints,
-    Mask,
-    count,
-    distinct,
-)
+from swimlane.model.columns import Floats, Ints, Mask, count, distinct
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, AIV

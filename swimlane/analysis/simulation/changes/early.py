@@ -8,32 +8,14 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.schedule.staging import has_flags, unflagged_edges
-from swimlane.analysis.simulation.changes.change import (
-    Candidate,
-    Listed,
-    apply_changes,
-)
+from swimlane.analysis.simulation.changes.change import Candidate, Listed, apply_changes
 from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
-from swimlane.analysis.simulation.changes.selection import (
-    each_named,
-)
-from swimlane.analysis.simulation.model import (
-    Model,
-    has_stamps,
-)
+from swimlane.analysis.simulation.changes.selection import each_named
+from swimlane.analysis.simulation.model import Model, has_stamps
 from swimlane.analysis.simulation.runtime.engine import Outcome
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-)
+from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.units import us
-from swimlane.model.columns import (
-    Ints,
-    Mask,
-    count,
-    distinct,
-    marked,
-    max_by,
-)
+from swimlane.model.columns import Ints, Mask, count, distinct, marked, max_by
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TASK_KIND_NAMES
 from swimlane.model.values import Count, Text, Time

@@ -13,27 +13,11 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.change import (
-    Candidate,
-    Pairs,
-)
+from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.evidence import Evidence
-from swimlane.analysis.simulation.changes.selection import (
-    Selected,
-    by_kernel_or_label,
-    pair_of,
-)
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-    ProgramTasks,
-)
-from swimlane.model.columns import (
-    Ints,
-    Mask,
-    count,
-    missing,
-    place_in_run,
-)
+from swimlane.analysis.simulation.changes.selection import Selected, by_kernel_or_label, pair_of
+from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
+from swimlane.model.columns import Ints, Mask, count, missing, place_in_run
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Count, Text

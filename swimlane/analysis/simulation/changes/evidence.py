@@ -10,19 +10,10 @@ from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.transfers import transfer_is_guessed, transfer_time
-from swimlane.analysis.simulation.model import (
-    Model,
-)
+from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.program import (
-    shapes_and_blocks,
-)
-from swimlane.model.columns import (
-    Ints,
-    Mask,
-    order_by,
-    sum_by,
-)
+from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
+from swimlane.model.columns import Ints, Mask, order_by, sum_by
 from swimlane.model.names import UNKNOWN_KERNEL
 
 

@@ -9,30 +9,12 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.chip import NO_CORE, shape_name
 from swimlane.analysis.schedule.dag import topological_places
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.change import (
-    Candidate,
-    Pairs,
-)
+from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.evidence import Evidence
-from swimlane.analysis.simulation.changes.selection import (
-    Selected,
-    by_kernel,
-    pair_of,
-)
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-    ProgramTasks,
-    deal_out_work,
-)
+from swimlane.analysis.simulation.changes.selection import Selected, by_kernel, pair_of
+from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks, deal_out_work
 from swimlane.analysis.units import us
-from swimlane.model.columns import (
-    Ints,
-    factorize,
-    marked,
-    max_by,
-    order_by,
-    pick,
-)
+from swimlane.model.columns import Ints, factorize, marked, max_by, order_by, pick
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Text, Time

@@ -6,23 +6,11 @@ from numbers import Real
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.analysis.simulation.changes.change import (
-    Assignments,
-)
-from swimlane.analysis.simulation.changes.selection import (
-    kernels_of,
-)
-from swimlane.analysis.simulation.model import (
-    Model,
-)
-from swimlane.analysis.simulation.runtime.program import (
-    Program,
-)
-from swimlane.model.columns import (
-    distinct,
-    factorize,
-    marked,
-)
+from swimlane.analysis.simulation.changes.change import Assignments
+from swimlane.analysis.simulation.changes.selection import kernels_of
+from swimlane.analysis.simulation.model import Model
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.model.columns import distinct, factorize, marked
 from swimlane.model.errors import UsageError
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_name
