@@ -1,0 +1,23 @@
+"""What a capture does not tell about a changed program. A prediction runs the model under several guesses at it."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+# How a task's work is dealt out to another number of blocks: in equal shares, or else in the recorded pieces, of which
+# a block gets neighbouring ones, every n-th one, or any.
+Division: TypeAlias = Literal["equal", "neighbours", "strided", "random"]
+Submissions: TypeAlias = Literal["keep", "follow"]  # when the run changes, they keep their times or follow the run
+
+
+class Unknowns(Struct, frozen=True, kw_only=True):
+    """One guess at each unknown. The defaults are the likeliest, and leave the recorded program as it was."""
+
+    division: Division = "neighbours"
+    block_cost: int = 1000  # nanoseconds of a row that pass before any work, and so do not divide
+    submissions: Submissions | None = None  # None for what the capture suggests
+    seed: int = 0  # of races for a core, of jitter and of a random division; 0 keeps the recorded order and times
+    crowding: float = 0.0  # the share by which a row takes longer for each more core that is busy beside it
+
+
+LIKELIEST = Unknowns()
