@@ -13,6 +13,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
+from swimlane.model.source import Site
 from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
 
 GraphSource = Literal["deps", "submit_trace", "fanout", "trace", "none"]
@@ -82,6 +83,7 @@ class Setting(Struct, frozen=True, kw_only=True):
     host_orchestrated: bool = False
     rows_have_fanout: bool = False
     stamps_dispatch_late: bool = False  # the dispatch stamp is not known to precede the hand-over
+    pmu_on: bool = False  # the run counted hardware events
     host_clock: HostClock | None = None
     host_zero_ns: int | None = None  # time 0 on the host's clock, where the file has host records and no anchors
     orchestrator_summary: OrchestratorSummary | None = None
@@ -146,6 +148,7 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     graph_is_complete: bool
     kernel_names: Mapping[int, str]
     host_call: HostCall | None = None
+    sites: Mapping[str, tuple[Site, ...]] = {}  # by kernel name: where it is written, or all candidates
 
     @property
     def has_graph(self) -> bool:

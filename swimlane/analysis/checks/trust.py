@@ -64,6 +64,7 @@ class Trust(Struct, frozen=True, kw_only=True):
     has_submissions: bool
     has_one_clock: bool  # submissions are stamped on the device's clock
     lists_idle_cores: bool
+    pmu_on: bool  # counting slows each hand-over and allows no second slot or early dispatch; kernel times hold
     waits_for_ranks: bool = False  # for so long that it hides the limit; only an `Analysis` sees the other ranks
 
     @property
@@ -115,6 +116,7 @@ def trust_of(schedule: Schedule) -> Trust:
         has_submissions=len(launch.steps) > 0,
         has_one_clock=launch.setting.one_clock,
         lists_idle_cores=launch.tells_launched_cores,
+        pmu_on=launch.setting.pmu_on,
     )
 
 
