@@ -48,10 +48,17 @@ class Waiting(Struct, frozen=True, kw_only=True):
     unmeasured: frozenset[str] = frozenset()  # the collectives whose waiting cannot be measured
 
     @property
-    def families(self) -> frozenset[str]:
-        """Those that are not to be tuned, since their time is in part that of other ranks."""
+    def kernels(self) -> frozenset[str]:
+        """The kernels in which ranks wait for their peers. Their time is no work, so they are not to be tuned.
+
+        `launch.kernels.rows_named(waiting.kernels)` marks their rows.
+        """
         costs = self.own.lateness.collectives if self.own else []
-        return frozenset(kernel_family(each.kernel) for each in costs if each.wait_us > _MOSTLY_COST * each.cost_us)
+        return self.unmeasured | {each.kernel for each in costs if each.wait_us > _MOSTLY_COST * each.cost_us}
+
+    @property
+    def families(self) -> frozenset[str]:
+        return frozenset(map(kernel_family, self.kernels))
 
     def why_hidden(
         self, shape_lead_us: float | None, critical_us: Mapping[str, float], makespan_us: float | None
