@@ -51,12 +51,12 @@ class Replay(Struct, frozen=True, eq=False):
     delay: Ints  # of each row
     fixed_submission: Ints  # of each row's task, unless it followed the run
 
-    def starts(self, *, with_delays: bool = True, with_submissions: bool = True) -> Ints:
-        """Each row's start: as recorded, without hand-over delays, or with all submitted from the start."""
+    def starts(self, *, with_delays: bool = True, with_submissions: bool = True, shortened: Ints | int = 0) -> Ints:
+        """Each row's start: as recorded, without hand-over delays, with all submitted at once, or with shorter rows."""
         schedule, links = self.schedule, self.links
         rows = schedule.launch.rows
         delay = self.delay if with_delays else np.zeros_like(self.delay)
-        weight = self.of_nodes(delay + rows.end - rows.start)
+        weight = self.of_nodes(delay + rows.end - rows.start - shortened)
         not_before = np.full(self.node_count, schedule.run_start)
         if with_submissions:
             not_before = np.maximum(not_before, self.of_nodes(self.fixed_submission))
@@ -65,10 +65,11 @@ class Replay(Struct, frozen=True, eq=False):
         free = longest_paths_by_link(source, links.target[kept], weight[source] + links.lag[kept], not_before)
         return free[: len(rows)] + delay
 
-    def makespan(self, *, with_delays: bool = True, with_submissions: bool = True) -> int:
+    def makespan(self, *, with_delays: bool = True, with_submissions: bool = True, shortened: Ints | int = 0) -> int:
         rows = self.schedule.launch.rows
-        start = self.starts(with_delays=with_delays, with_submissions=with_submissions)
-        return int((start + rows.end - rows.start).max(initial=self.schedule.run_start)) - self.schedule.run_start
+        start = self.starts(with_delays=with_delays, with_submissions=with_submissions, shortened=shortened)
+        end = start + rows.end - rows.start - shortened
+        return int(end.max(initial=self.schedule.run_start)) - self.schedule.run_start
 
     def of_nodes(self, of_rows: Ints) -> Ints:
         """A column of the rows, with 0 for the entries and exits."""
