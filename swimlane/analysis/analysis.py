@@ -40,9 +40,8 @@ from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.occupancy import Occupancy, occupancy
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.simulation.advice import AdviceBasis, Guidance, guidance_for
-from swimlane.analysis.simulation.prediction import Advice
-from swimlane.analysis.simulation.tuning import Halved
+from swimlane.analysis.simulation.advice import Advice, AdviceBasis, Guidance, guidance_for
+from swimlane.analysis.simulation.leverage import Leverage, leverage_of
 from swimlane.analysis.simulation.what_if import WhatIf, what_if
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.units import us
@@ -263,17 +262,25 @@ class Analysis:
     # What to change. Only a whole run can be simulated.
 
     @cached_property
+    def _can_be_changed(self) -> bool:
+        """Whether the capture shows what a shorter kernel would do to the run."""
+        return not self._window and bool(self.makespan_us) and self.trust.tells_causes and not self.hiding_wait
+
+    @cached_property
     def _guidance(self) -> Guidance:
-        return guidance_for(self.whole) if not self._window and self.ledger else Guidance()
+        if not self._can_be_changed:
+            return Guidance()
+        others = (each.schedule for each in self.inquiry.launches if each.rank == self.placed.rank)
+        return guidance_for(self.whole, (each for each in others if each is not self.whole), self.waiting.families)
 
     @figure
-    def tuning(self) -> list[Halved]:
+    def leverage(self) -> list[Leverage]:
         """Without the kernels whose time is waiting for other ranks, as is `advice`."""
-        return [each for each in self._guidance.tuning if each.family not in self.waiting.families]
+        return leverage_of(self.whole, self.waiting.families) if self._can_be_changed else []
 
     @figure
     def advice(self) -> list[Advice]:
-        return [each for each in self._guidance.advice if self.waiting.families.isdisjoint(each.kernels)]
+        return self._guidance.advice
 
     @figure
     def advice_basis(self) -> AdviceBasis | None:

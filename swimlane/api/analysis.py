@@ -80,8 +80,13 @@ class Analysis(AnalysisFrames):
         return [as_json_value(advice_json(each)) for each in self._figures.advice]
 
     @property
+    def leverage(self) -> list[dict[str, Any]]:
+        """The five kernels that are most worth tuning: the run's `gain_pct` if a `kernel` takes a tenth less time."""
+        return [as_json_value(each) for each in self._figures.leverage]
+
+    @property
     def what_if(self) -> dict[str, Any] | None:
-        """The estimated `makespan_us` and `change_pct`, if `what_if` was given."""
+        """The estimated `makespan_us`, `change_pct` and `range_pct`, if `what_if` was given."""
         return as_json_value(what_if_json(self._figures.what_if)) if self._figures.what_if else None
 
     def to_dict(self) -> dict[str, Any]:

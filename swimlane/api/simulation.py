@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec.structs import replace
 
 from swimlane.analysis.ranks.side_by_side import compare_ranks
-from swimlane.analysis.simulation.alternatives import with_alternative
 from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.changes.kinds import KINDS, parse_changes
-from swimlane.analysis.simulation.model import model_of, obstacle
+from swimlane.analysis.simulation.model import obstacle
 from swimlane.analysis.simulation.prediction import predict
 from swimlane.analysis.simulation.runtime.as_launch import as_launch
 from swimlane.analysis.subject import described_launch
@@ -26,7 +25,7 @@ from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.page import Element
 from swimlane.reports.prediction import not_a_recording, prediction_page
 from swimlane.reports.text import as_text
-from swimlane.reports.verdict.prediction import notes_on, obstacle_sentence, prediction_json
+from swimlane.reports.verdict.prediction import DEPENDS_ON, notes_on, obstacle_sentence, prediction_json
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -44,7 +43,7 @@ class Simulation:
         schedule = self._placed.schedule
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._placed.recording.files.records}: {obstacle_sentence(reason, schedule)}")
-        self._prediction = with_alternative(predict(model_of(schedule), changes))
+        self._prediction = predict(schedule, changes)
         self._notes = notes_on(self._prediction, run.rank_group.collectives)
 
     @property
@@ -55,7 +54,7 @@ class Simulation:
     @property
     def model_us(self) -> float:
         """The makespan of the unchanged program in the model. The nearer to `recorded_us`, the better the model."""
-        return us(self._prediction.model.makespan)
+        return self._prediction.model_us
 
     @property
     def makespan_us(self) -> float:
@@ -64,8 +63,23 @@ class Simulation:
 
     @property
     def change_pct(self) -> float:
-        """Positive is slower."""
+        """The likeliest change of the makespan. Positive is slower."""
         return self._prediction.change_pct
+
+    @property
+    def range_pct(self) -> tuple[float, float]:
+        """The lowest and the highest change, over what the capture does not tell."""
+        return self._prediction.range_pct
+
+    @property
+    def outlook(self) -> str:
+        """`gain` or `loss` if the whole range lies beyond 1% on that side, or else `unclear`."""
+        return self._prediction.outlook
+
+    @property
+    def depends_on(self) -> str:
+        """What widens the range most, and the capture that would settle it."""
+        return DEPENDS_ON[self._prediction.depends_on]
 
     @property
     def notes(self) -> list[str]:

@@ -7,14 +7,13 @@ from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.analysis.units import us
 from swimlane.model.values import Code, Command, PercentChange, Text, Time, Words
 from swimlane.reports.page import Element, Facts, Heading, Sentences
-from swimlane.reports.verdict.prediction import ASSUMPTIONS, MeasuredCosts, measured_costs
+from swimlane.reports.verdict.prediction import ASSUMPTIONS, MeasuredCosts, measured_costs, outcome_facts
 
 
 def prediction_page(
     prediction: Prediction, notes: Sequence[Text], *, of_launch: Placed | None = None, verbose: bool = False
 ) -> Iterator[Element]:
     """The launch is named if the capture has several."""
-    model = prediction.model
     subject = ["for", of_launch.rank, f"launch {prediction.run.launch.number}"] if of_launch else []
     yield Heading(Text("{}: {}", " ".join(filter(None, ["Prediction", *subject])), _change(prediction)))
     yield Facts(
@@ -22,15 +21,16 @@ def prediction_page(
             ("Recorded", Time(us(prediction.run.makespan))),
             (
                 "Model, unchanged",
-                Text("{} ({} from recorded)", Time(us(model.makespan)), PercentChange(model.fit.error_pct)),
+                Text("{} ({} from recorded)", Time(prediction.model_us), PercentChange(prediction.fit.error_pct)),
             ),
-            ("Model, changed", Time(us(prediction.changed.makespan))),
-            ("Predicted", Text("{} ({})", Time(prediction.makespan_us), PercentChange(prediction.change_pct))),
+            *outcome_facts(prediction),
         ]
     )
-    yield Sentences([*notes, ASSUMPTIONS])
+    if notes:
+        yield Sentences(notes)
     if verbose:
-        yield from _costs(measured_costs(model))
+        yield from _costs(measured_costs(prediction.model))
+        yield Sentences([ASSUMPTIONS])
 
 
 def not_a_recording(prediction: Prediction) -> Text:
@@ -40,7 +40,7 @@ def not_a_recording(prediction: Prediction) -> Text:
         "Compare it with the unchanged program in the model, {}, which takes {}, and not with the recorded {}.",
         _change(prediction),
         Code("simulate(capture).predicted"),
-        Time(us(prediction.model.makespan)),
+        Time(prediction.model_us),
         Time(us(prediction.run.makespan)),
     )
 

@@ -1,117 +1,150 @@
-"""Try the candidates of every kind of change in the model, and keep those that gain most."""
+"""Try the candidates of every kind of change in the model, and keep those that gain over their whole range."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.staging import misses_flags
-from swimlane.analysis.simulation.alternatives import with_alternatives
-from swimlane.analysis.simulation.changes.change import Candidate, Change
-from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
-from swimlane.analysis.simulation.changes.kinds import KINDS
-from swimlane.analysis.simulation.excerpts import Excerpts
-from swimlane.analysis.simulation.luck import survives_jitter
-from swimlane.analysis.simulation.model import Submissions, obstacle, submissions_of
-from swimlane.analysis.simulation.prediction import Advice
-from swimlane.analysis.simulation.tuning import Halved, halved, halvings, is_matched_by_dividing
+from swimlane.analysis.simulation.changes.change import Candidate
+from swimlane.analysis.simulation.changes.kinds import candidates
+from swimlane.analysis.simulation.guesses import RACES, other_guesses
+from swimlane.analysis.simulation.model import model_of, obstacle, submissions_of
+from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, prediction_from
+from swimlane.analysis.simulation.sample import sample_of
+from swimlane.analysis.simulation.trial import Trial, fit_of
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions
 from swimlane.model.errors import SwimlaneError
 
-LEAST_SAVING = 0.01  # of the makespan; two runs of one program differ by as much
+_MOST_SCREENED = 10  # candidates; each costs a run of the model
+_MOST_PIECES = 3  # savings do not add up, so a tuner tries a few and captures again; each costs up to ten more runs
+_MOST_REPEATS = 4  # besides the launch itself; of five, a majority is no accident
+_ODD_ROW = 2  # times the next longest row of its family
 
-_MOST_PIECES = 5  # savings do not add up, so a tuner tries a few and captures again
-_ROWS_TO_SIMULATE = 40_000  # in all trials together, which matters only where single tasks have thousands of rows
+
+class Advice(Struct, frozen=True, eq=False):
+    """A candidate that gains in the model."""
+
+    candidate: Candidate
+    prediction: Prediction
+    odd_row: int | None  # the length of the one row on which the gain rests, unless repeats have borne it out
+
+    @property
+    def kind(self) -> str:
+        return self.candidate.change.advice_kind
+
+    @property
+    def kernels(self) -> list[str]:
+        return self.candidate.families
 
 
 class AdviceBasis(Struct, frozen=True, kw_only=True):
-    """How far the model behind `advice` and `tuning` is from the recorded run. Past 10%, there is no advice."""
+    """How far the model behind `advice` is from the recorded run. Past 10%, there is no advice."""
 
     model_error_pct: float  # at the end of the run
     model_drift_pct: float  # on average along the way
     is_trusted: bool
     submissions: Submissions | None  # what they are taken to do; null if none is recorded
-    whole_run: bool  # or else a typical stretch of a long run, from which the savings are scaled up
+    whole_run: bool  # or else one stretch of each kind that a long run has
     misses_flags: bool  # the capture has no early-dispatch flags, and they may matter
+    repeats: int  # the other launches of the program in which advice was tried too
 
 
 class Guidance(Struct, frozen=True, kw_only=True):
     advice: list[Advice] = []
-    tuning: list[Halved] = []
     basis: AdviceBasis | None = None
 
 
-def guidance_for(schedule: Schedule) -> Guidance:
-    if obstacle(schedule, tolerate_small_loss=True) or trust_of(schedule).is_in_doubt:
+def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection[str]) -> Guidance:
+    """`others` are the other launches on the chip. No advice is about the families that are `left_out`."""
+    if obstacle(run) or trust_of(run).is_in_doubt:
         return Guidance()
-    path = PathByFamily(schedule)
-    if not (to_halve := list(halvings(path))):
-        return Guidance()
-    trials = _Trials(schedule)
-    excerpts = trials.excerpts
-    tuned = trials.try_out(to_halve)
-    tuning = [halved(each) for each in _largest_first(tuned)]
-    if obstacle(schedule):  # `simulate` would refuse to reproduce the advice
-        return Guidance(tuning=tuning)
-    evidence = Evidence(path, tuned[0].prediction.model.costs, excerpts.model_for)
-    tried = trials.try_out([candidate for kind in KINDS for candidate in _most_promising(kind, evidence)])
-    basis = _basis(excerpts, schedule)
-    if not basis.is_trusted:
-        return Guidance(tuning=tuning, basis=basis)
-    advice = list(islice(_worth_telling([*tried, *tuned], schedule), _MOST_PIECES))
-    return Guidance(advice=with_alternatives(advice, excerpts), tuning=tuning, basis=basis)
-
-
-class _Trials:
-    def __init__(self, schedule: Schedule) -> None:
-        self.excerpts = Excerpts(schedule)
-        self._rows_left = _ROWS_TO_SIMULATE
-
-    def try_out(self, candidates: Iterable[Candidate]) -> list[Advice]:
-        tried = []
-        for candidate in candidates:
-            if self._rows_left <= 0:
-                break
-            with suppress(SwimlaneError):  # such as a fusion that would close a cycle
-                prediction = self.excerpts.predict([candidate.change], candidate.families)
-                self._rows_left -= len(prediction.changed.program.rows)
-                tried.append(Advice(candidate, prediction))
-        return tried
-
-
-def _most_promising(kind: type[Change], evidence: Evidence) -> list[Candidate]:
-    least = LEAST_SAVING * evidence.path.schedule.makespan
-    promising = [each for each in kind.candidates(evidence) if each.promise >= least]
-    return sorted(promising, key=lambda each: -each.promise)[: kind.most_tried]
-
-
-def _largest_first(tried: list[Advice]) -> list[Advice]:
-    return sorted(tried, key=lambda each: -each.prediction.saving)
-
-
-def _worth_telling(tried: list[Advice], schedule: Schedule) -> Iterator[Advice]:
-    least = LEAST_SAVING * schedule.makespan
-    of_kind: Counter[str] = Counter()
-    for each in _largest_first(tried):
-        candidate, prediction = each.candidate, each.prediction
-        if min(prediction.saving, candidate.promise) < least or is_matched_by_dividing(each, tried):
-            continue
-        if of_kind[each.kind] != candidate.change.most_advised:
-            of_kind[each.kind] += 1
-            if survives_jitter(prediction.model, prediction.changes, prediction.change_in_model):
-                yield each
-
-
-def _basis(excerpts: Excerpts, schedule: Schedule) -> AdviceBasis:
-    worst = max((model.fit for model in excerpts.models), key=lambda fit: fit.distance_pct)
-    return AdviceBasis(
-        model_error_pct=worst.error_pct,
-        model_drift_pct=worst.drift_pct,
-        is_trusted=worst.is_trusted,
-        submissions=submissions_of(schedule),
-        whole_run=excerpts.is_whole,
-        misses_flags=misses_flags(schedule),
+    sample, repeats = sample_of(run), _repeats(run, others)
+    fit = fit_of(sample)
+    basis = AdviceBasis(
+        model_error_pct=fit.error_pct,
+        model_drift_pct=fit.drift_pct,
+        is_trusted=fit.is_trusted,
+        submissions=submissions_of(run),
+        whole_run=sample.is_whole,
+        misses_flags=misses_flags(run),
+        repeats=len(repeats),
     )
+    if not fit.is_trusted:
+        return Guidance(basis=basis)
+    advice = islice(_gaining(_screened(run, left_out), repeats), _MOST_PIECES)
+    return Guidance(advice=sorted(advice, key=lambda each: each.prediction.change), basis=basis)
+
+
+def _screened(run: Schedule, left_out: Collection[str]) -> list[tuple[Candidate, Trial]]:
+    """The most promising candidates, each after one run of the model; the largest gain first."""
+    hand_overs_are_usual = not trust_of(run).pmu_on
+    promising = (
+        each
+        for each in candidates(model_of(run))
+        if each.promise >= LEAST_CHANGE * run.makespan
+        and not any(family in left_out for family in each.families)
+        and (hand_overs_are_usual or each.against != "scheduling")
+    )
+    screened = []
+    for candidate in islice(promising, _MOST_SCREENED):
+        with suppress(SwimlaneError):  # such as a fusion that would close a cycle
+            trial = Trial(run, [candidate.change])
+            trial.change(LIKELIEST)
+            screened.append((candidate, trial))
+    return sorted(screened, key=lambda each: each[1].change(LIKELIEST))
+
+
+def _gaining(screened: list[tuple[Candidate, Trial]], repeats: Sequence[Schedule]) -> Iterator[Advice]:
+    """A candidate is given up at the first guess under which it does not gain."""
+    for candidate, trial in screened:
+        guesses = [LIKELIEST, *(guess for _, guess in other_guesses(trial.sample.run, trial.changes)), *RACES]
+        if not all(trial.change(guess) < -LEAST_CHANGE for guess in guesses):
+            continue
+        prediction = prediction_from(trial)
+        if prediction.outlook == "gain" and _holds_in_most(candidate, repeats):
+            yield Advice(candidate, prediction, None if repeats else _odd_row(candidate, prediction))
+
+
+def _repeats(run: Schedule, others: Iterable[Schedule]) -> list[Schedule]:
+    """Launches of the same program, spread over the capture."""
+    launch = run.launch
+    same = [
+        each
+        for each in others
+        if (len(each.launch.rows), len(each.launch.tasks)) == (len(launch.rows), len(launch.tasks))
+        and set(each.launch.kernels.names) == set(launch.kernels.names)
+    ]
+    spread = same[:: max(len(same) // _MOST_REPEATS, 1)][-_MOST_REPEATS:]
+    return [each for each in spread if not obstacle(each)]
+
+
+def _holds_in_most(candidate: Candidate, repeats: Sequence[Schedule]) -> bool:
+    """It is known to hold in the launch that it was made for."""
+    holds, fails, majority = 1, 0, (len(repeats) + 1) // 2 + 1
+    for repeat in repeats:
+        if max(holds, fails) >= majority:
+            break
+        try:
+            gains = Trial(repeat, [candidate.change]).change(LIKELIEST) < -LEAST_CHANGE
+        except SwimlaneError:
+            gains = False
+        holds, fails = holds + gains, fails + (not gains)
+    return holds >= majority
+
+
+def _odd_row(candidate: Candidate, prediction: Prediction) -> int | None:
+    """A change that shares out work gains only while that work is there, and one row is no proof that it will be."""
+    if candidate.against != "shape":
+        return None
+    run = prediction.run
+    rows, families = run.launch.rows, families_of(run)
+    is_touched = np.array([name in candidate.families for name in families.names])[families.of_kernel]
+    lengths = np.sort((rows.end - rows.start)[is_touched[run.launch.kernels.of_row]])
+    next_longest, longest = [0, *lengths[-2:].tolist()][-2:]
+    is_odd = longest > _ODD_ROW * next_longest and 2 * (longest - next_longest) > prediction.saving
+    return longest if is_odd else None

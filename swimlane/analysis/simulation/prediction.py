@@ -1,31 +1,51 @@
-"""What a changed program would take. `simulate`, `--what-if` and each piece of advice have one of these."""
+"""What a changed program would take, as a range. `simulate`, `--what-if` and each piece of advice have one of these."""
 
 from functools import cached_property
+from math import hypot
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.changes.change import Candidate, Changes, apply_changes
-from swimlane.analysis.simulation.luck import Reversal, counted_change, reversal
-from swimlane.analysis.simulation.model import Model, Submissions
+from swimlane.analysis.simulation.changes.change import Changes, apply_changes
+from swimlane.analysis.simulation.guesses import RACES, Unknown, model_under, other_guesses
+from swimlane.analysis.simulation.model import Fit, Model, model_of
+from swimlane.analysis.simulation.sample import Sample
+from swimlane.analysis.simulation.trial import Trial, fit_of
+from swimlane.analysis.simulation.unknowns import LIKELIEST
 from swimlane.analysis.units import us
 
+Outlook: TypeAlias = Literal["gain", "loss", "unclear"]
 
-class Alternative(Struct, frozen=True):
-    """The change of the makespan if submissions did the other thing."""
+LEAST_CHANGE = 0.01  # of the makespan; two runs of one program differ by as much
 
-    submissions: Submissions
-    change: float
-    at_most: bool = False  # the gain is only a bound, which spares a long run a third simulation
+_MODEL_ERROR = 0.15  # of the run's change, or of what is left of the run if that is less
+
+
+class Spread(Struct, frozen=True):
+    """How far below and above the likeliest change one unknown can put the true one, as shares of the makespan."""
+
+    below: float
+    above: float
+
+    @classmethod
+    def of(cls, changes: list[float], around: float, least: float = 0.0) -> "Spread":
+        return cls(max(around - min(changes), least), max(max(changes) - around, least))
 
 
 class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
-    run: Schedule  # as it was recorded
-    changes: Changes
-    model: Model  # of the run, or for advice on a long run, of an excerpt
-    changed: Model
-    change: float  # of the run's makespan, as a share; positive is slower
-    alternative: Alternative | None = None
+    trial: Trial
+    change: float  # the likeliest, as a share of the run's makespan; positive is slower
+    spreads: dict[Unknown, Spread]
+
+    @property
+    def run(self) -> Schedule:
+        """As it was recorded."""
+        return self.trial.sample.run
+
+    @property
+    def changes(self) -> Changes:
+        return self.trial.changes
 
     @property
     def arguments(self) -> list[str]:
@@ -37,42 +57,84 @@ class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return 100 * self.change
 
     @property
+    def range_pct(self) -> tuple[float, float]:
+        """The unknowns are independent, so their spreads add as squares: all will hardly be at their worst at once."""
+        below = hypot(*(spread.below for spread in self.spreads.values()))
+        above = hypot(*(spread.above for spread in self.spreads.values()))
+        return 100 * max(self.change - below, -1), 100 * (self.change + above)
+
+    @property
+    def outlook(self) -> Outlook:
+        low, high = self.range_pct
+        if high < -100 * LEAST_CHANGE:
+            return "gain"
+        return "loss" if low > 100 * LEAST_CHANGE else "unclear"
+
+    @property
+    def depends_on(self) -> Unknown:
+        """The unknown that widens the range most."""
+        return max(self.spreads, key=lambda unknown: self.spreads[unknown].below + self.spreads[unknown].above)
+
+    @property
     def makespan_us(self) -> float:
-        return self.makespan_us_after(self.change)
+        """It is scaled, so that no change gives the recorded makespan and not the model's."""
+        return us(self.run.makespan - self.saving)
 
     @property
     def saving(self) -> int:
         return round(-self.change * self.run.makespan)
 
-    def makespan_us_after(self, change: float) -> float:
-        """It is scaled, so that no change gives the recorded makespan and not the model's."""
-        return us(round(self.run.makespan * (1 + change)))
+    @property
+    def fit(self) -> Fit:
+        return fit_of(self.trial.sample)
 
     @property
-    def change_in_model(self) -> float:
-        return counted_change(self.model.makespan, self.changed.makespan, self.changes)
+    def model_us(self) -> float:
+        """The unchanged program in the model."""
+        return us(round(self.run.makespan * (1 + self.fit.error_pct / 100)))
+
+    @property
+    def changed_model_us(self) -> float:
+        """The changed program in the model, under the likeliest guess."""
+        return us(round(1000 * self.model_us * (1 + self.trial.change(LIKELIEST))))
+
+    @property
+    def model(self) -> Model:
+        """Of the whole run, whose outcome takes long to work out if the run is long."""
+        return model_of(self.run)
 
     @cached_property
-    def reversal(self) -> Reversal | None:
-        return reversal(self.model, self.changes, self.change)
+    def changed(self) -> Model:
+        """The same, changed under the likeliest guess."""
+        return apply_changes(self.model, self.changes)
 
 
-class Advice(Struct, frozen=True, eq=False):
-    """A candidate that has been tried in the model."""
-
-    candidate: Candidate
-    prediction: Prediction
-
-    @property
-    def kind(self) -> str:
-        return self.candidate.change.advice_kind
-
-    @property
-    def kernels(self) -> list[str]:
-        return self.candidate.families
+def predict(run: Schedule, changes: Changes) -> Prediction:
+    """For a run to which there is no `obstacle`. A change that cannot be made raises a `SwimlaneError`."""
+    apply_changes(model_of(run), changes)  # a refusal must be about the run, and not about a stretch of it
+    return prediction_from(Trial(run, changes))
 
 
-def predict(model: Model, changes: Changes) -> Prediction:
-    changed = apply_changes(model, changes)
-    change = counted_change(model.makespan, changed.makespan, changes)
-    return Prediction(run=model.schedule, changes=changes, model=model, changed=changed, change=change)
+def prediction_from(trial: Trial) -> Prediction:
+    """The likeliest change is the median over the races. Each other unknown is then varied alone."""
+    in_races = sorted(map(trial.change, RACES))
+    change = in_races[len(in_races) // 2]
+    by_unknown: dict[Unknown, list[float]] = {}
+    for unknown, guess in other_guesses(trial.sample.run, trial.changes):
+        by_unknown.setdefault(unknown, []).append(trial.change(guess))
+    error = _MODEL_ERROR * min(abs(change), 1 + change)
+    spreads: dict[Unknown, Spread] = {
+        "seed": Spread.of(in_races, change, least=_scatter(trial.sample) * (1 + change)),
+        **{unknown: Spread.of(changes, trial.change(LIKELIEST)) for unknown, changes in by_unknown.items()},
+        "model": Spread(error, error),
+    }
+    return Prediction(trial=trial, change=change, spreads=spreads)
+
+
+def _scatter(sample: Sample) -> float:
+    """Half the distance between the shortest and the longest run of the unchanged program, as a share."""
+    scatter = 0.0
+    for stretch in sample.stretches:
+        makespans = [model_under(stretch.schedule, race).makespan for race in RACES]
+        scatter += stretch.share * (max(makespans) - min(makespans)) / max(max(makespans) + min(makespans), 1)
+    return scatter

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.alternatives import with_alternative
 from swimlane.analysis.simulation.changes.change import as_dict
 from swimlane.analysis.simulation.changes.scale import Scale
-from swimlane.analysis.simulation.model import Obstacle, model_of, obstacle
+from swimlane.analysis.simulation.model import Obstacle, obstacle
 from swimlane.analysis.simulation.prediction import Prediction, predict
 
 
@@ -25,5 +24,4 @@ def what_if(schedule: Schedule, factors: Mapping[str, float]) -> WhatIf:
     by_kernel = scale.factors(launch)
     if reason := obstacle(schedule, tolerate_small_loss=True):
         return WhatIf(schedule, by_kernel, [], reason)
-    prediction = with_alternative(predict(model_of(schedule), [scale]))
-    return WhatIf(schedule, by_kernel, scale.unscaled_halves(launch), prediction)
+    return WhatIf(schedule, by_kernel, scale.unscaled_halves(launch), predict(schedule, [scale]))

@@ -1,37 +1,43 @@
-"""What to change, each with the arguments that try it in `swimlane simulate`; and the estimate of `--what-if`."""
+"""What to change, with the arguments that try it in `swimlane simulate`; which kernels to tune; and `--what-if`."""
 
 from collections.abc import Iterator
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.analysis.simulation.leverage import SPEED_UP
 from swimlane.analysis.simulation.prediction import Prediction
-from swimlane.analysis.units import us
-from swimlane.model.values import Code, Command, PercentChange, Text, Time
-from swimlane.reports.page import Element, Heading, Medium, Place, Sentences
+from swimlane.model.values import Code, Command, Share, Text, joined
+from swimlane.reports.page import Element, Facts, Heading, Medium, Place, Sentences
 from swimlane.reports.verdict.advice import advice_sentence
-from swimlane.reports.verdict.prediction import ASSUMPTIONS, WITHOUT_FLAGS, notes_on, obstacle_sentence
-
-_TOP_PIECES = 3  # so that the plain text stays short
+from swimlane.reports.verdict.prediction import DEPENDS_ON, WITHOUT_FLAGS, notes_on, obstacle_sentence, outcome_facts
 
 
 def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     basis = figures.advice_basis
     if basis is None or not figures.advice:
         return
-    scope = "the run" if basis.whole_run else "a typical stretch"
     direction = "faster" if basis.model_error_pct < 0 else "slower"
-    shown = figures.advice[:_TOP_PIECES] if medium is Medium.TEXT else figures.advice
-    title = "Advice" if len(shown) == len(figures.advice) else f"Advice, {len(shown)} of {len(figures.advice)}"
-    yield Heading(f"{title}, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than {scope}")
-    yield Sentences(
-        [Text("{}  {}", advice_sentence(each), Command(each.prediction.arguments)) for each in shown],
-        bulleted=True,
-        places=[Place(kernels=each.kernels) for each in shown],
-    )
+    repeats = f"; it holds in most of {basis.repeats + 1} launches" if basis.repeats else ""
+    yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than the run{repeats}")
+    lines = []
+    for each in figures.advice:
+        sentence = advice_sentence(each)
+        if medium.lists_everything:
+            sentence += Text(" The range depends on {}.", DEPENDS_ON[each.prediction.depends_on])
+        lines.append(Text("{}  {}", sentence, Command(each.prediction.arguments)))
+    yield Sentences(lines, bulleted=True, places=[Place(kernels=each.kernels) for each in figures.advice])
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])
     if medium.lists_everything:
         simulate = Code("swimlane simulate")
         yield Sentences([Text("The savings do not add up. {} takes these arguments, alone or together.", simulate)])
+
+
+def leverage_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
+    if not figures.leverage:
+        return
+    yield Heading(Text("Leverage: what the run gains if a kernel gets {} faster", Share(SPEED_UP, 0)))
+    gains = joined(Text("{} {}", each.kernel, Share(each.gain_pct / 100)) for each in figures.leverage)
+    yield Sentences([gains], places=[Place(kernels=[each.kernel for each in figures.leverage])])
 
 
 def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
@@ -43,11 +49,6 @@ def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if not isinstance(answer, Prediction):
         yield Sentences([obstacle_sentence(answer, estimate.run)])
         return
-    result = Text(
-        "Estimated makespan {}, against {} ({}). Unchanged, the model takes {}.",
-        Time(answer.makespan_us),
-        Time(us(answer.run.makespan)),
-        PercentChange(answer.change_pct),
-        Time(us(answer.model.makespan)),
-    )
-    yield Sentences([result, *notes_on(answer), ASSUMPTIONS])
+    yield Facts(list(outcome_facts(answer)))
+    if notes := notes_on(answer):
+        yield Sentences(notes)

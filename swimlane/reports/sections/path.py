@@ -11,7 +11,7 @@ import numpy as np
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.model.values import US, Count, Number, PercentChange, Share, Text, Time, Words, joined, time_with_share
+from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section
@@ -68,9 +68,6 @@ def _details(figures: Analysis) -> Iterator[Fact]:
     for label, time in kinds_of_wait.items():
         if time:
             yield label, time_with_share(time, figures.makespan_us)
-    if figures.tuning:
-        gains = (Text("{} {}", each.family, PercentChange(each.change_pct)) for each in figures.tuning)
-        yield "At half their time", joined(gains)
 
 
 def _cells(step: PathStep) -> list[Cell]:

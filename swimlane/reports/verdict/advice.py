@@ -1,88 +1,57 @@
 """A piece of advice in words, and as `--json` gives it. Its evidence and assumption come from its kind of change."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
-from swimlane.analysis.simulation.advice import LEAST_SAVING, AdviceBasis
+from swimlane.analysis.simulation.advice import Advice, AdviceBasis
 from swimlane.analysis.simulation.changes.change import LedgerPart
-from swimlane.analysis.simulation.model import Fit, Submissions
-from swimlane.analysis.simulation.prediction import Advice, Prediction
+from swimlane.analysis.simulation.leverage import Leverage
+from swimlane.analysis.simulation.model import Fit
+from swimlane.analysis.simulation.prediction import Outlook
 from swimlane.analysis.units import us
-from swimlane.model.values import PercentChange, Share, Text, Time
-from swimlane.reports.verdict.prediction import SUBMISSIONS_DO, misfit_sentence
+from swimlane.model.values import PercentChange, Share, Text, Time, joined
+from swimlane.reports.verdict.prediction import DEPENDS_ON, misfit_sentence, range_words
 
-_WHOLE_FROM_US = 10  # decimals of a larger saving would claim a precision that the model lacks
+# Each kind of advice as the verdict names it. The details are left to the advice itself.
+GISTS = {
+    "blocks": "another number of blocks for {}",
+    "fuse": "fusing {}",
+    "early": "early dispatch of {}",
+    "edge": "breaking the chain of {}",
+}
+_MOST_NAMED = 2  # kernels in the verdict
 
 
 def advice_sentence(advice: Advice) -> Text:
-    candidate = advice.candidate
-    return Text("{} {}: {}.", candidate.evidence, candidate.assumption, _savings(advice.prediction, _as_change))
+    candidate, prediction = advice.candidate, advice.prediction
+    gain = Text("{}: {} ({}).", candidate.assumption, PercentChange(prediction.change_pct), range_words(prediction))
+    return joined([gain, _evidence(advice)], " ")
 
 
-def first_step(advice: list[Advice], basis: AdviceBasis, limit: str) -> Text:
-    """The end of the verdict: the largest saving, and the best change against the limit if that is another."""
+def first_step(advice: list[Advice], basis: AdviceBasis, leverage: list[Leverage]) -> Text:
+    """The end of the verdict: the best change to the structure, or else the kernel to tune."""
+    if advice:
+        first = advice[0]
+        gist = Text(GISTS[first.kind], _named(first.kernels))
+        return Text("First try {}, to save about {}.", gist, Share(-first.prediction.change, 0))
+    no_advice = Text("No change to the structure is worth trying.")
     if not basis.is_trusted:
-        return misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
-    if not advice:
-        return Text(
-            "Faster kernels gain little: no change to the kernels that was tried saves {}{}.",
-            Share(LEAST_SAVING, 0),
-            f", if submissions {SUBMISSIONS_DO[basis.submissions]}" if basis.submissions else "",
-        )
-    first = advice[0]
-    remedy = next((each for each in advice if each.candidate.against == limit), None)
-    if first.kind == "tune":
-        opening = Text(
-            "Tune {} first" if remedy is first else "The largest single saving found is to tune {}",
-            first.candidate.target,
-        )
-        largest = Text("{}: at half its time, the run would be {}.", opening, _savings(first.prediction, _as_share))
-    else:
-        largest = Text(
-            "{}: {}", "Try this first" if remedy is first else "The largest single saving found", advice_sentence(first)
-        )
-    if remedy is None or remedy is first:
-        return largest
-    return Text("{} Against the limit itself: {}", largest, advice_sentence(remedy))
+        no_advice = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
+    if not leverage:
+        return no_advice
+    return Text("{} Of the kernels, tune {} first.", no_advice, leverage[0].kernel)
 
 
-def _savings(prediction: Prediction, worded: Callable[[float, float], Text]) -> Text:
-    """The saving and its alternative, in the same form."""
-    saving, other = Text("about {}", worded(*_saving(prediction, prediction.change))), prediction.alternative
-    if other is None:
-        return saving
-    return Text(
-        "{}, or {} {} if submissions {}",
-        saving,
-        "at best" if other.at_most else "about",
-        worded(*_saving(prediction, other.change)),
-        SUBMISSIONS_DO[other.submissions],
-    )
+def _named(kernels: list[str]) -> Text:
+    if len(kernels) > _MOST_NAMED:
+        return Text("{} and {} other kernels", kernels[0], len(kernels) - 1)
+    return joined(kernels, " and ")
 
 
-def _saving(prediction: Prediction, change: float) -> tuple[float, float]:
-    """In microseconds, and in percent of the recorded run."""
-    saving = round(-change * prediction.run.makespan)
-    return us(saving), 100 * saving / prediction.run.makespan
-
-
-def _as_change(saving_us: float, saving_pct: float) -> Text:
-    decimals = 0 if abs(saving_us) >= _WHOLE_FROM_US else 2
-    return Text("{} ({})", Time(0 - saving_us, decimals, signed=True), PercentChange(0 - saving_pct, 0))
-
-
-def _as_share(saving_us: float, saving_pct: float) -> Text:
-    return Text("{:.1f}% {}", abs(saving_pct), "longer" if saving_us < 0 else "shorter")
-
-
-class OtherSaving(Struct, frozen=True):
-    """The saving if submissions did the other thing."""
-
-    submissions: Submissions
-    saving_us: float
-    saving_pct: float
-    at_most: bool  # it is only a bound, in a run too long to be simulated whole
+def _evidence(advice: Advice) -> Text:
+    if advice.odd_row is None:
+        return advice.candidate.evidence
+    odd = Text("This rests on one row, of {}; capture again to confirm it.", Time(us(advice.odd_row)))
+    return joined([advice.candidate.evidence, odd], " ")
 
 
 class AdviceJson(Struct, frozen=True, kw_only=True):
@@ -93,7 +62,10 @@ class AdviceJson(Struct, frozen=True, kw_only=True):
     target: str
     saving_us: float
     saving_pct: float
-    alternative: OtherSaving | None  # only where it differs by more than a point
+    change_pct: float
+    range_pct: tuple[float, float]
+    outlook: Outlook
+    depends_on: str
     change: list[str]
     kernels: list[str]  # the families concerned
     producers: list[str]  # for `early`, the families that must get the flag
@@ -102,20 +74,20 @@ class AdviceJson(Struct, frozen=True, kw_only=True):
 
 
 def advice_json(advice: Advice) -> AdviceJson:
-    candidate, prediction, other = advice.candidate, advice.prediction, advice.prediction.alternative
-    saving_us, saving_pct = _saving(prediction, prediction.change)
+    candidate, prediction = advice.candidate, advice.prediction
     return AdviceJson(
         kind=advice.kind,
         against=candidate.against,
         target=candidate.target,
-        saving_us=saving_us,
-        saving_pct=saving_pct,
-        alternative=OtherSaving(other.submissions, *_saving(prediction, other.change), other.at_most)
-        if other
-        else None,
+        saving_us=us(prediction.saving),
+        saving_pct=-prediction.change_pct,
+        change_pct=prediction.change_pct,
+        range_pct=prediction.range_pct,
+        outlook=prediction.outlook,
+        depends_on=DEPENDS_ON[prediction.depends_on],
         change=prediction.arguments,
         kernels=advice.kernels,
         producers=candidate.producers,
-        evidence=str(candidate.evidence),
+        evidence=str(_evidence(advice)),
         assumption=str(candidate.assumption),
     )

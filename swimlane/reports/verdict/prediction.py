@@ -1,4 +1,4 @@
-"""What limits a prediction, in words; and the prediction as `--json` gives it."""
+"""A prediction and what limits it, in words and as `--json` gives them."""
 
 from collections.abc import Collection, Iterator
 from typing import Literal
@@ -8,34 +8,49 @@ from msgspec import Struct
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.staging import misses_flags
-from swimlane.analysis.simulation.alternatives import THE_OTHER
-from swimlane.analysis.simulation.model import MAX_CORES, Fit, Model, Obstacle, Submissions, has_stamps, submissions_of
-from swimlane.analysis.simulation.prediction import Prediction
+from swimlane.analysis.simulation.guesses import Unknown
+from swimlane.analysis.simulation.model import MAX_CORES, Fit, Model, Obstacle, has_stamps, submissions_of
+from swimlane.analysis.simulation.prediction import Outlook, Prediction
+from swimlane.analysis.simulation.unknowns import Submissions
 from swimlane.analysis.simulation.what_if import WhatIf
 from swimlane.analysis.units import us
-from swimlane.model.values import Code, Command, Option, PercentChange, Text, Time, joined
+from swimlane.model.values import Code, Option, PercentChange, Text, Time, joined
+from swimlane.reports.page import Fact
 from swimlane.reports.verdict.doubts import doubt_sentence
 
 ASSUMPTIONS = (
     "The program is placed anew by a model of the scheduler, with costs measured from this capture. "
-    "Kernels are taken not to slow each other down, and to do the same work however it is divided."
+    "Kernels are taken to do the same work however it is divided."
 )
 WITHOUT_FLAGS = (
     "The capture does not tell which tasks have the early-dispatch flag, so the model stages only those that were "
     "seen staged. A deps.json with the flags may give other figures."
 )
-SUBMISSIONS_DO: dict[Submissions, str] = {"keep": "keep their times", "follow": "follow the run"}
+DEPENDS_ON: dict[Unknown, str] = {
+    "division": "how evenly the work divides among the blocks; a capture with another number of blocks would show it",
+    "block_cost": "what a block costs before it does any work; a capture with another number of blocks would show it",
+    "overlap": "how far the cube and vector parts overlap once fused; a capture of the fused kernel would show it",
+    "submissions": "whether the orchestrator's pauses are waits for tasks; a capture with larger rings would show it",
+    "seed": "which task wins the race for a core; several captures of each version would even that out",
+    "crowding": "how much busy cores slow each other down; a capture on fewer cores would show it",
+    "model": "how closely the model follows the scheduler; a capture of the changed program would show it",
+}
+_OUTLOOKS: dict[Outlook, str] = {"gain": "a gain", "loss": "a loss", "unclear": "neither a clear gain nor a clear loss"}
+
+
+def range_words(prediction: Prediction) -> Text:
+    return Text("{} to {}", *map(PercentChange, prediction.range_pct))
+
+
+def outcome_facts(prediction: Prediction) -> Iterator[Fact]:
+    yield "Predicted", Text("{} ({})", Time(prediction.makespan_us), PercentChange(prediction.change_pct))
+    if prediction.changes:
+        yield "Range", Text("{}: {}", range_words(prediction), _OUTLOOKS[prediction.outlook])
+        yield "Depends on", DEPENDS_ON[prediction.depends_on]
 
 
 def notes_on(prediction: Prediction, collectives: Collection[str] = ()) -> list[Text]:
-    notes = [
-        *_doubts(prediction, collectives),
-        *_luck(prediction),
-        *_remarks(prediction),
-        *_reversal(prediction),
-        *_why_no_effect(prediction),
-        *_alternative(prediction),
-    ]
+    notes = [*_doubts(prediction, collectives), *_remarks(prediction), *_why_no_effect(prediction)]
     return [*notes, Text(WITHOUT_FLAGS)] if misses_flags(prediction.run) else notes
 
 
@@ -66,8 +81,8 @@ def misfit_sentence(fit: Fit) -> Text:
 
 
 def _doubts(prediction: Prediction, collectives: Collection[str]) -> Iterator[Text]:
-    if not prediction.model.fit.is_trusted:
-        yield misfit_sentence(prediction.model.fit) + " Do not rely on the prediction."
+    if not prediction.fit.is_trusted:
+        yield misfit_sentence(prediction.fit) + " Do not rely on the prediction."
     if doubts := trust_of(prediction.run).doubts:
         yield joined(["The prediction is in doubt.", *map(doubt_sentence, doubts)], " ")
     if shared := [name for name in prediction.run.launch.kernels.names if name in collectives]:
@@ -91,39 +106,10 @@ def _why_no_effect(prediction: Prediction) -> Iterator[Text]:
     model, changed = prediction.model, prediction.changed
     if reasons := [reason for change in prediction.changes for reason in change.already_so(model, changed.program)]:
         yield from reasons
-    elif prediction.changes and changed.makespan == model.makespan:
+    elif prediction.changes and not prediction.change:
         yield Text(
             "The run ends when it did: what was changed is off the model's critical path, "
             "or waits for something else, such as a core or its submission."
-        )
-
-
-def _luck(prediction: Prediction) -> Iterator[Text]:
-    if not prediction.change and (by_chance := prediction.changed.makespan - prediction.model.makespan):
-        time = Time(us(by_chance), signed=True)
-        yield Text("The model's run changed by {} through the luck of placement, which is not counted.", time)
-
-
-def _reversal(prediction: Prediction) -> Iterator[Text]:
-    if smaller := prediction.reversal:
-        yield Text(
-            "A smaller speed-up gains more: {} gives {}. The order in which tasks get their cores makes the "
-            "difference, so take this figure as uncertain by {:.1f} points.",
-            Command(smaller.arguments),
-            PercentChange(100 * smaller.change),
-            100 * (prediction.change - smaller.change),
-        )
-
-
-def _alternative(prediction: Prediction) -> Iterator[Text]:
-    if other := prediction.alternative:
-        yield Text(
-            "Submissions are taken to {}, which the capture cannot prove. If they {}: {}{} ({}).",
-            SUBMISSIONS_DO[THE_OTHER[other.submissions]],
-            SUBMISSIONS_DO[other.submissions],
-            "at best " if other.at_most else "",
-            Time(prediction.makespan_us_after(other.change)),
-            PercentChange(100 * other.change),
         )
 
 
@@ -143,17 +129,8 @@ class MeasuredCosts(Struct, frozen=True, kw_only=True):
     resume_us: float
 
 
-class AlternativeJson(Struct, frozen=True):
-    """The prediction if submissions did the other thing."""
-
-    submissions: Submissions
-    makespan_us: float
-    change_pct: float
-    at_most: bool  # the gain is only a bound
-
-
 class PredictionJson(Struct, frozen=True, kw_only=True):
-    """`makespan_us` is `changed_model_us`, scaled so that no change gives `recorded_us`."""
+    """`makespan_us` is `recorded_us` after the likeliest change. `changed_model_us` is one of the runs behind that."""
 
     launch: int
     rank: str | None
@@ -164,8 +141,10 @@ class PredictionJson(Struct, frozen=True, kw_only=True):
     changed_model_us: float
     makespan_us: float
     change_pct: float
+    range_pct: tuple[float, float]
+    outlook: Outlook
+    depends_on: str
     submissions: Submissions | None  # whether they keep their times or follow the run; null if none is recorded
-    alternative: AlternativeJson | None  # only where it differs by more than a point
     costs: MeasuredCosts
     notes: list[str]
     assumptions: str = ASSUMPTIONS
@@ -177,8 +156,10 @@ class WhatIfJson(Struct, frozen=True, kw_only=True):
     factors: dict[str, float]
     makespan_us: float | None = None
     change_pct: float | None = None
+    range_pct: tuple[float, float] | None = None
+    outlook: Outlook | None = None
+    depends_on: str | None = None
     model_us: float | None = None  # the unchanged program in the model
-    alternative: AlternativeJson | None = None
     unscaled_halves: list[str] = []  # kernels that share MIX tasks with the scaled ones, and so still hold those up
     notes: list[str]
     assumptions: str = ASSUMPTIONS
@@ -190,13 +171,15 @@ def prediction_json(prediction: Prediction, rank: str, notes: list[str]) -> Pred
         rank=rank or None,
         change=prediction.arguments,
         recorded_us=us(prediction.run.makespan),
-        model_us=us(prediction.model.makespan),
-        model_error_pct=prediction.model.fit.error_pct,
-        changed_model_us=us(prediction.changed.makespan),
+        model_us=prediction.model_us,
+        model_error_pct=prediction.fit.error_pct,
+        changed_model_us=prediction.changed_model_us,
         makespan_us=prediction.makespan_us,
         change_pct=prediction.change_pct,
+        range_pct=prediction.range_pct,
+        outlook=prediction.outlook,
+        depends_on=DEPENDS_ON[prediction.depends_on],
         submissions=submissions_of(prediction.run),
-        alternative=_alternative_json(prediction),
         costs=measured_costs(prediction.model),
         notes=notes,
     )
@@ -210,19 +193,13 @@ def what_if_json(asked: WhatIf) -> WhatIfJson:
         factors=asked.factors,
         makespan_us=answer.makespan_us,
         change_pct=answer.change_pct,
-        model_us=us(answer.model.makespan),
-        alternative=_alternative_json(answer),
+        range_pct=answer.range_pct,
+        outlook=answer.outlook,
+        depends_on=DEPENDS_ON[answer.depends_on],
+        model_us=answer.model_us,
         unscaled_halves=asked.unscaled_halves,
         notes=list(map(str, notes_on(answer))),
     )
-
-
-def _alternative_json(prediction: Prediction) -> AlternativeJson | None:
-    other = prediction.alternative
-    if other is None:
-        return None
-    makespan_us = prediction.makespan_us_after(other.change)
-    return AlternativeJson(other.submissions, makespan_us, 100 * other.change, other.at_most)
 
 
 def measured_costs(model: Model) -> MeasuredCosts:

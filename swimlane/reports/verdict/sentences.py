@@ -1,8 +1,9 @@
-"""The answer in sentences, each made from figures that the report also prints."""
+"""The answer in a few sentences: the limit, what is at stake, and the first thing to try. Each is said once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.analysis.figures.kernels import KernelCost
 from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import Flaw, ShapeCause
 from swimlane.analysis.schedule.chip import fills_clusters
@@ -15,7 +16,8 @@ from swimlane.reports.verdict.ranks import among_ranks
 
 # The verdict is a few sentences, so it leaves to the tables whatever is smaller than these.
 _NOTABLE_IMBALANCE = 1.5  # the longer AIV half over the shorter: one core then idles for a third of the block
-_NOTABLE_PART = 0.2  # of the makespan, for a part of the ledger that is not the limit, or for a single gap
+_NOTABLE_PART = 0.25  # of the makespan, for a part of the ledger that is not the limit
+_NOTABLE_GAP = 0.2  # of the makespan
 _NOTABLE_WAITS = 0.05  # of the makespan; every run has some waits, from its hand-overs alone
 
 _SHAPES = {
@@ -57,8 +59,8 @@ class _Wording:
         if analysis.ledger:
             yield from self._limit(analysis.ledger)
             yield from self._unseen_cores()
-            yield self._bracket(analysis.ledger)
-            yield from self._waits()
+            yield from self._at_stake(analysis.ledger)
+            yield from self._one_gap()
         elif analysis.limit == "work":
             yield self._limited_by_work()
             yield from self._unseen_cores()
@@ -67,13 +69,13 @@ class _Wording:
         elif self._trust.has_graph:
             yield Text("{}, and {}. It holds too few whole tasks to tell what limits it.", takes, busy)
             yield from self._waits()
+            yield from self._one_gap()
         else:
             yield Text("There is no dependency graph, so this capture cannot tell what limits the run. {}.", takes)
             yield Text("Only a graph can tell why {}.", busy)
         yield from self._kernel()
 
     def _limit(self, ledger: Ledger) -> Iterator[Text]:
-        """The largest part of the ledger, then the others that are large."""
         limited = self._takes + " and is limited by"
         match self._analysis.limit:
             case "work":
@@ -83,23 +85,33 @@ class _Wording:
                 yield Text("{} the shape of its program: {}, and {}.", limited, shape, self._busy_cores())
             case "submission":
                 yield Text("{} the submission of its tasks: {}.", limited, self._submission(ledger))
+            case _ if self._may_be_submission(ledger):
+                yield Text(
+                    "{} scheduling or by late submissions, which only a capture at level 4 tells apart{}.",
+                    limited,
+                    self._all_idle(),
+                )
             case _:
-                yield Text("{} scheduling: {}.", limited, self._scheduling(ledger))
-        for part, time in ledger.largest_first()[1:]:
-            if time < _NOTABLE_PART * self._makespan_us:
-                break
-            if part == "shape":
-                yield Text("Its shape costs {}; above all, {}.", self._share(time), _shape(self._analysis.shape_cause))
-            elif part == "submission":
-                yield Text("Submission matters too: {}.", self._submission(ledger))
+                yield Text("{} scheduling, the delays and placement of its kernels{}.", limited, self._all_idle())
+
+    def _at_stake(self, ledger: Ledger) -> Iterator[Text]:
+        """What the limit costs, and any other large part. Work is not a loss, and submission's cost has been said."""
+        limit = self._analysis.limit
+        is_told = {
+            part: part == limit or time >= _NOTABLE_PART * self._makespan_us for part, time in ledger.largest_first()
+        }
+        if limit == "shape":
+            yield Text("That shape costs {}.", self._share(ledger.shape_us))
+        elif is_told["shape"]:
+            shape = _shape(self._analysis.shape_cause)
+            yield Text("Its shape costs {}; above all, {}.", self._share(ledger.shape_us), shape)
+        if is_told["submission"] and limit != "submission":
+            yield Text("Submission matters too: {}.", self._submission(ledger))
+        if is_told["scheduling"] or (limit == "work" and not is_told["shape"]):
+            yield self._perfect_scheduler(ledger)
 
     def _limited_by_work(self) -> Text:
-        return Text(
-            "{takes} and is limited by the amount of work: {busy}, so the work alone takes {work}.",
-            takes=self._takes,
-            busy=self._busy_cores(),
-            work=Time(self._analysis.bounds.work_us),
-        )
+        return Text("{takes} and is limited by the amount of work: {busy}.", takes=self._takes, busy=self._busy_cores())
 
     def _unseen_cores(self) -> Iterator[Text]:
         """A run that fills whole clusters has most likely used the chip; any other has surely left cores unused."""
@@ -126,76 +138,80 @@ class _Wording:
             return gain + "; it seems to stall until earlier tasks end, as with a full ring"
         return gain
 
-    def _scheduling(self, ledger: Ledger) -> Text:
-        lost = Text("{} are lost to delays between kernels and to their placement", self._share(ledger.scheduling_us))
+    def _may_be_submission(self, ledger: Ledger) -> bool:
+        """Without the orchestrator's records, a late submission looks like a task that nobody dispatched."""
+        unexplained = _unexplained(self._analysis.critical_path.waits_us or {})
+        return not self._trust.has_submissions and 2 * unexplained > ledger.scheduling_us
+
+    def _all_idle(self) -> Words:
         idle = (self._analysis.idle_us or 0) / self._makespan_us
         if idle < _NOTABLE_WAITS:
-            return lost
-        return Text("{}, and for {} of {} no core works at all", lost, Share(idle, decimals=0), self._subject)
+            return ""
+        return Text(": for {} of {} no core works at all", Share(idle, decimals=0), self._subject)
 
-    def _bracket(self, ledger: Ledger) -> Text:
+    def _perfect_scheduler(self, ledger: Ledger) -> Text:
         least = self._makespan_us - (self._analysis.bounds.ideal_us or 0)
         most = self._analysis.bounds.max_saving_us or 0
-        saver = "A perfect scheduler and orchestrator" if ledger.submission_us else "A perfect scheduler"
+        with_orchestrator = ledger.submission_us or self._may_be_submission(ledger)
+        saver = "A perfect scheduler and orchestrator" if with_orchestrator else "A perfect scheduler"
         if str(Time(least)) == str(Time(most)):
             return Text("{} would save {}.", saver, self._share(most))
-        return Text("{} would save at least {}, and at most {}.", saver, self._share(least), self._share(most))
+        return Text("{} would save {} to {}.", saver, self._share(least), self._share(most))
 
     def _waits(self) -> Iterator[Text]:
-        path, ledger = self._analysis.critical_path, self._analysis.ledger
+        path = self._analysis.critical_path
         if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
             return
         waits = Text("The critical path waits for {}", self._share(path.wait_us))
         cause, cause_us = max(path.waits_us.items(), key=lambda each: each[1])
-        longest = max(path.steps, key=lambda step: step.wait_us)
-        if ledger and cause == "not_submitted" and 2 * ledger.submission_us < cause_us:
-            yield Text(
-                "{waits}. Of that, {time} are for submissions, but other chains run so close behind that submitting "
-                "earlier would gain only {gain}.",
-                waits=waits,
-                time=Time(cause_us),
-                gain=Time(ledger.submission_us),
-            )
-        elif cause != "unattributed":
-            yield Text("{}; the largest cause is '{}', with {}.", waits, CAUSES[cause], Time(cause_us))
+        if cause == "unattributed":
+            yield waits + "."
         else:
-            yield Text("{}, in gaps of up to {} (before {}).", waits, Time(longest.wait_us), longest.kernel)
-        if not self._trust.has_dispatch_stamps:
-            yield Text("A capture at level 2 would explain them, and level 4 would tell if tasks were submitted late.")
-        unexplained = sum(longest.waits_us.get(each, 0) for each in ("not_dispatched", "unattributed"))
-        is_one_gap = unexplained >= _NOTABLE_PART * self._makespan_us and 2 * unexplained > path.wait_us
-        if is_one_gap and not self._trust.has_phases:
+            yield Text("{}; the largest cause is '{}', with {}.", waits, CAUSES[cause], Time(cause_us))
+
+    def _one_gap(self) -> Iterator[Text]:
+        path = self._analysis.critical_path
+        if self._trust.has_phases or not path.wait_us:
+            return
+        longest = max(path.steps, key=lambda step: step.wait_us)
+        gap = _unexplained(longest.waits_us)
+        if gap >= _NOTABLE_GAP * self._makespan_us and 2 * gap > path.wait_us:
             yield Text(
-                "Most of that is one gap, before {}. If it is an asynchronous transfer or a late submission, "
-                "no scheduler can save it; level 4 would tell.",
+                "Most of the waiting is one gap, before {}. If it is an asynchronous transfer, no scheduler can "
+                "save it; level 3 would tell.",
                 longest.kernel,
             )
 
     def _kernel(self) -> Iterator[Text]:
         """A kernel whose time is waiting for other ranks is nothing to tune."""
         analysis = self._analysis
-        named = [
-            each
-            for each in analysis.kernels
-            if each.kernel != UNKNOWN_KERNEL and each.family not in analysis.waiting.families
-        ]
-        if not named:
-            return
-        busiest = named[0]
-        family = analysis.tuning[0].family if analysis.tuning else busiest.family
-        for each in named:
-            if each.family == family and (each.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
+        own = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
+        if analysis.advice_basis:
+            yield first_step(analysis.advice, analysis.advice_basis, analysis.leverage)
+        elif own:
+            yield from self._busiest(own[0])
+        family = next((each.kernel for each in analysis.leverage), own[0].family if own else None)
+        for each in own:
+            if each.family == family != UNKNOWN_KERNEL and (each.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
                 factor = Number(each.mix_imbalance)
                 yield Text("The AIV halves of {} differ by a factor of up to {}.", each.kernel, factor)
-        if analysis.advice_basis:
-            yield first_step(analysis.advice, analysis.advice_basis, analysis.limit)
-        elif busiest.busy_share:
-            yield Text(
-                "{} is the busiest kernel, with {} of all kernel time.", busiest.kernel, Share(busiest.busy_share)
-            )
+
+    def _busiest(self, kernel: KernelCost) -> Iterator[Text]:
+        if not kernel.busy_share:
+            return
+        share, launch = Share(kernel.busy_share), self._analysis.schedule.launch
+        if kernel.kernel != UNKNOWN_KERNEL:
+            yield Text("{} is the busiest kernel, with {} of all kernel time.", kernel.kernel, share)
+        elif (launch.tasks.parent[launch.rows.task[launch.kernels.rows_named([UNKNOWN_KERNEL])]] >= 0).all():
+            time = Time(kernel.busy_us)
+            yield Text("{} of the kernel time ({}) is in nodes of sub-graphs, which have no names.", share, time)
 
     def _share(self, time_us: float) -> Words:
         return time_with_share(time_us, self._makespan_us)
+
+
+def _unexplained(waits_us: Mapping[str, float]) -> float:
+    return sum(waits_us.get(cause, 0) for cause in ("not_dispatched", "unattributed"))
 
 
 def _shape(cause: ShapeCause) -> Text:

@@ -12,6 +12,7 @@ from swimlane.analysis.schedule.chip import shape_name
 from swimlane.analysis.simulation.changes.evidence import Evidence
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Text
@@ -46,6 +47,8 @@ class Change(ABC):
     metavar: ClassVar[str]
     meaning: ClassVar[str]  # its line in `--help`
     saves_hand_overs: ClassVar[bool] = False  # then its gain is only as sure as their measured cost
+
+    turns_on: tuple[str, ...] = ()  # the fields of `Unknowns` that its `apply` reads
 
     advice_kind: ClassVar[str] = ""
     most_tried: ClassVar[int] = 2  # of its candidates; each costs a run of the model
@@ -82,6 +85,10 @@ class Change(ABC):
     @abstractmethod
     def apply(self, program: Program, launch: Launch) -> Program:
         """Raises a `SwimlaneError` with the reason if the change cannot be made."""
+
+    def names_a_task(self, launch: Launch) -> bool:
+        """Whether a value is the label of a single task."""
+        return False
 
     def remarks(self, model: Model, changed: Program) -> Iterable[Text]:
         """What limits a prediction of this change."""
@@ -187,7 +194,7 @@ def require_count(number: object, most: int, what: str) -> None:
         raise UsageError(f"The number of {what}, {number!r}, is not a whole number from 1 to {most:,}.")
 
 
-def apply_changes(model: Model, changes: Changes) -> Model:
+def apply_changes(model: Model, changes: Changes, unknowns: Unknowns = LIKELIEST) -> Model:
     if not changes:
         return model
     program, launch = model.program, model.schedule.launch

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from swimlane.analysis.simulation.changes.blocks import Blocks
-from swimlane.analysis.simulation.changes.change import Change, Changes
+from swimlane.analysis.simulation.changes.change import Candidate, Change, Changes
 from swimlane.analysis.simulation.changes.cores import Cores
 from swimlane.analysis.simulation.changes.early import Early
 from swimlane.analysis.simulation.changes.edges import DropEdge
+from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
 from swimlane.analysis.simulation.changes.fusion import Fuse
 from swimlane.analysis.simulation.changes.scale import Scale
+from swimlane.analysis.simulation.model import Model
 from swimlane.model.errors import UsageError
 
 # In the order of applying: edges are dropped before tasks are fused, and a fused task can then be divided.
@@ -21,6 +23,12 @@ KINDS: list[type[Change]] = [
     Early,
     Cores,
 ]
+
+
+def candidates(model: Model) -> list[Candidate]:
+    """Of all kinds, the most promising first."""
+    evidence = Evidence(PathByFamily(model.schedule), model.costs, lambda _: model)
+    return sorted((each for kind in KINDS for each in kind.candidates(evidence)), key=lambda each: -each.promise)
 
 
 def parse_changes(arguments: Sequence[str], keywords: Mapping[type[Change], object] | None = None) -> Changes:

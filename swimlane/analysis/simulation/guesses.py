@@ -1,0 +1,99 @@
+"""The guesses at the unknowns under which a change is tried, and the recorded program under each of them."""
+
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from swimlane.analysis.schedule.holds import submission_anchor
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.simulation.changes.change import Changes
+from swimlane.analysis.simulation.model import Model, model_of, submissions_of
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
+from swimlane.model.columns import Ints, distinct, max_by, missing, order_by, pick
+
+# The fields of `Unknowns`, and what remains when they are all known: how well the model follows the scheduler.
+Unknown: TypeAlias = Literal["division", "block_cost", "overlap", "submissions", "seed", "crowding", "model"]
+
+RACES = [replace(LIKELIEST, seed=seed) for seed in range(5)]  # with five, the median passes over two flukes
+
+_OTHER_GUESSES: dict[Unknown, list[Unknowns]] = {
+    "division": [Unknowns(division="equal"), Unknowns(division="neighbours"), Unknowns(division="random")],
+    "block_cost": [Unknowns(block_cost=0), Unknowns(block_cost=2500)],  # the one kernel measured had 2.44 us
+    "overlap": [Unknowns(overlap=0), Unknowns(overlap=1)],
+}
+_JITTER = 0.02  # of a row's time, as between two runs
+_STALLS_THAT_SETTLE = 8  # an orchestrator that went on just after a task ended this often does wait for tasks
+_LONG_PAUSE = 20  # times the median time between submissions; a shorter one is the orchestrator's own work
+
+
+def other_guesses(run: Schedule, changes: Changes) -> Iterator[tuple[Unknown, Unknowns]]:
+    """Each differs from the likeliest in one unknown on which these changes can turn."""
+    for unknown, guesses in _OTHER_GUESSES.items():
+        if any(unknown in change.turns_on for change in changes):
+            yield from ((unknown, guess) for guess in guesses)
+    if guess := _other_submissions(run):
+        yield "submissions", guess
+
+
+def model_under(schedule: Schedule, unknowns: Unknowns) -> Model:
+    """The unchanged program. It is run once, however many changes are held against it."""
+    models = _models(schedule)
+    key = Unknowns(submissions=unknowns.submissions, seed=unknowns.seed, crowding=unknowns.crowding)
+    if key not in models:
+        model = model_of(schedule)
+        program = _with_jitter(model.program, key.seed) if key.seed else model.program
+        if key.submissions:
+            program = _keeping_their_times(model) if key.submissions == "keep" else _following_the_run(model)
+        models[key] = replace(model, program=program)
+    return models[key]
+
+
+@once_per_schedule
+def _models(schedule: Schedule) -> dict[Unknowns, Model]:
+    return {LIKELIEST: model_of(schedule)}
+
+
+@once_per_schedule
+def _other_submissions(run: Schedule) -> Unknowns | None:
+    """A pause of the orchestrator may be a wait for a task, or its own work. Without pauses there is no question."""
+    if submissions_of(run) == "follow":
+        anchor = submission_anchor(run)
+        return Unknowns(submissions="keep") if len(distinct(anchor[anchor >= 0])) < _STALLS_THAT_SETTLE else None
+    resumed = _after_long_pauses(run.submitted[run.submitted >= 0])
+    return Unknowns(submissions="follow") if (resumed > run.launch.rows.end.min()).any() else None
+
+
+def _after_long_pauses(submitted: Ints) -> Ints:
+    times = distinct(submitted)
+    pause = np.diff(times)
+    return times[1:][pause > _LONG_PAUSE * np.sort(pause)[len(pause) // 2]] if len(pause) else pause
+
+
+def _with_jitter(program: Program, seed: int) -> Program:
+    rows = program.rows
+    scattered = np.sin((np.arange(len(rows)) + 1000.0 * seed) ** 2)  # the same in every NumPy, unlike a generator
+    duration = np.rint(rows.duration * (1 + _JITTER * scattered)).astype(np.int64)
+    return replace(program, rows=replace(rows, duration=duration))
+
+
+def _keeping_their_times(model: Model) -> Program:
+    """The orchestrator goes at its own pace."""
+    program = model.program
+    tasks = replace(program.tasks, anchor=missing(len(program.tasks)), submit_delay=model.outcome.submitted)
+    return replace(program, tasks=tasks)
+
+
+def _following_the_run(model: Model) -> Program:
+    """Each long pause of the orchestrator is a wait for the last task that retired in it."""
+    program, submitted = model.program, model.outcome.submitted
+    retired = max_by(program.layout.task, model.outcome.finish, len(program.tasks))
+    retired = np.where(retired >= 0, retired + program.tasks.transfer, retired)
+    in_order = order_by(retired)[np.count_nonzero(retired < 0) :]
+    resumed = _after_long_pauses(submitted)
+    awaited = pick(in_order, np.searchsorted(retired[in_order], resumed) - 1)
+    anchor = pick(awaited, np.searchsorted(resumed, submitted, "right") - 1)
+    delay = submitted - np.maximum(pick(retired, anchor), 0)
+    return replace(program, tasks=replace(program.tasks, anchor=anchor, submit_delay=delay))

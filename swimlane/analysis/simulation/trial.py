@@ -1,0 +1,92 @@
+"""One set of changes, tried on the sample of a run under one guess at a time."""
+
+from contextlib import suppress
+from functools import reduce
+
+import numpy as np
+
+from swimlane.analysis.schedule.holds import submission_anchor, submission_time
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.simulation.changes.change import Change, Changes, apply_changes
+from swimlane.analysis.simulation.guesses import model_under
+from swimlane.analysis.simulation.model import Fit, Model, model_of
+from swimlane.analysis.simulation.sample import Sample, sample_of
+from swimlane.analysis.simulation.unknowns import Unknowns
+from swimlane.model.columns import count
+from swimlane.model.errors import SwimlaneError
+
+
+class Trial:
+    def __init__(self, run: Schedule, changes: Changes) -> None:
+        self.changes = changes
+        self.sample, self._in_stretch = _where_to_try(run, changes)
+        self._results: dict[Unknowns, float] = {}
+
+    def change(self, unknowns: Unknowns) -> float:
+        """Of the run's makespan, as a share. The program before and after it meets the same guess."""
+        if unknowns not in self._results:
+            self._results[unknowns] = self._simulate(unknowns)
+        return self._results[unknowns]
+
+    def _simulate(self, unknowns: Unknowns) -> float:
+        change = tasks_left = 0.0
+        for stretch, changes in zip(self.sample.stretches, self._in_stretch, strict=True):
+            before = model_under(stretch.schedule, unknowns)
+            after = apply_changes(before, changes, unknowns)
+            change += stretch.share * (after.makespan - before.makespan) / max(before.makespan, 1)
+            tasks_left += stretch.share * _tasks(after) / _tasks(before)
+        if self.sample.is_whole:
+            return change
+        # A stretch does not show that a faster run would catch up with an orchestrator that is far ahead.
+        return max(change, _share_until_last_submission(self.sample.run) * min(tasks_left, 1) - 1)
+
+
+def fit_of(sample: Sample) -> Fit:
+    """How far the model of the unchanged program is from the recorded run."""
+    fits = [(stretch.share, model_of(stretch.schedule).fit) for stretch in sample.stretches]
+    return Fit(
+        error_pct=sum(share * fit.error_pct for share, fit in fits),
+        drift_pct=sum(share * fit.drift_pct for share, fit in fits),
+    )
+
+
+def _where_to_try(run: Schedule, changes: Changes) -> tuple[Sample, list[Changes]]:
+    """The sample, and the changes in each of its stretches. What is not typical of any takes the whole run."""
+    sample = sample_of(run)
+    if not sample.is_whole and not any(change.names_a_task(run.launch) for change in changes):
+        in_stretch = [_possible_in(model_of(stretch.schedule), changes) for stretch in sample.stretches]
+        if set().union(*map(_values, in_stretch)) == _values(changes):
+            return sample, in_stretch
+    return sample if sample.is_whole else Sample.whole(run), [changes]
+
+
+def _possible_in(model: Model, changes: Changes) -> Changes:
+    """Without the values that this stretch refuses, as it does a kernel that it lacks."""
+    with suppress(SwimlaneError):
+        apply_changes(model, changes)
+        return changes
+    possible: list[Change] = []
+    for change in changes:
+        values = []
+        for value in map(change.from_text, change.texts):
+            with suppress(SwimlaneError):
+                apply_changes(model, [*possible, value])
+                values.append(value)
+        if values:
+            possible.append(reduce(lambda earlier, later: earlier.joined(later), values))
+    return possible
+
+
+def _values(changes: Changes) -> set[tuple[str, str]]:
+    return {(change.option, text) for change in changes for text in change.texts}
+
+
+def _tasks(model: Model) -> int:
+    return count(model.program.tasks.blocks > 0)
+
+
+@once_per_schedule
+def _share_until_last_submission(run: Schedule) -> float:
+    """Of those that keep their times."""
+    fixed = np.where(submission_anchor(run) < 0, submission_time(run), 0)
+    return max(int(fixed.max()) - run.run_start, 0) / run.makespan
