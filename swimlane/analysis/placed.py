@@ -10,12 +10,12 @@ from swimlane.model.launch import Launch, Recording
 
 
 class Placed(Struct, frozen=True, eq=False):
-    """The label and the offset begin as the recording's. A picture of two runs replaces them."""
+    """The launch's stamps lie on the run's time axis, so every figure, table and picture gives the same instants."""
 
     recording: Recording
     schedule: Schedule
     label: str
-    offset_ns: int  # where the launch's time 0 lies on the axis
+    offset_ns: int = 0  # by how much a picture moves it, such as one of two runs
 
     @property
     def launch(self) -> Launch:
@@ -48,7 +48,7 @@ class Placed(Struct, frozen=True, eq=False):
 
 def place_launches(recordings: Iterable[Recording]) -> list[Placed]:
     return [
-        Placed(recording, Schedule(launch), recording.label, recording.offset_ns)
+        Placed(recording, Schedule(launch.moved(recording.offset_ns)), recording.label)
         for recording in recordings
         for launch in recording.launches
     ]

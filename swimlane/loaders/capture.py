@@ -13,6 +13,7 @@ from swimlane.loaders.folders.recognition import is_json_trace
 from swimlane.loaders.folders.walk import as_findings
 from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.loaders.host.placement import HostLogs
+from swimlane.loaders.names import share_names
 from swimlane.loaders.recording import load_recording
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.errors import SwimlaneError
@@ -31,7 +32,7 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
     if len(files.sources) == 1:
         return [_load_source(files.sources[0], given, logs)], findings
     recordings = []
-    hosts = []
+    loaded = []
     errors = []
     for source in files.sources:
         try:
@@ -40,11 +41,12 @@ def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording]
             errors.append(error)
             continue
         recordings.append(recording)
-        hosts.append(source.place.host)
+        loaded.append(source)
     if not recordings:
         raise errors[0]
     findings += [finding for error in errors for finding in _explain_skipped_file(error)]
-    recordings, alignment = _align_ranks(number_launches(recordings), hosts)
+    recordings = share_names(recordings, [each.identity.callable_digest if each.identity else None for each in loaded])
+    recordings, alignment = _align_ranks(number_launches(recordings), [each.place.host for each in loaded])
     return recordings, findings + alignment
 
 
@@ -55,7 +57,7 @@ def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording
         recording = load_trace_of_rank(source.path, given)
     else:
         recording = load_recording(source.path, given)
-        recording = logs.place(recording, source.identity)
+        recording = logs.place(recording, source.timing_identity)
     return replace(
         recording,
         rank=source.rank,

@@ -1,6 +1,6 @@
 """Kernel names: from `name_map*.json` or `kernel_config.py`, as the user named them or as they lie nearby."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.launch import Recording
 
 _KERNEL_LAYER = 2  # the `level` of a map whose callables are kernels; higher ones name whole programs
 
@@ -42,6 +43,27 @@ def given_names(companions: CompanionReader) -> Names | None:
     mapped = read(CompanionFile.NAME_MAP, _from_map)
     paths = config.paths + mapped.paths
     return Names(config.by_id | mapped.by_id, paths, config.findings) if paths else None
+
+
+def share_names(recordings: Sequence[Recording], digests: Sequence[str | None]) -> list[Recording]:
+    """A file without names takes those of the files with its program's digest, unless they contradict each other."""
+    known: dict[str | None, list[Names]] = {}
+    for recording, digest in zip(recordings, digests, strict=True):
+        if digest and (by_id := recording.launches[0].kernel_names):
+            known.setdefault(digest, []).append(Names(dict(by_id), recording.files.names))
+    agreed = {digest: _merge_if_consistent(maps) for digest, maps in known.items()}
+    return [_with_names(each, agreed.get(digest, Names())) for each, digest in zip(recordings, digests, strict=True)]
+
+
+def _with_names(recording: Recording, names: Names) -> Recording:
+    if recording.launches[0].kernel_names or not names.by_id:
+        return recording
+    return replace(
+        recording,
+        files=replace(recording.files, names=names.paths),
+        launches=[replace(launch, kernel_names=names.by_id) for launch in recording.launches],
+        findings=[finding for finding in recording.findings if finding.code != FindingKind.NO_NAMES.code],
+    )
 
 
 class _NamesProgramsError(SwimlaneError):

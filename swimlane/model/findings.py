@@ -76,6 +76,7 @@ class FindingKind(Enum):
     AMBIGUOUS_NAMES = "ambiguous_names", "warning"
     COMPUTED_NAMES = "computed_names", "warning"
     UNEQUAL_LAUNCHES = "unequal_launches", "warning"
+    IDLE_OPTION = "idle_option", "warning"
     UNLIKE_REPEATS = "unlike_repeats", "warning"
     POOR_GRAPH_COVERAGE = "poor_graph_coverage", "warning"
     FOREIGN_TASKS = "foreign_tasks", "warning"

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.model.columns import Ints, Mask, factorize, marked
 from swimlane.model.errors import SwimlaneError
@@ -26,7 +27,10 @@ class DispatchIdentity(Struct, frozen=True, kw_only=True):
 
     run_id: int | None = None
     task_slot: int | None = None
+    group_index: int | None = None
     group_size: int | None = None
+    owner_instance_id: str | None = None
+    callable_digest: str | None = None  # equal for equal programs, which have the same kernel ids
     endpoint_dispatch_id: int | None = None
     pipeline_slot: int | None = None
     pipeline_generation: int | None = None
@@ -61,6 +65,10 @@ class HostCall(Struct, frozen=True, kw_only=True):
     width_ns: int  # how much later it may have begun
     is_too_wide: bool
 
+    def moved(self, by_ns: int) -> "HostCall":
+        spans = [span.moved(by_ns) for span in self.spans]
+        return replace(self, spans=spans, device_begins_ns=self.device_begins_ns + by_ns)
+
 
 class OrchestratorSummary(Struct, frozen=True):
     """The totals that early files hold in place of, or beside, a record for each step."""
@@ -80,6 +88,7 @@ class Setting(Struct, frozen=True, kw_only=True):
     core_types: tuple[int, ...] = ()  # `AIC` or `AIV` for each launched core, by its id, where the file tells
     scheduler_cores: dict[int, int] = {}  # the core of each scheduler thread that runs on one
     clock_hz: int | None = None
+    counter_zero_ns: int | None = None  # what the chip's counter read at the file's time 0
     host_orchestrated: bool = False
     rows_have_fanout: bool = False
     stamps_dispatch_late: bool = False  # the dispatch stamp is not known to precede the hand-over
@@ -153,6 +162,25 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @property
     def has_graph(self) -> bool:
         return self.graph_source != "none"
+
+    def moved(self, by_ns: int) -> "Launch":
+        """The same launch with every stamp that much later."""
+        if not by_ns:
+            return self
+
+        def move(stamps: Ints) -> Ints:
+            return np.where(stamps >= 0, stamps + by_ns, stamps)
+
+        return replace(
+            self,
+            rows=self.rows.with_stamps(move),
+            damaged_rows=self.damaged_rows.with_stamps(move),
+            phases=self.phases.with_stamps(move),
+            steps=self.steps.with_stamps(move),
+            uploads=self.uploads.with_stamps(move),
+            lifecycle=self.lifecycle.with_stamps(move),
+            host_call=self.host_call and self.host_call.moved(by_ns),
+        )
 
     @cached_property
     def timed(self) -> Mask:
@@ -234,5 +262,6 @@ class Recording(Struct, frozen=True, eq=False):
     rank: str = ""  # in a run on several chips
     label: str = ""  # what tells it from the other files of that run
     offset_ns: int = 0  # where its time 0 lies in that run
-    offset_uncertainty_ns: int | None = None  # None where the clocks cannot tell, and the offset is 0
+    offset_uncertainty_ns: int | None = None  # None unless the host's clock gives the offset
+    is_aligned_at_collectives: bool = False  # the kernels that the ranks leave together give it
     shared_launch: str | None = None  # equal for the files of different ranks that are one launch

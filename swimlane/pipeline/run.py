@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
 from swimlane.analysis.placed import Placed, place_launches
-from swimlane.analysis.ranks.collectives import collectives_among
-from swimlane.analysis.ranks.group import RankGroup, align_at_collectives, group_ranks, keep_rank
+from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives
+from swimlane.analysis.ranks.group import RankGroup, align_at_collectives, find_collectives, group_ranks, keep_rank
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
@@ -43,7 +43,7 @@ class Run:
         findings: list[Finding],
         *,
         whole: Sequence[Recording] = (),
-        collectives: frozenset[str] = frozenset(),
+        collectives: Collectives = NO_COLLECTIVES,
     ) -> None:
         """`whole` is the run of which `recordings` are the chosen rank or launch."""
         self._whole = whole or recordings
@@ -99,8 +99,10 @@ class Run:
         """All ranks, also if one was chosen: whether it is late or waits shows only beside the others."""
         if self._whole is self.recordings:
             return group_ranks(self.placed, self._collectives)
-        chosen = {placed.launch: placed for placed in self.placed}
-        return group_ranks([chosen.get(each.launch, each) for each in place_launches(self._whole)], self._collectives)
+        chosen = {placed.launch.number: placed for placed in self.placed}
+        return group_ranks(
+            [chosen.get(each.launch.number, each) for each in place_launches(self._whole)], self._collectives
+        )
 
     @property
     def inputs(self) -> list[Path]:
@@ -129,8 +131,8 @@ def load_run(path: PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
             ) from None
-    collectives = collectives_among(recordings, inputs.collectives)
-    whole, findings = align_at_collectives(recordings, findings, collectives)
+    collectives, idle_option = find_collectives(recordings, inputs.collectives)
+    whole, findings = align_at_collectives(recordings, findings + idle_option, collectives)
     recordings = whole
     if inputs.rank is not None:
         recordings = keep_rank(inputs.rank, recordings, source)

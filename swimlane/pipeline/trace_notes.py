@@ -22,7 +22,7 @@ def _chip_notes(parts: list[Placed]) -> ChipNotes:
     has_sound_graph = first.has_graph and not any(each.graph_doubts for each in trusts)
     return ChipNotes(
         rows=sum(len(part.schedule.launch.rows) for part in parts),
-        offset_ns=max(0, parts[0].offset_ns),
+        offset_ns=max(0, parts[0].recording.offset_ns + parts[0].offset_ns),
         offset_uncertainty_ns=parts[0].recording.offset_uncertainty_ns,
         shared_launch=parts[0].recording.shared_launch,
         edges=max(len(part.schedule.launch.edges) for part in parts),

@@ -31,7 +31,7 @@ Columns: TypeAlias = dict[str, Any]
 def capture_frame(name: str, launches: Sequence[Placed]) -> pd.DataFrame:
     frames = []
     for placed in launches:
-        for columns in _TABLES[name](placed.schedule, placed.offset_ns):
+        for columns in _TABLES[name](placed.schedule):
             frame = pd.DataFrame(columns)
             frame.insert(0, "launch", np.full(len(frame), placed.launch.number))
             frame["rank"] = _texts([placed.rank], np.full(len(frame), 0 if placed.rank else -1))
@@ -64,8 +64,8 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
     )
 
 
-def _micros(ns: Ints, offset: int = 0) -> Any:
-    return np.where(ns >= 0, (ns + offset) / 1000, np.nan)
+def _micros(ns: Ints) -> Any:
+    return np.where(ns >= 0, ns / 1000, np.nan)
 
 
 def _texts(table: Sequence[str], codes: Ints) -> Any:
@@ -81,7 +81,7 @@ def _task(launch: Launch, task: Ints) -> Columns:
     return {"task_id": pd.arrays.IntegerArray(ids, task < 0), "task": _texts(launch.labels, task)}
 
 
-def _rows(launch: Launch, rows: Rows, offset: int) -> Columns:
+def _rows(launch: Launch, rows: Rows) -> Columns:
     kernels = launch.kernels_of(rows)
     return {
         **_task(launch, rows.task),
@@ -89,24 +89,21 @@ def _rows(launch: Launch, rows: Rows, offset: int) -> Columns:
         "kernel": _texts(kernels.names, kernels.of_row),
         "core_type": _texts(CORE_TYPES, rows.core_type),
         "core_id": np.array(rows.core_id),
-        **{
-            f"{name}_us": _micros(getattr(rows, name), offset)
-            for name in ("dispatch", "receive", "start", "end", "finish")
-        },
+        **{f"{name}_us": _micros(getattr(rows, name)) for name in ("dispatch", "receive", "start", "end", "finish")},
         "duration_us": _micros(elapsed(rows.start, rows.end)),
     }
 
 
-def _usable_rows(schedule: Schedule, offset: int) -> Iterator[Columns]:
+def _usable_rows(schedule: Schedule) -> Iterator[Columns]:
     launch = schedule.launch
-    yield _rows(launch, launch.rows, offset) | {"task_id": launch.rows.task_id}
+    yield _rows(launch, launch.rows) | {"task_id": launch.rows.task_id}
 
 
-def _damaged_rows(schedule: Schedule, offset: int) -> Iterator[Columns]:
-    yield _rows(schedule.launch, schedule.launch.damaged_rows, offset)
+def _damaged_rows(schedule: Schedule) -> Iterator[Columns]:
+    yield _rows(schedule.launch, schedule.launch.damaged_rows)
 
 
-def _tasks(schedule: Schedule, offset: int) -> Iterator[Columns]:
+def _tasks(schedule: Schedule) -> Iterator[Columns]:
     launch, tasks = schedule.launch, schedule.launch.tasks
     yield {
         "task_id": tasks.id,
@@ -117,7 +114,7 @@ def _tasks(schedule: Schedule, offset: int) -> Iterator[Columns]:
         "block_num": _optional(tasks.block_num),
         "graph": _texts(launch.labels, tasks.parent),
         **{
-            f"{name}_us": _micros(getattr(schedule, name), offset)
+            f"{name}_us": _micros(getattr(schedule, name))
             for name in ("submitted", "dispatch", "start", "end", "finish")
         },
         "duration_us": _micros(elapsed(schedule.start, schedule.end)),
@@ -149,7 +146,7 @@ def _unflagged_producers(launch: Launch) -> list[str | None]:
     return [" ".join(own) for own in labels]
 
 
-def _edges(schedule: Schedule, offset: int) -> Iterator[Columns]:
+def _edges(schedule: Schedule) -> Iterator[Columns]:
     launch, edges = schedule.launch, schedule.launch.edges
     yield {
         "pred": launch.tasks.id[edges.pred],
@@ -160,7 +157,7 @@ def _edges(schedule: Schedule, offset: int) -> Iterator[Columns]:
     }
 
 
-def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
+def _phases(schedule: Schedule) -> Iterator[Columns]:
     launch = schedule.launch
     tables: dict[str, Intervals] = {
         "scheduler": launch.phases,
@@ -180,8 +177,8 @@ def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
             "source": np.full(len(table), source, object),
             "thread": np.array(table.thread),
             "phase": _texts(table.kind_names, table.kind),
-            "start_us": _micros(table.start, offset),
-            "end_us": _micros(table.end, offset),
+            "start_us": _micros(table.start),
+            "end_us": _micros(table.end),
             "duration_us": _micros(table.end - table.start),
             **_task(launch, table.task),
             **{
@@ -191,7 +188,7 @@ def _phases(schedule: Schedule, offset: int) -> Iterator[Columns]:
         }
 
 
-_TABLES: dict[str, Callable[[Schedule, int], Iterator[Columns]]] = {
+_TABLES: dict[str, Callable[[Schedule], Iterator[Columns]]] = {
     "rows": _usable_rows,
     "damaged_rows": _damaged_rows,
     "tasks": _tasks,

@@ -1,8 +1,7 @@
 """Kernels that all ranks leave together. The least time that a rank spends in one is its cost; the rest is waiting."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable
 
 import numpy as np
 from msgspec import Struct
@@ -10,19 +9,26 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.placed import Placed
+from swimlane.analysis.ranks.axis import (
+    LEFT_APART_NS,
+    SharedLaunch,
+    axis_of_ends,
+    best_axis,
+    given_axes,
+    has_good_clock,
+)
 from swimlane.analysis.stretches.intervals import covered_time
 from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
-from swimlane.model.launch import Launch, Recording
-from swimlane.model.names import require_kernels
-
-SharedLaunch: TypeAlias = dict[str, Placed]  # the launches that ran together, by rank
+from swimlane.model.launch import Launch
 
 _USUAL_NAME = re.compile(
-    r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier)(?![a-z])", re.IGNORECASE
+    r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier"
+    r"|(dispatch|combine|peers?|recv|signal|notify)_wait|wait_(peers?|recv|signal|notify))(?![a-z])",
+    re.IGNORECASE,
 )
-_BESIDE_A_COLLECTIVE = re.compile(r"(?<![a-z])(pre|post|before|after)_(all|reduce|barrier)", re.IGNORECASE)
-_GOOD_CLOCK_NS = 5000  # ranks are taken to leave a collective within about this time, so a finer clock is better
-_LEFT_APART_NS = 2 * _GOOD_CLOCK_NS  # more than the errors of two good clocks can explain
+_BESIDE_A_COLLECTIVE = re.compile(
+    r"(?<![a-z])(pre|post|before|after)_(all|reduce|barrier|dispatch|combine)", re.IGNORECASE
+)
 
 
 class Meetings(Struct, frozen=True, eq=False):
@@ -35,11 +41,12 @@ class Meetings(Struct, frozen=True, eq=False):
     last: Ints  # for each column, the line of that rank, which arrived last
 
     def time_waited(self, line: int, columns: Ints | slice = slice(None)) -> int:
-        """By one rank, in all tasks or in some. Where they run side by side, an instant counts once."""
-        order = order_by(self.start[line, columns])
-        start = self.start[line, columns][order]
-        end = start + self.waiting[line, columns][order]
-        return int(covered_time(np.zeros_like(start), start, end, 1)[0])
+        """By one rank, in all tasks or in some.
+
+        Where they run side by side, an instant counts once, and not at all if one of them does its own work in it.
+        """
+        start, end = self.start[line, columns], self.end[line, columns]
+        return _covered(start, end) - _covered(start + self.waiting[line, columns], end)
 
     def within(self, line: int, since: int, until: int) -> "Meetings":
         """Clipped to a stretch of one rank's time, and on that rank's clock."""
@@ -66,27 +73,34 @@ class Matching(Struct, frozen=True, eq=False):
     local: dict[str, float]  # no collectives after all: the ranks leave each this many nanoseconds apart
 
 
-def collectives_among(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
-    """The kernels with a usual name, and those that `patterns` name. One chip has none."""
-    if len(recordings) == 1 and not patterns:
-        return frozenset()
-    names = sorted({name for each in recordings for launch in each.launches for name in launch.kernels.names})
-    chosen = {name for name in names if _USUAL_NAME.search(name) and not _BESIDE_A_COLLECTIVE.search(name)}
-    for pattern in patterns:
-        chosen.update(require_kernels(pattern, names))
-    return frozenset(chosen)
+class Collectives(Struct, frozen=True):
+    """The kernels that all ranks are taken to leave together."""
+
+    named: frozenset[str] = frozenset()  # by the user, or by a usual name
+    seen: frozenset[str] = frozenset()  # by their behaviour
+
+    @property
+    def all(self) -> frozenset[str]:
+        return self.named | self.seen
 
 
-def match_collectives(shared: SharedLaunch, collectives: Collection[str]) -> Matching:
+NO_COLLECTIVES = Collectives()
+
+
+def has_usual_name(kernel: str) -> bool:
+    return bool(_USUAL_NAME.search(kernel)) and not _BESIDE_A_COLLECTIVE.search(kernel)
+
+
+def match_collectives(shared: SharedLaunch, collectives: Collectives) -> Matching:
     """The tasks of a kernel answer to each other in order, so all ranks must have equally many, and the same."""
     launches = [part.launch for part in shared.values()]
-    names = {name for launch in launches for name in launch.kernels.names if name in collectives}
+    names = collectives.all & {name for launch in launches for name in launch.kernels.names}
     # Beside a rank that lost nothing, equal counts show that a small loss spared the collective.
     is_doubtful = has_losses(shared.values()) or all(trust_of(part.schedule).row_doubts for part in shared.values())
     paired: dict[str, Ints] = {}
     unpaired: dict[str, UnequalCounts | None] = {}
-    for kernel in sorted(names, key=_surest_first):
-        by_rank = [_task_spans(launch, kernel) for launch in launches]
+    for kernel in sorted(names, key=lambda name: _surest_first(name, collectives)):
+        by_rank = [task_spans(launch, kernel) for launch in launches]
         counts = {rank: spans.shape[1] for rank, spans in zip(shared, by_rank, strict=True)}
         fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
         if counts[fewest] < counts[most]:
@@ -103,20 +117,15 @@ def has_losses(launches: Iterable[Placed]) -> bool:
     return any(trust_of(part.schedule).rows_are_unsound for part in launches)
 
 
-def has_good_clock(shared: SharedLaunch) -> bool:
-    widths = [part.recording.offset_uncertainty_ns for part in shared.values()]
-    return all(width is not None and width <= _GOOD_CLOCK_NS for width in widths)
+def _covered(start: Ints, end: Ints) -> int:
+    order = order_by(start)
+    return int(covered_time(np.zeros_like(start), start[order], end[order], 1)[0])
 
 
-def first_end(meetings: Meetings) -> Ints:
-    """One instant, on the clock of each rank."""
-    return meetings.end[:, meetings.end[0].argmin()]
-
-
-def _surest_first(kernel: str) -> tuple[int, str]:
-    """A kernel without a usual name was named by the user. Of the others, the one with least else in its name."""
+def _surest_first(kernel: str, collectives: Collectives) -> tuple[bool, int, str]:
+    """Those that were seen to wait; those that the user named; then the one with least else in its name."""
     usual = _USUAL_NAME.search(kernel)
-    return len(kernel) - len(usual[0]) if usual else -1, kernel
+    return kernel not in collectives.seen, len(kernel) - len(usual[0]) if usual else -1, kernel
 
 
 def _left_apart(shared: SharedLaunch, spans: dict[str, Ints]) -> dict[str, float]:
@@ -125,15 +134,16 @@ def _left_apart(shared: SharedLaunch, spans: dict[str, Ints]) -> dict[str, float
     Without a good clock, a sole collective of one task has to be taken on trust.
     """
     local = {}
-    offsets = np.array([[part.recording.offset_ns] for part in shared.values()]) if has_good_clock(shared) else None
+    axis = next(given_axes(shared)) if has_good_clock(shared) else None
+    accepted: list[Ints] = []
     for kernel, (start, end) in spans.items():
-        own_offsets = -end[:, :1] if offsets is None else offsets
-        apart = float(np.median(np.ptp(end + own_offsets, axis=0)))
+        apart = float(np.median((axis or axis_of_ends(end[:, :1])).apart(end)))
         # Ends that scatter a little do not explain away a long wait.
-        if apart > max(_LEFT_APART_NS, float(np.median(np.ptp(end - start, axis=0))) / 2):
+        if apart > max(LEFT_APART_NS, float(np.median(np.ptp(end - start, axis=0))) / 2):
             local[kernel] = apart
         else:
-            offsets = own_offsets
+            accepted.append(end)
+            axis = best_axis(shared, np.concatenate(accepted, axis=1))
     return local
 
 
@@ -146,7 +156,7 @@ def _meetings(spans: dict[str, Ints]) -> Meetings | None:
     return Meetings(kernels, start, end, spent - spent.min(axis=0), spent.argmin(axis=0))
 
 
-def _task_spans(launch: Launch, kernel: str) -> Ints:
+def task_spans(launch: Launch, kernel: str) -> Ints:
     """The starts and the ends of a kernel's tasks, in the order of their ids."""
     names = launch.kernels.names
     if kernel not in names:

@@ -4,21 +4,29 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed, place_launches
-from swimlane.analysis.ranks.collectives import SharedLaunch, first_end, has_good_clock, match_collectives
+from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
+from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, match_collectives
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
+from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
+
+FASTEST_RANK = "fastest"  # in place of a rank's name; tuners quote that rank, whose time holds least of the skew
+
+_BY_COUNTERS = "The ranks of a launch are aligned by their chips' counters, on which they leave collectives together."
+_BY_ENDS = "For want of a better clock, the ranks of a launch are aligned at the ends of its collectives."
 
 
 class RankGroup(Struct, frozen=True, eq=False, dict=True):
     launches: dict[str, list[Placed]]  # of each rank: its shared ones, or all of them if it shares none
     shared: list[SharedLaunch]
-    collectives: frozenset[str]  # the kernels that all ranks leave together
+    collectives: Collectives
 
     @property
     def comparable(self) -> list[str]:
@@ -41,7 +49,7 @@ class RankGroup(Struct, frozen=True, eq=False, dict=True):
         return lateness_of(self.timings)
 
 
-def group_ranks(placed: Sequence[Placed], collectives: frozenset[str]) -> RankGroup:
+def group_ranks(placed: Sequence[Placed], collectives: Collectives = NO_COLLECTIVES) -> RankGroup:
     parts = [each for each in placed if each.rank != LOCAL_RANK]
     shared = _shared_launches(parts)
     in_shared = by_rank(part for launch in shared for part in launch.values())
@@ -55,8 +63,16 @@ def by_rank(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
     return ranks
 
 
+def rank_times(group: RankGroup) -> dict[str, int]:
+    """The makespans of each rank that has rows, added up. Empty for one chip."""
+    ranks = {rank: own for rank, own in group.launches.items() if rank and any(len(part.launch.rows) for part in own)}
+    return {rank: sum(part.schedule.makespan for part in own) for rank, own in ranks.items()}
+
+
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:
-    """`rank1`, or `1` for short; with several nodes, `node0 rank1` or `node0/rank1`."""
+    """`rank1`, or `1` for short; with several nodes, `node0 rank1` or `node0/rank1`; or `fastest`."""
+    if name == FASTEST_RANK and (times := rank_times(group_ranks(place_launches(recordings)))):
+        name = min(times, key=times.__getitem__)
     ranks = list(dict.fromkeys(recording.rank for recording in recordings if recording.rank))
     wanted = next((rank for rank in ranks if rank in (str(name).replace("/", " "), f"rank{name}")), None)
     if wanted is None:
@@ -65,33 +81,45 @@ def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[
     return [recording for recording in recordings if recording.rank == wanted]
 
 
+def find_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -> tuple[Collectives, list[Finding]]:
+    """A kernel that is seen to wait in one launch is a collective in all."""
+    named = named_collectives(recordings, patterns)
+    shared = group_ranks(place_launches(recordings)).shared if len(recordings) > 1 else []
+    seen = frozenset(kernel for launch in shared for kernel in behaving_as_collectives(launch, named))
+    reason = "nothing tells which launches ran together" if len(recordings) > 1 else "this is the capture of one chip"
+    message = f"--collective cannot measure any waiting, since {reason}."
+    return Collectives(named, seen), make_finding(FindingKind.IDLE_OPTION, message, bool(patterns and not shared))
+
+
 def align_at_collectives(
-    recordings: list[Recording], findings: list[Finding], collectives: frozenset[str]
+    recordings: list[Recording], findings: list[Finding], collectives: Collectives
 ) -> tuple[list[Recording], list[Finding]]:
-    """Ranks without a good clock are moved so that they leave their first collective together."""
-    if not collectives:
+    """Ranks without a good clock are moved so that they leave their collectives together."""
+    if not collectives.all:
         return recordings, findings
     offsets: dict[Recording, int] = {}
-    for shared in group_ranks(place_launches(recordings), collectives).shared:
+    messages: dict[str, None] = {}
+    for shared in group_ranks(place_launches(recordings)).shared:
         files = [part.recording for part in shared.values()]
         if files[0] in offsets or has_good_clock(shared):
             continue
         if not (meetings := match_collectives(shared, collectives).meetings):
             continue
-        own_end = first_end(meetings)
-        common_end = (own_end + [file.offset_ns for file in files]).max()
-        offsets.update(zip(files, (common_end - own_end).tolist(), strict=True))
-    if not offsets:
-        return recordings, findings
+        axis = best_axis(shared, meetings.end)
+        before = np.array([file.offset_ns for file in files])
+        after = before + axis.shift
+        offsets.update(zip(files, (after - after.min() + before.min()).tolist(), strict=True))
+        messages[_BY_COUNTERS if axis.basis == "counters" else _BY_ENDS] = None
     moved = [
-        replace(each, offset_ns=offsets[each], offset_uncertainty_ns=None) if each in offsets else each
+        replace(each, offset_ns=offsets[each], offset_uncertainty_ns=None, is_aligned_at_collectives=True)
+        if each in offsets
+        else each
         for each in recordings
     ]
     if len(offsets) == len(recordings):
         superseded = (FindingKind.RANKS_ALIGNED.code, FindingKind.RANKS_NOT_ALIGNED.code)
         findings = [finding for finding in findings if finding.code not in superseded]
-    message = "For want of a better clock, the ranks of a launch are aligned at the end of its first collective."
-    return moved, findings + make_finding(FindingKind.RANKS_ALIGNED, message)
+    return moved, findings + [each for message in messages for each in make_finding(FindingKind.RANKS_ALIGNED, message)]
 
 
 def _shared_launches(parts: Sequence[Placed]) -> list[SharedLaunch]:

@@ -1,6 +1,6 @@
 """Which rank the others wait for. Without a collective or a good enough clock, nothing is claimed."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import Literal, TypeAlias, TypeVar
 
@@ -8,15 +8,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.ranks.collectives import (
-    Matching,
-    Meetings,
-    SharedLaunch,
-    first_end,
-    has_good_clock,
-    has_losses,
-    match_collectives,
-)
+from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
+from swimlane.analysis.ranks.collectives import Collectives, Matching, Meetings, has_losses, match_collectives
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, split_by
 
@@ -35,8 +28,9 @@ class Timing(Struct, frozen=True, kw_only=True):
     launch: SharedLaunch
     matching: Matching
     lengths: dict[str, int]  # of each rank's launch, or of the window
-    starts: dict[str, int]  # on a common clock; empty if none can tell them apart
+    starts: dict[str, int]  # of the first kernels, on one axis; empty if nothing tells how they lie
     aligned_by: Alignment | None
+    counters_agree: bool = False  # the ranks leave their collectives together by the chips' own counters
     waited: dict[str, int]  # in collectives
     holds_up: dict[str, float]  # how long the median of the others waits for each rank
 
@@ -64,8 +58,13 @@ class Lateness(Struct, frozen=True, kw_only=True):
     close_behind: list[str]  # they hardly wait for the late rank, so little is gained unless they become quicker too
     early: str | None  # the rank that waits longest, if that is long
 
+    @property
+    def is_waited_for(self) -> bool:
+        """Whether the others are seen to wait for the late rank. Without a collective, it only ends last."""
+        return bool(self.late and self.collectives)
 
-def timing_of(launch: SharedLaunch, collectives: Collection[str]) -> Timing:
+
+def timing_of(launch: SharedLaunch, collectives: Collectives) -> Timing:
     matching = match_collectives(launch, collectives)
     lengths = {rank: part.schedule.makespan for rank, part in launch.items()}
     untold = Timing(
@@ -73,8 +72,7 @@ def timing_of(launch: SharedLaunch, collectives: Collection[str]) -> Timing:
     )
     if has_losses(launch.values()):  # the rows that are lost may be the first or the last
         return untold
-    aligned_by, starts = _starts(launch, matching.meetings)
-    timing = replace(untold, starts=starts, aligned_by=aligned_by)
+    timing = _with_starts(untold)
     if matching.meetings:
         return _with_meetings(timing, matching.meetings)
     return replace(timing, holds_up=_ends_last(launch))
@@ -158,15 +156,27 @@ def _with_meetings(timing: Timing, meetings: Meetings) -> Timing:
     )
 
 
-def _starts(launch: SharedLaunch, meetings: Meetings | None) -> tuple[Alignment | None, dict[str, int]]:
-    own = np.array([part.schedule.run_start for part in launch.values()])
-    by_clock = np.array([part.start for part in launch.values()])
-    is_measured = _clock_tells_apart(launch, by_clock, int(by_clock.argmin()), int(by_clock.argmax()))
-    if is_measured and (has_good_clock(launch) or not meetings):
-        return "clock", dict(zip(launch, by_clock.tolist(), strict=True))
-    if meetings:
-        return "collective", dict(zip(launch, (own - first_end(meetings)).tolist(), strict=True))
-    return None, {}
+def _with_starts(timing: Timing) -> Timing:
+    launch = timing.launch
+    starts = np.array([part.start for part in launch.values()])
+    if timing.meetings and not has_good_clock(launch):
+        axis = best_axis(launch, timing.meetings.end)
+        timing = replace(timing, aligned_by="collective", counters_agree=axis.basis == "counters")
+        starts += axis.shift
+    elif _clock_tells_apart(launch, starts, int(starts.argmin()), int(starts.argmax())):
+        timing = replace(timing, aligned_by="clock")
+    elif has_good_clock(launch) or _clock_shows_any_notable_skew(launch):
+        timing = replace(timing, aligned_by="clock")
+        starts[:] = starts.min()  # what is left is below the clock's widths, and no measurement
+    else:
+        return timing
+    return replace(timing, starts=dict(zip(launch, starts.tolist(), strict=True)))
+
+
+def _clock_shows_any_notable_skew(launch: SharedLaunch) -> bool:
+    finest = NOTABLE_SHARE_OF_RUN * max(part.schedule.makespan for part in launch.values())
+    widths = [part.recording.offset_uncertainty_ns for part in launch.values()]
+    return all(width is not None and width <= finest for width in widths)
 
 
 def _clock_tells_apart(launch: SharedLaunch, instants: Ints, earlier: int, later: int) -> bool:

@@ -35,10 +35,11 @@ class RankFigures(Struct, frozen=True, kw_only=True):
     slowest: str  # by its makespan less its waiting in collectives
     slower_than_others_pct: float | None  # null if a rank lost records
     kernels: list[KernelDifference]  # the largest difference first, without collectives
-    late: str | None  # the rank that the others wait for
+    late: str | None  # the rank that the others wait for; without a collective, the one that ends last
     late_by_us: float | None
     start_skew_us: float | None
     aligned_by: Alignment | None  # what that skew rests on
+    counters_agree: bool  # the collectives show that the chips' own counters are one clock, so the skew rests on those
     placement_width_us: float | None  # of the host's clock, if the skew rests on that
     collectives: list[CollectiveCost]
     incomplete: list[str]  # the ranks that lost records
@@ -50,6 +51,7 @@ class RankComparison(RankFigures, frozen=True, kw_only=True):
     late_causes: list[LateCause]
     unpaired: dict[str, UnequalCounts | None]  # these two are `Matching`'s, from the first launch that tells
     local: dict[str, float]
+    seen: list[str]  # the collectives that are known by their behaviour, and not only by their names
 
 
 def compare_ranks(group: RankGroup) -> RankComparison | None:
@@ -77,9 +79,11 @@ def compare_ranks(group: RankGroup) -> RankComparison | None:
         late_causes=late_causes(timings, late, lateness.awaited[late]) if late else [],
         start_skew_us=start_skew_us(timings),
         aligned_by=next((timing.aligned_by for timing in timings if timing.aligned_by), None),
+        counters_agree=any(timing.counters_agree for timing in timings),
         placement_width_us=placement_width_us(timings),
         collectives=lateness.collectives,
         incomplete=incomplete,
+        seen=[cost.kernel for cost in lateness.collectives if cost.kernel in group.collectives.seen],
         unpaired=dict(ChainMap(*(timing.matching.unpaired for timing in timings))),
         local=dict(ChainMap(*(timing.matching.local for timing in timings))),
     )

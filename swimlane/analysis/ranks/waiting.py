@@ -86,7 +86,7 @@ def waiting_of(group: RankGroup, placed: Placed, span_ns: tuple[int, int] | None
     """`span_ns` is a window, on the launch's own clock."""
     timing = group.timing_of_launch.get(placed.launch.number)
     if timing is None:
-        return Waiting(unmeasured=group.collectives) if len(group.launches) > 1 else NO_WAITING
+        return Waiting(unmeasured=group.collectives.all) if len(group.launches) > 1 else NO_WAITING
     if span_ns:
         timing = timing_within(timing, placed.rank, *span_ns)
     here = lateness_of([timing])

@@ -52,6 +52,7 @@ class CompanionFile(Enum):
     )
     DISPATCH_PROGRAM = _Kind(("dispatch_program.json",))
     DISPATCH_IDENTITY = _Kind(("dispatch_identity.json",))
+    TIMING_IDENTITY = _Kind(("dispatch_identity.timing.json",))
     HOST_LOG = _Kind(("host.*.log", "host_clock_alignment.*.log"))
 
     def matches(self, file_name: str) -> bool:

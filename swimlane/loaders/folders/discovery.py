@@ -1,8 +1,8 @@
 """From what a walk found to runs: one for a CAPTURE argument, or all of them for a comparison or a batch."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
+from swimlane.loaders.folders.launches import LaunchFiles, shared_launches
 from swimlane.loaders.folders.places import PlaceInRun, absolute, has_records_name, labels, rank_names
 from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
 from swimlane.model.errors import SwimlaneError
@@ -17,6 +18,7 @@ from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.launch import DispatchIdentity
 
 _DEFAULT_ROOTS = ("outputs", "build_output")
+_IDENTITY_TEXTS = ("owner_instance_id", "callable_digest")
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -25,6 +27,9 @@ class Source(Struct, frozen=True, kw_only=True):
     path: Path
     place: PlaceInRun
     identity: DispatchIdentity | None
+    timing_identity: (
+        DispatchIdentity | None
+    )  # differs if the graph had a pass of its own; the host's log knows this one
     findings: list[Finding]
     rank: str = ""
     label: str = ""
@@ -55,15 +60,6 @@ class Survey(Struct, frozen=True):
     @property
     def all_passed_over(self) -> list[PassedOver]:
         return self.passed_over + [each for run in self.runs for each in run.passed_over]
-
-
-class _LaunchFiles(Struct, frozen=True):
-    """One launch on several chips. `members` are indices of files; `size` counts the ranks that took part."""
-
-    name: str
-    size: int
-    members: list[int]
-    ranks: set[tuple[str, str, str]]
 
 
 def survey(*roots: Path, takes_traces: bool = False) -> Survey:
@@ -163,7 +159,7 @@ def _path_of_run(files: list[Path], roots: set[Path]) -> Path:
 def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> RunFiles:
     sources = [_source(file) for file in files]
     places = [source.place for source in sources]
-    launches = _shared_launches(places, [source.identity for source in sources])
+    launches = shared_launches(places, [source.identity for source in sources])
     is_whole_run = places[0].base.is_relative_to(absolute(path))
     if is_whole_run and not any(each.lacks_data for each in passed_over):
         passed_over = passed_over + _absent_ranks(path, launches, sources)
@@ -179,58 +175,33 @@ def _run_files(path: Path, files: list[Path], passed_over: list[PassedOver]) -> 
 def _source(file: Path) -> Source:
     companions = CompanionReader(file)
     identity = next(companions.read(CompanionFile.DISPATCH_IDENTITY, _read_identity), None)
-    return Source(path=file, place=PlaceInRun.of(file), identity=identity, findings=companions.findings)
+    of_timing = next(companions.read(CompanionFile.TIMING_IDENTITY, _read_identity), identity)
+    return Source(
+        path=file,
+        place=PlaceInRun.of(file),
+        identity=identity or of_timing,
+        timing_identity=of_timing,
+        findings=companions.findings,
+    )
 
 
 def _read_identity(path: Path, limit: SizeLimit) -> DispatchIdentity:
     document = Document(path, read_utf8(path, limit))
-    identity = DispatchIdentity(**{key: document.get(key, int) for key in DispatchIdentity.__struct_fields__})
+    values: dict[str, Any] = {
+        key: document.get(key, str if key in _IDENTITY_TEXTS else int) for key in DispatchIdentity.__struct_fields__
+    }
+    identity = DispatchIdentity(**values)
     for key in ("run_id", "task_slot", "group_size"):
         if getattr(identity, key) is None:
             raise document.error(key, "it is absent")
     return identity
 
 
-def _absent_ranks(path: Path, launches: list[_LaunchFiles], sources: list[Source]) -> list[PassedOver]:
+def _absent_ranks(path: Path, launches: list[LaunchFiles], sources: list[Source]) -> list[PassedOver]:
     """The identities tell of ranks that left no folder at all. A file without an identity may be of any launch."""
     unidentified = {each.place.chip for each in sources if each.identity is None and each.place.is_on_chip}
     return [
-        PassedOver(FindingKind.MISSING_RECORDS, path, f"{launch.name} has {len(launch.ranks)} of {launch.size} ranks")
+        PassedOver(FindingKind.MISSING_RECORDS, path, shortage)
         for launch in launches
-        if len(launch.ranks | unidentified) < launch.size
+        for shortage in launch.shortages(unidentified)
     ]
-
-
-def _shared_launches(places: Sequence[PlaceInRun], identities: Sequence[DispatchIdentity | None]) -> list[_LaunchFiles]:
-    """`d<k>` counts one rank's own captures, so it pairs files only where no identity says better."""
-    on_chips = {at: place for at, place in enumerate(places) if place.is_on_chip}
-    if any(identities[at] for at in on_chips):
-        return _by_identity(on_chips, identities)
-    return _by_folder(on_chips)
-
-
-def _by_identity(places: dict[int, PlaceInRun], identities: Sequence[DispatchIdentity | None]) -> list[_LaunchFiles]:
-    launches: dict[str, _LaunchFiles] = {}
-    turns: dict[tuple[object, ...], dict[str, int]] = {}  # a rank can use one slot of a run again
-    for at, place in places.items():
-        identity = identities[at]
-        if identity is None or (size := identity.group_size or 1) < 2:
-            continue
-        own_turns = turns.setdefault((place.chip, identity.run_id, identity.task_slot), {})
-        turn = own_turns.setdefault(place.dispatch, len(own_turns))
-        name = f"run {identity.run_id} slot {identity.task_slot}" + (f" turn {turn + 1}" if turn else "")
-        launch = launches.setdefault(name, _LaunchFiles(name, size, [], set()))
-        launch.members.append(at)
-        launch.ranks.add(place.chip)
-    return list(launches.values())
-
-
-def _by_folder(places: dict[int, PlaceInRun]) -> list[_LaunchFiles]:
-    chips = {place.chip for place in places.values()}
-    launches: dict[str, _LaunchFiles] = {}
-    for at, place in places.items():
-        name = place.dispatch or "d0"
-        launch = launches.setdefault(name, _LaunchFiles(name, len(chips), [], set()))
-        launch.members.append(at)
-        launch.ranks.add(place.chip)
-    return list(launches.values()) if all(launch.ranks == chips for launch in launches.values()) else []

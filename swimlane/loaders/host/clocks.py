@@ -68,6 +68,11 @@ class Clock(Struct, frozen=True):
             written = written[abs(written - middle) <= longest_run]
         return cls(hz, int(written.min()), int(written.max()))
 
+    @property
+    def first_ns(self) -> int:
+        """Since the counter's own zero."""
+        return self.first * _SECOND // self.hz
+
     def ns_since(self, origin: int, stamps: Ints) -> Ints:
         """Nanoseconds from the tick `origin` to each stamp of the run, and `MISSING` for the others."""
         valid = (stamps >= self.first) & (stamps <= self.last)

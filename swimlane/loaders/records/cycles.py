@@ -80,6 +80,7 @@ def read_cycle_form(document: Document, level: int | None, generation: str) -> R
             scheduler_cores=scheduler_cores,
             core_types=tuple(launched.tolist()),
             clock_hz=metadata.clock_freq_hz,
+            counter_zero_ns=None if on_host else clock.first_ns,
             host_orchestrated=on_host,
             host_clock=clocks.host_clock,
             host_zero_ns=clocks.host_zero_ns,

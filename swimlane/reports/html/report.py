@@ -154,7 +154,7 @@ def _panels(subject: Subject, base: Base | None) -> list[Panel]:
         for panel in panels_of(subject.placed, subject.described)
     ]
     if ranks := subject.figures.ranks:
-        late = ["the other ranks wait for it"]
+        late = ["the other ranks wait for it" if ranks.collectives else "it ends last"]
         panels = [replace(each, notes=each.notes + late) if each.rank == ranks.late else each for each in panels]
     if base is None:
         return panels

@@ -6,13 +6,17 @@ from msgspec import Struct
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.ranks.side_by_side import RankComparison, RankFigures, RankLine
+from swimlane.model.findings import FindingKind
 from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.sections.time import HEADLINE_COLUMNS, PATH_COLUMNS
 from swimlane.reports.verdict.ranks import spent_on
 
 _TOP_KERNELS = 5  # the JSON has them all
-_WAITING_COLUMN = Column("Waits for ranks", "Its time in collectives, beyond the least of any rank.")
+_ABSENT_FILES = (FindingKind.MISSING_RECORDS.code, FindingKind.UNREADABLE_RANK.code)
+_WAITING_COLUMN = Column(
+    "Waits for ranks", "Its time in collectives, beyond the least of any rank. Overlaps count once."
+)
 
 
 class NamedCause(Struct, frozen=True):
@@ -44,7 +48,7 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if ranks is None:
         return
     yield Heading(Text("Ranks{}", TIMES_IN_US))
-    yield Sentences([*_sentences(ranks, len(figures.launches)), *_doubts(ranks)])
+    yield Sentences([*_absence(figures), *_sentences(ranks, len(figures.launches)), *_evidence(ranks), *_doubts(ranks)])
     header = [Column("Rank", "A chip, with its launches added up."), *HEADLINE_COLUMNS, *PATH_COLUMNS]
     rows = [_cells(line) for line in ranks.lines]
     if ranks.collectives:
@@ -54,6 +58,19 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     differ = not ranks.incomplete and any(each.difference_us for each in ranks.kernels)
     if differ and (medium.lists_everything or not ranks.late_causes):
         yield _kernel_differences(ranks)
+
+
+def _absence(figures: Analysis) -> Iterator[Words]:
+    if any(finding.code in _ABSENT_FILES for finding in figures.findings):
+        yield "Some files of this run are missing, so the slowest or the late rank may be none of these."
+
+
+def _evidence(ranks: RankComparison) -> Iterator[Words]:
+    if ranks.seen:
+        yield Text(
+            "The time in {} counts as waiting: a rank that arrives earlier stays longer, and leaves with the others.",
+            joined(ranks.seen),
+        )
 
 
 def _sentences(ranks: RankComparison, launches: int) -> Iterator[Words]:
@@ -90,8 +107,12 @@ def _slowest(ranks: RankComparison, launches: int) -> Words:
 def _skew(ranks: RankComparison) -> Text:
     skew = Time(ranks.start_skew_us)
     start = Text("up to {} apart", skew) if round(skew.us or 0, skew.decimals) else "together"
+    if ranks.counters_agree:
+        return Text(
+            "The ranks start {}, going by the chips' counters, on which they leave collectives together.", start
+        )
     if ranks.aligned_by == "collective":
-        return Text("The ranks start {}, going by the end of their first collective.", start)
+        return Text("The ranks start {}, if they leave their collectives together; no clock is fine enough.", start)
     width = Time(ranks.placement_width_us)
     return Text("The ranks start {}, going by the host's clock, which places each to within {}.", start, width)
 

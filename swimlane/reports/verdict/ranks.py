@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from swimlane.analysis.ranks.late_causes import LateCause
 from swimlane.analysis.ranks.lateness import Lateness
 from swimlane.analysis.ranks.waiting import UnmeasuredWait, Wait, Waiting
-from swimlane.model.values import Option, Share, Text, Time, joined
+from swimlane.model.values import Count, Option, Share, Text, Time, joined
 
-_MOST_NAMED = 3  # of the ranks that take turns, in one sentence
+_MOST_NAMED = 3  # of the ranks that take turns, or of the collectives, in one sentence
 
 
 def among_ranks(
@@ -32,6 +32,10 @@ def among_ranks(
 def spent_on(cause: LateCause) -> str:
     if cause.kernel is None:
         return "a later start"
+    if extra := cause.extra:
+        others = f" and of {Count(len(extra.kernels) - 1, 'other kernel')}" if len(extra.kernels) > 1 else ""
+        more = Count(extra.tasks - extra.usual, "extra task")
+        return f"{more} of {cause.kernel}{others} ({extra.tasks:,} against {extra.usual:,})"
     return f"waits before {cause.kernel}" if cause.kind == "wait" else cause.kernel
 
 
@@ -49,13 +53,15 @@ def _lateness(lateness: Lateness, causes: Sequence[LateCause]) -> Iterator[Text]
 
 def _late_rank(lateness: Lateness, rank: str, causes: Sequence[LateCause]) -> Text:
     time = Time(lateness.awaited[rank] / 1000)
-    if lateness.collectives:
-        sentence = Text("{} is late: the others wait {}{} for it{}.", rank, time, _over(lateness), _in(lateness))
+    others = [other for other in lateness.waited if other != rank]
+    if lateness.is_waited_for:
+        who = f"{others[0]} waits" if len(others) == 1 else "the others wait"
+        sentence = Text("{} is late: {} {}{} for it{}.", rank, who, time, _over(lateness), _in(lateness))
     else:
         sentence = Text("{} is late: it ends {}{} after the others.", rank, time, _over(lateness))
     if causes:
         losses = (Text("{} to {}", Time(cause.excess_us), spent_on(cause)) for cause in causes)
-        sentence += Text(" Against them, it loses {}.", joined(losses, " and "))
+        sentence += Text(" It loses {}.", joined(losses, " and "))
     if lateness.close_behind:
         sentence += Text(" Almost as late: {}.", joined(lateness.close_behind))
     return sentence
@@ -65,6 +71,8 @@ def _taking_turns(lateness: Lateness) -> Text:
     waits = [Text("{} for {}", Time(time / 1000), rank) for rank, time in lateness.awaited.items()]
     if unnamed := waits[_MOST_NAMED:]:
         waits[_MOST_NAMED:] = [Text("and for {:,} more", len(unnamed))]
+    if not lateness.collectives:
+        return Text("The ranks take turns at ending last{}.", _over(lateness))
     return Text(
         "The ranks take turns at being late{}: the others wait {}{}.", _in(lateness), joined(waits), _over(lateness)
     )
@@ -116,5 +124,7 @@ def _over(lateness: Lateness) -> str:
 def _in(lateness: Lateness) -> str:
     if not lateness.collectives:
         return ""
-    main, *others = lateness.collectives
-    return f" in {main.kernel}" + (" and other collectives" if any(each.wait_us for each in others) else "")
+    names = [each.kernel for each in lateness.collectives if each.wait_us] or [lateness.collectives[0].kernel]
+    if len(names) > _MOST_NAMED:
+        names[1:] = ["other collectives"]
+    return " in " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

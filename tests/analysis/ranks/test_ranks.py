@@ -268,8 +268,8 @@ def test_a_good_clock_overrules_the_name_of_the_only_collective(tmp_path):
 @pytest.mark.parametrize(
     ("name", "window", "words"),
     [
-        ("rank1", (0, 55), "the others wait 30.00 us for it"),
-        ("rank1", (0, 30), "the others wait 10.00 us for it"),
+        ("rank1", (0, 55), "rank0 waits 30.00 us for it"),
+        ("rank1", (0, 30), "rank0 waits 10.00 us for it"),
         ("rank0", (55, 150), "Of these 95.00 us, rank0 waits 70.00 us"),
     ],
 )

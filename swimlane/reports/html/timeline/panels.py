@@ -59,8 +59,8 @@ class Panel(Struct, frozen=True, kw_only=True):
 
 
 def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | None = None) -> list[Panel]:
-    """A panel for each rank that has rows. The axis is `described`'s clock, unless it must `start_at` a time."""
-    origin = described.offset_ns if start_at is None else described.start - start_at
+    """A panel for each rank that has rows. The axis is the run's, unless `described` must `start_at` a time."""
+    origin = 0 if start_at is None else described.start - start_at
     groups = _groups_by_title(launches)
     panels = []
     for title, group in groups.items():
@@ -71,7 +71,8 @@ def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | 
         notes: list[str | Text] = [Text("{}", Time(us(main.schedule.makespan)))]
         if len(moved) < len(group):
             notes.append(f"the {len(moved):,} longest of {len(group):,} launches")
-        if len(groups) > 1 and main.recording.offset_uncertainty_ns is None:
+        is_aligned = main.recording.is_aligned_at_collectives or main.recording.offset_uncertainty_ns is not None
+        if len(groups) > 1 and not is_aligned:
             notes.append("on its own clock")
         panels.append(
             Panel(
