@@ -12,7 +12,7 @@ from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.model import Model, model_of, submissions_of
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
-from swimlane.model.columns import Ints, distinct, max_by, missing, order_by, pick
+from swimlane.model.columns import MISSING, Ints, distinct, missing, order_by, pick
 
 # The fields of `Unknowns`, and what remains when they are all known: how well the model follows the scheduler.
 Unknown: TypeAlias = Literal["division", "block_cost", "overlap", "submissions", "seed", "crowding", "model"]
@@ -44,10 +44,10 @@ def model_under(schedule: Schedule, unknowns: Unknowns) -> Model:
     key = Unknowns(submissions=unknowns.submissions, seed=unknowns.seed, crowding=unknowns.crowding)
     if key not in models:
         model = model_of(schedule)
-        program = _with_jitter(model.program, key.seed) if key.seed else model.program
         if key.submissions:
-            program = _keeping_their_times(model) if key.submissions == "keep" else _following_the_run(model)
-        models[key] = replace(model, program=program)
+            model = model.with_anchors(_anchors(model) if key.submissions == "follow" else missing(len(schedule.start)))
+        program = _with_jitter(model.program, key.seed) if key.seed else model.program
+        models[key] = replace(model, program=program, unknowns=key)
     return models[key]
 
 
@@ -79,21 +79,10 @@ def _with_jitter(program: Program, seed: int) -> Program:
     return replace(program, rows=replace(rows, duration=duration))
 
 
-def _keeping_their_times(model: Model) -> Program:
-    """The orchestrator goes at its own pace."""
-    program = model.program
-    tasks = replace(program.tasks, anchor=missing(len(program.tasks)), submit_delay=model.outcome.submitted)
-    return replace(program, tasks=tasks)
-
-
-def _following_the_run(model: Model) -> Program:
+def _anchors(model: Model) -> Ints:
     """Each long pause of the orchestrator is a wait for the last task that retired in it."""
-    program, submitted = model.program, model.outcome.submitted
-    retired = max_by(program.layout.task, model.outcome.finish, len(program.tasks))
-    retired = np.where(retired >= 0, retired + program.tasks.transfer, retired)
-    in_order = order_by(retired)[np.count_nonzero(retired < 0) :]
-    resumed = _after_long_pauses(submitted)
-    awaited = pick(in_order, np.searchsorted(retired[in_order], resumed) - 1)
-    anchor = pick(awaited, np.searchsorted(resumed, submitted, "right") - 1)
-    delay = submitted - np.maximum(pick(retired, anchor), 0)
-    return replace(program, tasks=replace(program.tasks, anchor=anchor, submit_delay=delay))
+    submitted, done = model.outcome.submitted, model.outcome.done
+    in_order = order_by(done)
+    in_order = in_order[model.program.tasks.blocks[in_order] > 0]
+    awaited = pick(in_order, np.searchsorted(done[in_order], submitted) - 1)
+    return np.where(np.isin(submitted, _after_long_pauses(submitted)), awaited, MISSING)

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.holds import submission_anchor
@@ -14,10 +15,11 @@ from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
-from swimlane.model.columns import Ints
+from swimlane.analysis.simulation.runtime.submissions import costs_between
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions, Unknowns
+from swimlane.model.columns import Ints, order_by, pick
 from swimlane.model.tables import CORE_TYPES
 
-Submissions: TypeAlias = Literal["keep", "follow"]  # when the run changes, they keep their times or follow the run
 Obstacle: TypeAlias = Literal["no_time", "no_graph", "too_many_cores", "unsound_rows"]
 
 MAX_CORES = 1024  # of each type; a set of cores is one integer, so each step of the model slows as it grows
@@ -46,6 +48,7 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     schedule: Schedule
     costs: Costs
     program: Program
+    unknowns: Unknowns = LIKELIEST
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -54,6 +57,13 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     @property
     def makespan(self) -> int:
         return self.outcome.makespan
+
+    def with_anchors(self, anchor: Ints) -> "Model":
+        """The same run, in which the orchestrator waits for these tasks' retirement in place of its own anchors."""
+        tasks, done = self.program.tasks, self.outcome.done
+        waited_until = np.maximum(pick(done, anchor), pick(done, tasks.reads))
+        cost = costs_between(order_by(tasks.submit_order), self.outcome.submitted, waited_until)
+        return replace(self, program=replace(self.program, tasks=replace(tasks, anchor=anchor, submit_cost=cost)))
 
     @cached_property
     def fit(self) -> Fit:

@@ -35,10 +35,10 @@ class Early(Listed):
     most_advised = 1  # two sets of kernels to stage would overlap
 
     def apply(self, program: Program, launch: Launch) -> Program:
-        early = program.tasks.early
+        flagged, edges = program.tasks.flagged, program.edges
         for selected in each_named(launch, self.texts):
-            early = early | selected.among(program)
-        return replace(program, tasks=replace(program.tasks, early=early))
+            flagged = flagged | marked(len(flagged), edges.pred[selected.among(program)[edges.succ]])
+        return replace(program, tasks=replace(program.tasks, flagged=flagged))
 
     def remarks(self, model: Model, changed: Program) -> Iterator[Text]:
         if not has_stamps(model.schedule):
@@ -54,7 +54,7 @@ class Early(Listed):
             waiting = tasks[model.schedule.gate[tasks] >= 0]
             if not len(waiting):
                 yield Text("--early {} changes nothing: its tasks wait for no other kernel.", name)
-            elif model.program.tasks.early[waiting].all():
+            elif model.program.stageable[waiting].all():
                 yield Text("--early {} changes nothing: its tasks are already staged where there is room.", name)
 
     @classmethod

@@ -10,14 +10,14 @@ for every pair, each task of A gets a junction that stands for its inputs, and e
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.evidence import Evidence
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel_or_label, pair_of
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
-from swimlane.model.columns import Ints, Mask, count, missing, place_in_run
+from swimlane.model.columns import Ints, Mask, count, place_in_run
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Count, Text
@@ -79,7 +79,7 @@ def _drop_edges(program: Program, producers: Selected, consumers: Selected) -> P
     ]
     return replace(
         program,
-        tasks=_with_junctions(program.tasks, count(in_a) + count(in_b)),
+        tasks=program.tasks.followed_by(ProgramTasks.junctions(count(in_a) + count(in_b))),
         edges=Links(np.concatenate([part.pred for part in parts]), np.concatenate([part.succ for part in parts])),
     )
 
@@ -87,10 +87,3 @@ def _drop_edges(program: Program, producers: Selected, consumers: Selected) -> P
 def _junctions(chosen: Mask, first: int) -> Ints:
     """A new index for each chosen task. Any other task stands for itself."""
     return np.where(chosen, first + np.cumsum(chosen) - 1, np.arange(len(chosen)))
-
-
-def _with_junctions(tasks: ProgramTasks, size: int) -> ProgramTasks:
-    """A junction takes no core and no time."""
-    blank = {name: np.zeros(size, column.dtype) for name, column in asdict(tasks).items()}
-    blank["anchor"] = missing(size)
-    return ProgramTasks(**{name: np.concatenate([column, blank[name]]) for name, column in asdict(tasks).items()})

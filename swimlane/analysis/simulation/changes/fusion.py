@@ -128,6 +128,7 @@ def _fused_tasks(tasks: ProgramTasks, host: Ints) -> ProgramTasks:
         blocks=np.maximum(max_by(host, tasks.blocks, size), 0),
         together=marked(size, host[tasks.together]),
         transfer=np.maximum(max_by(host, tasks.transfer, size), 0),
+        reads=pick(host, tasks.reads),
         anchor=pick(host, tasks.anchor),
     )
 

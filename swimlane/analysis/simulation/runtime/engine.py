@@ -27,7 +27,7 @@ from swimlane.analysis.simulation.runtime.cores import (
 )
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
-from swimlane.model.columns import MISSING, Ints, distinct, order_by
+from swimlane.model.columns import MISSING, Ints, distinct, max_by, order_by
 
 
 class Outcome(Struct, frozen=True, eq=False, kw_only=True):
@@ -39,6 +39,7 @@ class Outcome(Struct, frozen=True, eq=False, kw_only=True):
     end: Ints
     finish: Ints
     submitted: Ints
+    done: Ints
 
     @property
     def makespan(self) -> int:
@@ -57,6 +58,7 @@ def run_program(program: Program, costs: Costs) -> Outcome:
         end=start + program.rows.duration,
         finish=np.array(cores.noticed, np.int64),
         submitted=np.array(scheduler.submitted, np.int64),
+        done=max_by(program.layout.task, np.array(cores.noticed), len(program.tasks)) + program.tasks.transfer,
     )
 
 
@@ -96,7 +98,7 @@ class _Scheduler:
     def _set_up_tasks(self, program: Program) -> None:
         tasks, layout = program.tasks, program.layout
         self.together = tasks.together.tolist()
-        self.early = (tasks.early & ~tasks.together).tolist()
+        self.early = (program.stageable & ~tasks.together).tolist()
         self.transfer = tasks.transfer.tolist()
         self.task_of_row = layout.task.tolist()
         self.row_bounds = layout.bounds.tolist()
@@ -114,12 +116,21 @@ class _Scheduler:
 
     def _set_up_submissions(self, program: Program) -> None:
         tasks = program.tasks
-        self.submit_delay = tasks.submit_delay.tolist()
-        self.submitted = np.where(tasks.anchor < 0, tasks.submit_delay, MISSING).tolist()
+        in_order = order_by(tasks.submit_order)
+        cost = tasks.submit_cost.copy()
+        cost[program.fused_away] = 0
+        waits = np.where(tasks.reads >= 0, tasks.reads, tasks.anchor)[in_order]
+        last_wait = np.maximum.accumulate(np.where(waits >= 0, np.arange(len(waits)), MISSING))
+        total = np.cumsum(cost[in_order])
+        anchor, delay = np.empty_like(waits), np.empty_like(waits)
+        anchor[in_order] = np.where(last_wait >= 0, waits[last_wait], MISSING)
+        delay[in_order] = total - np.where(last_wait > 0, total[last_wait - 1], 0)
+        self.submit_delay = delay.tolist()
+        self.submitted = np.where(anchor < 0, delay, MISSING).tolist()
         self.submitted_after: dict[int, list[int]] = {}
-        followers = np.flatnonzero(tasks.anchor >= 0)
-        for task, anchor in zip(followers.tolist(), tasks.anchor[followers].tolist(), strict=True):
-            self.submitted_after.setdefault(anchor, []).append(task)
+        followers = np.flatnonzero(anchor >= 0)
+        for task, awaited in zip(followers.tolist(), anchor[followers].tolist(), strict=True):
+            self.submitted_after.setdefault(awaited, []).append(task)
 
     def run(self, tasks_in_turn: list[int]) -> None:
         for task in tasks_in_turn:

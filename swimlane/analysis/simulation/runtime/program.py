@@ -1,16 +1,19 @@
 """What was run, without when or where: tasks, their blocks and their edges."""
 
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from swimlane.analysis.schedule.chip import NO_CORE, ON_AIC, ON_AIV, ON_BOTH_AIV, SLOTS, Chip, chip_of, slots_of
-from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_anchor, submission_time
+from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
-from swimlane.analysis.schedule.staging import may_be_staged
+from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs
+from swimlane.analysis.simulation.runtime.submissions import recorded_sequence
 from swimlane.model.columns import (
     Ints,
     Mask,
@@ -19,26 +22,54 @@ from swimlane.model.columns import (
     marked,
     max_by,
     min_by,
+    missing,
     order_by,
-    pick,
     place_in_run,
     run_starts,
     sum_by,
 )
-from swimlane.model.tables import AIC, AIV, Table
+from swimlane.model.tables import AIC, AIV, Table, TaskKind
+
+
+class Role(IntEnum):
+    """What a task is to the scheduler."""
+
+    JUNCTION = 0  # added by a change to stand for edges; it takes no time, and staging passes through it
+    KERNEL = 1  # it has blocks, unless a change has moved them to another task
+    DUMMY = 2  # it runs on no core, and a thread retires it; a task that was predicated off is one too
+    ALLOC = 3  # it only allocates, and is done as soon as it is submitted
 
 
 class ProgramTasks(Table, frozen=True, eq=False, kw_only=True):
     """The launch's tasks under their own indices, then any that a change has added."""
 
+    role: Ints
     shape: Ints  # see `chip`
     blocks: Ints
     turn: Ints  # of tasks that become ready together, the lowest is queued first
     together: Mask  # `sync_start`
-    early: Mask  # it is staged where there is room
+    flagged: Mask  # it has the early-dispatch flag, which opens the way for its consumers
+    predicated: Mask  # it has a predicate, so it is never staged
     transfer: Ints  # how long after its last finish its consumers are released
-    anchor: Ints  # the task whose retirement lets the orchestrator go on to submit it, if any
-    submit_delay: Ints  # from that retirement, or else from time 0, to its submission
+    submit_order: Ints  # the lowest is submitted first; of equals, the one with the lowest index
+    submit_cost: Ints  # the orchestrator's own time for it; none is paid for a task that was fused into another
+    reads: Ints  # the task whose value the orchestrator waits for before it submits this one, if any
+    anchor: Ints  # the task whose retirement it waits for, since a ring is full, if any
+
+    @classmethod
+    def junctions(cls, size: int) -> "ProgramTasks":
+        numbers, no = np.zeros(size, np.int64), np.zeros(size, np.bool_)
+        columns = dict.fromkeys(cls.__struct_fields__, numbers) | {"together": no, "flagged": no, "predicated": no}
+        return cls.of(size, **columns | {"reads": missing(size), "anchor": missing(size)})
+
+    def followed_by(self, added: "ProgramTasks") -> "ProgramTasks":
+        columns = {name: np.concatenate([column, getattr(added, name)]) for name, column in asdict(self).items()}
+        return self.of(len(self) + len(added), **columns)
+
+    @property
+    def waiter(self) -> Mask:
+        """The tasks that look like PyPTO's `defer_wait`: one AIV block that completes asynchronously."""
+        return np.asarray((self.transfer > 0) & (self.shape == ON_AIV) & (self.blocks == 1))
 
     @property
     def rows_per_block(self) -> Ints:
@@ -87,10 +118,29 @@ class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """How many blocks of each task can run at once."""
         return _widths(self.chip, self.tasks.shape)
 
+    @cached_property
+    def stageable(self) -> Mask:
+        """The tasks that may be staged: each producer is flagged or only allocates, and one does more than that."""
+        tasks, edges = self.tasks, self.edges
+        edges = edges.where(tasks.role[edges.pred] != Role.ALLOC)
+        is_junction = tasks.role == Role.JUNCTION
+        waits = _passed_on(edges, ~is_junction, is_junction)
+        is_barred = _passed_on(edges, ~is_junction & ~tasks.flagged, is_junction)
+        return waits & ~is_barred & ~tasks.predicated & (tasks.blocks > 0)
+
     @property
     def fused_away(self) -> Ints:
         """The tasks that were fused into another."""
         return np.flatnonzero(self.done_by != np.arange(len(self.done_by)))
+
+
+def _passed_on(edges: Links, sources: Mask, is_junction: Mask) -> Mask:
+    """The tasks that wait for one of `sources`, directly or through junctions."""
+    reached = marked(len(sources), edges.succ[sources[edges.pred]])
+    onward = edges.where(is_junction[edges.pred])
+    while len(further := onward.succ[reached[onward.pred] & ~reached[onward.succ]]):
+        reached[further] = True
+    return reached
 
 
 def deal_out_work(program: Program, tasks: ProgramTasks, moves_to: Ints) -> ProgramRows:
@@ -117,16 +167,20 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
     launch = schedule.launch
     chip = chip_of(launch)
     shape, blocks = shapes_and_blocks(schedule, chip)
-    anchor, submit_delay = _submissions(schedule, costs)
+    sequence = recorded_sequence(schedule, began=schedule.run_start - costs.pickup - costs.dispatch.first_row)
     tasks = ProgramTasks(
+        role=np.select([blocks > 0, launch.tasks.kind == TaskKind.ALLOC], [Role.KERNEL, Role.ALLOC], Role.DUMMY),
         shape=shape,
         blocks=blocks,
         turn=fill_missing(schedule.dispatch, schedule.start),
         together=starts_together(schedule) & (blocks <= _widths(chip, shape)),
-        early=_early(schedule),
+        flagged=_flagged(schedule),
+        predicated=_predicated(schedule),
         transfer=transfer_time(schedule),
-        anchor=anchor,
-        submit_delay=submit_delay,
+        submit_order=sequence.order,
+        submit_cost=sequence.cost,
+        reads=sequence.reads,
+        anchor=sequence.anchor,
     )
     return Program(
         chip=chip,
@@ -177,20 +231,17 @@ def _rows(schedule: Schedule, tasks: ProgramTasks) -> ProgramRows:
     )
 
 
-def _early(schedule: Schedule) -> Mask:
-    """The tasks that were staged, and those whose flags allow it, unless the stamps show that this run staged none."""
-    rows = schedule.launch.rows
-    staged = marked(len(schedule.start), rows.task[is_staged(schedule)])
-    if staged.any() or not rows.has_scheduler_timing.any():
-        return staged | may_be_staged(schedule)
-    return staged
+def _flagged(schedule: Schedule) -> Mask:
+    """As the graph says. Where it does not say, the producers of the tasks that were seen to be staged."""
+    launch, edges = schedule.launch, schedule.binding
+    if has_flags(launch):
+        return np.asarray(launch.tasks.early_dispatch == 1)
+    staged = marked(len(launch.tasks), launch.rows.task[is_staged(schedule)])
+    return marked(len(launch.tasks), edges.pred[staged[edges.succ]])
 
 
-def _submissions(schedule: Schedule, costs: Costs) -> tuple[Ints, Ints]:
-    """Time 0 is when the scheduler took up its first task. A task without a record is submitted by then."""
-    began = schedule.run_start - costs.pickup - costs.dispatch.first_row
-    submitted = submission_time(schedule)
-    anchor = pick(schedule.launch.rows.task, submission_anchor(schedule))
-    retired = pick(fill_missing(schedule.finish, schedule.end), anchor)
-    delay = np.maximum(submitted - np.where(anchor >= 0, retired, began), 0)
-    return anchor, np.where(submitted >= 0, delay, 0)
+def _predicated(schedule: Schedule) -> Mask:
+    """A capture shows a predicate only where it was false. Other tasks of the same kernels are taken to have it too."""
+    tasks = schedule.launch.tasks
+    is_off, kernel = tasks.kind == TaskKind.PREDICATED_OFF, tasks.kernel_ids.max(axis=1)
+    return np.asarray(is_off | ((kernel >= 0) & np.isin(kernel, kernel[is_off])))
