@@ -1,22 +1,25 @@
 """What the run gains if a family of kernels gets a little faster.
 
 The gain is a point or two, which the scheduler's races would drown in its model. So the recorded run is replayed
-instead: each row keeps its core, its place there and its hand-over, and only its length changes.
+instead: each row keeps its core, its place there and its hand-over, and only its length changes. Where rows queued for
+cores, the scheduler would give a core that is free sooner to the next of them, so there all rows share the saving.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.holds import Hold, held_until
 from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.replay import replay_of
 from swimlane.analysis.schedule.transfers import transfer_is_guessed
 from swimlane.analysis.simulation.sample import sample_of
-from swimlane.model.columns import order_by, sum_by
+from swimlane.model.columns import Ints, order_by, sum_by
 from swimlane.model.names import UNKNOWN_KERNEL
+from swimlane.model.tables import AIC, AIV
 
 SPEED_UP = 0.1  # of a kernel's time; tuning often finds that much
 
@@ -33,7 +36,7 @@ class Leverage(Struct, frozen=True):
 
 
 def leverage_of(run: Schedule, left_out: Collection[str]) -> list[Leverage]:
-    gains: dict[str, float] = Counter()
+    gains: dict[str, float] = defaultdict(float)
     for stretch in sample_of(run).stretches:
         for family, gain in _gains(stretch.schedule, {UNKNOWN_KERNEL, *left_out}).items():
             gains[family] += 100 * stretch.share * gain
@@ -42,14 +45,41 @@ def leverage_of(run: Schedule, left_out: Collection[str]) -> list[Leverage]:
 
 
 def _gains(schedule: Schedule, left_out: Collection[str]) -> dict[str, float]:
+    """As shares of the makespan."""
     rows, families, path = schedule.launch.rows, families_of(schedule), observed_path(schedule)
+    family_of_row, length, pool = (
+        families.of_kernel[schedule.launch.kernels.of_row],
+        rows.end - rows.start,
+        _pools(schedule),
+    )
+    pool_time = np.maximum(sum_by(pool, length, len(rows)), 1)
     # A producer that was only guessed to start a transfer may not be on the path at all.
-    is_sure = ~transfer_is_guessed(schedule)[path.task]
-    on_path = sum_by(families.of_kernel[path.kernel], path.compute * is_sure, len(families.names))
-    chosen = [each for each in order_by(-on_path).tolist() if on_path[each] and families.names[each] not in left_out]
-    family_of_row, replay = families.of_kernel[schedule.launch.kernels.of_row], replay_of(schedule)
-    saved = np.rint(SPEED_UP * (rows.end - rows.start)).astype(np.int64)
-    return {
-        families.names[family]: 1 - replay.makespan(shortened=saved * (family_of_row == family)) / schedule.makespan
-        for family in chosen[:_MOST_REPLAYED]
-    }
+    pool_on_path = sum_by(pool[path.row], path.compute * ~transfer_is_guessed(schedule)[path.task], len(rows))
+    on_path = np.bincount(family_of_row, length * (pool_on_path / pool_time)[pool], len(families.names))
+    chosen = [
+        each for each in np.argsort(-on_path, kind="stable") if on_path[each] and families.names[each] not in left_out
+    ]
+
+    def gain(family: int) -> float:
+        share_of_pool = sum_by(pool, length * (family_of_row == family), len(rows)) / pool_time
+        shortened = np.rint(SPEED_UP * length * share_of_pool[pool]).astype(np.int64)
+        return 1 - replay_of(schedule).makespan(shortened=shortened) / max(schedule.makespan, 1)
+
+    return {families.names[family]: gain(family) for family in chosen[:_MOST_REPLAYED]}
+
+
+def _pools(schedule: Schedule) -> Ints:
+    """For each row, one row of its pool.
+
+    A pool lasts while rows wait for one type of core without a break. It has those rows, and the ones they waited for.
+    """
+    rows, until = schedule.launch.rows, held_until(schedule)
+    could_run = np.maximum(until[Hold.PRODUCER], until[Hold.SUBMISSION])
+    pool = np.arange(len(rows))
+    for core_type in (AIC, AIV):
+        queued = np.flatnonzero((until[Hold.CORE] > could_run) & (rows.core_type == core_type))
+        queued = queued[order_by(could_run[queued])]
+        waited_until = np.roll(np.maximum.accumulate(until[Hold.CORE][queued]), 1)
+        is_first = (could_run[queued] > waited_until) | (np.arange(len(queued)) == 0)
+        pool[schedule.previous_row[queued]] = pool[queued] = queued[is_first][np.cumsum(is_first) - 1]
+    return pool
