@@ -14,13 +14,13 @@ from swimlane.analysis.comparison.change import Change, Repeat, SideRuns, change
 from swimlane.analysis.comparison.completeness import extent_of
 from swimlane.analysis.comparison.kernel_changes import KernelChange
 from swimlane.analysis.comparison.significance import Verdict
-from swimlane.analysis.ranks.group import by_rank
+from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank, fastest_rank, rank_times
 from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.loaders.folders.discovery import RunFiles, find_runs
 from swimlane.loaders.folders.walk import lacks_data, natural_order
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings, troubles
+from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding, merge_findings, troubles
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.options import (
     AS_FOUND,
@@ -50,7 +50,9 @@ class Repeats:
 
     def __init__(self, name: str, runs: Runs, options: Inputs = AS_FOUND) -> None:
         self.name = name
-        self._options = options
+        self._options = replace(options, rank=None)
+        self._rank = options.rank
+        self._takes_fastest = options.rank == FASTEST_RANK
         self.repeats: dict[str, Repeat] = {}
         self.passed_over: list[Finding] = []
         self.findings: list[Finding] = []
@@ -60,6 +62,8 @@ class Repeats:
         sources: list[Capture | PathLike] = []
         for given in [runs] if isinstance(runs, Capture | str | os.PathLike) else runs:
             sources += [given] if isinstance(given, Capture) else self._find_runs(as_path(given))
+        if self._takes_fastest:
+            self._choose_fastest(sources)
         for source in sorted(sources, key=_place_by_name):
             self._add(source)
         if not self.repeats:
@@ -67,7 +71,17 @@ class Repeats:
 
     def typical(self) -> Run:
         """The run with the median makespan."""
-        return run_of(self._sources[typical_run(self.repeats)], self._options)
+        return self._chosen_part(run_of(self._sources[typical_run(self.repeats)], self._options))
+
+    def _choose_fastest(self, sources: Iterable[Capture | PathLike]) -> None:
+        """One rank stands for all repeats: the least time of each run would be biased by their jitter."""
+        runs = (run_of(source, self._options) for source in sources)
+        self._rank = fastest_rank(list({run.digest: rank_times(run.placed) for run in runs}.values()))
+        reason = f"the {self.name} side does not have the same several chips in each run"
+        self.findings += idle_option("--rank fastest", reason, self._rank is None)
+
+    def _chosen_part(self, run: Run) -> Run:
+        return run if self._rank is None else run.of_rank(self._rank)
 
     def _find_runs(self, path: Path) -> list[RunFiles]:
         runs, passed_over = find_runs(path)
@@ -76,7 +90,8 @@ class Repeats:
         return runs
 
     def _add(self, source: Capture | PathLike) -> None:
-        run = run_of(source, self._options)
+        whole = run_of(source, self._options)
+        run = self._chosen_part(whole)
         path = valid_text(run.path)
         self.inputs += run.inputs
         if run.digest in self._digests:
@@ -93,16 +108,22 @@ class Repeats:
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."
             )
-        self.repeats[path] = _repeat_of(run)
+        self.repeats[path] = _repeat_of(run, whole if self._takes_fastest else run)
         self._sources[path] = source
         self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
 
 
-def _repeat_of(run: Run) -> Repeat:
-    ranks = by_rank(run.placed)
-    extent = extent_of(ranks, run.findings, lacks_data(run.findings))
+def _repeat_of(run: Run, needed: Run) -> Repeat:
+    """`needed` is what must be complete: the fastest rank is known only if all are there."""
+    extent = extent_of(by_rank(needed.placed), needed.findings, lacks_data(needed.findings))
     group = run.rank_group
-    return repeat_of(ranks, extent, late_rank=group.lateness.late, start_skew_us=start_skew_us(group.timings))
+    return repeat_of(
+        by_rank(run.placed),
+        extent,
+        late_rank=group.lateness.late,
+        waiting_ranks=group.lateness.waiting_for_late,
+        start_skew_us=start_skew_us(group.timings),
+    )
 
 
 def _place_by_name(source: Capture | PathLike) -> list[str | int]:
@@ -176,7 +197,7 @@ def compare(
     """Compare two runs, or two sets of repeats: each side is a capture, a folder of captures, or a list of them.
 
     With `paired`, the i-th runs of the two sides, in natural order of their names, were made one after the other.
-    `rank` and `collectives` are `load`'s.
+    `rank` and `collectives` are `load`'s; `rank="fastest"` takes on each side the rank with the least median makespan.
     """
     options = parse_inputs({"rank": rank, "collectives": collectives})
     return Comparison(Repeats("base", base, options), Repeats("new", new, options), paired=paired)
@@ -189,7 +210,8 @@ def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Chan
             "(a run that is given twice counts once). Add the missing runs, or compare without --paired."
         )
     sides = [SideRuns(side.repeats, side.passed_over) for side in (base, new)]
-    return change(sides[0], sides[1], merge_findings(base.findings + new.findings), paired=paired)
+    about_option = idle_option("--paired", "each side has only one run", paired and len(base.repeats) == 1)
+    return change(sides[0], sides[1], merge_findings(base.findings + new.findings + about_option), paired=paired)
 
 
 def write_pair(base: Repeats, new: Repeats, output: PathLike, drawing: Drawing) -> Trace:

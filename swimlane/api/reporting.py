@@ -58,7 +58,7 @@ def write_report(
         compared, files_read = None, run.inputs
     else:
         _refuse_in_comparison(inputs, scope)
-        before, after = Repeats("base", base), Repeats("new", capture)
+        before, after = Repeats("base", base, inputs), Repeats("new", capture, inputs)
         run, typical_base = after.typical(), before.typical()
         compared = Base(typical_base.title, typical_base.placed, change_between(before, after))
         files_read = before.inputs + after.inputs
@@ -75,5 +75,8 @@ def write_report(
 def _refuse_in_comparison(inputs: Inputs, scope: Scope) -> None:
     if scope != WHOLE_RUN:
         raise UsageError("A comparison is of whole runs. Leave out --from, --to, --layer and --layer-by, or --base.")
-    if inputs.given:
-        raise UsageError("In a comparison, each capture brings its own graph and names. Leave out the input options.")
+    if set(inputs.given) - {"rank", "collectives"}:
+        raise UsageError(
+            "In a comparison, each capture brings its own graph and names. "
+            "Of the input options, give only --rank and --collective."
+        )

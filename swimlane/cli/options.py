@@ -93,7 +93,11 @@ _INPUTS = OptionGroup(
         _input("--kernel-config", "-k", help="A kernel_config.py to take names from; it is never run."),
     ),
     _member("launch", int | None, _input("--launch", help="Only this launch, counted from 0.")),
-    _member("rank", str | None, _input("--rank", metavar="NAME", help="Only this rank, such as rank1.")),
+    _member(
+        "rank",
+        str | None,
+        _input("--rank", metavar="NAME", help="Only this rank, such as rank1, or the fastest: --rank fastest."),
+    ),
     _member(
         "collectives",
         list[str] | None,

@@ -137,6 +137,11 @@ class Validation(Struct, frozen=True):
     findings: list[Finding]
 
 
+def idle_option(option: str, reason: str, is_idle: bool = True) -> list[Finding]:
+    """Tell the user that an option which they gave changes nothing here."""
+    return make_finding(FindingKind.IDLE_OPTION, f"{option} has no effect: {reason}.", is_idle)
+
+
 def make_finding(
     kind: FindingKind, message: str, count: int = 1, examples: Iterable[str] = (), *, harmless: bool = False
 ) -> list[Finding]:

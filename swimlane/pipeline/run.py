@@ -65,6 +65,10 @@ class Run:
         layered.placed = layer_parts(self.placed, scope)
         return layered
 
+    def of_rank(self, name: str) -> Run:
+        recordings = keep_rank(name, self.recordings, self.path)
+        return Run(self.path, recordings, self._findings, whole=self._whole, collectives=self._collectives)
+
     @cached_property
     def findings(self) -> list[Finding]:
         findings = list(self._findings)
@@ -131,8 +135,8 @@ def load_run(path: PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
             raise SwimlaneError(
                 f"{error.filename or source}: cannot be read ({error.strerror}). Check the path."
             ) from None
-    collectives, idle_option = find_collectives(recordings, inputs.collectives)
-    whole, findings = align_at_collectives(recordings, findings + idle_option, collectives)
+    collectives, about_option = find_collectives(recordings, inputs.collectives)
+    whole, findings = align_at_collectives(recordings, findings + about_option, collectives)
     recordings = whole
     if inputs.rank is not None:
         recordings = keep_rank(inputs.rank, recordings, source)

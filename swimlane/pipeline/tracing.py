@@ -11,7 +11,7 @@ from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, idle_option
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
@@ -86,6 +86,8 @@ def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, li
         from_ns, to_ns = _layer_in_trace(parts, scope)
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead([part.schedule for part in parts]) if chosen.overhead else []
+    needs_graph = chosen.arrows in ("gating", "critical") and not any(launch.has_graph for launch in launches)
+    findings += idle_option(f"--arrows {chosen.arrows}", "the capture has no dependency graph", needs_graph)
     if drawing.overview or drawing.overview is None:
         from swimlane.pipeline.overview import plan_overview
 

@@ -11,6 +11,7 @@ from swimlane.analysis.comparison.completeness import CutOff, FewerLaunches, Few
 from swimlane.analysis.comparison.kernel_changes import KernelChange, names_cannot_match
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.comparison.significance import BEYOND_JITTER, SAME_WITHIN_PCT
+from swimlane.analysis.ranks.lateness import NOTABLE_SHARE_OF_RUN
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import ratio
 from swimlane.model.findings import MAX_EXAMPLES, Finding
@@ -136,10 +137,24 @@ def _answer(change: Change) -> Iterator[Words]:
         return
     yield Text("The makespan went {}", moved)
     yield from _against_jitter(change)
+    yield from _about_ranks(base, new)
+
+
+def _about_ranks(base: Side, new: Side) -> Iterator[Words]:
+    if base.typical_rank and new.typical_rank:
+        yield f"The figures are those of {base.typical_rank} in the base, and of {new.typical_rank} on the new side."
+    if abs(_minus(new.start_skew_us, base.start_skew_us) or 0) > NOTABLE_SHARE_OF_RUN * base.makespan_us:
+        yield Text("The ranks' start skew went from {} to {}.", Time(base.start_skew_us), Time(new.start_skew_us))
     for name, side in (("base", base), ("new", new)):
         if side.late_rank and side.late_rank != side.typical_rank:
-            waits = Text("On the {} side, {} waits for {}.", name, side.typical_rank, side.late_rank)
-            yield waits + Text(" To see what changed there, add {}.", Option("rank", side.late_rank))
+            late = (
+                f"{side.typical_rank} waits for {side.late_rank}"
+                if side.waits_for_late
+                else f"{side.late_rank} is late"
+            )
+            yield Text(
+                "On the {} side, {}. To see what changed there, add {}.", name, late, Option("rank", side.late_rank)
+            )
 
 
 def _against_jitter(change: Change) -> Iterator[Words]:

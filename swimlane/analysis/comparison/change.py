@@ -26,6 +26,7 @@ class Repeat(Struct, frozen=True, kw_only=True):
     extent: Extent
     rank: str | None
     late_rank: str | None
+    waits_for_late: bool  # `rank` is seen to wait for `late_rank`, in a collective
     start_skew_us: float | None
 
 
@@ -37,6 +38,7 @@ class Side(Headline, frozen=True):
     median_us: float
     start_skew_us: float | None  # between the ranks of a run
     late_rank: str | None  # if it is the same in most runs
+    waits_for_late: bool  # `typical_rank` is seen to wait for it, in a collective
     typical: str  # the capture with the median makespan; shifts lie on the clock of the base's
     typical_rank: str | None  # the rank that stands for it
 
@@ -91,7 +93,12 @@ class SideRuns(Struct, frozen=True):
 
 
 def repeat_of(
-    ranks: Mapping[str, Sequence[Placed]], extent: Extent, *, late_rank: str | None, start_skew_us: float | None
+    ranks: Mapping[str, Sequence[Placed]],
+    extent: Extent,
+    *,
+    late_rank: str | None,
+    waiting_ranks: Sequence[str],
+    start_skew_us: float | None,
 ) -> Repeat:
     """A run on several chips lasts as long as the longest."""
     profiles = {rank: profile(own) for rank, own in ranks.items()}
@@ -103,6 +110,7 @@ def repeat_of(
         extent=extent,
         rank=longest or None,
         late_rank=late_rank,
+        waits_for_late=longest in waiting_ranks,
         start_skew_us=start_skew_us,
     )
 
@@ -161,6 +169,7 @@ def _side(repeats: Mapping[str, Repeat]) -> Side:
     makespans = [run.makespan_us for run in runs]
     late_ranks = [repeat.late_rank for repeat in repeats.values()]
     typical = typical_run(repeats)
+    late = next((rank for rank in set(late_ranks) if late_ranks.count(rank) > len(runs) / 2), None)
     return Side(
         captures=list(repeats),
         makespans_us=makespans,
@@ -172,7 +181,8 @@ def _side(repeats: Mapping[str, Repeat]) -> Side:
         critical_compute_us=mean_of_known(run.critical_compute_us for run in runs),
         critical_wait_us=mean_of_known(run.critical_wait_us for run in runs),
         start_skew_us=mean_of_known(repeat.start_skew_us for repeat in repeats.values()),
-        late_rank=next((rank for rank in set(late_ranks) if late_ranks.count(rank) > len(runs) / 2), None),
+        late_rank=late,
+        waits_for_late=repeats[typical].waits_for_late and repeats[typical].late_rank == late,
         typical=typical,
         typical_rank=repeats[typical].rank,
     )

@@ -1,8 +1,9 @@
 """The ranks of a run, which of their launches ran together, and where those lie on one axis."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +15,7 @@ from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, mat
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
 
 FASTEST_RANK = "fastest"  # in place of a rank's name; tuners quote that rank, whose time holds least of the skew
@@ -63,16 +64,22 @@ def by_rank(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
     return ranks
 
 
-def rank_times(group: RankGroup) -> dict[str, int]:
-    """The makespans of each rank that has rows, added up. Empty for one chip."""
-    ranks = {rank: own for rank, own in group.launches.items() if rank and any(len(part.launch.rows) for part in own)}
-    return {rank: sum(part.schedule.makespan for part in own) for rank, own in ranks.items()}
+def rank_times(placed: Sequence[Placed]) -> dict[str, int]:
+    """The makespans of each chip's launches, added up. Empty for a run on one chip."""
+    timed = by_rank(part for part in placed if part.rank not in ("", LOCAL_RANK) and len(part.launch.rows))
+    return {rank: sum(part.schedule.makespan for part in own) for rank, own in timed.items()}
+
+
+def fastest_rank(runs: Sequence[Mapping[str, int]]) -> str | None:
+    """The rank with the least median over some repeats, of those that all have. `runs` are their `rank_times`."""
+    ranks = [rank for rank in runs[0] if all(rank in times for times in runs)] if runs else []
+    return min(ranks, key=lambda rank: median(times[rank] for times in runs), default=None)
 
 
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:
     """`rank1`, or `1` for short; with several nodes, `node0 rank1` or `node0/rank1`; or `fastest`."""
-    if name == FASTEST_RANK and (times := rank_times(group_ranks(place_launches(recordings)))):
-        name = min(times, key=times.__getitem__)
+    if name == FASTEST_RANK:
+        name = fastest_rank([rank_times(place_launches(recordings))]) or name
     ranks = list(dict.fromkeys(recording.rank for recording in recordings if recording.rank))
     wanted = next((rank for rank in ranks if rank in (str(name).replace("/", " "), f"rank{name}")), None)
     if wanted is None:
@@ -87,8 +94,7 @@ def find_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -
     shared = group_ranks(place_launches(recordings)).shared if len(recordings) > 1 else []
     seen = frozenset(kernel for launch in shared for kernel in behaving_as_collectives(launch, named))
     reason = "nothing tells which launches ran together" if len(recordings) > 1 else "this is the capture of one chip"
-    message = f"--collective cannot measure any waiting, since {reason}."
-    return Collectives(named, seen), make_finding(FindingKind.IDLE_OPTION, message, bool(patterns and not shared))
+    return Collectives(named, seen), idle_option("--collective", reason, bool(patterns and not shared))
 
 
 def align_at_collectives(

@@ -59,9 +59,9 @@ class Lateness(Struct, frozen=True, kw_only=True):
     early: str | None  # the rank that waits longest, if that is long
 
     @property
-    def is_waited_for(self) -> bool:
-        """Whether the others are seen to wait for the late rank. Without a collective, it only ends last."""
-        return bool(self.late and self.collectives)
+    def waiting_for_late(self) -> list[str]:
+        """The ranks that are seen to wait for the late one. Without a collective none is: it only ends last."""
+        return [rank for rank in self.waited if self.late and rank not in (self.late, *self.close_behind)]
 
 
 def timing_of(launch: SharedLaunch, collectives: Collectives) -> Timing:

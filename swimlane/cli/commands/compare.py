@@ -43,6 +43,8 @@ def command(
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
+    from swimlane.model.findings import idle_option
+    from swimlane.pipeline.options import IN_FULL
     from swimlane.reports.comparison import TOP_LINES, comparison_document, comparison_page, gate_failure, gate_warning
     from swimlane.reports.text import as_markdown
 
@@ -56,6 +58,8 @@ def command(
     if output:
         trace = write_pair(before, after, output, drawing)
         tell_trace(trace)
+    else:
+        tell_findings(idle_option("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL))
     page = comparison_page(change, None if verbose else TOP_LINES)
     if as_json:
         tell_findings(change.findings)

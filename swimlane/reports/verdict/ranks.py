@@ -54,7 +54,7 @@ def _lateness(lateness: Lateness, causes: Sequence[LateCause]) -> Iterator[Text]
 def _late_rank(lateness: Lateness, rank: str, causes: Sequence[LateCause]) -> Text:
     time = Time(lateness.awaited[rank] / 1000)
     others = [other for other in lateness.waited if other != rank]
-    if lateness.is_waited_for:
+    if lateness.collectives:
         who = f"{others[0]} waits" if len(others) == 1 else "the others wait"
         sentence = Text("{} is late: {} {}{} for it{}.", rank, who, time, _over(lateness), _in(lateness))
     else:
