@@ -37,7 +37,7 @@ from swimlane.analysis.ranks.group import RankGroup
 from swimlane.analysis.ranks.side_by_side import RankComparison
 from swimlane.analysis.ranks.waiting import NO_WAITING, UnmeasuredWait, Wait, Waiting, waiting_of
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
-from swimlane.analysis.schedule.holds import submission_anchor
+from swimlane.analysis.schedule.holds import ring_anchor
 from swimlane.analysis.schedule.occupancy import Occupancy, occupancy
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.simulation.advice import Advice, AdviceBasis, Guidance, guidance_for
@@ -188,8 +188,8 @@ class Analysis:
 
     @cached_property
     def orchestrator_stalls(self) -> bool:
-        """Whether it seems to wait for earlier tasks to end: the evidence for the ledger's `submission_us`."""
-        return bool((submission_anchor(self._account.program) >= 0).any())
+        """Whether it seems to wait for room in a ring: the evidence for the ledger's `submission_us`."""
+        return bool((ring_anchor(self._account.program) >= 0).any())
 
     # Where the time goes
 

@@ -35,7 +35,7 @@ def workload_of(schedule: Schedule) -> Workload:
     work = sum_by(rows.task * types + rows.core_type, duration, size * types).reshape(size, types)
     computing = np.maximum(max_by(rows.task, duration, size), (work // cores).max(axis=1))
     in_waves = np.maximum(computing, _time_of_fullest_core(schedule, duration, cores)) + transfer_time(schedule)
-    links = schedule.binding
+    links = schedule.dependencies
     return Workload(
         links=links,
         cores=cores,

@@ -14,7 +14,7 @@ from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, reaches_into
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
-from swimlane.model.columns import MISSING, Ints, lookup, marked, order_by, sum_by
+from swimlane.model.columns import MISSING, Ints, lookup, marked, order_by, pick, sum_by
 from swimlane.model.launch import Cores, Launch
 from swimlane.model.tables import Rows, Steps
 
@@ -48,6 +48,7 @@ class _PartOfSchedule(Schedule):
     def __init__(self, part: Launch, whole: Schedule) -> None:
         super().__init__(part)
         has_consumer = marked(len(part.tasks), part.edges.pred)
+        self.awaited = np.where(pick(self.start, whole.awaited) >= 0, whole.awaited, MISSING)
         self.derived = {
             trust_of: trust_of(whole),
             has_known_past: has_known_past(whole),

@@ -4,7 +4,8 @@
 - A `sync_start` task waits until all of its cores are free.
 - A staged row is on its core before its producers are known to have ended.
 - The orchestrator stalls while a ring is full, until tasks retire. From then on its submissions move with the run.
-  The sign is a pause between two submissions that ends just after a row does.
+  The sign is a long submission that ends just after a row does.
+- The orchestrator waits for a kernel's value; see `reads`.
 """
 
 from enum import IntEnum
@@ -35,7 +36,7 @@ from swimlane.model.columns import (
 _STAMP_JITTER_TICKS = 2  # stamps that different threads take at one instant can differ by this much
 _USUAL_CLOCK_HZ = 50_000_000  # for a capture that does not state its clock
 
-# Which pauses between submissions are stalls:
+# Which pauses within submissions are stalls:
 _QUICKEST = 2  # the place, in order of length, of the pause that counts as the quickest; it passes over a fluke or two
 _SHORT_PAUSE = 4  # times the quickest; up to here the orchestrator only went on with its work
 _PROMPT_SHARE = 0.1  # of a pause: how soon after a row's end it must be over, if that row ended it
@@ -147,15 +148,26 @@ def submission_time(schedule: Schedule) -> Ints:
 
 @once_per_schedule
 def submission_anchor(schedule: Schedule) -> Ints:
-    """For each task, the row whose end let a stalled orchestrator go on to submit it, if there is one."""
+    """For each task, the row whose end let the orchestrator go on to submit it: by a value, or by room in a ring."""
+    end = schedule.launch.rows.end
+    by_value, by_room = pick(schedule.last_row, schedule.awaited), ring_anchor(schedule)
+    anchor = np.where(pick(end, by_room) > pick(end, by_value), by_room, by_value)
+    return np.where(pick(end, anchor) < submission_time(schedule), anchor, MISSING)
+
+
+@once_per_schedule
+def ring_anchor(schedule: Schedule) -> Ints:
+    """For each task, the row whose end last made room in a full ring before it was submitted, if there is one."""
     rows, submitted = schedule.launch.rows, schedule.submitted
-    times = np.sort(submitted[submitted >= 0])
-    if len(times) <= _QUICKEST + 1 or not len(rows):
+    in_order = np.flatnonzero(submitted >= 0)
+    in_order = in_order[order_by(submitted[in_order])]
+    if len(in_order) <= _QUICKEST + 1 or not len(rows):
         return missing(len(submitted))
-    resumed = times[1:]
+    resumed, pause = submitted[in_order[1:]], np.diff(submitted[in_order])
+    is_inside = 2 * (resumed - schedule.submission_began[in_order[1:]]) >= pause
     by_end = order_by(rows.end)
     retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
-    is_stall = stalls(np.diff(times), np.where(retired >= 0, resumed - rows.end[retired], MISSING))
+    is_stall = stalls(pause, np.where((retired >= 0) & is_inside, resumed - rows.end[retired], MISSING))
 
     anchor = pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
     return np.where(pick(rows.end, anchor) < submission_time(schedule), anchor, MISSING)

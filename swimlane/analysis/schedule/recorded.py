@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
+from swimlane.analysis.schedule.reads import awaited_values
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -41,6 +42,9 @@ class Links(Struct, frozen=True, eq=False):
 
     def where(self, mask: Mask) -> "Links":
         return Links(self.pred[mask], self.succ[mask])
+
+    def joined(self, other: "Links") -> "Links":
+        return Links(np.concatenate([self.pred, other.pred]), np.concatenate([self.succ, other.succ]))
 
 
 class Schedule:
@@ -94,6 +98,24 @@ class Schedule:
         return max_by(steps.task[usable], steps.end[usable], len(self.start))
 
     @cached_property
+    def submission_began(self) -> Ints:
+        """When each task's first orchestrator record starts, on the same terms."""
+        steps = self.launch.steps
+        usable = (steps.task >= 0) & self.launch.setting.one_clock
+        return min_by(steps.task[usable], steps.start[usable], len(self.start))
+
+    @cached_property
+    def awaited(self) -> Ints:
+        """For each task, the last task whose value the orchestrator waited for before submitting it; see `reads`."""
+        writer = awaited_values(self.submission_began, self.submitted, self.finish)
+        return np.where(self.launch.timed & (pick(self.end, writer) > self.start), MISSING, writer)
+
+    @cached_property
+    def _read_edges(self) -> Links:
+        later = np.flatnonzero((self.awaited >= 0) & self.launch.timed)
+        return Links(self.awaited[later], later)
+
+    @cached_property
     def _ordering_edges(self) -> tuple[Ints, Ints]:
         """A sub-graph starts after its outer task's producers, and ends with its last node."""
         edges, parent = self.launch.edges, self.launch.tasks.parent
@@ -109,15 +131,18 @@ class Schedule:
         """A topological order of the tasks. Only an edge that closes a cycle goes down."""
         tasks = self.launch.tasks
         likely = order_by(tasks.parent >= 0, tasks.listed_at, self.start)
-        return topological_places(*self._ordering_edges, likely, roots=order_by(~self.launch.timed, self.start))
+        edges = Links(*self._ordering_edges).joined(self._read_edges)
+        return topological_places(edges.pred, edges.succ, likely, roots=order_by(~self.launch.timed, self.start))
 
     @cached_property
     def acyclic(self) -> Links:
         """The ordering edges, less one of each cycle."""
-        pred, succ = self._ordering_edges
-        forward = np.flatnonzero(self.graph_place[pred] < self.graph_place[succ])
-        forward = forward[order_by(self.graph_place[pred[forward]])]
-        return Links(pred[forward], succ[forward])
+        return self._forward(Links(*self._ordering_edges))
+
+    def _forward(self, links: Links) -> Links:
+        forward = np.flatnonzero(self.graph_place[links.pred] < self.graph_place[links.succ])
+        forward = forward[order_by(self.graph_place[links.pred[forward]])]
+        return Links(links.pred[forward], links.succ[forward])
 
     def through_untimed(self, values: Ints) -> Ints:
         """`values`, in which each task without a row takes the largest value of its producers."""
@@ -153,6 +178,11 @@ class Schedule:
     def binding(self) -> Links:
         """The edges that the run obeyed."""
         return self.acyclic.where(~self.starts_too_early(self.acyclic))
+
+    @cached_property
+    def dependencies(self) -> Links:
+        """All that no schedule can get around: the binding edges, and those through the orchestrator's reads."""
+        return self._forward(self.binding.joined(self._read_edges)) if len(self._read_edges.pred) else self.binding
 
     @cached_property
     def violations(self) -> Links:

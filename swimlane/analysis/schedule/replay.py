@@ -124,7 +124,7 @@ def _nodes(schedule: Schedule) -> _Nodes:
 
 
 def _links(schedule: Schedule, nodes: _Nodes) -> _Links:
-    rows, edges, previous = schedule.launch.rows, schedule.binding, schedule.previous_row
+    rows, edges, previous = schedule.launch.rows, schedule.dependencies, schedule.previous_row
     block = np.flatnonzero(schedule.row_count[rows.task] > 1)
     follower = np.flatnonzero((previous >= 0) & (rows.end[previous] <= rows.start))
     holder = np.where(starts_together(schedule)[rows.task[follower]], nodes.entry[rows.task[follower]], follower)
