@@ -124,7 +124,7 @@ class _Scheduler:
         total = np.cumsum(cost[in_order])
         anchor, delay = np.empty_like(waits), np.empty_like(waits)
         anchor[in_order] = np.where(last_wait >= 0, waits[last_wait], MISSING)
-        delay[in_order] = total - np.where(last_wait > 0, total[last_wait - 1], 0)
+        delay[in_order] = total - np.append(0, total)[last_wait.clip(0)]
         self.submit_delay = delay.tolist()
         self.submitted = np.where(anchor < 0, delay, MISSING).tolist()
         self.submitted_after: dict[int, list[int]] = {}
