@@ -104,6 +104,8 @@ class Account:
         if self._parts is None:
             return "work" if work > makespan - work + margin else "unknown"
         (limit, largest), (_, second), *_ = self._parts.largest_first()
+        if trust.pmu_on and limit == "scheduling":  # counting slows each hand-over, by an amount that nothing shows
+            return "unknown"
         return limit if largest - second >= us(margin) else "unknown"
 
     @property

@@ -2,14 +2,12 @@
 
 from msgspec import Struct
 
-from swimlane.analysis.simulation.advice import Advice, AdviceBasis
+from swimlane.analysis.simulation.advice import Advice
 from swimlane.analysis.simulation.changes.change import LedgerPart
-from swimlane.analysis.simulation.leverage import Leverage
-from swimlane.analysis.simulation.model import Fit
 from swimlane.analysis.simulation.prediction import Outlook
 from swimlane.analysis.units import us
 from swimlane.model.values import PercentChange, Share, Text, Time, joined
-from swimlane.reports.verdict.prediction import DEPENDS_ON, misfit_sentence, range_words
+from swimlane.reports.verdict.prediction import DEPENDS_ON, range_words
 
 # Each kind of advice as the verdict names it. The details are left to the advice itself.
 GISTS = {
@@ -27,18 +25,9 @@ def advice_sentence(advice: Advice) -> Text:
     return joined([gain, _evidence(advice)], " ")
 
 
-def first_step(advice: list[Advice], basis: AdviceBasis, leverage: list[Leverage]) -> Text:
-    """The end of the verdict: the best change to the structure, or else the kernel to tune."""
-    if advice:
-        first = advice[0]
-        gist = Text(GISTS[first.kind], _named(first.kernels))
-        return Text("First try {}, to save about {}.", gist, Share(-first.prediction.change, 0))
-    no_advice = Text("No change to the structure is worth trying.")
-    if not basis.is_trusted:
-        no_advice = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
-    if not leverage:
-        return no_advice
-    return Text("{} Of the kernels, tune {} first.", no_advice, leverage[0].kernel)
+def first_to_try(advice: Advice, opening: str) -> Text:
+    gist = Text(GISTS[advice.kind], _named(advice.kernels))
+    return Text("{} {}, to save about {}.", opening, gist, Share(-advice.prediction.change, 0))
 
 
 def _named(kernels: list[str]) -> Text:

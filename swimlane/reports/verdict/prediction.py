@@ -85,6 +85,8 @@ def _doubts(prediction: Prediction, collectives: Collection[str]) -> Iterator[Te
         yield misfit_sentence(prediction.fit) + " Do not rely on the prediction."
     if doubts := trust_of(prediction.run).doubts:
         yield joined(["The prediction is in doubt.", *map(doubt_sentence, doubts)], " ")
+    if trust_of(prediction.run).pmu_on:
+        yield Text("Counters were on, which slows every hand-over. Predict from a capture without them.")
     if shared := [name for name in prediction.run.launch.kernels.names if name in collectives]:
         yield Text("Only this rank is modelled: the time of {} includes its wait for the others.", joined(shared))
 

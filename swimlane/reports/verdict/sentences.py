@@ -8,10 +8,13 @@ from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import Flaw, ShapeCause
 from swimlane.analysis.schedule.chip import fills_clusters
 from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.simulation.advice import AdviceBasis
+from swimlane.analysis.simulation.model import Fit
 from swimlane.model.names import UNKNOWN_KERNEL
 from swimlane.model.values import Count, Number, Share, Text, Time, Words, time_with_share
-from swimlane.reports.verdict.advice import first_step
+from swimlane.reports.verdict.advice import first_to_try
 from swimlane.reports.verdict.doubts import doubt_sentence
+from swimlane.reports.verdict.prediction import misfit_sentence
 from swimlane.reports.verdict.ranks import among_ranks
 
 # The verdict is a few sentences, so it leaves to the tables whatever is smaller than these.
@@ -66,6 +69,9 @@ class _Wording:
             yield from self._unseen_cores()
         elif self._trust.doubts:
             yield Text("{}, and this capture cannot tell what limits it. By its records, {}.", takes, busy)
+        elif self._trust.has_graph and self._trust.pmu_on:
+            yield Text("{} with counters on, which slow every hand-over, and {}.", takes, busy)
+            yield Text("Capture it without counters to see what limits it.")
         elif self._trust.has_graph:
             yield Text("{}, and {}. It holds too few whole tasks to tell what limits it.", takes, busy)
             yield from self._waits()
@@ -85,7 +91,7 @@ class _Wording:
                 yield Text("{} the shape of its program: {}, and {}.", limited, shape, self._busy_cores())
             case "submission":
                 yield Text("{} the submission of its tasks: {}.", limited, self._submission(ledger))
-            case _ if self._may_be_submission(ledger):
+            case _ if self._may_be_submission:
                 yield Text(
                     "{} scheduling or by late submissions, which only a capture at level 4 tells apart{}.",
                     limited,
@@ -107,7 +113,9 @@ class _Wording:
             yield Text("Its shape costs {}; above all, {}.", self._share(ledger.shape_us), shape)
         if is_told["submission"] and limit != "submission":
             yield Text("Submission matters too: {}.", self._submission(ledger))
-        if is_told["scheduling"] or (limit == "work" and not is_told["shape"]):
+        if self._trust.pmu_on:
+            yield Text("Counters were on, and slow every hand-over, so the waits are not the scheduler's.")
+        elif is_told["scheduling"] or (limit == "work" and not is_told["shape"]):
             yield self._perfect_scheduler(ledger)
 
     def _limited_by_work(self) -> Text:
@@ -138,10 +146,13 @@ class _Wording:
             return gain + "; it seems to stall until earlier tasks end, as with a full ring"
         return gain
 
-    def _may_be_submission(self, ledger: Ledger) -> bool:
+    @property
+    def _may_be_submission(self) -> bool:
         """Without the orchestrator's records, a late submission looks like a task that nobody dispatched."""
-        unexplained = _unexplained(self._analysis.critical_path.waits_us or {})
-        return not self._trust.has_submissions and 2 * unexplained > ledger.scheduling_us
+        ledger = self._analysis.ledger
+        if self._trust.has_submissions or ledger is None:
+            return False
+        return 2 * _unexplained(self._analysis.critical_path.waits_us or {}) > ledger.scheduling_us
 
     def _all_idle(self) -> Words:
         idle = (self._analysis.idle_us or 0) / self._makespan_us
@@ -152,11 +163,12 @@ class _Wording:
     def _perfect_scheduler(self, ledger: Ledger) -> Text:
         least = self._makespan_us - (self._analysis.bounds.ideal_us or 0)
         most = self._analysis.bounds.max_saving_us or 0
-        with_orchestrator = ledger.submission_us or self._may_be_submission(ledger)
+        with_orchestrator = ledger.submission_us or self._may_be_submission
         saver = "A perfect scheduler and orchestrator" if with_orchestrator else "A perfect scheduler"
         if str(Time(least)) == str(Time(most)):
             return Text("{} would save {}.", saver, self._share(most))
-        return Text("{} would save {} to {}.", saver, self._share(least), self._share(most))
+        shares = Share(least / self._makespan_us), Share(most / self._makespan_us)
+        return Text("{} would save {} to {} of that time.", saver, *shares)
 
     def _waits(self) -> Iterator[Text]:
         path = self._analysis.critical_path
@@ -187,7 +199,7 @@ class _Wording:
         analysis = self._analysis
         own = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
         if analysis.advice_basis:
-            yield first_step(analysis.advice, analysis.advice_basis, analysis.leverage)
+            yield self._first_step(analysis.advice_basis)
         elif own:
             yield from self._busiest(own[0])
         family = next((each.kernel for each in analysis.leverage), own[0].family if own else None)
@@ -195,6 +207,21 @@ class _Wording:
             if each.family == family != UNKNOWN_KERNEL and (each.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:
                 factor = Number(each.mix_imbalance)
                 yield Text("The AIV halves of {} differ by a factor of up to {}.", each.kernel, factor)
+
+    def _first_step(self, basis: AdviceBasis) -> Text:
+        """The best change to the structure, or else the kernel to tune."""
+        analysis = self._analysis
+        if analysis.advice:
+            is_unsure = analysis.limit == "scheduling" and self._may_be_submission
+            return first_to_try(analysis.advice[0], "If it is scheduling, first try" if is_unsure else "First try")
+        no_advice = Text("No change to the structure is worth trying.")
+        if self._trust.pmu_on:  # most changes could not be tried
+            no_advice = Text("Such a run shows little of what a change to the structure would gain.")
+        elif not basis.is_trusted:
+            no_advice = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
+        if not analysis.leverage:
+            return no_advice
+        return Text("{} Of the kernels, tune {} first.", no_advice, analysis.leverage[0].kernel)
 
     def _busiest(self, kernel: KernelCost) -> Iterator[Text]:
         if not kernel.busy_share:
