@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
-from examples.synthetic.layer import KERNELS, Task
-from examples.synthetic.scheduler import THREADS, TICKS_PER_US, Phase, Run
+from examples.synthetic.run import Phase, Run, Task
 
 FORMS = ("r2", "r5", "r6")
 _BOOT_TICKS = 4_000_000_000_000
@@ -16,16 +15,17 @@ _BOOT_TICKS = 4_000_000_000_000
 _Object: TypeAlias = dict[str, Any]
 
 
-def write_capture(run: Run, folder: Path, *, form: str = "r2", level: int = 4) -> Path:
+def write_capture(run: Run, folder: Path, *, form: str = "r2", level: int = 4, tensors: bool = True) -> Path:
+    """Without `tensors`, the graph has no arguments, and every edge is explicit."""
     folder.mkdir(parents=True, exist_ok=True)
     names = {
         "level": 2,
         "orchestrator_name": "synthetic_layer",
-        "callable_id_to_name": {str(at): name for at, name in enumerate(KERNELS)},
+        "callable_id_to_name": {str(at): name for at, name in enumerate(run.kernels)},
     }
     records_name = "l2_perf_records.json" if form == "r2" else "chip_swimlane_records.json"
     records = _microsecond_form(run, level) if form == "r2" else _cycle_form(run, level, autumn=form == "r6")
-    for name, content in ((records_name, records), ("deps.json", _deps(run.tasks)), ("name_map.json", names)):
+    for name, content in ((records_name, records), ("deps.json", _deps(run, tensors)), ("name_map.json", names)):
         (folder / name).write_bytes(orjson.dumps(content, option=orjson.OPT_APPEND_NEWLINE))
     return folder
 
@@ -35,7 +35,7 @@ def repeated(run: Run, times: int) -> Run:
     period = max(phase.end for phase in run.phases) + 100
     ids, loops = len(run.tasks), max(phase.loop for phase in run.phases)
     tokens = {row.core: row.token for row in run.rows}
-    whole = Run(run.clusters, [])
+    whole = Run(run.clusters, run.threads, run.ticks_per_us, run.kernels)
     for repeat in range(times):
         later, renumbered = repeat * period, repeat * ids
         for at, task in enumerate(run.tasks):
@@ -73,16 +73,15 @@ def _pops(phase: Phase) -> _Object:
 
 
 def _by_thread(run: Run) -> list[list[Phase]]:
-    return [[phase for phase in run.phases if phase.thread == thread] for thread in range(THREADS)]
+    return [[phase for phase in run.phases if phase.thread == thread] for thread in range(run.threads)]
 
 
 def _microsecond_form(run: Run, level: int) -> _Object:
-    origin = [min(row.start for row in run.rows), min(row.dispatch for row in run.rows), run.phases[0].start, 0][
-        level - 1
-    ]
+    first_start, first_dispatch = min(row.start for row in run.rows), min(row.dispatch for row in run.rows)
+    origin = [first_start, first_dispatch, min(phase.start for phase in run.phases), 0][level - 1]
 
     def span(start: int, end: int) -> _Object:
-        return {"start_time_us": (start - origin) / TICKS_PER_US, "end_time_us": (end - origin) / TICKS_PER_US}
+        return {"start_time_us": (start - origin) / run.ticks_per_us, "end_time_us": (end - origin) / run.ticks_per_us}
 
     rows = [
         {
@@ -92,9 +91,9 @@ def _microsecond_form(run: Run, level: int) -> _Object:
             "core_type": "aic" if row.core < run.clusters else "aiv",
             "ring_id": row.task_id >> 32,
             **span(row.start, row.end),
-            "duration_us": (row.end - row.start) / TICKS_PER_US,
-            "dispatch_time_us": (row.dispatch - origin) / TICKS_PER_US if level > 1 else 0.0,
-            "finish_time_us": (row.finish - origin) / TICKS_PER_US if level > 1 else 0.0,
+            "duration_us": (row.end - row.start) / run.ticks_per_us,
+            "dispatch_time_us": (row.dispatch - origin) / run.ticks_per_us if level > 1 else 0.0,
+            "finish_time_us": (row.finish - origin) / run.ticks_per_us if level > 1 else 0.0,
         }
         for row in sorted(run.rows, key=lambda row: row.task_id)
     ]
@@ -114,7 +113,7 @@ def _microsecond_form(run: Run, level: int) -> _Object:
             {"phase": "orch_submit", **span(*times), "submit_idx": at, "task_id": task}
             for at, (task, times) in enumerate(run.submits.items())
         ]
-        records["aicpu_orchestrator_phases"] = [[]] * THREADS + [submits]
+        records["aicpu_orchestrator_phases"] = [[]] * run.threads + [submits]
     return records
 
 
@@ -132,7 +131,7 @@ def _cycle_form(run: Run, level: int, *, autumn: bool) -> _Object:
         return {**_pops(phase), "shared_at_start": phase.queues, "shared_at_end": phase.queues}
 
     rows = sorted(run.rows, key=lambda row: row.core)
-    metadata: _Object = {"clock_freq_hz": TICKS_PER_US * 10**6, "num_cores": 3 * run.clusters}
+    metadata: _Object = {"clock_freq_hz": run.ticks_per_us * 10**6, "num_cores": 3 * run.clusters}
     metadata["core_types"] = ["aic"] * run.clusters + ["aiv"] * 2 * run.clusters
     cores = [
         [row.core, row.task_id, row.token, *span(row.start, row.end).values(), row.start - row.receive, *epoch_column]
@@ -152,7 +151,7 @@ def _cycle_form(run: Run, level: int, *, autumn: bool) -> _Object:
     if level >= 3 and autumn:
         streams = [
             {
-                "platform": "a2a3",
+                "platform": "a5" if run.threads == 4 else "a2a3",
                 "producer": "aicpu",
                 "scheduler_id": thread,
                 "capture": {"committed": len(own), "dropped": 0, "truncated": False},
@@ -174,10 +173,10 @@ def _cycle_form(run: Run, level: int, *, autumn: bool) -> _Object:
     return records
 
 
-def _deps(tasks: list[Task]) -> _Object:
+def _deps(run: Run, tensors: bool) -> _Object:
     """Each task writes one tile and reads those of its first few producers."""
     view = {"dtype": "BFLOAT16", "shape": [16, 512], "start_offset": "0", "strides": [5120, 1]}
-    buffers = len(KERNELS)
+    tasks, buffers = run.tasks, len(run.kernels) if tensors else 0
 
     def tensor_id(task_id: int) -> str:
         return str(2**63 + task_id % buffers)
@@ -190,7 +189,7 @@ def _deps(tasks: list[Task]) -> _Object:
 
     def edge(task: Task, at: int, producer: int) -> _Object:
         pair = {"pred": str(producer), "succ": str(task.id)}
-        if len(task.producers) > 1 or task.block_num == 1:
+        if not tensors or len(task.producers) > 1 or task.block_num == 1:
             return pair | {"arg": -1, "source": "explicit"}
         return (
             pair
@@ -205,7 +204,8 @@ def _deps(tasks: list[Task]) -> _Object:
                 "scope": "auto",
                 "kernel_ids": task.kernel_ids,
                 "block_num": task.block_num,
-                "args": list(arguments(task)),
+                "early_dispatch": task.early_dispatch,
+                "args": list(arguments(task)) if tensors else [],
             }
             for task in tasks
             if task.kernel_ids

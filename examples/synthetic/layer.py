@@ -1,10 +1,15 @@
-"""The task graph of a made-up decoder layer."""
+"""A made-up decoder layer, and its run on a small chip."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import random
+from collections.abc import Mapping
+from dataclasses import replace
 
-# Name, and the microseconds that one row takes. A kernel's id is its position.
-KERNELS = {
+from examples.synthetic.program import Job, Machine, Shape
+from examples.synthetic.run import Run
+from examples.synthetic.runtime import run_program
+
+# The microseconds that one row takes.
+_ROW_US = {
     "rms_norm": 6.0,
     "q_proj": 22.0,
     "kv_proj": 15.0,
@@ -20,48 +25,41 @@ KERNELS = {
     "down_proj": 30.0,
     "residual_add": 7.0,
 }
-FUNC_IDS = {name: func_id for func_id, name in enumerate(KERNELS)}
-_RING = 1 << 32
+_MACHINE = Machine(ticks_per_us=50, poll=800, notice=300, release=20, pop=200, pickup=600, submit=420, jitter=0.1)
+_RING_1 = 1 << 32
 
 
-@dataclass(frozen=True)
-class Task:
-    """A dummy task has no kernel in any slot; an alloc task has no slots at all."""
+def simulate(seed: int, *, clusters: int = 6, factors: Mapping[str, float] | None = None, jitter: float = 0.0) -> Run:
+    """Run one layer. `factors` scale kernels; `jitter` is the spread of a whole run's speed."""
+    chance = random.Random(seed)
+    speed = 1 + jitter * (sum(chance.random() for _ in range(12)) - 6)
+    row_us = {name: time * speed * (factors or {}).get(name, 1) for name, time in _ROW_US.items()}
+    machine = replace(_MACHINE, clusters=clusters, seed=seed)
+    return run_program(_decoder_layer(clusters, row_us), machine, first_id=_RING_1)
 
-    id: int
-    kernel_ids: tuple[int, int, int] | None
-    block_num: int
-    producers: tuple[int, ...]
 
-
-def decoder_layer(clusters: int) -> list[Task]:
+def _decoder_layer(clusters: int, row_us: Mapping[str, float]) -> list[Job]:
     """The tasks in submission order, sized for this many clusters of one AIC and two AIV cores."""
-    tasks = [Task(_RING, None, 1, ())]
+    jobs = []
 
-    def submit(producers: Iterable[int], *, aic: str = "", aiv: str = "", blocks: int = 1) -> int:
-        vector = FUNC_IDS.get(aiv, -1)
-        slots = (FUNC_IDS.get(aic, -1), vector, vector if aic else -1)
-        tasks.append(Task(_RING + len(tasks), slots, blocks, tuple(producers)))
-        return tasks[-1].id
+    def submit(kernel: str, shape: Shape, producers: list[Job], blocks: int = 1) -> Job:
+        jobs.append(Job(kernel, shape, blocks, row_us.get(kernel, 0), producers))
+        return jobs[-1]
 
-    norm = submit([tasks[0].id], aiv="rms_norm", blocks=clusters // 2)
-    projections = [submit([norm], aic=kernel) for kernel in ["q_proj"] * 2 * clusters + ["kv_proj"] * clusters]
-    rope = submit(projections, aiv="rope", blocks=clusters)
-    attention = submit([rope], aic="attention_aic", aiv="attention_aiv", blocks=clusters)
-    merged = submit([attention], aiv="softmax_merge", blocks=2 * clusters)
-    barrier = submit([submit([merged], aic="out_proj") for _ in range(2 * clusters)])
-    residual = [submit([barrier], aiv="residual_norm") for _ in range(3)]
+    norm = submit("rms_norm", "aiv", [submit("", "alloc", [])], clusters // 2)
+    projections = [submit(kernel, "aic", [norm]) for kernel in ["q_proj"] * 2 * clusters + ["kv_proj"] * clusters]
+    rope = submit("rope", "aiv", projections, clusters)
+    attention = submit("attention_aic", "mix", [rope], clusters)
+    attention.vector_kernel, attention.vector_share = "attention_aiv", row_us["attention_aiv"] / attention.block_us
+    merged = submit("softmax_merge", "aiv", [attention], 2 * clusters)
+    barrier = submit("", "dummy", [submit("out_proj", "aic", [merged]) for _ in range(2 * clusters)])
+    residual = [submit("residual_norm", "aiv", [barrier]) for _ in range(3)]
     activations = []
     for _ in range(clusters):
-        tiles = [submit(residual, aic=kernel) for kernel in ("gate_proj", "up_proj") for _ in range(3)]
-        activations.append(submit(tiles, aiv="silu_mul"))
+        tiles = [submit(kernel, "aic", residual) for kernel in ("gate_proj", "up_proj") for _ in range(3)]
+        activations.append(submit("silu_mul", "aiv", tiles))
     outputs = [
-        submit(activations[max(0, tile // 4 - 3) : tile // 4 + 1], aic="down_proj") for tile in range(4 * clusters)
+        submit("down_proj", "aic", activations[max(0, tile // 4 - 3) : tile // 4 + 1]) for tile in range(4 * clusters)
     ]
-    submit(outputs, aiv="residual_add", blocks=clusters)
-    return tasks
-
-
-def row_times_us(factors: Mapping[str, float]) -> list[float]:
-    """By kernel id, with some kernels scaled."""
-    return [time * factors.get(name, 1) for name, time in KERNELS.items()]
+    submit("residual_add", "aiv", outputs, clusters)
+    return jobs

@@ -6,7 +6,7 @@ from pathlib import Path
 import orjson
 
 from examples.synthetic.files import write_capture
-from examples.synthetic.scheduler import TICKS_PER_US, Run
+from examples.synthetic.run import Run
 
 _FIRST_PID = 7000
 _LAUNCH_US = 86_400 * 10**6  # on the host's clock
@@ -44,7 +44,7 @@ def _log_lines(run: Run, pid: int, launched_us: int) -> Iterator[str]:
         return " ".join(["[STRACE]", words, *extras]) + "\n"
 
     scheduling_ticks = max(row.finish for row in run.rows) - min(row.dispatch for row in run.rows)
-    scheduling_us = scheduling_ticks // TICKS_PER_US + 2
+    scheduling_us = scheduling_ticks // run.ticks_per_us + 2
     device_us = _PREAMBLE_US + scheduling_us
     waiting_us = device_us + _SLACK_US
     ids = "run_id=1 dispatch_id=1 slot_id=0 generation=1 run_epoch=1"

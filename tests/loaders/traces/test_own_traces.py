@@ -5,7 +5,7 @@ import pytest
 
 import swimlane
 from examples.synthetic.files import repeated, write_capture
-from examples.synthetic.scheduler import simulate
+from examples.synthetic.layer import simulate
 from tests.support.captures import (
     EXAMPLES,
     HOSTILE_NAME,
