@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 
 from swimlane.analysis.contents.inventory import Inventory
+from swimlane.batches.page import BatchDocument
+from swimlane.cli.conversion import Conversion
 from swimlane.loaders.decoding.fields import NaturalOrNone, Uint64
 from swimlane.loaders.graph.deps import DepsEdge, DepsTask
 from swimlane.loaders.records import cycle_phases as cycles
@@ -15,6 +17,8 @@ from swimlane.loaders.records.cycle_rows import SchedulerTasks
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
 from swimlane.reports.comparison import ComparisonDocument
+from swimlane.reports.graph.document import GraphDocument
+from swimlane.reports.verdict.brief import Brief
 from swimlane.reports.verdict.document import document_type
 from swimlane.reports.verdict.prediction import PredictionJson
 
@@ -93,6 +97,10 @@ OUTPUTS = {
     "info": Inventory,
     "validate": Validation,
     "analyze": document_type(),
+    "analyze --brief": Brief,
+    "convert": Conversion,
+    "graph": GraphDocument,
+    "batch": BatchDocument,
     "simulate": PredictionJson,
     "compare": ComparisonDocument,
     "query": list[dict[str, int | float | str | None]],
@@ -101,7 +109,11 @@ OUTPUTS = {
 
 def all_schemas() -> dict[str, Schema]:
     described = INPUTS | {
-        f"{command}-output": (f"What `swimlane {command} --json` prints.", shape) for command, shape in OUTPUTS.items()
+        f"{command.replace(' --', '-')}-output": (
+            f"What `swimlane {command.replace('-', ' --')} --json` prints.",
+            shape,
+        )
+        for command, shape in OUTPUTS.items()
     }
     return {
         f"{name}.schema.json": {"$schema": "https://json-schema.org/draft/2020-12/schema", "description": description}

@@ -61,6 +61,7 @@ TRIALS = {
     "output": Trial("other.json"),
     "output_dir": Trial("other"),
     "verbose": Trial(True),
+    "brief": Trial(True),
     "as_json": Trial(True),
     "markdown": Trial(True),
     "csv": Trial(True),
@@ -242,6 +243,8 @@ def as_words(option, value):
 
 def as_data(result):
     """What a user can read from what a function returned."""
+    if isinstance(result, dict):
+        return result
     if isinstance(result, swimlane.Capture):
         return result.info(), result.rows.to_csv()
     if isinstance(result, pd.DataFrame):

@@ -22,6 +22,7 @@ from swimlane.reports.sections.contents import AnalysisFrames, analysis_page
 from swimlane.reports.sections.verdict import warnings_section
 from swimlane.reports.text import as_text
 from swimlane.reports.verdict.advice import advice_json
+from swimlane.reports.verdict.brief import brief_document
 from swimlane.reports.verdict.document import analysis_document
 from swimlane.reports.verdict.prediction import what_if_json
 from swimlane.reports.verdict.sentences import verdict
@@ -89,9 +90,9 @@ class Analysis(AnalysisFrames):
         """The estimated `makespan_us`, `change_pct` and `range_pct`, if `what_if` was given."""
         return as_json_value(what_if_json(self._figures.what_if)) if self._figures.what_if else None
 
-    def to_dict(self) -> dict[str, Any]:
-        """Every figure: what `swimlane analyze --json` prints."""
-        return as_json_value(analysis_document(self._figures))
+    def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
+        """Every figure, as `swimlane analyze --json` prints them; with `brief`, the main ones in at most 6 KB."""
+        return as_json_value((brief_document if brief else analysis_document)(self._figures))
 
     def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
         """Write the tables as `kernels.csv` and so on; `format` is `csv` or `parquet`."""

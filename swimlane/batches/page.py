@@ -1,14 +1,35 @@
-"""The table that `swimlane batch` prints."""
+"""What `swimlane batch` prints: a table, or JSON."""
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from msgspec import Struct
 
 from swimlane.batches.job import RunLine
 from swimlane.model.values import Share, Time
 from swimlane.reports.page import Cell, Element, Sentences, Table
 
 _LISTED = 60  # about a screen; summary.csv has them all
+
+
+class BatchDocument(Struct, frozen=True, kw_only=True):
+    converted: int
+    up_to_date: int
+    failed: int
+    captures: list[RunLine]  # the lines of summary.csv
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.converted:,} converted, {self.up_to_date:,} up to date, {self.failed:,} failed"
+
+
+def batch_document(lines: Sequence[RunLine]) -> BatchDocument:
+    failed = sum(bool(line.error) for line in lines)
+    up_to_date = sum(line.skipped for line in lines)
+    return BatchDocument(
+        converted=len(lines) - failed - up_to_date, up_to_date=up_to_date, failed=failed, captures=list(lines)
+    )
 
 
 def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:

@@ -1,6 +1,5 @@
 """The dependency graph of a capture, or of a lone graph file, as text or as a file."""
 
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check_graph
-from swimlane.analysis.contents.graph_view import GraphView, folded, graph_summary, reduced, task_view
+from swimlane.analysis.contents.graph_view import GraphSummary, GraphView, folded, graph_summary, reduced, task_view
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.loaders.decoding.files import read_bytes
 from swimlane.loaders.folders.recognition import lone_graph_file
@@ -25,10 +24,8 @@ from swimlane.pipeline.options import Inputs
 from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.graph import graphviz
 from swimlane.reports.graph.graphviz import as_dot
-from swimlane.reports.graph.listing import summary_page, view_page
 from swimlane.reports.graph.picture import as_html, as_svg
 from swimlane.reports.graph.wording import Drawing, Tensors, view_sentence
-from swimlane.reports.page import Page
 from swimlane.writers.output import write_file
 
 FORMATS = (".dot", ".svg", ".html", ".json")
@@ -84,20 +81,18 @@ class Graph:
             causes = (FindingKind.UNREADABLE_COMPANION.code, FindingKind.NO_GRAPH.code)
             raise SwimlaneError(f"{path}: " + " ".join(each.message for each in self.findings if each.code in causes))
 
-    def page(self, options: ViewOptions) -> Page:
-        summary = summary_page(graph_summary(self._schedule))
-        if not options.changes_graph and not options.tensors:
-            return summary
-        return chain(summary, view_page(self._draw(options)))
+    @property
+    def summary(self) -> GraphSummary:
+        return graph_summary(self._schedule)
 
-    def write(self, output: Path, options: ViewOptions) -> str:
-        """Write the file, and say what is in it."""
+    def write(self, output: Path, options: ViewOptions) -> Drawing:
+        """Write the file, and return what is in it."""
         suffix = graph_format(output, options)
         if suffix == ".json":
             self._export(output)
-            return view_sentence(self._draw(ViewOptions()).view)
+            return self.draw(ViewOptions())
         refuse_input(output)
-        drawing = self._draw(options, for_layout=suffix != ".dot")
+        drawing = self.draw(options, for_layout=suffix != ".dot")
         if suffix == ".dot":
             text = as_dot(drawing)
         elif suffix == ".svg":
@@ -105,7 +100,7 @@ class Graph:
         else:
             text = as_html(drawing, self._schedule, self._run.title, self.findings)
         write_file(output, [text.encode()], inputs=self._run.inputs)
-        return view_sentence(drawing.view)
+        return drawing
 
     def _export(self, output: Path) -> None:
         content = deps_json(self._launch, self._file)
@@ -113,7 +108,7 @@ class Graph:
             refuse_input(output)
         write_file(output, [content], inputs=self._run.inputs)
 
-    def _draw(self, options: ViewOptions, *, for_layout: bool = False) -> Drawing:
+    def draw(self, options: ViewOptions, *, for_layout: bool = False) -> Drawing:
         details = TensorFile(self._file) if self._file and (options.reduce or options.tensors) else None
         retaining = details.retaining_pairs() if details and options.reduce else None
         focus = None if options.task is None else self._launch.find_task(options.task)

@@ -33,6 +33,9 @@ def analyze(
         bool,
         Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
     ] = False,
+    brief: Annotated[
+        bool, Option("--brief", help="Only the verdict, advice, leverage, ledger and findings; at most 6 KB of JSON.")
+    ] = False,
     as_json: opt.AsJson = False,
     markdown: opt.AsMarkdown = False,
     *,
@@ -47,17 +50,20 @@ def analyze(
     from swimlane.cli.inputs import working_on
     from swimlane.reports.sections.contents import analysis_page
     from swimlane.reports.text import as_markdown
+    from swimlane.reports.verdict.brief import brief_document
     from swimlane.reports.verdict.document import analysis_document
 
     if as_json and markdown:
         raise UsageError("Choose one of --json and --markdown.")
+    if brief and (verbose or task or what_if):
+        raise UsageError("--brief has no room for what -v, --task and --what-if add. Leave out one or the other.")
     factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
         summary = summary_of(run.with_layers(window), factors, task, window)
         # Figures are worked out as they are asked for, which is to happen while the progress shows.
-        document = analysis_document(summary) if as_json else None
-        page = [] if as_json else list(analysis_page(summary, verbose=verbose))
+        document = (brief_document if brief else analysis_document)(summary) if as_json else None
+        page = [] if as_json else list(analysis_page(summary, verbose=verbose, brief=brief))
     tell_findings(troubles(summary.findings))
     if as_json:
         show_json(document)

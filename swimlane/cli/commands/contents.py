@@ -76,6 +76,7 @@ def graph(
     tensors: Annotated[
         bool, Option("--tensors", help="Show each edge's source, and each edge's and task's tensors.")
     ] = False,
+    as_json: opt.AsJson = False,
     *,
     inputs: opt.GraphInputs,
 ) -> None:
@@ -85,13 +86,23 @@ def graph(
     """
     from swimlane.cli.inputs import given_or_newest
     from swimlane.pipeline.graphing import Graph, ViewOptions, graph_format
+    from swimlane.reports.graph.document import graph_document
+    from swimlane.reports.graph.listing import summary_page, view_page
+    from swimlane.reports.graph.wording import view_sentence
 
     view = ViewOptions(task, depth, fold, reduce, tensors)
     if output:
         graph_format(output, view)
     graph = Graph(given_or_newest(capture), inputs)
+    drawing = None
     if output:
-        show_wrote(output, graph.write(output, view))
+        drawing = graph.write(output, view)
+    elif view.changes_graph or view.tensors:
+        drawing = graph.draw(view)
+    if as_json:
+        show_json(graph_document(graph.summary, drawing, output, graph.findings))
+    elif output and drawing:
+        show_wrote(output, view_sentence(drawing.view))
     else:
-        show(graph.page(view))
+        show([*summary_page(graph.summary), *(view_page(drawing) if drawing else ())])
     tell_findings(graph.findings)

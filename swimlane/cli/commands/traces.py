@@ -8,17 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import (
-    advise_on_size,
-    show,
-    show_bytes,
-    show_json,
-    show_text,
-    show_wrote,
-    tell,
-    tell_findings,
-    trace_lines,
-)
+from swimlane.cli.console import advise_on_size, show, show_bytes, show_json, show_text, show_wrote, tell, tell_findings
 from swimlane.model.defaults import BATCH_FOLDER, PERFETTO_UI
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import troubles
@@ -51,6 +41,7 @@ def convert(
     open_trace: Annotated[bool, Option("--open", help="Then open the trace in Perfetto.")] = False,
     no_browser: opt.NoBrowser = False,
     ui_url: opt.UiUrl = PERFETTO_UI,
+    as_json: opt.AsJson = False,
     *,
     inputs: opt.Inputs,
     drawing: opt.Drawing,
@@ -59,22 +50,19 @@ def convert(
 
     Example: swimlane convert examples/level4 -o layer.pftrace --arrows gating
     """
-    from swimlane.analysis.contents.totals import totals
     from swimlane.api.traces import convert_run
+    from swimlane.cli.conversion import conversion_document, show_conversion
     from swimlane.cli.inputs import working_on
-    from swimlane.reports.inventory import kernel_table, total_lines
 
+    if as_json and open_trace:
+        raise UsageError("Choose one of --json and --open. `swimlane open` takes the trace afterwards.")
     with working_on(capture, inputs) as (run, progress):
         trace = convert_run(run, output, drawing, progress)
     tell_findings(trace.findings)
-    if verbose or len(run.placed) > 1:
-        from swimlane.reports.inventory import inventory_page, launches_table
-
-        show(inventory_page(run.inventory) if verbose else launches_table(run.inventory))
-        show_text("")
-    figures = totals(run.placed)
-    show(kernel_table(figures))
-    show_text("\n".join(["", *total_lines(figures), "", *trace_lines(trace)]))
+    if as_json:
+        show_json(conversion_document(run, trace, verbose=verbose))
+    else:
+        show_conversion(run, trace, verbose=verbose)
     advise_on_size(trace)
     if open_trace:
         _serve(trace.path, ui_url, no_browser)
@@ -122,6 +110,7 @@ def batch(
     ] = None,
     format: Annotated[str, Option("--format", metavar="FORMAT", help="json, json.gz, pftrace or pftrace.gz.")] = "json",
     force: Annotated[bool, Option("--force", help="Convert what is up to date, too.")] = False,
+    as_json: opt.AsJson = False,
     *,
     drawing: opt.Drawing,
 ) -> None:
@@ -129,7 +118,7 @@ def batch(
 
     Example: swimlane batch examples -o traces
     """
-    from swimlane.batches.page import batch_page
+    from swimlane.batches.page import batch_document, batch_page
     from swimlane.batches.runner import run_batch
 
     try:
@@ -139,15 +128,17 @@ def batch(
     except KeyboardInterrupt:
         tell("Interrupted. The same command goes on from here.")
         raise
-    errors = [line.error for line in lines if line.error]
-    skipped = sum(line.skipped for line in lines)
-    for error in errors:
-        tell(f"error: {error}")
-    show(batch_page(lines))
-    show_text("")
-    outcome = f"{len(lines) - len(errors) - skipped:,} converted, {skipped:,} up to date, {len(errors):,} failed"
-    show_wrote(output / "summary.csv", f"{Count(len(lines), 'capture')}; {outcome}")
-    raise Exit(1 if errors else 0)
+    result = batch_document(lines)
+    for line in lines:
+        if line.error:
+            tell(f"error: {line.error}")
+    if as_json:
+        show_json(result)
+    else:
+        show(batch_page(lines))
+        show_text("")
+        show_wrote(output / "summary.csv", f"{Count(len(lines), 'capture')}; {result.outcome}")
+    raise Exit(1 if result.failed else 0)
 
 
 def query(

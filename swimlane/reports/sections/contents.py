@@ -32,6 +32,13 @@ SECTIONS = (
     Section(verdict.findings_section, Medium.REPORT),
     Section(verdict.limitations_section, Medium.ALL),
 )
+BRIEF_SECTIONS = (
+    Section(verdict.section),
+    Section(advice.advice_section),
+    Section(advice.leverage_section),
+    Section(time.ledger_section),
+    Section(verdict.limitations_section),
+)
 
 
 def sections_page(figures: Analysis, medium: Medium, sections: Sequence[Section] = SECTIONS) -> Iterator[Element]:
@@ -40,8 +47,10 @@ def sections_page(figures: Analysis, medium: Medium, sections: Sequence[Section]
             yield from section.write(figures, medium)
 
 
-def analysis_page(figures: Analysis, *, verbose: bool = False) -> Iterator[Element]:
+def analysis_page(figures: Analysis, *, verbose: bool = False, brief: bool = False) -> Iterator[Element]:
     """What `swimlane analyze` prints."""
+    if brief:
+        return sections_page(figures, Medium.TEXT, BRIEF_SECTIONS)
     if verbose:
         return sections_page(figures, Medium.VERBOSE)
     return sections_page(figures, Medium.ONE_TASK if figures.task else Medium.TEXT)

@@ -81,7 +81,7 @@ def _launch_cells(brief: LaunchBrief) -> list[Cell]:
     ]
 
 
-def _ledger(figures: Analysis, medium: Medium) -> Iterator[Element]:
+def ledger_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Heading(
         Text("Time: {}, {}, {}", Time(figures.makespan_us), Count(figures.rows, "row"), Count(figures.tasks, "task"))
     )
@@ -136,7 +136,7 @@ def _bounds(figures: Analysis) -> Iterator[Fact]:
         yield "Graph coverage", Share(figures.graph_coverage)
 
 
-SECTIONS = (Section(_launches), Section(_ledger))
+SECTIONS = (Section(_launches), Section(ledger_section))
 
 
 class TimeFrames(Frames):

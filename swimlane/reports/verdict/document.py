@@ -48,5 +48,8 @@ def document_type() -> type[Struct]:
 
 def analysis_document(analysis: Analysis) -> Struct:
     document = document_type()
-    keys = document.__struct_fields__
-    return document(*(WORDED[key](analysis) if key in WORDED else getattr(analysis, key) for key in keys))
+    return document(*(value_of(key, analysis) for key in document.__struct_fields__))
+
+
+def value_of(key: str, analysis: Analysis) -> Any:
+    return WORDED[key](analysis) if key in WORDED else getattr(analysis, key)
