@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.loaders.content import GraphContent, RecordsContent, merge_repeated_edges
+from swimlane.loaders.submission_order import submission_places
 from swimlane.model import phase_kinds
 from swimlane.model.columns import (
     MISSING,
@@ -40,7 +41,8 @@ def link(
     steps = replace(steps, task=lookup(ids, steps.task_id))
     phases = _with_marker_tasks(replace(phases, task=lookup(ids, phases.task_id)), tasks, rows)
     edges = _edges(ids, graph)
-    tasks = replace(tasks, parent=_graph_parents(tasks, phases, content.setting.id_layout))
+    listed_at = np.where(tasks.listed_at >= 0, submission_places(ids, rows, steps, edges), MISSING)
+    tasks = replace(tasks, listed_at=listed_at, parent=_graph_parents(tasks, phases, content.setting.id_layout))
     return Launch(
         setting=content.setting,
         number=number,

@@ -156,7 +156,7 @@ class Tasks(Table, frozen=True, eq=False, kw_only=True):
 
     id: Ids
     kind: Ints
-    listed_at: Ints  # its place in the graph's task list, which is in submission order
+    listed_at: Ints  # its place in the order of submission, if the graph lists it
     kernel_ids: Ints  # the aic, aiv0 and aiv1 slots
     has_kernel_ids: Mask
     block_num: Ints
