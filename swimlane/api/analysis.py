@@ -88,7 +88,8 @@ class Analysis(AnalysisFrames):
     @property
     def what_if(self) -> dict[str, Any] | None:
         """The estimated `makespan_us`, `change_pct` and `range_pct`, if `what_if` was given."""
-        return as_json_value(what_if_json(self._figures.what_if)) if self._figures.what_if else None
+        asked = self._figures.what_if
+        return as_json_value(what_if_json(asked, self._figures.waiting.kernels)) if asked else None
 
     def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
         """Every figure, as `swimlane analyze --json` prints them; with `brief`, the main ones in at most 6 KB."""
@@ -155,7 +156,7 @@ def summary_of(
     """The run must have the scope's layers already."""
     inquiry = Inquiry(
         launches=run.placed,
-        group=run.rank_group,
+        group=run.analysed_group,
         ranks=compare_ranks(run.rank_group),
         findings=run.findings,
         factors=what_if,

@@ -44,7 +44,7 @@ class Simulation:
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._placed.recording.files.records}: {obstacle_sentence(reason, schedule)}")
         self._prediction = predict(schedule, changes)
-        self._notes = notes_on(self._prediction, run.rank_group.collectives.all)
+        self._notes = notes_on(self._prediction, run.analysed_group.collectives.all)
 
     @property
     def recorded_us(self) -> float:

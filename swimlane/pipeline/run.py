@@ -108,6 +108,16 @@ class Run:
             [chosen.get(each.launch.number, each) for each in place_launches(self._whole)], self._collectives
         )
 
+    @cached_property
+    def analysed_group(self) -> RankGroup:
+        """`rank_group`, which for a rank that was given alone also knows the collectives that its peers reveal."""
+        from swimlane.pipeline.peers import collectives_among_peers
+
+        seen = collectives_among_peers(self._whole)
+        if not seen:
+            return self.rank_group
+        return replace(self.rank_group, collectives=replace(self._collectives, seen=seen))
+
     @property
     def inputs(self) -> list[Path]:
         """The files that were read, and those nearby that could have been."""

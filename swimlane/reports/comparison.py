@@ -142,19 +142,23 @@ def _answer(change: Change) -> Iterator[Words]:
 
 def _about_ranks(base: Side, new: Side) -> Iterator[Words]:
     if base.typical_rank and new.typical_rank:
-        yield f"The figures are those of {base.typical_rank} in the base, and of {new.typical_rank} on the new side."
+        ranks = " against ".join(dict.fromkeys([base.typical_rank, new.typical_rank]))
+        has_repeats = max(len(base.captures), len(new.captures)) > 1
+        yield f"A run counts by one rank: {ranks}{' in the median runs' if has_repeats else ''}."
     if abs(_minus(new.start_skew_us, base.start_skew_us) or 0) > NOTABLE_SHARE_OF_RUN * base.makespan_us:
         yield Text("The ranks' start skew went from {} to {}.", Time(base.start_skew_us), Time(new.start_skew_us))
-    for name, side in (("base", base), ("new", new)):
-        if side.late_rank and side.late_rank != side.typical_rank:
-            late = (
-                f"{side.typical_rank} waits for {side.late_rank}"
-                if side.waits_for_late
-                else f"{side.late_rank} is late"
-            )
-            yield Text(
-                "On the {} side, {}. To see what changed there, add {}.", name, late, Option("rank", side.late_rank)
-            )
+    before, after = _late_rank(base), _late_rank(new)
+    sides = {"both sides": after} if str(before) == str(after) else {"the base side": before, "the new side": after}
+    yield from (Text("On {}, {}", where, late) for where, late in sides.items() if late)
+
+
+def _late_rank(side: Side) -> Text | None:
+    """If it is another than the one whose figures are shown."""
+    rank = side.late_rank
+    if rank is None or rank == side.typical_rank:
+        return None
+    late = f"{side.typical_rank} waits for {rank}" if side.waits_for_late else f"{rank} is late"
+    return Text("{}. To see what changed there, add {}.", late, Option("rank", rank))
 
 
 def _against_jitter(change: Change) -> Iterator[Words]:

@@ -15,7 +15,7 @@ from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, mat
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
 
 FASTEST_RANK = "fastest"  # in place of a rank's name; tuners quote that rank, whose time holds least of the skew
@@ -94,14 +94,15 @@ def find_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -
     shared = group_ranks(place_launches(recordings)).shared if len(recordings) > 1 else []
     seen = frozenset(kernel for launch in shared for kernel in behaving_as_collectives(launch, named))
     reason = "nothing tells which launches ran together" if len(recordings) > 1 else "this is the capture of one chip"
-    return Collectives(named, seen), idle_option("--collective", reason, bool(patterns and not shared))
+    message = f"--collective cannot measure any waiting: {reason}."
+    return Collectives(named, seen), make_finding(FindingKind.IDLE_OPTION, message, bool(patterns and not shared))
 
 
 def align_at_collectives(
     recordings: list[Recording], findings: list[Finding], collectives: Collectives
 ) -> tuple[list[Recording], list[Finding]]:
     """Ranks without a good clock are moved so that they leave their collectives together."""
-    if not collectives.all:
+    if len(recordings) == 1 or not collectives.all:
         return recordings, findings
     offsets: dict[Recording, int] = {}
     messages: dict[str, None] = {}

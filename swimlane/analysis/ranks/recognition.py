@@ -46,9 +46,7 @@ class _Suspect(Struct, frozen=True, eq=False):
 
 
 def named_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
-    """The kernels with a usual name, and those that `patterns` name. One chip has none."""
-    if len(recordings) == 1 and not patterns:
-        return frozenset()
+    """The kernels with a usual name, and those that `patterns` name."""
     names = sorted({name for each in recordings for launch in each.launches for name in launch.kernels.names})
     chosen = set(filter(has_usual_name, names))
     for pattern in patterns:

@@ -46,6 +46,7 @@ class Waiting(Struct, frozen=True, kw_only=True):
     lateness: Lateness | None = None  # in the window, or else in the whole run
     is_window: bool = False
     unmeasured: frozenset[str] = frozenset()  # the collectives whose waiting cannot be measured
+    lacks_peers: bool = False  # that is because the capture holds no other rank
 
     @property
     def kernels(self) -> frozenset[str]:
@@ -86,7 +87,8 @@ def waiting_of(group: RankGroup, placed: Placed, span_ns: tuple[int, int] | None
     """`span_ns` is a window, on the launch's own clock."""
     timing = group.timing_of_launch.get(placed.launch.number)
     if timing is None:
-        return Waiting(unmeasured=group.collectives.all) if len(group.launches) > 1 else NO_WAITING
+        kernels = group.collectives.all & set(placed.launch.kernels.names)
+        return Waiting(unmeasured=kernels, lacks_peers=len(group.launches) == 1) if kernels else NO_WAITING
     if span_ns:
         timing = timing_within(timing, placed.rank, *span_ns)
     here = lateness_of([timing])

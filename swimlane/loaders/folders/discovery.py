@@ -111,6 +111,17 @@ def find_capture(path: Path) -> RunFiles:
     return runs[0]
 
 
+def run_around(records: list[Path]) -> RunFiles | None:
+    """The run on several chips of which these records files are one chip's, if its other folders are there."""
+    places = [PlaceInRun.of(path) for path in records]
+    if not places[0].is_on_chip or len({place.chip for place in places}) > 1:
+        return None
+    for run in survey(places[0].base).runs:
+        if any(source.path == records[0] for source in run.sources):
+            return run if len({source.place.chip for source in run.sources if source.place.is_on_chip}) > 1 else None
+    return None
+
+
 def newest_capture() -> Path:
     """The run with the newest records file under the folders where the runtime and PyPTO write."""
     runs = survey(*filter(Path.is_dir, map(Path, _DEFAULT_ROOTS))).runs

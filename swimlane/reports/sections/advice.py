@@ -50,5 +50,5 @@ def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
         yield Sentences([obstacle_sentence(answer, estimate.run)])
         return
     yield Facts(list(outcome_facts(answer)))
-    if notes := notes_on(answer):
+    if notes := notes_on(answer, figures.waiting.kernels):
         yield Sentences(notes)

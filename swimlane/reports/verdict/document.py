@@ -27,7 +27,7 @@ def _advice(analysis: Analysis) -> list[AdviceJson]:
 
 
 def _what_if(analysis: Analysis) -> WhatIfJson | None:
-    return what_if_json(analysis.what_if) if analysis.what_if else None
+    return what_if_json(analysis.what_if, analysis.waiting.kernels) if analysis.what_if else None
 
 
 # The keys that hold sentences. One that is also a figure takes that figure's place.

@@ -187,7 +187,7 @@ def prediction_json(prediction: Prediction, rank: str, notes: list[str]) -> Pred
     )
 
 
-def what_if_json(asked: WhatIf) -> WhatIfJson:
+def what_if_json(asked: WhatIf, collectives: Collection[str]) -> WhatIfJson:
     answer = asked.answer
     if not isinstance(answer, Prediction):
         return WhatIfJson(factors=asked.factors, notes=[str(obstacle_sentence(answer, asked.run))])
@@ -200,7 +200,7 @@ def what_if_json(asked: WhatIf) -> WhatIfJson:
         depends_on=DEPENDS_ON[answer.depends_on],
         model_us=answer.model_us,
         unscaled_halves=asked.unscaled_halves,
-        notes=list(map(str, notes_on(answer))),
+        notes=list(map(str, notes_on(answer, collectives))),
     )
 
 

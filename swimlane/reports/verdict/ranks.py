@@ -20,11 +20,12 @@ def among_ranks(
     """`own` is the verdict on the rank alone, which is left out if a wait has `hidden` its limit."""
     lateness = list(_lateness(waiting.lateness, () if waiting.is_window else causes)) if waiting.lateness else []
     if isinstance(hidden, Wait):
-        return [_own_wait(hidden), *lateness, _remedy(hidden)]
-    if isinstance(hidden, UnmeasuredWait):
-        return [*lateness, _unmeasured_wait(hidden)]
-    sentences = [*lateness, *own]
-    if has_ledger and waiting.own and waiting.own.is_notable:
+        return [_own_wait(hidden, names_kernels=not lateness), *lateness, _remedy(hidden)]
+    sentences = [*lateness, *([_unmeasured_wait(hidden)] if hidden else own)]
+    if waiting.lacks_peers:
+        remedy = Text("To measure that, analyse the folder that holds all ranks.")
+        sentences.append(remedy if hidden else _may_be_waiting(waiting.unmeasured) + remedy)
+    if has_ledger and not hidden and waiting.own and waiting.own.is_notable:
         sentences.append(_own_wait(waiting.own) + " The figures above include that wait.")
     return sentences
 
@@ -56,6 +57,8 @@ def _late_rank(lateness: Lateness, rank: str, causes: Sequence[LateCause]) -> Te
     others = [other for other in lateness.waited if other != rank]
     if lateness.collectives:
         who = f"{others[0]} waits" if len(others) == 1 else "the others wait"
+        if len({lateness.waited[other] for other in others}) > 1:
+            who += " a median of"
         sentence = Text("{} is late: {} {}{} for it{}.", rank, who, time, _over(lateness), _in(lateness))
     else:
         sentence = Text("{} is late: it ends {}{} after the others.", rank, time, _over(lateness))
@@ -78,14 +81,14 @@ def _taking_turns(lateness: Lateness) -> Text:
     )
 
 
-def _own_wait(wait: Wait) -> Text:
+def _own_wait(wait: Wait, *, names_kernels: bool = True) -> Text:
     return Text(
         "Of these {length}, {rank} waits {time} ({share}) for other ranks{where}.",
         length=Time(wait.out_of_ns / 1000),
         rank=wait.rank,
         time=Time(wait.time_ns / 1000),
         share=Share(wait.time_ns / wait.out_of_ns),
-        where=_in(wait.lateness),
+        where=_in(wait.lateness) if names_kernels else "",
     )
 
 
@@ -117,6 +120,10 @@ def _unmeasured_wait(wait: UnmeasuredWait) -> Text:
     )
 
 
+def _may_be_waiting(kernels: Iterable[str]) -> Text:
+    return Text("The time in {} gets no advice, since it may be waiting for other ranks. ", _listed(sorted(kernels)))
+
+
 def _over(lateness: Lateness) -> str:
     return f" over {lateness.launches:,} launches" if lateness.launches > 1 else ""
 
@@ -125,6 +132,9 @@ def _in(lateness: Lateness) -> str:
     if not lateness.collectives:
         return ""
     names = [each.kernel for each in lateness.collectives if each.wait_us] or [lateness.collectives[0].kernel]
-    if len(names) > _MOST_NAMED:
-        names[1:] = ["other collectives"]
-    return " in " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f" in {_listed(names)}"
+
+
+def _listed(collectives: list[str]) -> str:
+    names = collectives if len(collectives) <= _MOST_NAMED else [collectives[0], "other collectives"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

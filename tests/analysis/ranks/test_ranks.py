@@ -1,39 +1,9 @@
 import pytest
 
 import swimlane
-from tests.support.captures import edit, records_file, save
-from tests.support.chips import Task, chip_capture, ticks
-
-
-def rank(folder, steps, *, starts=None, width_us=0.5):
-    """A chain of (kernel, length) without gaps. `starts` places it on the host's clock."""
-    tasks = []
-    now = 0
-    for at, (kernel, length) in enumerate(steps):
-        tasks.append(Task(kernel, [(0, now, now + length)], [at - 1] if at else []))
-        now += length
-    chip_capture(folder, tasks, clusters=1)
-    if starts is not None:
-        host_ns = 10**12 + 1000 * starts
-        alignment = {
-            "status": "bounded",
-            "device_anchor_cycles": ticks(0),
-            "host_anchor_ns": host_ns,
-            "host_anchor_min_ns": host_ns - round(1000 * width_us),
-            "host_anchor_max_ns": host_ns + round(1000 * width_us),
-        }
-        edit(records_file(folder), lambda content: content["metadata"].update(clock_alignment=alignment))
-
-
-def late_pair(folder, collective="all_reduce", starts=(None, None), **clock):
-    """rank1 starts 40 us later, and its mm takes 70 us more."""
-    rank(folder / "rank0/d0", [("mm", 30), (collective, 118), ("add", 10)], starts=starts[0], **clock)
-    rank(folder / "rank1/d0", [("mm", 100), (collective, 8), ("add", 10)], starts=starts[1], **clock)
-    return folder
-
-
-def ranks_of(folder, **options):
-    return swimlane.analyze(folder, **options).to_dict()["ranks"]
+from tests.support.captures import save
+from tests.support.chips import Task, chip_capture
+from tests.support.ranks import identify, in_step, late_pair, lose, rank, ranks_of, verdict_of
 
 
 @pytest.mark.parametrize(
@@ -55,7 +25,7 @@ def test_the_verdict_is_on_the_late_rank_and_its_kernel(tmp_path):
     result = swimlane.analyze(late_pair(tmp_path)).to_dict()
     assert result["rank"] == "rank1"
     assert result["verdict"][0].startswith("rank1 is late")
-    assert [each["family"] for each in result["tuning"]] == ["mm", "add"]
+    assert [each["kernel"] for each in result["leverage"]] == ["mm", "add"]
 
 
 @pytest.mark.parametrize("choice", [("--rank", "rank0"), ("--rank", "0"), ("--launch", "0")])
@@ -63,7 +33,7 @@ def test_a_rank_that_waits_gets_no_advice_but_to_look_at_the_late_one(cli, tmp_p
     result = cli("analyze", late_pair(tmp_path / "run"), *choice, "--json").json
     assert result["rank"] == "rank0"
     assert result["makespan_us"] == 158
-    assert result["tuning"] == []
+    assert result["leverage"] == []
     assert result["advice"] == []
     assert result["limit"] == "unknown"
     assert "--rank rank1" in result["verdict"][-1]
@@ -74,7 +44,7 @@ def test_a_collective_that_nobody_waits_in_is_worth_tuning(tmp_path):
         rank(tmp_path / name / "d0", [("mm", 10), ("all_gather", 90)])
     result = swimlane.analyze(tmp_path).to_dict()
     assert result["ranks"]["late"] is None
-    assert result["tuning"][0]["family"] == "all_gather"
+    assert result["leverage"][0]["kernel"] == "all_gather"
 
 
 def test_a_collective_can_have_any_name(cli, tmp_path):
@@ -162,31 +132,11 @@ def test_a_comparison_of_one_rank_finds_what_made_it_late(cli, tmp_path):
     assert [(shift["what"], shift["change_us"]) for shift in shifts] == [("mm", 70)]
 
 
-def in_step(folder, lengths, cost=5):
-    """`lengths` has a line for each rank: the time of mm before each all_reduce, which all ranks leave together."""
-    for number, own in enumerate(lengths):
-        rounds = zip(own, map(max, *lengths), strict=True)
-        steps = [step for mm, longest in rounds for step in (("mm", mm), ("all_reduce", longest - mm + cost))]
-        rank(folder / f"rank{number}/d0", steps)
-    return folder
-
-
-def lose(folder, tasks):
-    def without(content):
-        content["aicore_tasks"] = [row for row in content["aicore_tasks"] if row[1] not in tasks]
-
-    edit(records_file(folder), without)
-
-
-def verdict_of(folder, **options):
-    return " ".join(swimlane.analyze(folder, **options).to_dict()["verdict"])
-
-
 def test_a_rank_that_waits_for_all_others_is_not_told_to_tune(tmp_path):
     result = swimlane.analyze(in_step(tmp_path, [[20], [100], [100.5], [100]]), rank="rank0").to_dict()
     assert result["ranks"]["late"] is None
     assert result["limit"] == "unknown"
-    assert result["tuning"] == []
+    assert result["leverage"] == []
     assert "--rank rank2" in result["verdict"][-1]
 
 
@@ -319,8 +269,8 @@ def test_how_long_a_wait_must_be_to_count(tmp_path, lengths, words, is_said):
 
 @pytest.mark.parametrize(("wait", "is_tuned"), [(7, True), (15, False)])
 def test_a_collective_is_tuned_only_if_little_of_it_is_waiting(tmp_path, wait, is_tuned):
-    tuning = swimlane.analyze(in_step(tmp_path, [[50], [50 + wait]], cost=100)).to_dict()["tuning"]
-    assert ("all_reduce" in [each["family"] for each in tuning]) == is_tuned
+    leverage = swimlane.analyze(in_step(tmp_path, [[50], [50 + wait]], cost=100)).to_dict()["leverage"]
+    assert ("all_reduce" in [each["kernel"] for each in leverage]) == is_tuned
 
 
 @pytest.mark.parametrize(("width_us", "aligned_by"), [(2, "clock"), (4, "collective")])
@@ -343,3 +293,18 @@ def test_only_the_few_large_causes_of_lateness_are_named(tmp_path, excess, named
     rank(tmp_path / "rank0/d0", [*((kernel, 10) for kernel in excess), ("all_reduce", 105)])
     rank(tmp_path / "rank1/d0", [*((kernel, 10 + more) for kernel, more in excess.items()), ("all_reduce", 5)])
     assert [each["what"] for each in ranks_of(tmp_path)["late_causes"]] == named
+
+
+@pytest.mark.parametrize(("ranks", "code"), [(4, 0), (3, 1)])
+def test_a_node_that_lost_a_rank_is_noticed_though_each_counts_its_own(cli, tmp_path, ranks, code):
+    for node, chip in [(0, 0), (0, 1), (1, 0), (1, 1)][:ranks]:
+        folder = tmp_path / f"run/node{node}/rank{chip}/d0"
+        rank(folder, [("mm", 30)])
+        identify(folder, group_size=2, group_index=chip, chip_rank=chip)
+    result = cli("validate", "--strict", tmp_path / "run")
+    assert result.code == code
+    assert ("1 of 2 ranks on node1" in " ".join(result.out.split())) == bool(code)
+
+
+def test_unequal_waits_of_the_others_are_called_a_median(tmp_path):
+    assert "the others wait a median of 70.00 us" in verdict_of(in_step(tmp_path, [[20], [40], [100]]))
