@@ -112,9 +112,10 @@ class Program:
             task.flag = True
 
     def early(self, *kernels):
+        """The flag is set in the source, so all tasks of a producer's kernel get it."""
+        producers = {each.kernel for kernel in kernels for task in self.of(kernel) for each in task.after}
         for task in self.tasks:
-            for producer in task.after if task.kernel in kernels else ():
-                producer.flag |= producer.shape not in ("dummy", "alloc") and not producer.transfer_us
+            task.flag |= task.kernel in producers and task.runs and not task.transfer_us
 
     def add_edge(self, first, second):
         for task in self.of(second):
