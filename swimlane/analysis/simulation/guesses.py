@@ -73,9 +73,10 @@ def _after_long_pauses(submitted: Ints) -> Ints:
 
 
 def _with_jitter(program: Program, seed: int) -> Program:
-    rows = program.rows
-    scattered = np.sin((np.arange(len(rows)) + 1000.0 * seed) ** 2)  # the same in every NumPy, unlike a generator
-    duration = np.rint(rows.duration * (1 + _JITTER * scattered)).astype(np.int64)
+    """Seeds come in pairs with opposite jitter, so that a tie is sure to fall both ways."""
+    rows, (pair, is_opposite) = program.rows, divmod(seed + 1, 2)
+    scattered = np.sin((np.arange(len(rows)) + 1000.0 * pair) ** 2)  # the same in every NumPy, unlike a generator
+    duration = np.rint(rows.duration * (1 + (-_JITTER if is_opposite else _JITTER) * scattered)).astype(np.int64)
     return replace(program, rows=replace(rows, duration=duration))
 
 

@@ -223,16 +223,16 @@ def test_gaps_between_blocks_are_not_blamed_on_the_kernel(tmp_path):
     assert result["critical_path"]["between_blocks_us"] == 998
     assert result["critical_path"]["compute_us"] == 2
     assert result["limit"] == "scheduling"
-    assert result["verdict"][-1].startswith("Faster kernels gain little")
+    assert result["leverage"] == []
 
 
-def test_the_kernel_to_tune_is_the_one_whose_halving_gains_most(tmp_path):
+def test_the_kernel_to_tune_is_the_one_with_most_leverage(tmp_path):
     """`long` holds the path longest, but `twin` runs close behind it; `fa` needs both its halves."""
     rows = [row(0, 0, 0, 50), row(1, 1, 0, 49, kernel=1), row(2, 0, 50, 90, kernel=2), row(2, 10, 50, 90, kernel=3)]
     folder = make(tmp_path, rows, [(0, 2), (1, 2)], names=["long", "twin", "fa_aic", "fa_aiv"])
     result = figures(folder, what_if={"fa_aic": 0.5})
-    assert [(each["family"], each["makespan_us"]) for each in result["tuning"]] == [("fa", 70), ("long", 89)]
-    assert result["verdict"][-1].startswith("Tune fa first")
+    assert [(each["kernel"], round(each["gain_pct"], 1)) for each in result["leverage"]] == [("fa", 4.4), ("long", 1.1)]
+    assert result["verdict"][-1].endswith("tune fa first.")
     assert result["what_if"]["makespan_us"] == 90
     assert result["what_if"]["unscaled_halves"] == ["fa_aiv"]
 

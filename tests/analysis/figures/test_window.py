@@ -35,7 +35,7 @@ def test_a_row_that_is_cut_is_no_short_kernel(chain):
     [kernel] = figures["kernels"]
     assert {kernel[name] for name in ("mean_us", "p50_us", "p90_us", "max_us")} == {100}
     assert figures["ledger"] is None
-    assert figures["tuning"] == []
+    assert figures["leverage"] == []
 
 
 def test_a_wait_keeps_its_causes_though_both_its_rows_lie_outside(chain):

@@ -1,15 +1,17 @@
-import re
-
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
 import swimlane
+from swimlane.analysis.analysis import Analysis
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.api.capture import run_of
+from swimlane.reports.verdict.sentences import verdict
 from tests.support.captures import SHARED, edit, needs_real_captures
 from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime, chain
 
 SLOW_SCHEDULER = Machine(pop=8000, poll=100)
-NARROW_AND_SLOW = Machine(clusters=3, pop=4000, poll=100)
 
 
 @pytest.fixture
@@ -24,7 +26,8 @@ def first_advice(capture):
 def test_a_narrow_kernel_gets_more_blocks(capture):
     analysis = swimlane.analyze(capture(chain(Job("proj", "aic", 4, 200), Job("add", "aiv", 48, 10))))
     assert analysis.advice[0]["change"] == ["--blocks", "proj=24"]
-    assert analysis.verdict[-1].startswith("Try this first: proj runs 4 blocks on 24 AIC cores. In 24 blocks, if")
+    assert analysis.verdict[-1].startswith("First ")
+    assert " ".join(str(analysis).split()).count(analysis.advice[0]["evidence"]) == 1
     assert "--blocks proj=24" in str(analysis)
 
 
@@ -100,59 +103,60 @@ def test_unknown_flags_are_told_beside_the_advice(unstamped):
     assert "does not tell which tasks have the early-dispatch flag" in str(swimlane.analyze(unstamped))
 
 
-def test_a_long_run_bounds_its_alternative_by_the_last_submission(capture, monkeypatch):
-    stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
-    exact = swimlane.simulate(stalled, scale={"mm": 0.5}).to_dict()["alternative"]
-    monkeypatch.setattr("swimlane.analysis.simulation.alternatives._MOST_ROWS_FOR_A_THIRD_RUN", 10)
-    bounded = swimlane.simulate(stalled, scale={"mm": 0.5})
-    assert bounded.makespan_us < bounded.to_dict()["alternative"]["makespan_us"] <= exact["makespan_us"]
-    assert "If they keep their times: at best" in " ".join(bounded.notes)
+def test_simulate_reproduces_each_piece_and_the_largest_comes_first(hand_overs):
+    advice = swimlane.analyze(hand_overs).advice
+    assert len(advice) > 1
+    assert advice == sorted(advice, key=lambda each: each["change_pct"])
+    for piece in advice:
+        simulated = swimlane.simulate(hand_overs, piece["change"]).to_dict()
+        assert piece["outlook"] == "gain"
+        assert all(piece[key] == simulated[key] for key in ("change_pct", "range_pct", "outlook", "depends_on"))
 
 
-def test_simulate_reproduces_each_saving_and_the_largest_comes_first(hand_overs):
-    analysis = swimlane.analyze(hand_overs)
-    savings = [each["saving_us"] for each in analysis.advice]
-    predicted = [swimlane.simulate(hand_overs, each["change"]).makespan_us for each in analysis.advice]
-    assert len(savings) == 5
-    assert savings == sorted(savings, reverse=True)
-    assert savings == approx([analysis.makespan_us - each for each in predicted], abs=0.002)
+def test_full_cores_leave_no_change_to_the_structure(capture):
+    analysis = swimlane.analyze(capture([Job("gemm", "aic", 96, 100)]))
+    assert analysis.advice == []
+    assert analysis.verdict[-1] == "No change to the structure is worth trying. Of the kernels, tune gemm first."
 
 
-def test_full_cores_leave_only_tuning_which_agrees_with_what_if(capture):
-    analysis = swimlane.analyze(capture([Job("gemm", "aic", 96, 100)]), what_if={"gemm": 0.5})
-    assert [each["kind"] for each in analysis.advice] == ["tune"]
-    assert analysis.to_dict()["tuning"][0]["makespan_us"] == analysis.what_if["makespan_us"]
-    assert analysis.verdict[-1].startswith("Tune gemm first")
+def narrow_then_wide(*narrow_us):
+    """`norm` has one block, in each of these times, and `mm` fills the chip."""
+    tasks, now = [], 0
+    for time in narrow_us:
+        tasks.append(Task("norm", [(4, now, now + time)], [len(tasks) - 1] if tasks else []))
+        now += time
+        tasks.append(Task("mm", [(core, now, now + 100) for core in range(4)], [len(tasks) - 1]))
+        now += 100
+    return tasks
 
 
-def test_a_long_run_is_advised_from_a_stretch_and_its_prologue_counts_once(tmp_path):
-    def wide(kernel, start, time, after, cores=range(24)):
-        return Task(kernel, [(core, start, start + time) for core in cores], after)
-
-    tasks = [wide("embed", 0, 900, [])]
-    for layer in range(60):
-        start = 902 + 64 * layer
-        tasks.append(wide("mm", start, 40, [len(tasks) - 1]))
-        tasks.append(wide("add", start + 42, 20, [len(tasks) - 1], cores=range(24, 48)))
-    capture = swimlane.load(chip_capture(tmp_path, tasks, clusters=24))
-    result = swimlane.analyze(capture).to_dict()
-    savings = {each["target"]: each["saving_us"] for each in result["advice"] if each["kind"] != "early"}
-    assert not result["advice_basis"]["whole_run"]
-    assert savings == approx({"mm": 60 * 20, "add": 60 * 10, "embed": 450}, rel=0.02)
+@pytest.mark.parametrize(("times", "is_odd"), [([60], True), ([90, 5, 5], True), ([60, 55, 58], False)])
+def test_advice_that_rests_on_one_row_says_so(tmp_path, times, is_odd):
+    advice = first_advice(chip_capture(tmp_path, narrow_then_wide(*times), clusters=4))
+    assert advice["kernels"] == ["norm"]
+    assert (f"rests on one row, of {times[0]}.00 us" in advice["evidence"]) == is_odd
 
 
-def test_a_gain_that_hangs_on_a_tie_is_no_advice(tmp_path):
-    """Any faster `lead` gets `mm` onto the one AIC core before `filler`, and so would the next run's jitter."""
-    tasks = [
-        Task("lead", [(1, 0, 10.01)]),
-        Task("other", [(2, 0, 10)]),
-        Task("filler", [(0, 10, 300)], [1]),
-        Task("mm", [(0, 300, 310)], [0]),
-        Task("tail", [(1, 310, 600)], [3]),
-    ]
-    folder = chip_capture(tmp_path, tasks, clusters=1)
-    assert swimlane.simulate(folder, scale={"lead": 0.5}).change_pct < -40
-    assert "lead" not in [each["target"] for each in swimlane.analyze(folder).advice]
+@pytest.mark.parametrize(("repeats", "holds"), [([50, 55], True), ([50, 0.5], True), ([0.5, 0.5], False)])
+def test_advice_must_hold_in_most_repeats(tmp_path, repeats, holds):
+    """The longest launch is the one that is described, so a slow row is likeliest to be in it."""
+    for number, time in enumerate([60, *repeats]):
+        chip_capture(tmp_path / "rank0" / f"d{number}", narrow_then_wide(time), clusters=4)
+    result = swimlane.analyze(tmp_path).to_dict()
+    assert result["advice_basis"]["repeats"] == 2
+    assert [each["kernels"] for each in result["advice"]] == [["norm"]] * holds
+    assert "rests on one row" not in str(result["advice"])
+
+
+def test_a_run_with_counters_blames_no_scheduler_and_has_no_advice_about_hand_overs(hand_overs, tmp_path):
+    assert swimlane.analyze(hand_overs).limit == "scheduling"
+    placed = run_of(hand_overs).placed[0]
+    launch = replace(placed.launch, setting=replace(placed.launch.setting, pmu_on=True))
+    analysis = Analysis(replace(placed, schedule=Schedule(launch)))
+    assert analysis.limit == "unknown"
+    assert [each for each in analysis.advice if each.candidate.against == "scheduling"] == []
+    assert "with counters on" in str(verdict(analysis)[0])
+    assert "schedul" not in " ".join(map(str, verdict(analysis)))
 
 
 def test_a_run_that_the_model_cannot_follow_gets_no_advice(tmp_path):
@@ -186,43 +190,7 @@ def test_one_long_gap_is_no_cost_of_every_block_and_gives_no_advice(tmp_path, st
     assert staged["costs"]["dispatch_us"] == 0
     assert staged["costs"]["notice_us"] < 1
     assert "going by 1 in this capture" in staged["notes"][0]
-    assert {each["kind"] for each in swimlane.analyze(folder).advice} == {"tune"}
-
-
-def test_a_producer_that_may_not_have_started_the_transfer_is_not_tuned(tmp_path):
-    tasks = [
-        Task("put", [(2, 1, 11, 0, 12)]),
-        Task("mm", [(0, 1, 101, 0, 102)]),
-        Task("use", [(0, 413, 433, 412, 434)], [0, 1]),
-    ]
-    analysis = swimlane.analyze(chip_capture(tmp_path, tasks, phases=[("async_poll", 411, 411.5, 1)]))
-    assert {each["target"] for each in analysis.advice} == {"use"}
-
-
-def test_advice_gives_both_figures_where_submissions_matter(capture):
-    jobs = chain(*(Job(f"{name}x", "aic", 4, 60) for _ in range(4) for name in "abc"))
-    stalled = capture(jobs, Machine(clusters=4, ring=3))
-    analysis = swimlane.analyze(stalled)
-    advice = analysis.advice[0]
-    kept = swimlane.simulate(stalled, advice["change"]).to_dict()["alternative"]
-    assert advice["alternative"]["saving_pct"] == approx(-kept["change_pct"], abs=0.01)
-    assert "if submissions keep their times" in analysis.verdict[-1]
-
-
-def test_a_saving_and_its_alternative_have_one_form(capture):
-    stalled = capture(chain(*(Job("mm", "aic", 4, 60) for _ in range(12))), Machine(clusters=4, ring=3))
-    text = " ".join(str(swimlane.analyze(stalled)).split())
-    assert re.search(r"about [\d.]+% shorter, or about [\d.]+% shorter if submissions", text)
-    assert re.search(r", from a model that is [\d.]+% (faster|slower) than the run", text)
-
-
-def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
-    small = [Job(f"k{number}x", ["aic", "aiv"][number % 2], 1, 0.5) for number in range(20)]
-    run = capture(chain(Job("gemm", "aic", 3, 85), *small), NARROW_AND_SLOW)
-    analysis = swimlane.analyze(run)
-    assert analysis.limit == "scheduling"
-    assert analysis.verdict[-1].startswith("The largest single saving found is to tune gemm")
-    assert "Against the limit itself: The path waits" in analysis.verdict[-1]
+    assert swimlane.analyze(folder).advice == []
 
 
 @needs_real_captures
@@ -238,10 +206,3 @@ def test_a_saving_beside_the_limit_comes_with_the_best_one_against_it(capture):
 )
 def test_the_reference_captures(folder, kinds):
     assert kinds <= {each["kind"] for each in swimlane.analyze(SHARED / folder).advice}
-
-
-@needs_real_captures
-def test_the_longest_waits_are_not_always_the_ones_to_stage():
-    """The five longest save 27 us."""
-    advice = swimlane.analyze(SHARED / "captures/r6-dsv41-a5-hardware-before").advice
-    assert [each["saving_us"] > 45 for each in advice if each["kind"] == "early"] == [True]

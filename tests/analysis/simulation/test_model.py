@@ -63,40 +63,10 @@ def test_a_predicted_run_is_a_sound_run_with_the_same_work(tmp_path, seed):
     assert rows["duration_us"].sum() == pytest.approx(work.sum(), abs=0.05)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_a_faster_kernel_never_predicts_a_slower_run(tmp_path, seed):
-    capture = random_capture(tmp_path, seed)
-    for kernel in set(capture.rows["kernel"]):
-        for factor in (0, 0.5, 0.9):
-            assert swimlane.simulate(capture, scale={kernel: factor}).change_pct <= 0
-
-
-def test_the_luck_of_placement_is_not_counted(tmp_path):
-    """If `quick` ends before `lead`, the long `filler` takes the one AIC core ahead of the critical `mm`."""
-    tasks = [
-        Task("lead", [(1, 0, 10)]),
-        Task("quick", [(2, 0, 12)]),
-        Task("mm", [(0, 10, 20)], [0]),
-        Task("filler", [(0, 20, 60)], [1]),
-        Task("tail", [(1, 20, 70)], [2]),
-    ]
-    simulation = swimlane.simulate(chip_capture(tmp_path, tasks, clusters=1), scale={"quick": 0.5})
-    assert simulation.to_dict()["changed_model_us"] == 106
-    assert simulation.makespan_us == 70
-    assert "+36.00 us through the luck of placement" in simulation.notes[0]
-
-
 def test_the_same_input_gives_the_same_answer(tmp_path):
     first, second = (random_capture(tmp_path / name, seed=0) for name in "ab")
     assert swimlane.analyze(first).advice
     assert swimlane.analyze(first).advice == swimlane.analyze(second).advice
-
-
-def test_what_if_is_scale(tmp_path):
-    capture = random_capture(tmp_path, seed=2)
-    estimate = swimlane.analyze(capture, what_if={"mm": 0.25}).what_if
-    assert estimate["change_pct"] < 0
-    assert estimate["makespan_us"] == swimlane.simulate(capture, scale={"mm": 0.25}).makespan_us
 
 
 @needs_real_captures
@@ -116,17 +86,3 @@ def test_a_capture_without_its_graph_or_its_rows_is_refused(tmp_path, options, l
         estimate = swimlane.analyze(folder, what_if={"a": 0.5}).what_if
         assert estimate["makespan_us"] is None
         assert words in estimate["notes"][0]
-
-
-def test_a_smaller_speed_up_that_gains_more_is_told(tmp_path):
-    """Once `quick` ends before `lead`, `filler` takes the one AIC core ahead of `mm`."""
-    tasks = [
-        Task("lead", [(1, 0, 10)]),
-        Task("quick", [(2, 0, 20)]),
-        Task("mm", [(0, 10, 12)], [0]),
-        Task("filler", [(0, 20, 80)], [1]),
-        Task("tail", [(1, 12, 32)], [2]),
-    ]
-    folder = chip_capture(tmp_path, tasks, clusters=1)
-    assert "--scale quick=0.55 gives -10.0%" in " ".join(swimlane.simulate(folder, scale={"quick": 0.4}).notes)
-    assert "smaller speed-up" not in " ".join(swimlane.simulate(folder, scale={"quick": 0.7}).notes)

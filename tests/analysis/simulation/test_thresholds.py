@@ -24,13 +24,6 @@ def advice_of(folder, kind):
     return [each for each in swimlane.analyze(folder).advice if each["kind"] == kind]
 
 
-@pytest.mark.parametrize(("time", "is_advised"), [(15, False), (25, True)])
-def test_advice_saves_a_hundredth_of_the_run(tmp_path, time, is_advised):
-    tasks = [Task("small", [(0, 0, time)]), Task("large", [(0, time, 1000)], [0])]
-    targets = [each["target"] for each in advice_of(chip_capture(tmp_path, tasks, clusters=1), "tune")]
-    assert ("small" in targets) == is_advised
-
-
 @pytest.mark.parametrize(("idle", "is_trusted"), [(8, True), (13, False)])
 def test_the_model_is_trusted_within_a_tenth(tmp_path, idle, is_trusted):
     """Nothing explains why `late` waits, so the model runs it at once."""
@@ -64,23 +57,6 @@ def test_a_sentence_names_eight_producers(tmp_path, producers, are_all_named):
     tasks += [Task("use", [(0, 20 * at, 20 * at + 10)], [*range(producers + at - 1)]) for at in (1, 2, 3)]
     (advice,) = advice_of(chip_capture(tmp_path, tasks, clusters=producers), "early")
     assert (" more" not in advice["assumption"]) == are_all_named
-
-
-def test_four_families_are_halved_three_advised_and_three_of_five_pieces_shown(tmp_path):
-    analysis = swimlane.analyze(in_a_line(tmp_path, different(6)))
-    assert len(analysis.to_dict()["tuning"]) == 4
-    assert [each["kind"] for each in analysis.advice].count("tune") == 3
-    assert "Advice, 3 of 5," in str(analysis)
-
-
-@pytest.mark.parametrize(("time", "words"), [(18, "about -9.00 us"), (22, "about -11 us")])
-def test_only_a_small_saving_has_decimals(tmp_path, time, words):
-    assert words in " ".join(str(swimlane.analyze(in_a_line(tmp_path, ["mm"], time=time))).split())
-
-
-@pytest.mark.parametrize(("rows", "is_whole"), [(1900, True), (2100, False)])
-def test_a_run_of_over_2000_rows_is_advised_from_a_stretch(tmp_path, rows, is_whole):
-    assert swimlane.analyze(in_a_line(tmp_path, ["mm"] * rows)).to_dict()["advice_basis"]["whole_run"] == is_whole
 
 
 @pytest.mark.parametrize(

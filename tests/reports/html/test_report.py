@@ -222,7 +222,8 @@ def test_a_missing_rank_is_named_first(opened, tmp_path):
 
 
 def test_a_line_of_advice_leads_to_its_kernel(opened, tmp_path):
-    timeline = opened(swimlane.report(EXAMPLES / "level4", tmp_path / "r.html"))
-    timeline.page.locator("li", has_text="--scale down_proj=").get_by_role("link").click()
-    assert timeline.search.input_value() == "down_proj"
-    assert not timeline.stands_out("AIC_0", 150)
+    tasks = [Task("wide", [(core, 0, 100) for core in range(4)]), Task("narrow", [(0, 100, 200)], [0])]
+    timeline = opened(swimlane.report(chip_capture(tmp_path, tasks, clusters=4)))
+    timeline.page.locator("li", has_text="--blocks narrow=").get_by_role("link").click()
+    assert timeline.search.input_value() == "narrow"
+    assert not timeline.stands_out("AIC_0", 50)

@@ -75,8 +75,8 @@ def test_long_gaps_at_level_one_are_measured_and_not_explained(analyze):
     analysis = analyze(chain("scale", 3, length=5, gap=40))
     assert analysis.limit == "scheduling"
     assert "for 84% of the run no core works at all" in analysis.verdict[0]
-    assert "in gaps of up to 40.00 us" in analysis.verdict[2]
-    assert "level 2" in analysis.verdict[3]
+    assert "scheduling or by late submissions" in analysis.verdict[0]
+    assert analysis.verdict[-1].startswith("If it is scheduling, first")
 
 
 def test_the_time_from_receive_to_start_needs_only_level_one(tmp_path):
@@ -110,7 +110,7 @@ def test_submissions_that_wait_for_the_run_move_with_it(analyze):
     analysis = analyze(tasks)
     assert len(analysis.critical_path) == 20
     assert waits(analysis)["not_submitted"] == 27
-    assert analysis.to_dict()["tuning"][0]["makespan_us"] == approx(430 - 200, rel=0.03)
+    assert analysis.leverage[0]["gain_pct"] == approx(100 * 40 / 430, rel=0.03)
 
 
 def test_a_sync_start_task_waits_for_the_last_of_its_cores(analyze):
@@ -178,7 +178,7 @@ def test_an_orchestrator_that_stalls_at_every_task_follows_the_run(analyze):
         tasks.append(
             Task("mm", [(0, 20 * at + 5, 20 * at + 25, 20 * at + 5, 20 * at + 25)], after, submitted=submitted)
         )
-    assert analyze(tasks).to_dict()["tuning"][0]["change_pct"] == approx(-50, abs=2)
+    assert analyze(tasks).leverage[0]["gain_pct"] == approx(10, abs=0.4)
 
 
 def test_one_early_pause_is_the_orchestrators_own(analyze):
@@ -232,7 +232,7 @@ def test_no_graph_could_change_a_limit_of_work_above_half(analyze):
 
 def test_a_name_that_is_also_a_family_means_the_family(analyze):
     tasks = [Task("mm", [(0, 0, 1)]), Task("mm_1", [(0, 1, 81)], [0]), Task("add", [(0, 81, 100)], [1])]
-    assert analyze(tasks).to_dict()["tuning"][0]["family"] == "mm"
+    assert analyze(tasks).leverage[0] == {"kernel": "mm", "gain_pct": approx(8.1)}
 
 
 def test_time_goes_to_the_kernel_of_the_row_itself(tmp_path):

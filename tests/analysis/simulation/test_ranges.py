@@ -1,0 +1,127 @@
+"""A prediction is a range over what the capture does not tell."""
+
+from itertools import pairwise
+
+import pytest
+from pytest import approx
+
+import swimlane
+from tests.support.captures import SHARED, needs_real_captures
+from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime, chain
+
+KEYS = ("change_pct", "range_pct", "outlook", "depends_on")
+
+
+@pytest.fixture
+def two_steps(tmp_path):
+    return chip_capture(tmp_path, [Task("small", [(0, 0, 100)]), Task("large", [(0, 100, 1000)], [0])], clusters=1)
+
+
+@pytest.mark.parametrize(("factor", "outlook"), [(0.5, "gain"), (0.95, "unclear"), (1.05, "unclear"), (1.5, "loss")])
+def test_the_outlook_needs_the_whole_range_beyond_a_hundredth(two_steps, factor, outlook):
+    simulation = swimlane.simulate(two_steps, scale={"small": factor})
+    low, high = simulation.range_pct
+    assert simulation.change_pct == approx(10 * (factor - 1), abs=0.2)
+    assert low < simulation.change_pct < high
+    assert simulation.outlook == outlook
+
+
+def test_what_if_is_scale(two_steps):
+    asked = swimlane.analyze(two_steps, what_if={"large": 0.25}).what_if
+    simulated = swimlane.simulate(two_steps, scale={"large": 0.25}).to_dict()
+    assert asked["outlook"] == "gain"
+    assert [asked[key] for key in KEYS] == [simulated[key] for key in KEYS]
+
+
+def racing(lead_us, other_us):
+    """Whichever of `lead` and `other` ends first gets its consumer onto the one AIC core."""
+    return [
+        Task("lead", [(1, 0, lead_us)]),
+        Task("other", [(2, 0, other_us)]),
+        Task("filler", [(0, other_us, 300)], [1]),
+        Task("mm", [(0, 300, 310)], [0]),
+        Task("tail", [(1, 310, 600)], [3]),
+    ]
+
+
+def test_a_gain_that_hangs_on_a_tie_is_unclear(tmp_path):
+    simulation = swimlane.simulate(chip_capture(tmp_path, racing(10.01, 10), clusters=1), scale={"lead": 0.5})
+    assert simulation.range_pct[0] < -40
+    assert simulation.outlook == "unclear"
+    assert "race for a core" in simulation.depends_on
+
+
+def test_a_race_that_is_clearly_turned_counts_either_way(tmp_path):
+    folder = chip_capture(tmp_path, racing(15, 10), clusters=1)
+    assert swimlane.simulate(folder, scale={"lead": 0.5}).outlook == "gain"
+    assert swimlane.simulate(folder, scale={"lead": 0.9}).change_pct == 0
+
+
+def test_submissions_follow_a_stalled_orchestrator(tmp_path):
+    def run(gemm_us):
+        return Runtime(chain(*(Job("gemm", "aic", 4, gemm_us) for _ in range(24))), Machine(clusters=4, ring=3))
+
+    prediction = swimlane.simulate(run(60).capture(tmp_path), scale={"gemm": 0.5}).to_dict()
+    low, high = prediction["range_pct"]
+    assert prediction["submissions"] == "follow"
+    assert low < 100 * (run(30).makespan_us / run(60).makespan_us - 1) < high < -30
+
+
+def test_a_slow_orchestrator_keeps_its_times(tmp_path):
+    jobs = chain(*(Job("gemm", "aic", 4, 30) for _ in range(12)))
+    folder = Runtime(jobs, Machine(clusters=4, submit=40_000)).capture(tmp_path)
+    prediction = swimlane.simulate(folder, scale={"gemm": 0.5}).to_dict()
+    assert prediction["submissions"] == "keep"
+    assert prediction["change_pct"] == approx(-3.2, abs=1)
+
+
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    """A prologue, 60 layers in which `mm` is short, and 30 in which it is long: 3,252 rows in 8,300 us."""
+    steps = [("embed", range(12), 1100)]
+    for mm_us in [20] * 60 + [140] * 30:
+        steps += [("mm", range(12), mm_us), ("add", range(12, 36), 20)]
+    ends = [0]
+    for *_, time in steps:
+        ends.append(ends[-1] + time)
+    tasks = [
+        Task(kernel, [(core, *times) for core in cores], [at - 1] if at else [])
+        for at, ((kernel, cores, _), times) in enumerate(zip(steps, pairwise(ends), strict=True))
+    ]
+    return swimlane.load(chip_capture(tmp_path_factory.mktemp("long"), tasks, clusters=12))
+
+
+@pytest.mark.parametrize(("kernel", "time_us"), [("embed", 1100), ("mm", 5400), ("add", 1800)])
+def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kernel, time_us):
+    result = swimlane.analyze(long_run, what_if={kernel: 0.5}).to_dict()
+    leverage = {each["kernel"]: each["gain_pct"] for each in result["leverage"]}
+    assert not result["advice_basis"]["whole_run"]
+    assert result["what_if"]["change_pct"] == approx(-50 * time_us / 8300, abs=1)
+    assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
+
+
+def test_a_producer_that_may_not_have_started_the_transfer_has_no_leverage(tmp_path):
+    tasks = [
+        Task("put", [(2, 1, 11, 0, 12)]),
+        Task("mm", [(0, 1, 101, 0, 102)]),
+        Task("use", [(0, 413, 433, 412, 434)], [0, 1]),
+    ]
+    analysis = swimlane.analyze(chip_capture(tmp_path, tasks, phases=[("async_poll", 411, 411.5, 1)]))
+    assert [each["kernel"] for each in analysis.leverage] == ["use"]
+
+
+def test_kernels_that_fill_the_same_cores_together_have_equal_leverage(tmp_path):
+    jobs = [Job(kernel, "aic", 5, 20) for _ in range(8) for kernel in ("gate", "up")]
+    leverage = swimlane.analyze(Runtime(jobs, Machine(clusters=4)).capture(tmp_path)).leverage
+    assert [each["gain_pct"] for each in leverage] == approx([4.9, 4.9], abs=0.4)
+
+
+@needs_real_captures
+@pytest.mark.parametrize("folder", sorted(SHARED.glob("captures/*hardware*")), ids=lambda path: path.name)
+def test_a_tiny_change_predicts_a_tiny_effect(folder):
+    capture = swimlane.load(folder)
+    for kernel in swimlane.analyze(capture).leverage[:2]:
+        simulation = swimlane.simulate(capture, scale={kernel["kernel"]: 0.999})
+        assert abs(simulation.change_pct) < 0.5
+        assert simulation.outlook == "unclear"
