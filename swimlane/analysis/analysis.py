@@ -3,7 +3,7 @@
 To add one, write a `@figure`, and let it say what it means in a window. `--json` and its schema then have it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
@@ -41,6 +41,7 @@ from swimlane.analysis.schedule.holds import ring_anchor
 from swimlane.analysis.schedule.occupancy import Occupancy, occupancy
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.simulation.advice import Advice, AdviceBasis, Guidance, guidance_for
+from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.leverage import Leverage, leverage_of
 from swimlane.analysis.simulation.what_if import WhatIf, what_if
 from swimlane.analysis.stretches.outline import outline_of
@@ -62,7 +63,7 @@ class Inquiry(Struct, frozen=True, kw_only=True):
     group: RankGroup | None = None
     ranks: RankComparison | None = None
     findings: list[Finding] = []
-    factors: Mapping[str, float] | None = None
+    what_if: Changes = ()
     task: str | int | None = None
 
 
@@ -288,7 +289,7 @@ class Analysis:
 
     @figure
     def what_if(self) -> WhatIf | None:
-        return what_if(self.whole, self.inquiry.factors) if self.inquiry.factors and not self._window else None
+        return what_if(self.whole, self.inquiry.what_if) if self.inquiry.what_if and not self._window else None
 
     # The rest of the capture
 

@@ -7,6 +7,7 @@ from swimlane.analysis.figures.window import Span
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.ranks.group import RankGroup, by_rank
 from swimlane.analysis.ranks.side_by_side import RankComparison
+from swimlane.analysis.simulation.what_if import scale_in
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.names import kernels_named
@@ -18,7 +19,7 @@ def analysis_of(inquiry: Inquiry, scope: Scope) -> Analysis:
         placed = described_launch(inquiry.launches, inquiry.group, inquiry.ranks)
         _refuse_kernels_of_other_launches(inquiry, placed)
         analysis = Analysis(placed, None, inquiry)
-    elif inquiry.factors:
+    elif inquiry.what_if:
         raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
     else:
         spans = _fullest_spans(inquiry.launches, scope)
@@ -48,7 +49,7 @@ def _fullest_spans(launches: Sequence[Placed], scope: Scope) -> dict[Placed, Spa
 
 
 def _refuse_kernels_of_other_launches(inquiry: Inquiry, described: Placed) -> None:
-    patterns = [*(inquiry.factors or ()), *([] if inquiry.task is None else [str(inquiry.task)])]
+    patterns = [*scale_in(inquiry.what_if).values, *([] if inquiry.task is None else [str(inquiry.task)])]
     for pattern in patterns:
         homes = [each.launch.number for each in inquiry.launches if kernels_named(pattern, each.launch.kernels.names)]
         if homes and described.launch.number not in homes:

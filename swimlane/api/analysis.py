@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from swimlane.analysis.analysis import Analysis as Figures
 from swimlane.analysis.analysis import Inquiry
 from swimlane.analysis.ranks.side_by_side import compare_ranks
+from swimlane.analysis.simulation.changes.change import Changes
+from swimlane.analysis.simulation.what_if import parse_what_if
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.analysis.subject import analysis_of
 from swimlane.api.capture import Capture, as_json_value, run_of
@@ -134,32 +136,32 @@ class Analysis(AnalysisFrames):
 def analyze(
     capture: Capture | PathLike | None = None,
     *,
-    what_if: Mapping[str, float] | None = None,
+    what_if: Mapping[str, float] | str | Sequence[str] | None = None,
     task: str | int | None = None,
     **options: Unpack[AnalysisOptions],
 ) -> Analysis:
     """Say where the time of a run went.
 
-    `what_if` maps kernels to the share of their time that they would take. `task` is the label, the id or the kernel
+    `what_if` maps kernels to the share of their time that they would take, or holds arguments of
+    `swimlane simulate`, such as `"--group norm"`. `task` is the label, the id or the kernel
     of a task whose start is to be explained. `from_time` and `to_time` (text with a unit, or microseconds), or a
     `layer` from 0, clip the figures to that window. `layer_by` names the kernel with which each layer begins.
     The other options are `load`'s.
     """
     inputs, scope = inputs_and_scope(options)
+    changes = parse_what_if(what_if)
     run = run_of(capture, inputs).with_layers(scope)
-    return Analysis(run, summary_of(run, what_if, task, scope))
+    return Analysis(run, summary_of(run, changes, task, scope))
 
 
-def summary_of(
-    run: Run, what_if: Mapping[str, float] | None = None, task: str | int | None = None, scope: Scope = WHOLE_RUN
-) -> Figures:
+def summary_of(run: Run, what_if: Changes = (), task: str | int | None = None, scope: Scope = WHOLE_RUN) -> Figures:
     """The run must have the scope's layers already."""
     inquiry = Inquiry(
         launches=run.placed,
         group=run.analysed_group,
         ranks=compare_ranks(run.rank_group),
         findings=run.findings,
-        factors=what_if,
+        what_if=what_if,
         task=task,
     )
     return analysis_of(inquiry, scope)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -29,6 +29,9 @@ from swimlane.reports.verdict.prediction import DEPENDS_ON, notes_on, obstacle_s
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_Names = str | Sequence[str]
+_Pairs = str | Sequence[str | tuple[str, str]]
 
 _RECORDED = "recorded"
 _PREDICTED = "predicted (simulated)"
@@ -129,17 +132,37 @@ class Simulation:
         return fragment(self._page())
 
 
-def simulate(capture: Capture | PathLike | None = None, change: Sequence[str] = (), **options: Any) -> Simulation:
+class SimulationOptions(InputOptions, total=False):
+    """See `swimlane.simulate`."""
+
+    scale: Mapping[str, float] | None
+    drop_edge: _Pairs | None
+    add_edge: _Pairs | None
+    group: _Names | Mapping[str, int | None] | None
+    fuse: _Pairs | None
+    blocks: Mapping[str, int] | None
+    balance: _Names | None
+    sync_start: Mapping[str, bool] | None
+    flag: _Names | None
+    early: _Names | None
+    ungroup: _Names | None
+    cores: Mapping[str, int] | None
+
+
+def simulate(
+    capture: Capture | PathLike | None = None, change: str | Sequence[str] = (), **options: Unpack[SimulationOptions]
+) -> Simulation:
     """Predict the makespan of a changed program. A kernel is given by its name, its family or a glob.
 
-    `change` holds arguments of `swimlane simulate`, such as the `change` of a piece of advice. Each of that command's
-    changes is also a keyword:
+    `change` holds arguments of `swimlane simulate`: as advice prints them, or the list that is its `change`. Each of
+    that command's changes is also a keyword:
 
-    - one with `=` is a dictionary, as in `scale={"gate_proj": 0.5}`;
+    - one with `=` is a dictionary, as in `scale={"gate_proj": 0.5}` or `sync_start={"norm": False}`;
     - one with a producer and its consumer is a list of pairs, as in `drop_edge=[("norm", "quant")]`;
-    - any other is a list of names, as in `early=["attention"]`.
+    - any other is a list of names, as in `early=["attention"]`. `group` is a list or a dictionary.
 
     The other options are `load`'s.
     """
-    changes = parse_changes(change, {kind: options.pop(kind.keyword(), None) for kind in KINDS})
-    return Simulation(run_of(capture, parse_inputs(cast(InputOptions, options))), changes)
+    others = dict(options)
+    changes = parse_changes(change, {kind: others.pop(kind.keyword(), None) for kind in KINDS})
+    return Simulation(run_of(capture, parse_inputs(cast(InputOptions, others))), changes)

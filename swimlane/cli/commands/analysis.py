@@ -1,6 +1,7 @@
 """The commands that say where the time went: `analyze` and `report`."""
 
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -25,8 +26,8 @@ def analyze(
         list[str] | None,
         Option(
             "--what-if",
-            metavar="KERNEL=FACTOR",
-            help="Estimate the makespan if a kernel took this share of its time. Repeatable.",
+            metavar="CHANGE",
+            help="Predict KERNEL=FACTOR, or changes of simulate, such as '--group norm'. Repeatable.",
         ),
     ] = None,
     verbose: Annotated[
@@ -46,6 +47,7 @@ def analyze(
 
     Example: swimlane analyze examples/level4 --what-if gate_proj=0.5
     """
+    from swimlane.analysis.simulation.changes.kinds import parse_changes
     from swimlane.api.analysis import summary_of
     from swimlane.cli.inputs import working_on
     from swimlane.reports.sections.contents import analysis_page
@@ -57,10 +59,10 @@ def analyze(
         raise UsageError("Choose one of --json and --markdown.")
     if brief and (verbose or task or what_if):
         raise UsageError("--brief has no room for what -v, --task and --what-if add. Leave out one or the other.")
-    factors = dict(_parse_factor(each) for given in what_if or [] for each in _ASSIGNMENT.findall(given))
+    changes = parse_changes(" ".join(map(_as_arguments, what_if or [])))
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
-        summary = summary_of(run.with_layers(window), factors, task, window)
+        summary = summary_of(run.with_layers(window), changes, task, window)
         # Figures are worked out as they are asked for, which is to happen while the progress shows.
         document = (brief_document if brief else analysis_document)(summary) if as_json else None
         page = [] if as_json else list(analysis_page(summary, verbose=verbose, brief=brief))
@@ -101,9 +103,19 @@ def report(
     show_wrote(written.path, "open it in a browser")
 
 
-def _parse_factor(text: str) -> tuple[str, float]:
+def _as_arguments(what_if: str) -> str:
+    """Those of `swimlane simulate`, for which a list of KERNEL=FACTOR is short."""
+    if what_if.startswith("--"):
+        return what_if
+    return shlex.join(word for each in _ASSIGNMENT.findall(what_if) for word in ("--scale", _require_factor(each)))
+
+
+def _require_factor(text: str) -> str:
     kernel, _, factor = text.rpartition("=")
     with suppress(ValueError):
         if kernel:
-            return kernel, float(factor)
-    raise UsageError(f"--what-if '{text}' is not KERNEL=FACTOR, such as gate_proj=0.5.")
+            return f"{kernel}={float(factor)}"
+    raise UsageError(
+        f"--what-if '{text}' is neither KERNEL=FACTOR, such as gate_proj=0.5, nor changes of `swimlane simulate`, "
+        "such as '--group gate_proj'."
+    )

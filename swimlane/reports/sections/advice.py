@@ -44,7 +44,7 @@ def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     estimate = figures.what_if
     if estimate is None:
         return
-    yield Heading("What if " + ", ".join(f"{kernel} x {factor:g}" for kernel, factor in estimate.factors.items()))
+    yield Heading(Text("What if: {}", Command(estimate.arguments)))
     answer = estimate.answer
     if not isinstance(answer, Prediction):
         yield Sentences([obstacle_sentence(answer, estimate.run)])

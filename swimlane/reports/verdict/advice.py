@@ -6,34 +6,25 @@ from swimlane.analysis.simulation.advice import Advice
 from swimlane.analysis.simulation.changes.change import LedgerPart
 from swimlane.analysis.simulation.prediction import Outlook
 from swimlane.analysis.units import us
+from swimlane.model.source import SourceLine
 from swimlane.model.values import PercentChange, Share, Text, Time, joined
 from swimlane.reports.verdict.prediction import DEPENDS_ON, range_words
-
-# Each kind of advice as the verdict names it. The details are left to the advice itself.
-GISTS = {
-    "blocks": "another number of blocks for {}",
-    "fuse": "fusing {}",
-    "early": "early dispatch of {}",
-    "edge": "breaking the chain of {}",
-}
-_MOST_NAMED = 2  # kernels in the verdict
 
 
 def advice_sentence(advice: Advice) -> Text:
     candidate, prediction = advice.candidate, advice.prediction
-    gain = Text("{}: {} ({}).", candidate.assumption, PercentChange(prediction.change_pct), range_words(prediction))
-    return joined([gain, _evidence(advice)], " ")
+    verb, *rest = candidate.action.parts
+    action = joined([str(verb)[0].upper() + str(verb)[1:], *rest], "")
+    proviso = Text(", {}", candidate.assumption) if candidate.assumption else ""
+    gain = Text("{}{}: {} ({}).", action, proviso, PercentChange(prediction.change_pct), range_words(prediction))
+    edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source else []
+    return joined([gain, _evidence(advice), *edit], " ")
 
 
 def first_to_try(advice: Advice, opening: str) -> Text:
-    gist = Text(GISTS[advice.kind], _named(advice.kernels))
-    return Text("{} {}, to save about {}.", opening, gist, Share(-advice.prediction.change, 0))
-
-
-def _named(kernels: list[str]) -> Text:
-    if len(kernels) > _MOST_NAMED:
-        return Text("{} and {} other kernels", kernels[0], len(kernels) - 1)
-    return joined(kernels, " and ")
+    return Text(
+        "{} to {}, which saves about {}.", opening, advice.candidate.action, Share(-advice.prediction.change, 0)
+    )
 
 
 def _evidence(advice: Advice) -> Text:
@@ -60,6 +51,8 @@ class AdviceJson(Struct, frozen=True, kw_only=True):
     producers: list[str]  # for `early`, the families that must get the flag
     evidence: str
     assumption: str
+    edit: str  # in PyPTO's own spelling
+    source: list[SourceLine]  # where to make it; empty if that is not known
 
 
 def advice_json(advice: Advice) -> AdviceJson:
@@ -79,4 +72,6 @@ def advice_json(advice: Advice) -> AdviceJson:
         producers=candidate.producers,
         evidence=str(_evidence(advice)),
         assumption=str(candidate.assumption),
+        edit=str(candidate.edit.words),
+        source=candidate.edit.source,
     )

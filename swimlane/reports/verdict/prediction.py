@@ -155,6 +155,7 @@ class PredictionJson(Struct, frozen=True, kw_only=True):
 class WhatIfJson(Struct, frozen=True, kw_only=True):
     """The figures are null if the model cannot be run, and `notes` says why."""
 
+    change: list[str]
     factors: dict[str, float]
     makespan_us: float | None = None
     change_pct: float | None = None
@@ -190,8 +191,11 @@ def prediction_json(prediction: Prediction, rank: str, notes: list[str]) -> Pred
 def what_if_json(asked: WhatIf, collectives: Collection[str]) -> WhatIfJson:
     answer = asked.answer
     if not isinstance(answer, Prediction):
-        return WhatIfJson(factors=asked.factors, notes=[str(obstacle_sentence(answer, asked.run))])
+        return WhatIfJson(
+            change=asked.arguments, factors=asked.factors, notes=[str(obstacle_sentence(answer, asked.run))]
+        )
     return WhatIfJson(
+        change=asked.arguments,
         factors=asked.factors,
         makespan_us=answer.makespan_us,
         change_pct=answer.change_pct,

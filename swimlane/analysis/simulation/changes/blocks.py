@@ -7,26 +7,30 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, Chip, slots_of
+from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Assignments, Candidate, require_count
-from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
+from swimlane.analysis.simulation.changes.edits import edit_at
+from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import by_kernel
+from swimlane.analysis.simulation.changes.work import DIVIDING, MAX_BLOCKS, divided, with_work, work_of
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.program import Program, deal_out_work
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.analysis.units import us
-from swimlane.model.columns import Floats, Ints, Mask, count, distinct
+from swimlane.model.columns import Floats, Ints, count, distinct, order_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, AIV
 from swimlane.model.values import Count, Text, Time
 
-_MAX_BLOCKS = 100_000  # with the next, a limit on the model's time and memory
-_MAX_ADDED_ROWS = 2_000_000
-_FAMILIES_EXAMINED = 12  # those with most time on the path; each costs a pass over all rows
+_MAX_ADDED_ROWS = 2_000_000  # a limit on the model's time and memory
+_FAMILIES_EXAMINED = 12  # those with most time near the path; each costs a pass over all rows
 _AS_GOOD = 1.02  # times the best count's time, since the rough estimate cannot tell closer ones apart
+_SPLIT = "make {} a for i in pl.spmd({}):, and divide its work by i"
+_RESIZE = "set the block count of {} to {}, and the tile size to match"
 
 
 class Blocks(Assignments[int]):
@@ -36,15 +40,26 @@ class Blocks(Assignments[int]):
     form = "KERNEL=BLOCKS, such as gate_proj=24"
     read_value = int
     advice_kind = "blocks"
-    most_tried = 3
+    turns_on = DIVIDING
+    most_tried = 5
 
     def check(self, name: str, value: object) -> None:
-        require_count(value, _MAX_BLOCKS, f"blocks for '{name}'")
+        require_count(value, MAX_BLOCKS, f"blocks for '{name}'")
 
-    def apply(self, program: Program, launch: Launch) -> Program:
-        for pattern, blocks in self.values.items():
-            program = _divide(program, by_kernel(launch, pattern).among(program), blocks)
-        return program
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
+        blocks = program.tasks.blocks
+        for pattern, wanted in self.values.items():
+            selected = by_kernel(launch, pattern)
+            if wanted > 1:
+                refuse_waiters(program, selected, "divided")
+            blocks = np.where(selected.among(program), wanted, blocks)
+        size = int((blocks * program.tasks.rows_per_block).sum())
+        if size - len(program.rows) > _MAX_ADDED_ROWS:
+            raise SwimlaneError(
+                f"In these blocks the run would have {size:,} rows, and a change may add {_MAX_ADDED_ROWS:,}. "
+                "Give fewer blocks."
+            )
+        return with_work(program, program, divided(work_of(program), blocks, unknowns))
 
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
         if len(changed.fused_away):  # a fused task is not what either of its parts was
@@ -54,37 +69,29 @@ class Blocks(Assignments[int]):
                 yield Text("--blocks {}={} changes nothing: its tasks have that many already.", pattern, blocks)
 
     @classmethod
-    def candidates(cls, evidence: Evidence) -> Iterator[Candidate]:
-        path, costs = evidence.path, evidence.costs
-        for family, _ in path.largest(path.compute + path.wait, path.is_tunable)[:_FAMILIES_EXAMINED]:
-            steps = np.flatnonzero(path.family == family)
-            task = _describe(path, int(steps[np.argsort(path.compute[steps], kind="stable")[len(steps) // 2]]))
-            better, gain = _best_count(task, path.chip, costs)
+    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
+        """The blocks of a sync_start task may meet at a barrier, which fixes their number."""
+        schedule, tasks = chains.schedule, chains.program.tasks
+        barred = chains.of_families(chains.families_in(tasks.waiter | tasks.together))
+        for family in chains.largest(chains.near & ~barred, schedule.start, schedule.end)[:_FAMILIES_EXAMINED]:
+            length = (schedule.end - schedule.start)[family.tasks]
+            task = _describe(chains, family.name, int(family.tasks[order_by(length)[len(length) // 2]]))
+            better, gain = _best_count(task, chains.program.chip, chains.costs)
             if better != task.blocks:
                 yield Candidate(
                     change=cls({task.family: better}),
                     against="shape" if better > task.blocks or _fills_waves(task, better) else "scheduling",
-                    target=task.family,
                     families=[task.family],
-                    evidence=_evidence(task, better, costs),
-                    assumption=Text("In {}, if it divides evenly", Count(better, "block")),
-                    promise=round(gain * len(distinct(path.task[steps]))),
+                    action=Text("give {} {}", task.family, Count(better, "block")),
+                    assumption=Text("if its work can be divided so"),
+                    evidence=_evidence(task, better, chains.costs),
+                    edit=edit_at(chains.launch, [task.family], _SPLIT if task.blocks == 1 else _RESIZE, better),
+                    promise=round(gain * family.time),
                 )
 
 
-def _divide(program: Program, chosen: Mask, blocks: int) -> Program:
-    tasks = replace(program.tasks, blocks=np.where(chosen, blocks, program.tasks.blocks))
-    size = int((tasks.blocks * tasks.rows_per_block).sum())
-    if size - len(program.rows) > _MAX_ADDED_ROWS:
-        raise SwimlaneError(
-            f"In {blocks:,} blocks the run would have {size:,} rows, and a change may add {_MAX_ADDED_ROWS:,}. "
-            "Give fewer blocks."
-        )
-    return replace(program, tasks=tasks, rows=deal_out_work(program, tasks, np.arange(len(tasks))))
-
-
 class _Task(Struct, frozen=True, kw_only=True):
-    """A family's typical task on the path."""
+    """A family's typical task near the path."""
 
     family: str
     shape: int
@@ -94,21 +101,20 @@ class _Task(Struct, frozen=True, kw_only=True):
     room: int  # how many it could run beside what else ran then
 
 
-def _describe(path: PathByFamily, step: int) -> _Task:
-    launch, chip = path.schedule.launch, path.chip
-    row, shape, blocks = path.row[step], int(path.shape[step]), int(path.blocks[step])
-    rows = launch.rows
-    own = np.flatnonzero(rows.task == path.task[step])
+def _describe(chains: Chains, family: str, task: int) -> _Task:
+    rows, chip, tasks = chains.launch.rows, chains.program.chip, chains.program.tasks
+    row, shape, blocks = chains.schedule.last_row[task], int(tasks.shape[task]), int(tasks.blocks[task])
+    own = np.flatnonzero(rows.task == task)
     core_type = AIC if shape & ON_AIC else AIV
     middle = (rows.start[row] + rows.end[row]) // 2
-    running = np.flatnonzero((rows.start <= middle) & (middle < rows.end) & (rows.core_type == core_type))
-    of_family = path.family_of_kernel[launch.kernels.of_row[running]] == path.family[step]
+    running = rows.task[(rows.start <= middle) & (middle < rows.end) & (rows.core_type == core_type)]
+    of_family = chains.family[running] == chains.family[task]
     # The tasks of the family that run side by side share the cores that the other kernels leave.
     left = 1 - count(~of_family) / (chip.aic if core_type == AIC else chip.aiv)
-    side_by_side = max(1, len(distinct(rows.task[running[of_family]])))
+    side_by_side = max(1, len(distinct(running[of_family])))
     width = chip.width(shape)
     return _Task(
-        family=path.names[path.family[step]],
+        family=family,
         shape=shape,
         blocks=blocks,
         work=float((rows.end[own] - rows.start[own]).sum() / len(slots_of(shape))),
@@ -118,19 +124,20 @@ def _describe(path: PathByFamily, step: int) -> _Task:
 
 
 def _best_count(task: _Task, chip: Chip, costs: Costs) -> tuple[int, float]:
-    """Of the counts that are about as good as the best, the nearest to the present one; and what it gains."""
+    """Of the counts that are about as good as the best, the nearest to the present one; and the share it saves."""
     full_waves = max(task.blocks // task.room, 1) * task.room
     counts = np.array([task.blocks, full_waves, *range(1, task.room + 1)])
     time = _rough_time(task, counts, chip, costs)
     good = np.flatnonzero(time <= _AS_GOOD * time.min())
     nearest = good[np.abs(counts[good] - task.blocks).argmin()]
-    return int(counts[nearest]), float(time[0] - time[nearest])
+    return int(counts[nearest]), float(1 - time[nearest] / max(time[0], 1))
 
 
 def _rough_time(task: _Task, blocks: Ints, chip: Chip, costs: Costs) -> Floats:
     """The waves and their stagger, or the threads' time for all the rows if that is more."""
     rows_per_thread = len(slots_of(task.shape)) / chip.threads
-    waves = np.ceil(blocks / task.room) * task.work / blocks
+    fixed = min(LIKELIEST.block_cost, task.work / task.blocks)
+    waves = np.ceil(blocks / task.room) * (fixed + (task.work - fixed * task.blocks) / blocks)
     stagger = np.minimum(blocks, task.room) * rows_per_thread * max(costs.dispatch.per_row, costs.notice.per_row)
     handling = blocks * rows_per_thread * (costs.dispatch.per_row + costs.notice.per_row)
     return np.asarray(np.maximum(waves + stagger, handling))

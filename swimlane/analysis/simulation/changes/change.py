@@ -9,7 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.chip import shape_name
-from swimlane.analysis.simulation.changes.evidence import Evidence
+from swimlane.analysis.simulation.changes.chains import Chains
+from swimlane.analysis.simulation.changes.edits import Edit
+from swimlane.analysis.simulation.changes.selection import names_a_label
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
@@ -24,17 +26,22 @@ _Kind = TypeVar("_Kind", bound="Change")
 _Value = TypeVar("_Value")
 
 
-class Candidate(Struct, frozen=True, kw_only=True):
+class Candidate(Struct, frozen=True, eq=False, kw_only=True):
     """A change that the run suggests. It becomes advice if it gains in the model."""
 
     change: "Change"
     against: LedgerPart
-    target: str
     families: list[str]
     producers: list[str] = []  # those that must get the early-dispatch flag
+    action: Text  # a short imperative, in lower case
+    assumption: Text = Text()  # the condition that only the program's author can check
     evidence: Text
-    assumption: Text
-    promise: int  # about what the path would gain, by which candidates are chosen for a trial
+    edit: Edit
+    promise: int  # about what the run would gain, by which candidates are chosen for a trial
+
+    @property
+    def target(self) -> str:
+        return ",".join(self.families)
 
 
 class Change(ABC):
@@ -51,8 +58,7 @@ class Change(ABC):
     turns_on: tuple[str, ...] = ()  # the fields of `Unknowns` that its `apply` reads
 
     advice_kind: ClassVar[str] = ""
-    most_tried: ClassVar[int] = 2  # of its candidates; each costs a run of the model
-    most_advised: ClassVar[int | None] = None
+    most_tried: ClassVar[int] = 3  # of its candidates, so that one kind does not crowd out the others
 
     @classmethod
     def keyword(cls) -> str:
@@ -83,7 +89,7 @@ class Change(ABC):
         return [word for text in self.texts for word in (self.option, text)]
 
     @abstractmethod
-    def apply(self, program: Program, launch: Launch) -> Program:
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         """Raises a `SwimlaneError` with the reason if the change cannot be made."""
 
     def names_a_task(self, launch: Launch) -> bool:
@@ -99,12 +105,14 @@ class Change(ABC):
         return ()
 
     @classmethod
-    def candidates(cls, evidence: Evidence) -> Iterable[Candidate]:
+    def candidates(cls, chains: Chains) -> Iterable[Candidate]:
         return ()
 
 
 class Listed(Change):
     """Each value is a text, as in `--early K`. In Python, one or a list of them."""
+
+    example: ClassVar[str] = "['norm']"
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
@@ -115,10 +123,19 @@ class Listed(Change):
 
     @classmethod
     def from_python(cls, given: Any) -> Change:
-        return cls([given] if isinstance(given, str) else given)
+        is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+        texts = [cls.as_text(each) for each in (given if is_list else [given])]
+        if not all(isinstance(text, str) for text in texts):
+            name = cls.keyword()
+            raise UsageError(f"{name}={given!r} is not a list of names. Give it as {name}={cls.example}.")
+        return cls(texts)
+
+    @classmethod
+    def as_text(cls, value: Any) -> Any:
+        return value
 
     def joined(self, later: "Listed") -> Change:
-        return type(self)(self.texts + later.texts)
+        return type(self)(dict.fromkeys(self.texts + later.texts))
 
     @property
     def texts(self) -> list[str]:
@@ -129,19 +146,31 @@ class Pairs(Listed):
     """Each value is a producer and its consumer, as in `--fuse A,B`. In Python it may be a tuple."""
 
     separator: ClassVar[str]
+    example = "[('norm', 'quant')]"
 
     def __init__(self, pairs: Iterable[str | tuple[str, str]]) -> None:
-        super().__init__(pair if isinstance(pair, str) else self.separator.join(pair) for pair in pairs)
+        super().__init__(map(self.as_text, pairs))
         for text in self.texts:
             if self.separator not in text[1:-1]:
                 example = f"norm{self.separator}quant"
                 raise UsageError(f"{self.option} '{text}' is not a producer and its consumer, such as {example}.")
+
+    @classmethod
+    def as_text(cls, value: Any) -> Any:
+        match value:
+            case (str(producer), str(consumer)):
+                return producer + cls.separator + consumer
+        return value
+
+    def names_a_task(self, launch: Launch) -> bool:
+        return any(names_a_label(launch, part) for text in self.texts for part in text.split(self.separator))
 
 
 class Assignments(Change, Generic[_Value]):
     """Each value is `NAME=VALUE`, as in `--blocks K=N`. In Python, a dictionary."""
 
     form: ClassVar[str]  # with an example, for the message about a malformed value
+    example: ClassVar[str] = "{'name': 2}"
     read_value: Callable[[str], _Value]  # raises a `ValueError`
 
     def __init__(self, values: Mapping[str, _Value]) -> None:
@@ -167,7 +196,10 @@ class Assignments(Change, Generic[_Value]):
 
     @classmethod
     def from_python(cls, given: Any) -> Change:
-        return cls(as_dict(cls.keyword(), given))
+        if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+            name = cls.keyword()
+            raise UsageError(f"{name}={given!r} is not a dictionary of names. Give it as {name}={cls.example}.")
+        return cls(given)
 
     def joined(self, later: "Assignments[_Value]") -> Change:
         for name, value in later.values.items():
@@ -182,15 +214,8 @@ class Assignments(Change, Generic[_Value]):
         return [f"{name}={value}" for name, value in self.values.items()]
 
 
-def as_dict(argument: str, given: Mapping[str, _Value] | None) -> dict[str, _Value]:
-    try:
-        return dict(given or {})
-    except (TypeError, ValueError):
-        raise UsageError(f"{argument}={given!r} is not a dictionary. Give it as {argument}={{'name': 2}}.") from None
-
-
 def require_count(number: object, most: int, what: str) -> None:
-    if not isinstance(number, Integral) or not 1 <= int(number) <= most:
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 1 <= int(number) <= most:
         raise UsageError(f"The number of {what}, {number!r}, is not a whole number from 1 to {most:,}.")
 
 
@@ -199,7 +224,7 @@ def apply_changes(model: Model, changes: Changes, unknowns: Unknowns = LIKELIEST
         return model
     program, launch = model.program, model.schedule.launch
     for change in changes:
-        program = change.apply(program, launch)
+        program = change.apply(program, launch, unknowns)
     _require_enough_cores(program, launch)
     return replace(model, program=program)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from swimlane.analysis.simulation.changes.change import Assignments, Change, require_count
 from swimlane.analysis.simulation.model import MAX_CORES, Model
 from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.errors import UsageError
 from swimlane.model.launch import Launch
 from swimlane.model.tables import CORE_TYPES
@@ -29,7 +30,7 @@ class Cores(Assignments[int]):
             raise UsageError(f"There is no core type '{name}'. Give aic or aiv, as in --cores aic=20.")
         require_count(value, MAX_CORES, f"{name} cores")
 
-    def apply(self, program: Program, launch: Launch) -> Program:
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         return replace(program, chip=replace(program.chip, **self.values))
 
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:

@@ -1,51 +1,102 @@
-"""Stage kernels early; and for advice, which kernels, and which producers must get the flag for that."""
+"""Give kernels the early-dispatch flag: those that are named, or the producers of those that are to be staged."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.holds import is_staged, starts_together
-from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.schedule.staging import has_flags, unflagged_edges
-from swimlane.analysis.simulation.changes.change import Candidate, Listed, apply_changes
-from swimlane.analysis.simulation.changes.evidence import Evidence, PathByFamily
-from swimlane.analysis.simulation.changes.selection import each_named
+from swimlane.analysis.schedule.staging import has_flags
+from swimlane.analysis.simulation.changes.chains import Chains
+from swimlane.analysis.simulation.changes.change import Candidate, Listed
+from swimlane.analysis.simulation.changes.edits import edit_at, listed
+from swimlane.analysis.simulation.changes.graph import refuse_waiters
+from swimlane.analysis.simulation.changes.selection import Selected, each_named, names_a_label
 from swimlane.analysis.simulation.model import Model, has_stamps
-from swimlane.analysis.simulation.runtime.engine import Outcome
-from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.runtime.program import Program, Role
+from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.analysis.units import us
-from swimlane.model.columns import Ints, Mask, count, distinct, marked, max_by
+from swimlane.model.columns import Mask, count, marked
+from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.tables import TASK_KIND_NAMES
-from swimlane.model.values import Count, Text, Time
+from swimlane.model.names import kernel_family
+from swimlane.model.tables import TASK_KIND_NAMES, TaskKind
+from swimlane.model.values import Count, Text, Time, Words, joined
 
-_MOST_CONSIDERED = 15  # families, those with the longest waits; the rest have little to gain
 _STAGED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
-_WORTH_A_SEARCH = 0.15  # of the run, in waits that staging could shorten; the second way costs two runs of the model
-_MOST_NAMED = 8  # producers, so that the sentence stays readable
+_WITHOUT_STAMPS = Text("Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove.")
+_NO_KERNELS = {
+    TaskKind.DUMMY: "dummy tasks, which PyPTO cannot flag",
+    TaskKind.PREDICATED_OFF: "tasks that were predicated off, through which staging does not pass",
+    TaskKind.GRAPH: "sub-graphs, through which staging does not pass",
+    TaskKind.UNTIMED: "untimed tasks, which may be dummies",
+}
+
+
+class Flag(Listed):
+    option = "--flag"
+    metavar = "K,..."
+    meaning = "The tasks of K get the early-dispatch flag, which lets their consumers be staged."
+    saves_hand_overs = True
+
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
+        for selected in self._named(launch):
+            refuse_waiters(program, selected, "flagged")
+            if (selected.among(program) & _in_cluster(program, launch)).any():
+                raise SwimlaneError(f"{selected.name} cannot be flagged: its pl.spmd lies inside pl.cluster().")
+            program = _with_flags(program, selected.among(program))
+        return program
+
+    def _named(self, launch: Launch) -> Iterator[Selected]:
+        for text in self.texts:
+            if text not in launch.kernels.names and (text in TASK_KIND_NAMES or names_a_label(launch, text)):
+                raise SwimlaneError(
+                    f"'{text}' is no kernel. The flag is set where a kernel is written, so it is on all of that "
+                    "kernel's tasks, and never on a dummy or another task that runs on no core."
+                )
+        return each_named(launch, self.texts)
+
+    def remarks(self, model: Model, changed: Program) -> Iterator[Text]:
+        launch = model.schedule.launch
+        if not has_stamps(model.schedule):
+            yield _WITHOUT_STAMPS
+        for selected in self._named(launch):
+            consumers = marked(len(changed.tasks), changed.edges.succ[selected.among(changed)[changed.edges.pred]])
+            if (left := consumers & ~changed.stageable & (changed.tasks.blocks > 0)).any():
+                kernels = listed(_kernels_in(changed, launch, left))
+                yield Text(
+                    "After {}, {} still cannot be staged: {}.", selected.name, kernels, _bars(changed, launch, left)
+                )
+
+    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
+        for name, tasks in self._named(model.schedule.launch):
+            if model.program.tasks.flagged[tasks].all():
+                yield Text("--flag {} changes nothing: its tasks have the flag already.", name)
 
 
 class Early(Listed):
     option = "--early"
     metavar = "K,..."
-    meaning = "The tasks of K are staged early where there is room."
+    meaning = "All producers of K that can take the flag get it, so that K is staged where there is room."
     saves_hand_overs = True
     advice_kind = "early"
-    most_advised = 1  # two sets of kernels to stage would overlap
 
-    def apply(self, program: Program, launch: Launch) -> Program:
-        flagged, edges = program.tasks.flagged, program.edges
-        for selected in each_named(launch, self.texts):
-            flagged = flagged | marked(len(flagged), edges.pred[selected.among(program)[edges.succ]])
-        return replace(program, tasks=replace(program.tasks, flagged=flagged))
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
+        named = np.any([selected.among(program) for selected in each_named(launch, self.texts)], axis=0)
+        changed = _with_flags(program, _to_flag(program, launch, named))
+        if _producers(program, named).any() and not changed.stageable[named].any():
+            raise SwimlaneError(f"{listed(self.texts)} cannot be staged: {_bars(changed, launch, named)}.")
+        return changed
 
     def remarks(self, model: Model, changed: Program) -> Iterator[Text]:
+        launch = model.schedule.launch
         if not has_stamps(model.schedule):
-            yield Text("Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove.")
-        for selected in each_named(model.schedule.launch, self.texts):
-            if left := count(selected.among(changed) & changed.tasks.together):
-                yield Text("The model does not stage sync_start tasks, and {} has {:,}.", selected.name, left)
+            yield _WITHOUT_STAMPS
+        for selected in each_named(launch, self.texts):
+            own = selected.among(changed)
+            waits = marked(len(own), changed.edges.succ[changed.tasks.role[changed.edges.pred] != Role.ALLOC])
+            if (left := own & waits & ~changed.stageable).any():
+                tasks = Count(count(left), "task")
+                yield Text("{} of {} cannot be staged: {}.", tasks, selected.name, _bars(changed, launch, left))
 
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
         if len(changed.fused_away):  # a fused task is not what either of its parts was
@@ -58,75 +109,89 @@ class Early(Listed):
                 yield Text("--early {} changes nothing: its tasks are already staged where there is room.", name)
 
     @classmethod
-    def candidates(cls, evidence: Evidence) -> Iterator[Candidate]:
-        """One hand-over is short, so several families are staged together. Two ways to choose them are tried."""
-        if not evidence.costs.know_hand_overs:
+    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
+        """One hand-over is short, so several families are staged together."""
+        program, launch, schedule = chains.program, chains.launch, chains.schedule
+        if not chains.costs.know_hand_overs:
             return
-        path = evidence.path
-        unflagged = unflagged_edges(path.schedule.launch)
-        steps = _kept_from_staging(path, unflagged)
-        names = [path.names[family] for family, _ in path.largest(path.wait, steps)[:_MOST_CONSIDERED]]
-        longest = names[:_STAGED_AT_ONCE]
-        if longest:
-            yield _candidate(path, steps, unflagged, longest)
-        if len(names) > len(longest) and path.wait[steps].sum() >= _WORTH_A_SEARCH * path.schedule.makespan:
-            gaining = _gaining_most(names, evidence.model_for(names))
-            if gaining and set(gaining) != set(longest):
-                yield _candidate(path, steps, unflagged, gaining)
+        possible = _with_flags(program, _can_take_flag(program, launch) & chains.is_named).stageable
+        kept_back = chains.after_producer & possible & ~program.stageable
+        # Staging saves the time after the last producer was noticed.
+        noticed = np.clip(schedule.noticed, chains.ready, schedule.start)
+        families = chains.largest(kept_back, noticed, schedule.start)[:_STAGED_AT_ONCE]
+        if not families:
+            return
+        names, wait = [family.name for family in families], sum(family.time for family in families)
+        producers = chains.families_in(_to_flag(program, launch, chains.of_families(names)) & ~program.tasks.flagged)
+        yield Candidate(
+            change=cls(names),
+            against="scheduling",
+            families=names,
+            producers=producers,
+            action=Text("flag {} for early dispatch", listed(producers, most=3)),
+            assumption=Text("" if has_flags(launch) else "if the flags are not there already"),
+            evidence=Text("The path waits {} for the dispatch of {}.", Time(us(wait)), listed(names)),
+            edit=edit_at(launch, producers, "add allow_early_resolve=True to {}"),
+            promise=wait,
+        )
 
 
-def _candidate(path: PathByFamily, stageable: Mask, unflagged: Links, names: list[str]) -> Candidate:
-    is_chosen = np.array([name in names for name in path.names])
-    steps = stageable & is_chosen[path.family]
-    wait = int(path.wait[steps].sum())
-    producers = _producers(path, unflagged, is_chosen)
-    hand_overs = "the hand-over" if count(steps) == 1 else Count(count(steps), "hand-over")
-    proviso = "" if has_flags(path.schedule.launch) else " (some may have it already)"
-    return Candidate(
-        change=Early(names),
-        against="scheduling",
-        target=",".join(names),
-        families=names,
-        producers=producers,
-        evidence=Text("The path waits {} in all for {}.", Time(us(wait)), hand_overs),
-        assumption=Text("With the early-dispatch flag on {}{}", _listed(producers), proviso),
-        promise=wait,
-    )
+def _with_flags(program: Program, tasks: Mask) -> Program:
+    return replace(program, tasks=replace(program.tasks, flagged=program.tasks.flagged | tasks))
 
 
-def _kept_from_staging(path: PathByFamily, unflagged: Links) -> Mask:
-    """The steps of the path that a flag on their producers could stage."""
-    schedule = path.schedule
-    lacks_a_flag = marked(len(schedule.start), unflagged.succ)
-    return path.after_producer & ~is_staged(schedule)[path.row] & (lacks_a_flag & ~starts_together(schedule))[path.task]
+def _to_flag(program: Program, launch: Launch, consumers: Mask) -> Mask:
+    """The flag is set where a kernel is written, so its other tasks get it too."""
+    return _same_kernels(program, _producers(program, consumers)) & _can_take_flag(program, launch)
 
 
-def _gaining_most(names: list[str], model: Model) -> list[str]:
-    """A long wait may be for cores or for the threads, and stay. One run with all staged shows which waits go."""
-    path = PathByFamily(model.schedule)
-    present = [name for name in names if name in path.names]  # a stretch of a long run may lack some
-
-    def step_times(outcome: Outcome) -> Ints:
-        end = max_by(model.program.layout.task, outcome.end, len(model.program.tasks))
-        return np.diff(end[path.task], prepend=0)
-
-    gain = step_times(model.outcome) - step_times(apply_changes(model, [Early(present)]).outcome)
-    gaining = [path.names[family] for family, _ in path.largest(gain, path.is_named)]
-    return [name for name in gaining if name in names][:_STAGED_AT_ONCE]
+def _producers(program: Program, consumers: Mask) -> Mask:
+    """Those that decide whether these tasks may be staged: the direct ones, alloc tasks apart."""
+    edges, role = program.edges, program.tasks.role
+    found = np.zeros_like(consumers)
+    while consumers.any():
+        direct = marked(len(found), edges.pred[consumers[edges.succ]]) & ~found
+        found, consumers = found | direct, direct & (role == Role.JUNCTION)
+    decides: Mask = found & (role != Role.JUNCTION) & (role != Role.ALLOC)
+    return decides
 
 
-def _producers(path: PathByFamily, edges: Links, is_chosen: Mask) -> list[str]:
-    """Of all tasks of the chosen families. A producer without rows goes by its kind."""
-    launch = path.schedule.launch
-    family_of_row = path.family_of_kernel[launch.kernels.of_row]
-    is_consumer = marked(len(launch.tasks), launch.rows.task[is_chosen[family_of_row]])
-    is_producer = marked(len(launch.tasks), edges.pred[is_consumer[edges.succ]])
-    families = distinct(family_of_row[is_producer[launch.rows.task]]).tolist()
-    kinds = distinct(launch.tasks.kind[is_producer & ~launch.timed]).tolist()
-    return [*(path.names[family] for family in families), *(f"{TASK_KIND_NAMES[kind]} tasks" for kind in kinds)]
+def _can_take_flag(program: Program, launch: Launch) -> Mask:
+    tasks = program.tasks
+    return (tasks.blocks > 0) & ~_same_kernels(program, tasks.waiter) & ~_in_cluster(program, launch)
 
 
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _same_kernels(program: Program, tasks: Mask) -> Mask:
+    task, func_id = program.layout.task, program.rows.func_id
+    return tasks | marked(len(tasks), task[np.isin(func_id, func_id[tasks[task] & (func_id >= 0)])])
+
+
+def _in_cluster(program: Program, launch: Launch) -> Mask:
+    inside = {name for name, sites in launch.sites.items() if sites and all(site.in_cluster for site in sites)}
+    return Selected("", launch.rows.task[launch.kernels.rows_named(inside)]).among(program)
+
+
+def _kernels_in(program: Program, launch: Launch, tasks: Mask) -> list[str]:
+    kernels = launch.kernels
+    present = marked(len(kernels.names), kernels.of_row[tasks[program.done_by][launch.rows.task]])
+    return list(dict.fromkeys(kernel_family(kernels.names[kernel]) for kernel in np.flatnonzero(present)))
+
+
+def _bars(program: Program, launch: Launch, tasks: Mask) -> Text:
+    """Why these tasks cannot be staged."""
+    producers = _producers(program, tasks)
+    unflagged, is_waiter = producers & ~program.tasks.flagged, _same_kernels(program, program.tasks.waiter)
+    in_cluster = _in_cluster(program, launch)
+    kinds = launch.tasks.kind[(producers & (program.tasks.role == Role.DUMMY))[: len(launch.tasks)]]
+    awaited: list[Words] = [words for kind, words in _NO_KERNELS.items() if kind in kinds]
+    for which, why in (
+        (is_waiter, "which as a waiter (defer_wait) cannot be flagged"),
+        (in_cluster, "which inside pl.cluster() cannot be flagged"),
+        (~is_waiter & ~in_cluster, "without the flag"),
+    ):
+        if names := _kernels_in(program, launch, unflagged & which):
+            awaited.append(Text("{}, {}", listed(names), why))
+    reasons = [Text("it waits for {}", joined(awaited, ", and for "))] if awaited else []
+    if program.tasks.predicated[tasks].any():
+        reasons.append(Text("a task with a predicate never is"))
+    return joined(reasons, "; ")

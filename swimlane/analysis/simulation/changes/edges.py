@@ -12,17 +12,21 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Links
+from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Pairs
-from swimlane.analysis.simulation.changes.evidence import Evidence
+from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel_or_label, pair_of
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
-from swimlane.model.columns import Ints, Mask, count, place_in_run
+from swimlane.analysis.simulation.unknowns import Unknowns
+from swimlane.model.columns import Ints, Mask, count, order_by, pick
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Count, Text
 
 _SHORTEST_CHAIN = 3  # two tasks of a kernel in a row are too common to question
+_EDIT = "exempt the shared tensor t with no_dep_args=[t] or pl.no_dep(t) in {}, and declare its true edges with deps="
 
 
 class DropEdge(Pairs):
@@ -33,28 +37,31 @@ class DropEdge(Pairs):
     saves_hand_overs = True
     advice_kind = "edge"
 
-    def apply(self, program: Program, launch: Launch) -> Program:
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         for pair in self.texts:
             program = _drop_edges(program, *pair_of(launch, pair, self.separator, by_kernel_or_label))
         return program
 
     @classmethod
-    def candidates(cls, evidence: Evidence) -> Iterator[Candidate]:
+    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
         """A chain of one family's tasks. It is a question, since only the author knows."""
-        path = evidence.path
-        continues_chain = path.after_producer & (path.family == np.roll(path.family, 1))
-        length = place_in_run(~continues_chain) + 1
-        for family, time in path.largest(path.compute + path.wait, continues_chain):
-            name, longest = path.names[family], int(length[path.family == family].max())
+        follows_its_own = chains.after_producer & (chains.family == pick(chains.family, chains.producer))
+        chained = np.flatnonzero(follows_its_own)
+        chained = chained[order_by(chains.schedule.graph_place[chained])]
+        ones = np.ones(len(chains.family), np.int64)
+        length = longest_paths(chains.producer[chained], chained, ones, ones)
+        for family in chains.largest(follows_its_own, chains.ready, chains.schedule.end):
+            name, longest = family.name, int(length[family.tasks].max())
             if longest >= _SHORTEST_CHAIN:
                 yield Candidate(
                     change=cls([(name, name)]),
                     against="shape",
-                    target=name,
                     families=[name],
+                    action=Text("break the chain of {}", name),
+                    assumption=Text("if its tasks touch separate data"),
                     evidence=Text("{} of {} wait for each other in a chain; must they?", Count(longest, "task"), name),
-                    assumption=Text("If they touch separate data"),
-                    promise=time,
+                    edit=edit_at(chains.launch, [name], _EDIT),
+                    promise=family.time,
                 )
 
 

@@ -10,6 +10,7 @@ from swimlane.analysis.simulation.changes.change import Assignments
 from swimlane.analysis.simulation.changes.selection import kernels_of
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import distinct, factorize, marked
 from swimlane.model.errors import UsageError
 from swimlane.model.launch import Launch
@@ -25,8 +26,6 @@ class Scale(Assignments[float]):
     meaning = "The rows of kernel K take F times as long."
     form = "KERNEL=FACTOR, such as gate_proj=0.5"
     read_value = float
-    advice_kind = "tune"
-    most_advised = 3  # halving always gains something, and must not crowd out the rest
 
     def check(self, name: str, value: object) -> None:
         if not isinstance(value, Real) or not 0 <= float(value) <= _MAX_FACTOR:
@@ -42,7 +41,7 @@ class Scale(Assignments[float]):
         """Where two patterns name one kernel, the later counts."""
         return {name: float(factor) for pattern, factor in self.values.items() for name in kernels_of(launch, pattern)}
 
-    def apply(self, program: Program, launch: Launch) -> Program:
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         rows, factors = program.rows, self.factors(launch)
         sample, kernel = factorize(rows.func_id)
         names = [kernel_name(func_id, program.kernel_names) for func_id in rows.func_id[sample].tolist()]

@@ -50,6 +50,14 @@ def by_kernel_or_label(launch: Launch, text: str) -> Selected:
     return by_kernel(launch, text)
 
 
+def names_a_label(launch: Launch, text: str) -> bool:
+    if kernels_named(text, launch.kernels.names):
+        return False
+    with suppress(SwimlaneError):
+        return launch.find_task(text) >= 0
+    return False
+
+
 def pair_of(
     launch: Launch, text: str, separator: str, select: Callable[[Launch, str], Selected]
 ) -> tuple[Selected, Selected]:

@@ -26,7 +26,6 @@ from swimlane.model.columns import (
     order_by,
     place_in_run,
     run_starts,
-    sum_by,
 )
 from swimlane.model.tables import AIC, AIV, Table, TaskKind
 
@@ -141,26 +140,6 @@ def _passed_on(edges: Links, sources: Mask, is_junction: Mask) -> Mask:
     while len(further := onward.succ[reached[onward.pred] & ~reached[onward.succ]]):
         reached[further] = True
     return reached
-
-
-def deal_out_work(program: Program, tasks: ProgramTasks, moves_to: Ints) -> ProgramRows:
-    """The rows of `tasks`, when each of the program's tasks gives its work to the task `moves_to`.
-
-    Between tasks with equally many blocks, work goes block by block. Otherwise it is spread evenly, slot by slot.
-    """
-    rows, old, new = program.rows, program.layout, RowLayout.of(tasks)
-    target = moves_to[old.task]
-    stays_whole = tasks.blocks[target] == program.tasks.blocks[old.task]
-    same_place = new.bounds[target] + np.arange(len(rows)) - old.bounds[old.task]
-    whole = sum_by(same_place[stays_whole], rows.duration[stays_whole], len(new.task))
-
-    pools = len(tasks) * len(SLOTS)
-    old_pool, new_pool = target * len(SLOTS) + old.part, new.task * len(SLOTS) + new.part
-    pooled = sum_by(old_pool[~stays_whole], rows.duration[~stays_whole], pools)[new_pool]
-    share, rest = np.divmod(pooled, tasks.blocks[new.task])
-    return ProgramRows(
-        duration=whole + share + (new.block < rest), func_id=max_by(old_pool, rows.func_id, pools)[new_pool]
-    )
 
 
 def program_of(schedule: Schedule, costs: Costs) -> Program:

@@ -1,0 +1,228 @@
+"""Make one SPMD task of many tasks of a kernel, or a task of each block."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from swimlane.analysis.schedule.dag import positions
+from swimlane.analysis.schedule.holds import Hold
+from swimlane.analysis.schedule.recorded import Links
+from swimlane.analysis.simulation.changes.chains import Chains
+from swimlane.analysis.simulation.changes.change import Assignments, Candidate, Change, Listed, require_count
+from swimlane.analysis.simulation.changes.edits import edit_at, listed
+from swimlane.analysis.simulation.changes.graph import (
+    CycleError,
+    depths,
+    distinct_edges,
+    last_read,
+    merged,
+    refuse_waiters,
+    require_room_for_edges,
+)
+from swimlane.analysis.simulation.changes.selection import Selected, each_named
+from swimlane.analysis.simulation.changes.work import MAX_BLOCKS, with_work, work_of
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.unknowns import Unknowns
+from swimlane.analysis.units import us
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    count,
+    expand_ranges,
+    factorize,
+    max_by,
+    min_by,
+    missing,
+    order_by,
+    pick,
+    place_in_run,
+    run_starts,
+    sum_by,
+)
+from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.launch import Launch
+from swimlane.model.names import kernel_family, kernel_name
+from swimlane.model.values import Count, Text, Time
+
+_USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
+_GROUPED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
+_EDIT = "replace the loop around {} with for i in pl.spmd(n):"
+
+
+class Group(Assignments[int | None]):
+    option = "--group"
+    metavar = "K[=N]"
+    meaning = "Tasks of K that stand side by side in the graph become one task, or tasks of N blocks."
+    form = "KERNEL or KERNEL=BLOCKS, such as gate_proj=24"
+    read_value = int
+    advice_kind = "group"
+
+    @classmethod
+    def from_text(cls, text: str) -> Change:
+        return super().from_text(text) if "=" in text else cls({text: None})
+
+    @classmethod
+    def from_python(cls, given: Any) -> Change:
+        names = [given] if isinstance(given, str) else given
+        is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+        return super().from_python(dict.fromkeys(names) if is_list else given)
+
+    def check(self, name: str, value: object) -> None:
+        if not name:
+            raise UsageError(f"--group '' is not {self.form}.")
+        if value is not None:
+            require_count(value, MAX_BLOCKS, f"blocks for '{name}'")
+
+    @property
+    def texts(self) -> list[str]:
+        return [name if size is None else f"{name}={size}" for name, size in self.values.items()]
+
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
+        """All kernels are grouped at once, since grouping one moves the places of the others."""
+        place, host = _places(program), np.arange(len(program.tasks))
+        for text, size in self.values.items():
+            for selected in each_named(launch, [text]):
+                chosen = selected.among(program)
+                host = np.where(chosen, _hosts(program, place, chosen, size), host)
+                _require_a_group(program, selected, host, size)
+        try:
+            grouped = merged(program, host)
+        except CycleError:
+            raise SwimlaneError(
+                f"Grouping {listed(self.values)} would close a cycle through a value that the orchestrator reads."
+            ) from None
+        return with_work(program, grouped, work_of(program).given_to(host))
+
+    @classmethod
+    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
+        """It saves the orchestrator's time wherever the tasks are, and the threads' time for their edges."""
+        program, path, size = chains.program, chains.path, len(chains.names)
+        tasks, family = program.tasks, chains.family
+        barred = chains.families_in(tasks.waiter | tasks.predicated | tasks.together)
+        host = _hosts(program, _places(program), chains.is_named & ~chains.of_families(barred), None)
+        joins = host != np.arange(len(host))
+        since = np.concatenate([[chains.schedule.run_start], path.compute_end[:-1]])
+        is_late = path.held_by == Hold.SUBMISSION
+        late = int((path.compute_start - since)[is_late].sum())
+        is_in_time = tasks.submit_order <= tasks.submit_order[path.task[is_late]].max(initial=MISSING)
+        submitting = sum_by(family[joins & is_in_time], tasks.submit_cost[joins & is_in_time], size)
+        edges = np.bincount(program.edges.pred, minlength=len(host))
+        releasing = sum_by(family[joins & chains.near], edges[joins & chains.near] * chains.costs.release, size)
+
+        def candidate(chosen: list[int]) -> Candidate:
+            names = [chains.names[each] for each in chosen]
+            own = chains.of_families(names)
+            many, few = Count(count(own), "task"), count(own & ~joins)
+            waits = Text(" The path waits {} for submissions.", Time(us(late))) if submitting[chosen].any() else ""
+            return Candidate(
+                change=cls(dict.fromkeys(names)),
+                against="scheduling",
+                families=names,
+                action=Text("group the tasks of {} into blocks", listed(names)),
+                evidence=Text("{} could be {:,}.{}", many, few, waits),
+                edit=edit_at(chains.launch, names, _EDIT),
+                promise=min(late, int(submitting[chosen].sum())) + int(releasing[chosen].sum()) // program.chip.threads,
+            )
+
+        saving = submitting + releasing
+        best = [each for each in order_by(-saving).tolist()[:_GROUPED_AT_ONCE] if saving[each]]
+        if len(best) > 1:
+            yield candidate(best)
+        if best:
+            yield candidate(best[:1])
+
+
+def _places(program: Program) -> Ints:
+    """A number for each task, equal for those of one family that could be the turns of one loop.
+
+    They lie equally deep in the graph, so none waits for another; they are needed equally soon, which tells apart the
+    layers of a kernel without inputs; and the orchestrator reads no value between them.
+    """
+    tasks, edges, size = program.tasks, program.edges, len(program.tasks)
+    depth = depths(program, edges, (tasks.blocks > 0).astype(np.int64))
+    needed_at = min_by(edges.pred, depth[edges.succ], size)
+    func_id = max_by(program.layout.task, program.rows.func_id, size)
+    sample, kernel = factorize(func_id)
+    families = [kernel_family(kernel_name(each, program.kernel_names)) for each in func_id[sample].tolist()]
+    family = np.unique(families, return_inverse=True)[1][kernel]
+    return factorize(family, tasks.shape, last_read(tasks), depth, needed_at)[1]
+
+
+def _hosts(program: Program, place: Ints, chosen: Mask, most_blocks: int | None) -> Ints:
+    """The task that each ends up in: the first to be submitted of its group."""
+    tasks, host = program.tasks, np.arange(len(place))
+    own = np.flatnonzero(chosen)
+    own = own[order_by(place[own], tasks.submit_order[own])]
+    starts = run_starts(place[own])
+    if most_blocks is not None:
+        widest = max_by(place[own], tasks.blocks[own], len(place))[place[own]]
+        starts = place_in_run(starts) % np.maximum(most_blocks // np.maximum(widest, 1), 1) == 0
+    host[own] = own[starts][np.cumsum(starts) - 1]
+    return host
+
+
+def _require_a_group(program: Program, selected: Selected, host: Ints, size: int | None) -> None:
+    refuse_waiters(program, selected, "grouped")
+    chosen = selected.among(program)
+    if program.tasks.predicated[chosen].any():
+        raise SwimlaneError(f"{selected.name} cannot be grouped: each task has a predicate, and one task has only one.")
+    if (host[chosen] == np.flatnonzero(chosen)).all():
+        fitting = "" if size is None else f" and fit in {Count(size, 'block')}"
+        raise SwimlaneError(
+            f"No two tasks of {selected.name} stand at the same place in the graph{fitting}, so there is nothing to "
+            "group. Tasks that wait for each other need --drop-edge or --fuse; `swimlane graph` shows the edges."
+        )
+
+
+class Ungroup(Listed):
+    option = "--ungroup"
+    metavar = "K,..."
+    meaning = "Each block of K becomes a task, with all the edges of its task."
+
+    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
+        chosen = np.zeros(len(program.tasks), np.bool_)
+        for selected in each_named(launch, self.texts):
+            has_blocks = selected.among(program) & (program.tasks.blocks > 1)
+            if not has_blocks.any():
+                raise SwimlaneError(f"Each task of {selected.name} has one block, so there is nothing to ungroup.")
+            if program.tasks.together[has_blocks].any():
+                raise SwimlaneError(
+                    f"{selected.name} starts its blocks together (sync_start), which separate tasks cannot. "
+                    f"If they need not, add --sync-start {selected.name}=off."
+                )
+            chosen |= has_blocks
+        return _ungrouped(program, chosen)
+
+
+def _ungrouped(program: Program, chosen: Mask) -> Program:
+    """A task keeps its first block. Each other block is a new task, which is submitted just after it."""
+    tasks, size = program.tasks, len(program.tasks)
+    copies = np.where(chosen, tasks.blocks, 1)
+    origin = np.repeat(np.arange(size), copies - 1)
+    first_added = size + np.cumsum(copies - 1) - (copies - 1)
+
+    def copy(task: Ints, nth: Ints) -> Ints:
+        return np.where(nth > 0, first_added[task] + nth - 1, task)
+
+    def last_copy(task: Ints) -> Ints:
+        return pick(copy(np.arange(size), copies - 1), task)
+
+    edges = distinct_edges(program.edges)
+    pairs = copies[edges.pred] * copies[edges.succ]
+    require_room_for_edges(int(pairs.sum()) - len(pairs), "Ungrouping")
+    pred, succ = np.repeat(edges.pred, pairs), np.repeat(edges.succ, pairs)
+    nth_pred, nth_succ = np.divmod(expand_ranges(np.zeros_like(pairs), pairs), copies[succ])
+
+    costs = tasks.submit_cost[(tasks.submit_cost > 0) & (tasks.blocks > 0)][1:]
+    cost = np.full(len(origin), int(np.median(costs)) if len(costs) else _USUAL_SUBMISSION)
+    added = replace(tasks.take(origin), submit_cost=cost, reads=missing(len(origin)), anchor=missing(len(origin)))
+    tasks = replace(tasks, reads=last_copy(tasks.reads), anchor=last_copy(tasks.anchor)).followed_by(added)
+    tasks = replace(tasks, submit_order=positions(order_by(tasks.submit_order)))
+
+    work = work_of(program)
+    owner = np.where(chosen[work.task], copy(work.task, place_in_run(run_starts(work.task))), work.task)
+    ungrouped = replace(program, tasks=tasks, edges=Links(copy(pred, nth_pred), copy(succ, nth_succ)))
+    return with_work(program, ungrouped, replace(work, task=owner).take(order_by(owner)))
