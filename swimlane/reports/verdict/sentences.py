@@ -165,10 +165,10 @@ class _Wording:
         most = self._analysis.bounds.max_saving_us or 0
         with_orchestrator = ledger.submission_us or self._may_be_submission
         saver = "A perfect scheduler and orchestrator" if with_orchestrator else "A perfect scheduler"
-        if str(Time(least)) == str(Time(most)):
+        low, high = Share(least / self._makespan_us), Share(most / self._makespan_us)
+        if str(low) == str(high):
             return Text("{} would save {}.", saver, self._share(most))
-        shares = Share(least / self._makespan_us), Share(most / self._makespan_us)
-        return Text("{} would save {} to {} of that time.", saver, *shares)
+        return Text("{} would save {} to {} of that time.", saver, low, high)
 
     def _waits(self) -> Iterator[Text]:
         path = self._analysis.critical_path

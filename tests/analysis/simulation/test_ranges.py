@@ -60,7 +60,7 @@ def test_a_race_that_is_clearly_turned_counts_either_way(tmp_path):
 
 def test_submissions_follow_a_stalled_orchestrator(tmp_path):
     def run(gemm_us):
-        return Runtime(chain(*(Job("gemm", "aic", 4, gemm_us) for _ in range(24))), Machine(clusters=4, ring=3))
+        return Runtime(chain(*(Job("gemm", "aic", 4, gemm_us) for _ in range(40))), Machine(clusters=4, ring=8))
 
     prediction = swimlane.simulate(run(60).capture(tmp_path), scale={"gemm": 0.5}).to_dict()
     low, high = prediction["range_pct"]
