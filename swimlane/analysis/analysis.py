@@ -134,7 +134,7 @@ class Analysis:
 
     @figure
     def graph_coverage(self) -> float | None:
-        return graph_coverage(self.whole.launch)
+        return graph_coverage(self.whole.launch) if trust_of(self.whole).tells_idle_time else None
 
     @figure
     def findings(self) -> list[Finding]:
@@ -164,7 +164,8 @@ class Analysis:
     @figure
     def idle_us(self) -> float | None:
         """In which no core at all runs a kernel."""
-        return us(time_all_idle(self.schedule)) if len(self.whole.launch.rows) else None
+        is_told = trust_of(self.whole).tells_idle_time and len(self.whole.launch.rows)
+        return us(time_all_idle(self.schedule)) if is_told else None
 
     @figure
     def utilization(self) -> Utilization:
@@ -199,7 +200,7 @@ class Analysis:
         """In a window, the part of the whole run's path that lies in it."""
         if self._window:
             return self._window.path
-        return observed_path(self.whole) if self.whole.launch.has_graph and self.rows else None
+        return observed_path(self.whole) if trust_of(self.whole).tells_path and self.rows else None
 
     @figure
     def critical_path(self) -> CriticalPath:

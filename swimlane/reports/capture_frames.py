@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait_boundaries
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.staging import extent, has_flags, staged_rows, unflagged_edges
+from swimlane.analysis.schedule.waits import waits_by_cause
 from swimlane.model.columns import Ints, elapsed, marked, missing
 from swimlane.model.launch import Launch
 from swimlane.model.tables import (
@@ -43,9 +45,10 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
     """Each timed task's wait since its last producer ended, or since the run began."""
     launch = schedule.launch
     task = np.flatnonzero(launch.timed)
-    waits = wait_boundaries(schedule, schedule.first_row[task], np.maximum(schedule.ready[task], schedule.run_start))
-    by_cause = zip(CAUSES, np.diff(waits, axis=1).T, strict=True)
-    slack = task_slack(schedule)[task] if launch.has_graph else missing(len(task))
+    trust = trust_of(schedule)
+    waits = waits_by_cause(schedule, schedule.first_row[task], np.maximum(schedule.ready[task], schedule.run_start))
+    by_cause = zip(CAUSES, np.where(trust.tells_idle_time, waits.T, -1), strict=True)
+    slack = task_slack(schedule)[task] if trust.tells_path else missing(len(task))
     on_path = marked(len(launch.tasks), observed_path(schedule).task)[task]
     return pd.DataFrame(
         {
@@ -59,7 +62,7 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
             "end_us": _micros(schedule.end[task]),
             **{f"{cause}_us": _micros(time) for cause, time in by_cause},
             "slack_us": _micros(slack),
-            "critical": pd.arrays.BooleanArray(on_path, np.full(len(task), not launch.has_graph)),
+            "critical": pd.arrays.BooleanArray(on_path, np.full(len(task), not trust.tells_path)),
         }
     )
 

@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.contents.binning import BinnedRun, bin_run, kernel_busy_ns
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
@@ -84,6 +85,8 @@ def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
 
 
 def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
+    if not all(trust_of(part.schedule).tells_idle_time for part in parts):
+        raise SwimlaneError("Rows are lost or damaged, so the utilisation is unknown. plot() draws the rest.")
     picture = _overview(parts, _CURVE_BINS)
     ax = ax or plt.subplots(figsize=(12, 3), layout="constrained")[1]
     for code, name in enumerate(CORE_TYPES):

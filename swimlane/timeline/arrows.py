@@ -9,6 +9,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.chip import core_threads
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.dag import longest_paths
@@ -106,7 +107,7 @@ def _gating_links(schedule: Schedule, *, drawn: Mask, only_critical: bool) -> Li
     """From the producer that each task waited for last."""
     gate = release_of(schedule).producer
     wanted = (gate >= 0) & drawn & drawn[gate]
-    if only_critical and schedule.launch.has_graph:
+    if only_critical and trust_of(schedule).tells_path:
         path = observed_path(schedule)
         wanted &= marked(len(gate), path.task[~path.after_core])
     return Links(gate, np.arange(len(gate))).where(wanted)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
@@ -57,7 +58,7 @@ class TaskTexts:
 
     @cached_property
     def _slack(self) -> Ints:
-        return task_slack(self.schedule) if self.launch.has_graph else missing(len(self.launch.tasks))
+        return task_slack(self.schedule) if trust_of(self.schedule).tells_path else missing(len(self.launch.tasks))
 
     @cached_property
     def _neighbours(self) -> tuple[Text, Text]:

@@ -77,6 +77,16 @@ class Trust(Struct, frozen=True, kw_only=True):
         return bool(self.row_doubts) and self.hidden_time is None
 
     @property
+    def tells_idle_time(self) -> bool:
+        """Whether a core without a row was idle: what utilisation, idle gaps and the bounds rest on."""
+        return not self.rows_are_unsound
+
+    @property
+    def tells_path(self) -> bool:
+        """Whether there is a critical path to show, with its waits and each task's slack."""
+        return self.has_graph and self.tells_idle_time
+
+    @property
     def has_sound_graph(self) -> bool:
         return self.has_graph and not self.graph_doubts
 
@@ -138,6 +148,8 @@ def missing_for_overhead(schedules: Sequence[Schedule]) -> list[Finding]:
         needs.append("dispatch stamps (capture at level 2 or above)")
     if not all(trust.has_graph for trust in trusts):
         needs.append("the graph (capture a deps.json)")
+    if not all(trust.tells_idle_time for trust in trusts):
+        needs.append("all rows (capture a shorter run)")
     message = f"--overhead draws no counters without {' and '.join(needs)}."
     return make_finding(FindingKind.NO_OVERHEAD_COUNTERS, message, bool(needs))
 

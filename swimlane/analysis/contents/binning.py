@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.kernels import busy_time
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.critical_path import observed_path
@@ -57,7 +58,7 @@ def _lanes(label: str, launches: list[Placed], rank: dict[str, int], edges: Floa
         schedule, offset = placed.schedule, placed.offset_ns
         launch, cores = schedule.launch, schedule.launch.cores
         kernel = np.array([rank[name] for name in launch.kernels.names], np.int64)
-        if launch.has_graph:
+        if trust_of(schedule).tells_path:
             path = observed_path(schedule)
             pieces[MISSING, 0].append((path.compute_start + offset, path.compute_end + offset, kernel[path.kernel]))
         start, end, row_kernel = schedule.busy_from + offset, launch.rows.end + offset, kernel[launch.kernels.of_row]

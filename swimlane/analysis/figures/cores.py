@@ -1,13 +1,16 @@
-"""How busy the cores were, and the longest gaps in which one stood idle."""
+"""How busy the cores were, and the gaps in which one stood idle at a cost."""
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.critical_path import time_by_cause, wait_boundaries
-from swimlane.analysis.schedule.holds import release_of
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.schedule.critical_path import time_by_cause
+from swimlane.analysis.schedule.holds import release_of, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.units import ratio, us
-from swimlane.model.columns import Ints, argmax_by, count, order_by, place_in_run, run_starts, sum_by
+from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.waits import waits_by_cause
+from swimlane.analysis.units import ratio, us, us_or_none
+from swimlane.model.columns import Ints, argmax_by, count, missing, order_by, place_in_run, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES
 
 _LISTED_BY_TYPE = 5  # gaps: enough to show a pattern, and few enough to read
@@ -30,7 +33,7 @@ class CoreUse(Struct, frozen=True):
 
 
 class IdleGap(Struct, frozen=True, kw_only=True):
-    """`producer_running_us` and `waits_us` add up to `duration_us`."""
+    """A core stands idle though its next task is ready. `waits_us` add up to `duration_us`."""
 
     core: str
     start_us: float
@@ -39,16 +42,17 @@ class IdleGap(Struct, frozen=True, kw_only=True):
     next_kernel: str
     waited_for: str | None
     waited_for_kernel: str | None
-    producer_running_us: float
+    slack_us: float | None  # of the next task
     waits_us: dict[str, float]
 
 
 def core_uses(schedule: Schedule) -> list[CoreUse]:
     cores = schedule.launch.launched
     columns = (cores.type, cores.id, np.bincount(cores.of_row, minlength=len(cores)), _busy_by_core(schedule))
+    is_told = trust_of(schedule).tells_idle_time
     return [
-        CoreUse(name, CORE_TYPES[core_type], core_id, rows, us(busy), ratio(busy, schedule.makespan))
-        for name, core_type, core_id, rows, busy in zip(
+        CoreUse(name, CORE_TYPES[core_type], core_id, rows, us(ns), ratio(ns, schedule.makespan) if is_told else None)
+        for name, core_type, core_id, rows, ns in zip(
             cores.names, *(column.tolist() for column in columns), strict=True
         )
     ]
@@ -66,6 +70,8 @@ def work_per_core(schedule: Schedule) -> dict[str, float]:
 
 def utilization(*schedules: Schedule) -> Utilization:
     """Over the launches' makespans; the time between launches does not count."""
+    if not all(trust_of(schedule).tells_idle_time for schedule in schedules):
+        return Utilization()
     works, makespan = list(map(work_per_core, schedules)), sum(schedule.makespan for schedule in schedules)
     used = [name for name in CORE_TYPES if any(name in work for work in works)]
     return Utilization(**{name: ratio(sum(work.get(name, 0) for work in works), makespan) for name in used})
@@ -86,19 +92,22 @@ def _busy_by_core(schedule: Schedule) -> Ints:
 def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[IdleGap]:
     """The longest gap before each kernel: many cores idle for one reason, and would otherwise fill the list."""
     launch, rows, kernels = schedule.launch, schedule.launch.rows, schedule.launch.kernels
-    since = np.maximum(schedule.core_free, from_ns)
-    until = np.minimum(rows.start, to_ns)
-    length = until - since
+    trust = trust_of(schedule)
+    if not trust.tells_idle_time or not len(rows):
+        return []
+    slack = task_slack(schedule) if trust.tells_path else missing(len(launch.tasks))
+    since = np.maximum(_costly_from(schedule), from_ns)
+    length = np.minimum(rows.start, to_ns) - since
+    length[length <= slack[rows.task]] = 0  # such a task could wait as long again, and the run would be no longer
     longest = argmax_by(kernels.of_row, np.maximum(length, 0), len(kernels.names))
     longest = longest[length[longest] > 0]
     longest = longest[order_by(rows.core_type[longest], -length[longest])]
     longest = longest[place_in_run(run_starts(rows.core_type[longest])) < _LISTED_BY_TYPE]
+    longest = longest[order_by(-length[longest])]
     core_names, gaps = launch.cores.names, []
-    for row in longest[order_by(-length[longest])].tolist():
+    for row, waits in zip(longest.tolist(), waits_by_cause(schedule, longest, since[longest], to_ns), strict=True):
         task = rows.task[row]
         gate = release_of(schedule).producer[task]
-        ready = np.clip(schedule.ready[task], since[row], until[row])
-        waits = np.minimum(wait_boundaries(schedule, np.array([row]), np.array([ready])), until[row])
         gaps.append(
             IdleGap(
                 core=core_names[launch.cores.of_row[row]],
@@ -108,8 +117,17 @@ def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[Idle
                 next_kernel=kernels.names[kernels.of_row[row]],
                 waited_for=launch.label(gate) if gate >= 0 else None,
                 waited_for_kernel=schedule.kernel_name(gate) if gate >= 0 else None,
-                producer_running_us=us(ready - since[row]),
-                waits_us=time_by_cause(waits),
+                slack_us=us_or_none(slack[task]),
+                waits_us=time_by_cause(waits[None]),
             )
         )
     return gaps
+
+
+def _costly_from(schedule: Schedule) -> Ints:
+    """From when each row's core idled with nothing to wait for. Without a graph, that is sure only once all idle."""
+    rows = schedule.launch.rows
+    if not trust_of(schedule).tells_causes:
+        return np.append(schedule.run_start, np.maximum.accumulate(rows.end)[:-1])
+    ready = np.maximum(release_of(schedule).time, submission_time(schedule))
+    return np.maximum(schedule.core_free, ready[rows.task])

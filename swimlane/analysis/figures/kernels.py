@@ -6,12 +6,14 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.window import Window
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
+from swimlane.analysis.schedule.holds import setup_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
-from swimlane.model.columns import Floats, Ints, Mask, elapsed, factorize, max_by, min_by, missing, order_by, sum_by
+from swimlane.model.columns import Floats, Ints, Mask, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, TaskKind
@@ -33,7 +35,7 @@ class KernelCost(Struct, frozen=True, kw_only=True):
     p90_us: float
     p99_us: float
     max_us: float
-    setup_us: float | None  # the mean from receive to start
+    setup_us: float | None  # the mean from receive to start, without a staged wait
     critical_us: float | None
     critical_share: float | None  # of the makespan
     slack_us: float | None  # of its task with the least
@@ -53,7 +55,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     all_busy = int(busy.sum())
     wall = wall_time_in_layer(schedule)
     p50, p90, p99, longest = _percentiles(launch, (50, 90, 99, 100))
-    setup = _mean_setup_us(launch)
+    setup = _mean_setup_us(schedule)
     critical = critical_time(schedule, path) if path else missing(size)
     least_slack = missing(size) if slack is None else min_by(kernel, slack[rows.task], size)
     first_type = min_by(kernel, rows.core_type, size)
@@ -67,7 +69,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
             rows=int(counts[at]),
             tasks=int(tasks[at]),
             busy_us=us(busy[at]),
-            busy_share=ratio(busy[at], all_busy),
+            busy_share=ratio(busy[at], all_busy) if trust_of(schedule).tells_idle_time else None,
             wall_us=us(wall[at]),
             mean_us=us(busy[at]) / int(counts[at]),
             p50_us=us(p50[at]),
@@ -105,10 +107,11 @@ def _percentiles(launch: Launch, percents: tuple[int, ...]) -> list[Ints]:
     return [ordered[first + percentile_index(counts, percent)] for percent in percents]
 
 
-def _mean_setup_us(launch: Launch) -> list[float | None]:
+def _mean_setup_us(schedule: Schedule) -> list[float | None]:
+    launch = schedule.launch
     kernel = launch.kernels.of_row
     size = len(launch.kernels.names)
-    setup = elapsed(launch.rows.receive, launch.rows.start)
+    setup = setup_time(schedule)
     totals = sum_by(kernel, np.maximum(setup, 0), size)
     return list(map(ratio, map(us, totals), np.bincount(kernel[setup >= 0], minlength=size)))
 

@@ -57,6 +57,7 @@ class Account:
 
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
+        self._tells_work = trust_of(schedule).tells_idle_time
         self.program = schedule  # the tasks of which the ideal schedule is made
 
     @cached_property
@@ -67,12 +68,13 @@ class Account:
 
     @property
     def work_us(self) -> float | None:
-        return self._work[1] / 1000 if len(self._schedule.launch.rows) else None
+        return self._work[1] / 1000 if self._tells_work and len(self._schedule.launch.rows) else None
 
     @property
     def dependency_us(self) -> float | None:
-        launch = self._schedule.launch
-        return us(dependency_bound(workload_of(self._schedule))) if launch.has_graph and len(launch.rows) else None
+        schedule = self._schedule
+        is_told = trust_of(schedule).tells_path and len(schedule.launch.rows)
+        return us(dependency_bound(workload_of(schedule))) if is_told else None
 
     @cached_property
     def _ideal(self) -> int:
@@ -123,7 +125,7 @@ class Account:
     @cached_property
     def bounds(self) -> Bounds:
         schedule, (busiest, work) = self._schedule, self._work
-        if not len(schedule.launch.rows):
+        if self.work_us is None:
             return Bounds()
         lower = max(work, lower_bound(workload_of(schedule), schedule.graph_place))
         no_delay = max(lower, replay_of(schedule).makespan(with_delays=False)) if schedule.launch.has_graph else None
@@ -150,9 +152,9 @@ class WindowAccount(Account):
         self._ends_us = us(window.schedule.makespan - self.program.makespan)
 
     @property
-    def work_us(self) -> float:
+    def work_us(self) -> float | None:
         """A window in which nothing runs has a work bound all the same."""
-        return self._work[1] / 1000
+        return self._work[1] / 1000 if self._tells_work else None
 
     @property
     def dependency_us(self) -> float | None:
@@ -164,13 +166,14 @@ class WindowAccount(Account):
         if window.path is None or window.cuts_tasks or (inner := self._inner.ledger) is None:
             return None
         ends = [(window.since, self.program.run_start), (self.program.run_end, window.until)]
-        waits = time_by_cause(np.concatenate([clip_path(window.path, *end).waits for end in ends]))
+        waits = time_by_cause(np.concatenate([clip_path(window.path, *end).waits_by_cause for end in ends]))
         if waits["async"]:  # the transfer of a task outside the window, which belongs to no part
             return None
+        submitting = waits["awaits_value"] + waits["not_submitted"]
         return replace(
             inner,
-            submission_us=inner.submission_us + waits["not_submitted"],
-            scheduling_us=inner.scheduling_us + (self._ends_us - waits["not_submitted"]),
+            submission_us=inner.submission_us + submitting,
+            scheduling_us=inner.scheduling_us + (self._ends_us - submitting),
         )
 
     @cached_property

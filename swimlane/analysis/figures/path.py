@@ -9,8 +9,9 @@ from swimlane.analysis.figures.kernels import critical_time
 from swimlane.analysis.schedule.critical_path import CAUSES, ObservedPath, static_path, time_by_cause
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.staging import Staging, stagings
 from swimlane.analysis.units import ratio, us
-from swimlane.model.columns import distinct
+from swimlane.model.columns import MISSING, distinct, pick
 from swimlane.model.names import kernel_family
 
 
@@ -27,6 +28,17 @@ class PathStep(Struct, frozen=True, gc=False):
     after: str  # "producer", "core", "submission" or "start"
     waits_us: dict[str, float]  # only the causes that took time
     core: str
+    staging: Staging  # of its task
+    value_of: str | None  # after a submission: the kernel for whose value the orchestrator had waited
+
+
+class ValueRead(Struct, frozen=True):
+    """A pause in which the orchestrator waits for the value of a task on the path."""
+
+    task: str
+    kernel: str
+    start_us: float
+    end_us: float
 
 
 class FamilyTime(Struct, frozen=True):
@@ -47,6 +59,7 @@ class CriticalPath(Struct, frozen=True, kw_only=True):
     wait_at_start_us: float | None = None  # after neither: from the run's start, or for a submission
     waits_us: dict[str, float] | None = None
     families: list[FamilyTime] = []
+    value_reads: list[ValueRead] = []
     steps: list[PathStep] = []
 
 
@@ -74,8 +87,9 @@ def path_figures(schedule: Schedule, path: ObservedPath, length: int) -> Critica
         wait_after_producer_us=us(after_producer),
         wait_after_core_us=us(after_core),
         wait_at_start_us=us(wait.sum() - after_producer - after_core),
-        waits_us=time_by_cause(path.waits),
+        waits_us=time_by_cause(path.waits_by_cause),
         families=_families(schedule, path, length),
+        value_reads=_value_reads(schedule, path),
         steps=_steps(schedule, path),
     )
 
@@ -87,13 +101,26 @@ def _families(schedule: Schedule, path: ObservedPath, length: int) -> list[Famil
     return [FamilyTime(family, us(ns), ratio(ns, length)) for family, ns in times.most_common() if ns]
 
 
+def _value_reads(schedule: Schedule, path: ObservedPath) -> list[ValueRead]:
+    awaited, submitted, reads = schedule.awaited, schedule.submitted, []
+    for writer in path.task[np.isin(path.task, awaited) & (path.row == schedule.last_row[path.task])].tolist():
+        resumed = schedule.submission_began[awaited == writer].min()
+        paused = submitted[submitted < resumed].max()
+        reads.append(ValueRead(schedule.launch.labels[writer], schedule.kernel_name(writer), us(paused), us(resumed)))
+    return reads
+
+
 def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:
     launch = schedule.launch
     core_names = launch.cores.names
     hold_names = [hold.name.lower() for hold in Hold]
     task_ids = launch.tasks.id[path.task].tolist()
     cores = launch.cores.of_row[path.row].tolist()
-    by_cause = (np.diff(path.waits, axis=1) / 1000).tolist()
+    by_cause = (path.waits_by_cause / 1000).tolist()
+    staging = stagings(schedule, path.task)
+    writer = schedule.awaited[path.task]
+    follows_writer = (path.held_by == Hold.SUBMISSION) & (pick(schedule.end, writer) >= path.waits[:, 0])
+    value_of = np.where(follows_writer, writer, MISSING).tolist()
     columns = (path.task, path.kernel, path.held_by, path.waits[:, 0], path.compute_start, path.compute_end)
     return [
         PathStep(
@@ -107,6 +134,8 @@ def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:
             after=hold_names[hold],
             waits_us=_causes_that_took_time(by_cause[at]),
             core=core_names[cores[at]],
+            staging=staging[at],
+            value_of=schedule.kernel_name(value_of[at]) if value_of[at] >= 0 else None,
         )
         for at, (task, kernel, hold, since, start, end) in enumerate(np.stack(columns, axis=1).tolist())
     ]

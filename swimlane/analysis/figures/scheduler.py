@@ -4,24 +4,13 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.chip import core_threads
-from swimlane.analysis.schedule.holds import cores_free, is_staged
+from swimlane.analysis.schedule.holds import cores_free, could_start, setup_time
 from swimlane.analysis.schedule.occupancy import Occupancy
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.threads import submissions
 from swimlane.analysis.units import Distribution, distribution, ratio, us
 from swimlane.model import phase_kinds
-from swimlane.model.columns import (
-    MISSING,
-    Ints,
-    argmax_by,
-    count,
-    distinct,
-    elapsed,
-    max_before,
-    order_by,
-    run_starts,
-    sum_by,
-)
+from swimlane.model.columns import Ints, argmax_by, count, distinct, max_before, order_by, run_starts, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.tables import Intervals
 
@@ -89,7 +78,7 @@ class Orchestration(Struct, frozen=True):
 class SchedulerFigures(Struct, frozen=True, kw_only=True):
     head: Distribution | None  # dispatch to start, without queueing or a staged row's wait for its producers
     queueing: Distribution | None  # dispatch to the end of the row before it on the core
-    setup: Distribution | None  # receive to start, waits on the core included
+    setup: Distribution | None  # receive to start, without a staged wait
     tail: Distribution | None  # end to finish
     switches: list[Switches]
     threads: list[ThreadBudget]
@@ -112,8 +101,8 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
     launch, rows = schedule.launch, schedule.launch.rows
     dispatched = rows.dispatch >= 0
     queueing = np.maximum(np.minimum(cores_free(schedule), rows.start) - rows.dispatch, 0)
-    head = np.maximum(rows.start - np.maximum(rows.dispatch, _could_start(schedule)), 0)
-    setup = elapsed(rows.receive, rows.start)
+    head = np.maximum(rows.start - np.maximum(rows.dispatch, could_start(schedule)), 0)
+    setup = setup_time(schedule)
     threads = thread_budgets(schedule)
     has_hits = bool((launch.phases.pop_hit >= 0).any())
     has_misses = bool((launch.phases.pop_miss >= 0).any())
@@ -134,15 +123,9 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
     )
 
 
-def _could_start(schedule: Schedule) -> Ints:
-    """When each row had its cores and, if it was staged, the word that its producers had ended."""
-    noticed = np.where(is_staged(schedule), schedule.noticed[schedule.launch.rows.task], MISSING)
-    return np.maximum(cores_free(schedule), noticed)
-
-
 def _switches(schedule: Schedule, state: Occupancy | None, name: str, core_type: int) -> Switches:
     rows, cores, free = schedule.launch.rows, schedule.launch.cores, schedule.core_free
-    only_its_core = _could_start(schedule) == free
+    only_its_core = could_start(schedule) == free
     was_queued = (rows.dispatch >= 0) & (rows.dispatch < free) & (free < rows.start) & only_its_core
     row = np.flatnonzero((rows.core_type == core_type) & was_queued)
     by_core = sum_by(cores.of_row[row], rows.start[row] - free[row], len(cores))[cores.type == core_type]

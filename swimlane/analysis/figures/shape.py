@@ -14,7 +14,7 @@ from swimlane.model.tables import CORE_TYPES
 
 _EXPLAINED_SHARE = 0.75  # of the ideal schedule; a chain that is shorter does not explain it, and no kernel is blamed
 _SERIAL_TASKS = 4  # two or three tasks of one kernel in a row are steps of a program, not a serial loop
-_UNEVEN = 1.5  # the longest block over the mean; blocks of equal work stay below this
+UNEVEN = 1.5  # the longest block over the mean; blocks of equal work stay below this
 
 
 class Flaw(Enum):
@@ -74,12 +74,15 @@ def _of_blocks(schedule: Schedule, task: int, name: str, busiest_type: int) -> S
     own = (rows.task == task) & (rows.core_type == core_type)
     blocks, width = count(own), int(workload.cores[core_type])
     imbalance = float(workload.duration[own].max() / workload.duration[own].mean()) if workload.work[task].any() else 1
-    if blocks < width:
+    unfilled_places = -blocks % width
+    if imbalance > UNEVEN and (imbalance - 1) * width >= unfilled_places:  # even blocks gain more than full waves
+        flaw = Flaw.UNEVEN_BLOCKS
+    elif blocks < width:
         flaw = Flaw.FEW_BLOCKS
     elif blocks % width:
         flaw = Flaw.PARTIAL_WAVE
     else:
-        flaw = Flaw.UNEVEN_BLOCKS if imbalance > _UNEVEN else Flaw.OTHER_CORES_WAIT
+        flaw = Flaw.OTHER_CORES_WAIT
     return ShapeCause(
         flaw,
         name,

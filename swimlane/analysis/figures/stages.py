@@ -1,12 +1,17 @@
-"""Each stage's use of the cores and its waits; and where these are long, what the scheduler did meanwhile."""
+"""Each stage's use of the cores and its waits; and where these are long, what the scheduler did during them."""
+
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import Utilization
 from swimlane.analysis.figures.scheduler import time_without_children
 from swimlane.analysis.schedule.chip import core_threads
-from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
+from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path, time_by_cause
+from swimlane.analysis.schedule.occupancy import time_covered
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, time_between
 from swimlane.analysis.stretches.stages import Stages
@@ -21,6 +26,8 @@ _LONG_WAIT_IN_ALL = 0.02  # of all stages' time; less is not worth mending, howe
 
 
 class ThreadInStage(Struct, frozen=True):
+    """What overlaps the path's waits in the stage."""
+
     thread: int
     phases_us: dict[str, float]  # by kind, the longest first
     notice_us: float | None  # the mean time from a row's end on one of its cores to its finish
@@ -39,7 +46,7 @@ class Stage(Struct, frozen=True, kw_only=True):
 
 
 def stage_figures(schedule: Schedule, stages: Stages) -> list[Stage]:
-    if not len(stages):
+    if not len(stages) or not trust_of(schedule).tells_idle_time:
         return []
     launch, rows = schedule.launch, schedule.launch.rows
     path = observed_path(schedule) if launch.has_graph else None
@@ -47,8 +54,8 @@ def stage_figures(schedule: Schedule, stages: Stages) -> list[Stage]:
     long_wait = _LONG_WAIT_IN_ALL * (stages.bounds[-1] - stages.bounds[0])
     figures = []
     for at, (since, until) in enumerate(zip(stages.start.tolist(), stages.end.tolist(), strict=True)):
-        waits = clip_path(path, since, until).waits if path else None
-        wait = 0 if waits is None else int(np.diff(waits).sum())
+        part = clip_path(path, since, until) if path else None
+        wait = int(part.waits_by_cause.sum()) if part else 0
         waits_long = wait >= max(long_wait, _LONG_WAIT_IN_STAGE * (until - since))
         figures.append(
             Stage(
@@ -58,9 +65,9 @@ def stage_figures(schedule: Schedule, stages: Stages) -> list[Stage]:
                 end_us=us(until),
                 kernels=stages.families[at],
                 utilization=_utilization(launch, busy[at], until - since),
-                wait_us=None if waits is None else us(wait),
-                waits_us=None if waits is None else time_by_cause(waits),
-                threads=_threads_between(launch, since, until) if waits_long else [],
+                wait_us=us(wait) if part else None,
+                waits_us=time_by_cause(part.waits_by_cause) if part else None,
+                threads=_threads_during_waits(launch, part) if part and waits_long else [],
             )
         )
     return figures
@@ -71,12 +78,13 @@ def _utilization(launch: Launch, busy: Ints, length: int) -> Utilization:
     return Utilization(*(ratio(time, size * length) for time, size in zip(busy.tolist(), cores.tolist(), strict=True)))
 
 
-def _threads_between(launch: Launch, since: int, until: int) -> list[ThreadInStage]:
+def _threads_during_waits(launch: Launch, path: ObservedPath) -> list[ThreadInStage]:
     if not len(launch.phases):
         return []
-    phases, rows = clip_intervals(launch.phases, since, until), launch.rows
-    own_time = time_without_children(phases)
-    ended = np.flatnonzero((rows.end > since) & (rows.end <= until) & (rows.finish >= rows.end))
+    phases, rows = clip_intervals(launch.phases, path.waits[0, 0], path.waits[-1, -1]), launch.rows
+    waited = partial(time_covered, path.waits[:, 0], path.waits[:, -1])  # a clock that runs only while the path waits
+    own_time = time_without_children(replace(phases, start=waited(phases.start), end=waited(phases.end)))
+    ended = np.flatnonzero(waited(rows.finish) > waited(rows.end))
     noticed_by = core_threads(launch)[launch.cores.of_row[ended]]
     threads = []
     for thread in distinct(launch.phases.thread).tolist():

@@ -6,11 +6,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause, wait_boundaries
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
 from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.analysis.schedule.staging import Staging, staging_of
+from swimlane.analysis.schedule.staging import Staging, stagings
+from swimlane.analysis.schedule.waits import waits_by_cause
 from swimlane.analysis.units import us_or_none
 from swimlane.model.columns import Ints, distinct, order_by, sum_by
 from swimlane.model.errors import SwimlaneError
@@ -43,6 +45,7 @@ class TaskStory(Struct, frozen=True, kw_only=True):
     end_us: float | None
     finish_us: float | None
     waited_for: Neighbour | None
+    awaited_value: Neighbour | None  # the last task for whose value the orchestrator waited before submitting this
     previous_on_core: Neighbour | None = None
     waits_us: dict[str, float] | None = None
     slack_us: float | None
@@ -56,7 +59,8 @@ class TaskStory(Struct, frozen=True, kw_only=True):
 def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None = None) -> TaskStory:
     task, one_of = _choose_task(schedule, name, window_rows)
     launch, rows, edges = schedule.launch, schedule.launch.rows, schedule.launch.edges
-    has_path = launch.has_graph and len(rows) > 0
+    trust = trust_of(schedule)
+    has_path = trust.tells_path and len(rows) > 0
 
     def neighbour(other: int, end: int) -> Neighbour:
         return Neighbour(launch.labels[other], schedule.kernel_name(other), us_or_none(end))
@@ -65,6 +69,7 @@ def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
         return Neighbour(launch.labels[rows.task[row]], _kernel_of(launch, row), us_or_none(rows.end[row]))
 
     producers, gate, row = edges.pred[edges.succ == task], release_of(schedule).producer[task], schedule.first_row[task]
+    writer = schedule.awaited[task]
     story = TaskStory(
         task=launch.labels[task],
         task_id=str(launch.tasks.id[task]),
@@ -78,23 +83,25 @@ def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
         end_us=us_or_none(schedule.end[task]),
         finish_us=us_or_none(schedule.finish[task]),
         waited_for=ran_before(schedule.last_row[gate]) if gate >= 0 else None,
+        awaited_value=ran_before(schedule.last_row[writer]) if writer >= 0 else None,
         slack_us=us_or_none(task_slack(schedule)[task]) if has_path else None,
         on_critical_path=bool((observed_path(schedule).task == task).any()) if has_path else None,
         producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
         consumers=[launch.labels[at] for at in edges.succ[edges.pred == task].tolist()],
-        staging=staging_of(schedule, task),
+        staging=stagings(schedule, np.array([task]))[0],
         one_of=one_of,
     )
     if row < 0:
         return story
     previous = core_blocker(schedule)[row]
     since = max(schedule.ready[task], schedule.run_start)
+    story = replace(story, kernel=_kernel_of(launch, row), core=launch.cores.names[launch.cores.of_row[row]])
+    if not trust.tells_idle_time:
+        return replace(story, waited_for=None, ready_us=None)
     return replace(
         story,
-        kernel=_kernel_of(launch, row),
-        core=launch.cores.names[launch.cores.of_row[row]],
         previous_on_core=ran_before(previous) if previous >= 0 else None,
-        waits_us=time_by_cause(wait_boundaries(schedule, np.array([row]), np.array([since]))),
+        waits_us=time_by_cause(waits_by_cause(schedule, np.array([row]), np.array([since]))),
     )
 
 
@@ -126,7 +133,7 @@ def _choose_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
     if not len(tasks):
         raise SwimlaneError(f"No task of '{name}' runs in the window. Widen it, or give a task's label.")
     keys = [schedule.start[tasks] - schedule.end[tasks]]  # at last, the longest
-    if launch.has_graph:
+    if trust_of(schedule).tells_path:
         path = observed_path(schedule)
         on_path = sum_by(path.task, path.compute_end - path.waits[:, 0], len(launch.tasks))
         keys = [-on_path[tasks], task_slack(schedule)[tasks], *keys]

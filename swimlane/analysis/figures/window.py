@@ -14,7 +14,7 @@ from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, reaches_into
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
-from swimlane.model.columns import MISSING, Ints, lookup, marked, order_by, pick, sum_by
+from swimlane.model.columns import MISSING, Ints, lookup, marked, pick, sum_by
 from swimlane.model.launch import Cores, Launch
 from swimlane.model.tables import Rows, Steps
 
@@ -101,26 +101,19 @@ class Window:
     @cached_property
     def path(self) -> ObservedPath | None:
         """The part of the whole run's path, with that run's rows and kernels."""
-        if not self.whole.launch.has_graph:
+        if not trust_of(self.whole).tells_path:
             return None
         return clip_path(observed_path(self.whole), self.since, self.until)
 
     @cached_property
     def layers(self) -> Ints:
         """Those that lie wholly in it."""
-        layers = outline_of(self.whole).layers
-        if layers is None:
-            return np.zeros(0, np.int64)
-        return np.flatnonzero((layers.start >= self.since) & (layers.end <= self.until))
+        return outline_of(self.whole).layers_within(self.since, self.until)
 
     @cached_property
     def stages(self) -> Stages:
         """Its own, or those of its median layer if it holds several."""
-        outline, held = outline_of(self.whole), self.layers
-        if outline.layers is None or len(held) < 2:
-            return outline.stages_between(self.since, self.until)
-        by_duration = held[order_by(outline.layers.duration[held])]
-        return outline.stages_of_layer(int(by_duration[(len(held) - 1) // 2]))
+        return outline_of(self.whole).stages_in_window(self.since, self.until)
 
     @cached_property
     def cuts_tasks(self) -> bool:

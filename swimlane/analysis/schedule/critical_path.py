@@ -1,4 +1,4 @@
-"""The critical path that the run took, row by row, and why a row waited: each instant before its start has one cause.
+"""The critical path that the run took, row by row, and the states in which a row waited.
 
 The static path is here too, as the runtime's own tools define it.
 """
@@ -11,7 +11,6 @@ from swimlane.analysis.schedule.dag import chain_to, last_maximum, longest_chain
 from swimlane.analysis.schedule.holds import (
     Hold,
     core_blocker,
-    cores_free,
     held_until,
     is_staged,
     release_of,
@@ -23,9 +22,11 @@ from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.units import us
 from swimlane.model.columns import MISSING, Ints, Mask, pick
 
-# In the order in which they can hold. The keys are those of the JSON output.
+# The keys are those of the JSON output. The first two can hold at any time (see `waits`), the others in this order.
 CAUSES = {
     "core_busy": "core busy",
+    "queued": "queued, though a core was free",
+    "awaits_value": "orchestrator awaits a value",
     "not_submitted": "not yet submitted",
     "not_noticed": "completion not yet noticed",
     "async": "asynchronous transfer",
@@ -51,6 +52,10 @@ class ObservedPath(Struct, frozen=True, eq=False):
         return self.compute_end - self.compute_start
 
     @property
+    def waits_by_cause(self) -> Ints:
+        return np.diff(self.waits, axis=1)
+
+    @property
     def after_core(self) -> Mask:
         after: Mask = self.held_by == Hold.CORE
         return after
@@ -69,7 +74,6 @@ def observed_path(schedule: Schedule) -> ObservedPath:
     row = chain_to(last_maximum(rows.end), behind)
     since = np.concatenate([[schedule.run_start], rows.end[row]])[:-1]
     waits = wait_boundaries(schedule, row, since)
-    waits[:, 1] = since  # a core that held the row is on the path, and any other did not matter
     kernel = schedule.launch.kernels.of_row[row]
     return ObservedPath(row, rows.task[row], kernel, held_by[row], waits, rows.start[row], rows.end[row])
 
@@ -99,7 +103,11 @@ def _last_holds(schedule: Schedule) -> tuple[Ints, Ints]:
 
 
 def wait_boundaries(schedule: Schedule, row: Ints, since: Ints) -> Ints:
-    """Cut the wait from `since` to each row's start by cause: cause `i` holds from column `i` to column `i + 1`."""
+    """Cut the wait from `since` to each row's start by cause: cause `i` holds from column `i` to column `i + 1`.
+
+    The row's core must be free by `since`, as on the path, where a core that held a row is a step of its own.
+    For any other wait there is `waits_by_cause`.
+    """
     rows = schedule.launch.rows
     task, start, dispatch = rows.task[row], rows.start[row], rows.dispatch[row]
     noticed = schedule.noticed[task]
@@ -114,7 +122,9 @@ def wait_boundaries(schedule: Schedule, row: Ints, since: Ints) -> Ints:
     is_known = has_known_past(schedule)[task]
     holds_until = [
         since,
-        cores_free(schedule)[row],
+        since,
+        since,
+        pick(schedule.finish, schedule.awaited[task]),
         submission_time(schedule)[task],
         *(np.where(is_known, until, MISSING) for until in needs_the_graph),
         start,
@@ -123,6 +133,6 @@ def wait_boundaries(schedule: Schedule, row: Ints, since: Ints) -> Ints:
     return boundaries
 
 
-def time_by_cause(boundaries: Ints) -> dict[str, float]:
-    """The microseconds of each cause, summed over the waits."""
-    return dict(zip(CAUSES, map(us, np.diff(boundaries, axis=1).sum(axis=0)), strict=True))
+def time_by_cause(waits: Ints) -> dict[str, float]:
+    """The microseconds of each cause, summed over waits that have a column for each."""
+    return dict(zip(CAUSES, map(us, waits.sum(axis=0)), strict=True))

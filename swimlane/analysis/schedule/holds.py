@@ -123,6 +123,23 @@ def is_staged(schedule: Schedule) -> Mask:
     return staged
 
 
+def could_start(schedule: Schedule) -> Ints:
+    """When each row had its cores and, if it was staged, the word that its producers had ended."""
+    noticed = np.where(is_staged(schedule), schedule.noticed[schedule.launch.rows.task], MISSING)
+    return np.maximum(cores_free(schedule), noticed)
+
+
+def setup_time(schedule: Schedule) -> Ints:
+    """From each row's receipt to its start, without its wait for producers or for the other cores of its task.
+
+    Missing for a row that was staged if no stamp says when its wait was over.
+    """
+    rows = schedule.launch.rows
+    since = np.minimum(np.maximum(rows.receive, could_start(schedule)), rows.start)
+    is_known = (rows.receive >= 0) & (since >= release_of(schedule).time[rows.task])
+    return np.where(is_known, rows.start - since, MISSING)
+
+
 def held_until(schedule: Schedule) -> Ints:
     """For each row, when its producers, its cores and its submission let it go: a line for each, indexed by `Hold`.
 

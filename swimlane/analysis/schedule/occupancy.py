@@ -27,6 +27,16 @@ def covering(start: Ints, end: Ints, time: Ints) -> Ints:
     return inside
 
 
+def time_covered(start: Ints, end: Ints, time: Ints) -> Ints:
+    """How much of the intervals lies before each time. They are in order, and do not overlap."""
+    if not len(start):
+        return np.zeros_like(time)
+    length = end - start
+    at = np.maximum(np.searchsorted(start, time, "right") - 1, 0)
+    covered: Ints = (np.cumsum(length) - length)[at] + np.clip(time - start[at], 0, length[at])
+    return covered
+
+
 def busy_cores(schedule: Schedule, core_type: int) -> StepFunction:
     rows = schedule.launch.rows
     of_type = rows.core_type == core_type
@@ -56,10 +66,10 @@ class Occupancy(Struct, frozen=True, eq=False):
 
 
 def occupancy(schedule: Schedule) -> Occupancy | None:
-    """None without a graph or without dispatch stamps: they say when a task is ready, and until when."""
+    """None without a graph, dispatch stamps or all rows: they say when a task is ready, and a core idle."""
     launch, rows = schedule.launch, schedule.launch.rows
     trust = trust_of(schedule)
-    if not trust.has_graph or not trust.has_dispatch_stamps:
+    if not trust.tells_path or not trust.has_dispatch_stamps:
         return None
     ready, dispatch = (
         np.clip(time, schedule.run_start, schedule.run_end)

@@ -4,6 +4,7 @@ The flag is on the producer. A task may be staged if every direct producer has t
 least one does more than allocate.
 """
 
+from collections import defaultdict
 from typing import Literal
 
 import numpy as np
@@ -23,7 +24,9 @@ class Staging(Struct, frozen=True, kw_only=True):
 
     staged: StagedShare | None
     staged_rows: int | None
+    rows: int
     unflagged_producers: list[str] | None
+    unflagged_kernels: list[str] | None  # of those producers, each once; for a task without a row, its kind
 
 
 def staged_rows(schedule: Schedule) -> Ints:
@@ -62,16 +65,25 @@ def may_be_staged(schedule: Schedule) -> Mask:
     return marked(size, _deciding_edges(launch).succ) & ~marked(size, unflagged_edges(launch).succ)
 
 
-def staging_of(schedule: Schedule, task: int) -> Staging:
+def stagings(schedule: Schedule, tasks: Ints) -> list[Staging]:
     launch = schedule.launch
-    staged = int(staged_rows(schedule)[task])
-    unflagged = unflagged_edges(launch)
-    producers = [launch.label(producer) for producer in unflagged.pred[unflagged.succ == task].tolist()]
-    return Staging(
-        staged=extent(staged, schedule.row_count[task]),
-        staged_rows=None if staged == MISSING else staged,
-        unflagged_producers=producers if has_flags(launch) else None,
-    )
+    is_told = has_flags(launch)
+    lacking = unflagged_edges(launch)
+    lacking = lacking.where(marked(len(launch.tasks), tasks)[lacking.succ] & is_told)
+    producers = defaultdict[int, list[int]](list)
+    for producer, task in zip(lacking.pred.tolist(), lacking.succ.tolist(), strict=True):
+        producers[task].append(producer)
+    columns = (tasks, staged_rows(schedule)[tasks], schedule.row_count[tasks])
+    return [
+        Staging(
+            staged=extent(staged, rows),
+            staged_rows=None if staged == MISSING else staged,
+            rows=rows,
+            unflagged_producers=[launch.labels[each] for each in producers[task]] if is_told else None,
+            unflagged_kernels=list(dict.fromkeys(map(schedule.kernel_name, producers[task]))) if is_told else None,
+        )
+        for task, staged, rows in zip(*(column.tolist() for column in columns), strict=True)
+    ]
 
 
 def _deciding_edges(launch: Launch) -> Links:

@@ -29,20 +29,18 @@ _DISCOUNT = 0.4  # ...as of one with many brief kernels, none of which is worth 
 
 _QUIET = 0.3  # of the busiest piece; below it, which kernels run matters less and less
 _BUSY_WEIGHT = 0.7  # a change in the use of the cores counts for less than a change of kernels
-_NAMED_SHARE = 0.15  # of a stage's work; lighter kernels would only blur its name
+_NAMED_SHARE = 0.15  # of the time in which any kernel runs; lighter kernels would only blur its name
 _MOST_NAMED = 3  # so that the name fits a column
+_IDLE = "idle"
 
 
 class Stages(Tiling, frozen=True, eq=False):
-    families: list[list[str]]  # the main kernels of each, the busiest first
+    families: list[list[str]]  # the kernels that fill most of the time of each, in that order
+    names: list[str]
     layer: int | None = None  # the layer that they tile, if not the whole run
 
     def __len__(self) -> int:
         return len(self.families)
-
-    @property
-    def names(self) -> list[str]:
-        return [" + ".join(families) or "idle" for families in self.families]
 
 
 class _Rows(Struct, frozen=True, eq=False):
@@ -57,10 +55,10 @@ class _Rows(Struct, frozen=True, eq=False):
 
 def find_stages(schedule: Schedule, since: int, until: int) -> Stages:
     if until <= since:
-        return Stages(np.array([since]), [])
+        return Stages(np.array([since]), [], [])
     rows = _rows_between(schedule, since, until)
     if not len(rows.start):
-        return Stages(np.array([since, until]), [[]])
+        return Stages(np.array([since, until]), [[]], [_IDLE])
     bounds = _piece_bounds(rows, since, until)
     work = time_between(bounds, rows.start, rows.end, rows.family, len(rows.family_names))
     mix = _mix(schedule, rows, bounds, work)
@@ -72,8 +70,11 @@ def find_stages(schedule: Schedule, since: int, until: int) -> Stages:
     if len(cuts) - 1 < _FEW_STAGES:
         cuts = _cheapest_cuts(variance, price * _DISCOUNT)
     cuts = _drop_weakest(cuts, variance)
-    stage_work = np.add.reduceat(work, cuts[:-1])
-    return Stages(bounds[cuts], [_main_families(each, rows.family_names) for each in stage_work])
+    bounds = bounds[cuts]
+    filled = _time_filled(rows, bounds)
+    main = [_main_families(each) for each in filled]
+    families = [[rows.family_names[at] for at in each] for each in main]
+    return Stages(bounds, families, list(map(_name, families, main, filled, np.diff(bounds))))
 
 
 def _rows_between(schedule: Schedule, since: int, until: int) -> _Rows:
@@ -149,6 +150,26 @@ def _drop_weakest(cuts: list[int], variance: Floats) -> list[int]:
     return cuts
 
 
-def _main_families(work: Ints, names: list[str]) -> list[str]:
-    least = max(1, min(work.max(), _NAMED_SHARE * work.sum()))
-    return [names[at] for at in np.argsort(-work, kind="stable")[:_MOST_NAMED].tolist() if work[at] >= least]
+def _time_filled(rows: _Rows, bounds: Ints) -> Ints:
+    """Each stage's time by family. An instant is shared among the rows that run in it, however few those are."""
+    time = distinct(np.concatenate([bounds, rows.start, rows.end]))
+    running = np.maximum(covering(rows.start, rows.end, time[:-1]), 1)
+    share_so_far = np.concatenate([[0], np.cumsum(np.diff(time) / running)]).round().astype(np.int64)
+    bounds, start, end = (share_so_far[np.searchsorted(time, each)] for each in (bounds, rows.start, rows.end))
+    return time_between(bounds, start, end, rows.family, len(rows.family_names))
+
+
+def _main_families(filled: Ints) -> list[int]:
+    least = max(1, min(filled.max(), _NAMED_SHARE * filled.sum()))
+    return [at for at in np.argsort(-filled, kind="stable")[:_MOST_NAMED].tolist() if filled[at] >= least]
+
+
+def _name(families: list[str], main: list[int], filled: Ints, length: int) -> str:
+    """It accounts for most of the stage: with the number of other kernels, or the idle time, if it needs them."""
+    parts = list(families)
+    if 2 * filled[main].sum() < filled.sum():
+        others = np.count_nonzero(filled) - len(main)
+        parts.append(f"{others} others")
+    if 2 * filled.sum() < length:
+        parts.insert(0, _IDLE)
+    return " + ".join(parts)

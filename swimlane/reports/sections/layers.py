@@ -25,10 +25,11 @@ if TYPE_CHECKING:
 _TOP_OUTLIERS = 3
 _MOST_KINDS = 4
 _LISTED_LAYERS = 40  # characters
-_NOTABLE_PHASE = 0.25  # of the stage; a shorter phase does not explain the stage's wait
+_NOTABLE_PHASE = 0.25  # of the waits; a shorter phase does not explain them
+_BEYOND_THE_THREADS = ("awaits_value", "not_submitted", "async", "unattributed")  # causes that no phase explains
 _SLOWER_TO_NOTICE = 2  # times the other threads' delay; threads with different cores always differ a little
 _STAGE_HEADER = (
-    Column("Stage", "Its main kernels, by busy time."),
+    Column("Stage", "The kernels that fill most of its time."),
     Column("From", "When it begins. It lasts until the next stage's first kernel starts."),
     Column("Time", "How long it lasts."),
     Column("AIC", "The share of that time in which the matrix cores are busy."),
@@ -107,20 +108,21 @@ def _cells(stage: Stage) -> list[Cell]:
 
 def _meanwhile(stage: Stage) -> Text:
     where = f"In {stage.name}" if stage.kernels else "While no kernel runs"
-    waits = Text("{}, the path waits {}. ", where, Time(stage.wait_us))
-    return waits + Text("Meanwhile {}.", _main_activity(stage)) + _lag(stage.threads)
+    waits = Text("{}, the path waits {}", where, Time(stage.wait_us))
+    cause, time = max((stage.waits_us or {}).items(), key=lambda each: each[1])
+    if cause in _BEYOND_THE_THREADS:
+        return waits + Text(", of which {} is '{}'.", Time(time), CAUSES[cause])
+    return waits + Text(". Meanwhile {}.", _main_activity(stage.threads, stage.wait_us or 0)) + _lag(stage.threads)
 
 
-def _main_activity(stage: Stage) -> Words:
+def _main_activity(threads: list[ThreadInStage], wait_us: float) -> Words:
     """What the thread with the most time in one kind of phase did."""
-    length_us = stage.end_us - stage.start_us
-    phases = [(time, kind, each.thread) for each in stage.threads for kind, time in each.phases_us.items()]
+    phases = [(time, kind, each.thread) for each in threads for kind, time in each.phases_us.items()]
     time, kind, thread = max(phases, default=(0, "", 0))
-    if time >= _NOTABLE_PHASE * length_us:
+    if time >= _NOTABLE_PHASE * wait_us:
         return Text("thread {} spends {} in '{}'", thread, Time(time), kind)
-    busiest = max(sum(each.phases_us.values()) for each in stage.threads) / length_us
-    extent = f" for more than {max(busiest, 0.01):.0%} of the stage" if busiest else ""
-    return f"no thread is in a recorded phase{extent}"
+    busiest = max(sum(each.phases_us.values()) for each in threads)
+    return Text("no thread is in a recorded phase{}", Text(" for more than {}", Time(busiest)) if busiest else "")
 
 
 def _lag(threads: list[ThreadInStage]) -> Words:

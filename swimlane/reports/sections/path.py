@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.analysis.figures.path import PathStep
+from swimlane.analysis.figures.path import PathStep, ValueRead
 from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.staging import Staging
 from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
@@ -24,7 +25,7 @@ _HEADER = (
     Column("Task", "The task of this row."),
     Column("Kernel", "The kernel that this row ran."),
     Column("Core", "Where it ran."),
-    Column("After", "What held it last: its producer, the row before it on a core, or its submission."),
+    Column("After", "What held it last: its producer, the row before it on a core, its submission, or a value."),
     Column("Waits", "The wait before it, by cause, in microseconds."),
     Column(Text("Start{}", US), "When it started."),
     Column(Text("Wait{}", US), "From the end of the row before it on the path."),
@@ -41,6 +42,8 @@ def _path(figures: Analysis, medium: Medium) -> Iterator[Element]:
     facts = list(_facts(figures, path.waits_us))
     if medium.lists_everything:
         facts += _details(figures)
+    if path.value_reads:
+        facts.append(("Value reads", _reads(path.value_reads)))
     yield Facts(facts, places=[Place(path=True)] * len(facts))
     if medium.lists_everything:
         places = [
@@ -57,13 +60,20 @@ def _facts(figures: Analysis, waits_us: dict[str, float]) -> Iterator[Fact]:
     yield "Waits", Text("{}: {}", time_with_share(path.wait_us, figures.makespan_us), causes or "none")
 
 
+def _reads(reads: list[ValueRead]) -> Text:
+    longest = max(reads, key=lambda read: read.end_us - read.start_us)
+    pause = Time(longest.end_us - longest.start_us)
+    story = Text("the orchestrator waits {} for the value of {}({})", pause, longest.kernel, longest.task)
+    return story + (f", the longest of {len(reads):,} such waits" if len(reads) > 1 else "")
+
+
 def _details(figures: Analysis) -> Iterator[Fact]:
     path = figures.critical_path
     kinds_of_wait = {
         "  after a producer": path.wait_after_producer_us,
         "  after a core": path.wait_after_core_us,
-        "  after neither": path.wait_at_start_us,
-        "  once the task had begun": path.between_blocks_us,
+        "  after a submission or the start": path.wait_at_start_us,
+        "  of all these, between blocks": path.between_blocks_us,
     }
     for label, time in kinds_of_wait.items():
         if time:
@@ -72,7 +82,8 @@ def _details(figures: Analysis) -> Iterator[Fact]:
 
 def _cells(step: PathStep) -> list[Cell]:
     times = (step.start_us, step.wait_us, step.compute_us)
-    return [step.task, step.kernel, step.core, step.after, _causes(step.waits_us, Number), *map(Time, times)]
+    after = f"value of {step.value_of}" if step.value_of else step.after
+    return [step.task, step.kernel, step.core, after, _causes(step.waits_us, Number), *map(Time, times)]
 
 
 def _causes(waits_us: dict[str, float], written: Callable[[float], Words]) -> Text:
@@ -85,10 +96,12 @@ SECTIONS = (Section(_path),)
 class PathFrames(Frames):
     @cached_property
     def critical_path(self) -> pd.DataFrame:
-        """A line for each row of the critical path, with its wait by cause."""
+        """A line for each row of the critical path, with its wait by cause and whether its task was staged."""
         steps = self._figures.critical_path.steps
         table = spread_waits(records_frame(PathStep, steps, launch=self._figures.launch))
-        return table.assign(task_id=np.array([int(step.task_id) for step in steps], np.uint64))
+        staging = records_frame(Staging, [step.staging for step in steps])
+        ids = np.array([int(step.task_id) for step in steps], np.uint64)
+        return table.drop(columns="staging").assign(task_id=ids).join(staging)
 
     @cached_property
     def task_waits(self) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""How well the cores are fed: the scheduler's and the orchestrator's costs, the idle gaps, and each core's use."""
+"""How well the cores are fed: the scheduler's and the orchestrator's costs, and the idle gaps."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import CoreUse, IdleGap
 from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.model.values import US, Count, Number, Share, Text, Time, Unit
+from swimlane.model.values import Count, Number, Share, Text, Time, Unit
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 _DELAY_HEADER = (
     Column(
         Text("Per row{}", Unit(", in us")),
-        "Head: from dispatch to start, without waiting for the core (queueing) or a producer. Tail: end to finish.",
+        "Head: from dispatch to start. Setup: from receipt to start. Neither counts a wait for the core (queueing) "
+        "or for a producer. Tail: from end to finish.",
     ),
     Column("Mean", "Over all rows."),
     Column("p50", "The median."),
@@ -41,7 +43,7 @@ def _scheduler(figures: Analysis, medium: Medium) -> Iterator[Element]:
     spreads = {
         "Head, without queueing": scheduler.head,
         "Queueing on the core": scheduler.queueing,
-        "Receive to start": scheduler.setup,
+        "Setup": scheduler.setup,
         "Tail": scheduler.tail,
     }
     rows: list[list[Cell]] = [
@@ -57,9 +59,9 @@ def _scheduler(figures: Analysis, medium: Medium) -> Iterator[Element]:
 
 def _overhead_facts(overhead: Overhead) -> Iterator[Fact]:
     if overhead.has is not None:
-        by_type = ", ".join(f"{name.upper()} {Share(getattr(overhead, name))}" for name in CORE_TYPES)
-        every = f"on every type {Share(overhead.all)}, on every type with work {Share(overhead.has)}"
-        yield "Overhead", f"a core idles beside ready work: {by_type}; {every}"
+        shares = {name: getattr(overhead, name) for name in CORE_TYPES}
+        by_type = ", ".join(f"{name.upper()} {Share(share)}" for name, share in shares.items() if share is not None)
+        yield "Overhead", f"{by_type}: a core idles while a task whose producers have ended is not yet dispatched"
 
 
 def _facts(figures: SchedulerFigures) -> Iterator[Fact]:
@@ -72,19 +74,12 @@ def _facts(figures: SchedulerFigures) -> Iterator[Fact]:
             )
     for thread in figures.threads:
         yield f"Thread {thread.thread}", _budget(thread)
-    if figures.pop_hit_rate is not None:
-        yield (
-            "Pop hit rate",
-            f"{Share(figures.pop_hit_rate)} ({figures.pop_hits:,} hits, {figures.pop_misses:,} misses)",
-        )
     for label, degree in (("Fan-in", figures.fan_in), ("Fan-out", figures.fan_out)):
-        if degree:
+        if degree and degree.max > 1:
             yield label, f"mean {Number(degree.mean)}, largest {degree.max:,} ({degree.max_task})"
     if cost := figures.orchestrator:
-        yield (
-            "Orchestrator",
-            Text("{} in {}: {}", Count(cost.submissions or 0, "submission"), Time(cost.total_us), _shares(cost.steps)),
-        )
+        total = Text("{} in {}", Count(cost.submissions or 0, "submission"), Time(cost.total_us))
+        yield "Orchestrator", total + (f": {_shares(cost.steps)}" if len(cost.steps) > 1 else "")
 
 
 def _budget(thread: ThreadBudget) -> str:
@@ -96,12 +91,16 @@ def _budget(thread: ThreadBudget) -> str:
 
 
 def _shares(kinds: list[KindTime]) -> str:
-    return ", ".join(f"{each.kind} {Share(each.share)}" for each in kinds)
+    return ", ".join(f"{each.kind} {Share(each.share)}" for each in kinds if each.time_us)
 
 
 def _idle_gaps(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if gaps := figures.idle_gaps:
-        yield Heading("Largest idle gaps before a kernel")
+        yield Heading(
+            "Idle gaps after the producers had ended"
+            if trust_of(figures.whole).tells_causes
+            else "Gaps in which no core works"
+        )
         facts = [(Text("{} {}", gap.core, Time(gap.duration_us)), _story(gap)) for gap in gaps]
         yield Facts(facts, places=[_place(gap) for gap in gaps])
 
@@ -111,28 +110,16 @@ def _place(gap: IdleGap) -> Place:
 
 
 def _story(gap: IdleGap) -> Text:
-    return Text("from {}, until {}({}), which ", Time(gap.start_us), gap.next_kernel, gap.next_task) + _longest_wait(
-        gap
-    )
-
-
-def _longest_wait(gap: IdleGap) -> Text:
-    if gap.producer_running_us >= max(gap.waits_us.values(), default=0):
-        return Text("waited {} for {}({}) to end", Time(gap.producer_running_us), gap.waited_for_kernel, gap.waited_for)
+    story = Text("from {} until {}({})", Time(gap.start_us), gap.next_kernel, gap.next_task)
+    if gap.slack_us:
+        story += Text(", which has {} of slack", Time(gap.slack_us))
     cause = max(gap.waits_us, key=gap.waits_us.__getitem__)
-    return Text("waited {}: {}", Time(gap.waits_us[cause]), CAUSES[cause])
-
-
-def _cores(figures: Analysis, medium: Medium) -> Iterator[Element]:
-    rows = [(core.core, core.rows, Time(core.busy_us), Share(core.utilization)) for core in figures.cores]
-    yield Heading("Cores")
-    yield Table(["Core", "Rows", Text("Busy{}", US), "Utilisation"], rows)
+    return story if cause == "unattributed" else story + Text("; {} {}", CAUSES[cause], Time(gap.waits_us[cause]))
 
 
 SECTIONS = (
     Section(_scheduler, Medium.VERBOSE | Medium.REPORT),
     Section(_idle_gaps, Medium.VERBOSE | Medium.REPORT),
-    Section(_cores, Medium.VERBOSE),
 )
 
 
@@ -148,7 +135,7 @@ class SchedulerFrames(Frames):
 
     @cached_property
     def idle_gaps(self) -> pd.DataFrame:
-        """The largest idle gaps, and what each waited for."""
+        """The largest idle gaps that may have delayed the run, and what each waited for."""
         return spread_waits(records_frame(IdleGap, self._figures.idle_gaps, launch=self._figures.launch))
 
     @cached_property

@@ -18,7 +18,7 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
         return
     yield Heading(f"Task {story.kernel}({story.task}): id {story.task_id}, {story.kind}, {Count(story.rows, 'row')}")
     yield Sentences(list(_sentences(story)))
-    yield Facts(list(_facts(story)))
+    yield Facts(list(_facts(story, has_graph=figures.trust.has_graph)))
 
 
 def _sentences(story: TaskStory) -> Iterator[Words]:
@@ -27,27 +27,34 @@ def _sentences(story: TaskStory) -> Iterator[Words]:
         if story.on_critical_path:
             reason = "has the most time on the critical path"
         yield f"Of the kernel's {story.one_of:,} tasks, this one {reason}."
-    if story.waits_us is None:
-        yield "It has no row, so it has no start; dependencies pass through it."
+    if not story.rows:
+        yield "It has no row, so it has no start."
     else:
-        waited = Time(sum(story.waits_us.values()))
-        since = "its last producer" if story.waited_for else "the run began"
-        yield Text("It started on {} at {}, {} after {}.", story.core, Time(story.start_us), waited, since)
+        yield Text("It started on {} at {}{}.", story.core, Time(story.start_us), _delay(story))
     if story.on_critical_path is not None and story.slack_us is not None:
         place = "on" if story.on_critical_path else "not on"
         yield Text("It is {} the critical path, and has {} of slack.", place, Time(story.slack_us))
 
 
-def _facts(story: TaskStory) -> Iterator[Fact]:
+def _delay(story: TaskStory) -> Words:
+    if story.waits_us is None:
+        return ""
+    since = "its last producer" if story.waited_for else "the run began"
+    return Text(", {} after {}", Time(sum(story.waits_us.values())), since)
+
+
+def _facts(story: TaskStory, *, has_graph: bool) -> Iterator[Fact]:
     if story.waited_for:
         yield "Last producer", _neighbour(story.waited_for)
+    if story.awaited_value:
+        yield "Submitted after the value of", _neighbour(story.awaited_value)
     if story.previous_on_core:
         yield "Before it on its core", _neighbour(story.previous_on_core)
     for cause, time in (story.waits_us or {}).items():
         if time:
             yield f"Wait: {CAUSES[cause]}", Time(time)
-    stamps = {name: getattr(story, f"{name}_us") for name in _STAMPS}
-    known = [f"{name} {Number(time)}" for name, time in stamps.items() if time is not None]
+    stamps = {name: time for name in _STAMPS if (time := getattr(story, f"{name}_us")) is not None}
+    known = [f"{name} {Number(stamps[name])}" for name in sorted(stamps, key=stamps.__getitem__)]
     yield "Times (us)", ", ".join(known) or "none"
     if staging := _staging(story):
         yield "Staged early", staging
@@ -55,9 +62,10 @@ def _facts(story: TaskStory) -> Iterator[Fact]:
         kernels = {each.task: each.kernel for each in story.producers}
         yield "Producers without the flag", _listed([f"{kernels[task]}({task})" for task in unflagged])
         if len(unflagged) > _LISTED_TASKS:
-            yield "Their kernels", _listed(list(dict.fromkeys(kernels[task] for task in unflagged)))
-    yield "Producers", _listed([each.task for each in story.producers])
-    yield "Consumers", _listed(story.consumers)
+            yield "Their kernels", _listed(story.staging.unflagged_kernels or [])
+    if has_graph:
+        yield "Producers", _listed([each.task for each in story.producers])
+        yield "Consumers", _listed(story.consumers)
 
 
 def _staging(story: TaskStory) -> str | None:

@@ -87,7 +87,7 @@ def ledger_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     )
     if figures.ledger:
         rows = [
-            (part, REMEDIES[part], Time(time), Share(ratio(time, figures.makespan_us or 0)))
+            (_part_name(part, figures), REMEDIES[part], Time(time), Share(ratio(time, figures.makespan_us or 0)))
             for part, time in figures.ledger.largest_first()
             if time
         ]
@@ -98,11 +98,21 @@ def ledger_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Facts(facts)
 
 
+def _part_name(part: str, figures: Analysis) -> str:
+    trust = figures.trust
+    tells_them_apart = trust.has_submissions and trust.has_one_clock
+    return "scheduling or submission" if part == "scheduling" and not tells_them_apart else part
+
+
 def _use_of_cores(figures: Analysis) -> Iterator[Fact]:
+    if not figures.trust.tells_idle_time:
+        return
     for core_type in CORE_TYPES:
         if cores := [core for core in figures.cores if core.core_type == core_type]:
             shares = [core.utilization or 0 for core in cores]
-            spread = f"{Count(len(cores), 'core')}, from {Share(min(shares))} to {Share(max(shares))}"
+            spread = str(Count(len(cores), "core"))
+            if min(shares) < max(shares):
+                spread += f", from {Share(min(shares))} to {Share(max(shares))}"
             if unused := sum(not core.rows for core in cores):
                 spread += f"; {unused:,} ran nothing"
             yield f"{core_type.upper()} utilisation", f"{Share(getattr(figures.utilization, core_type))}; {spread}"

@@ -67,6 +67,8 @@ class _Wording:
         elif analysis.limit == "work":
             yield self._limited_by_work()
             yield from self._unseen_cores()
+        elif not self._trust.tells_idle_time:
+            yield Text("{}, and this capture cannot tell what limits it, or how busy the cores were.", takes)
         elif self._trust.doubts:
             yield Text("{}, and this capture cannot tell what limits it. By its records, {}.", takes, busy)
         elif self._trust.has_graph and self._trust.pmu_on:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.occupancy import busy_cores, occupancy
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model import phase_kinds
@@ -12,6 +13,8 @@ from swimlane.timeline.options import View
 
 
 def draw_busy_cores(canvas: Canvas, schedule: Schedule) -> None:
+    if not trust_of(schedule).tells_idle_time:
+        return
     for name, code in schedule.core_types.items():
         busy = busy_cores(schedule, code)
         canvas.counter(View.WORKER, "busy_cores", name.upper(), busy.time, busy.value, on_top=True)

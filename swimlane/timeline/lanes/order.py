@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.critical_path import CAUSES, observed_path
 from swimlane.model.columns import MISSING
 from swimlane.timeline.canvas import Canvas
@@ -13,7 +14,7 @@ from swimlane.timeline.texts import TaskTexts, constant
 def draw_critical_path(canvas: Canvas, texts: TaskTexts) -> None:
     """The path's rows and the named waits between them, in one row."""
     launch, schedule = texts.launch, texts.schedule
-    if not launch.has_graph:
+    if not trust_of(schedule).tells_path:
         return
     path = observed_path(schedule)
     selected = canvas.options.selected(launch, launch.rows)[path.row]

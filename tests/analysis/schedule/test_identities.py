@@ -19,6 +19,9 @@ def assert_identities(capture):
     result = swimlane.analyze(capture, what_if={"*": 1}).to_dict()
     makespan, path, bounds = result["makespan_us"], result["critical_path"], result["bounds"]
     lower = bounds["lower_us"]
+    if lower is None:  # rows are lost, or overlap
+        assert {path["wait_us"], result["idle_us"], result["ledger"], *result["utilization"].values()} == {None}
+        return
     assert bounds["work_us"] <= lower
     assert (bounds["dependency_us"] or 0) <= lower
     assert lower <= makespan
@@ -34,7 +37,7 @@ def assert_identities(capture):
         if share is not None
     )
     for gap in result["idle_gaps"]:
-        assert gap["producer_running_us"] + sum(gap["waits_us"].values()) == approx(gap["duration_us"])
+        assert sum(gap["waits_us"].values()) == approx(gap["duration_us"])
     for thread in result["scheduler"]["threads"]:
         assert thread["between_phases_us"] + sum(each["time_us"] for each in thread["phases"]) == approx(
             thread["span_us"]
@@ -49,7 +52,9 @@ def assert_identities(capture):
         assert lower <= bounds["no_delay_makespan_us"] <= makespan
         assert result["what_if"]["makespan_us"] in (makespan, None)
         assert_the_path_tiles_the_run(path["steps"], makespan)
-        slack = swimlane.analyze(capture).task_waits.set_index("task")["slack_us"]
+        waits = swimlane.analyze(capture).task_waits.set_index("task")
+        assert (waits[[f"{cause}_us" for cause in path["waits_us"]]] >= 0).all(axis=None)
+        slack = waits["slack_us"]
         assert slack.notna().all()
         assert slack[[step["task"] for step in path["steps"]]].max() == 0
 

@@ -10,13 +10,14 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.trust import has_known_past
+from swimlane.analysis.checks.trust import has_known_past, trust_of
 from swimlane.analysis.contents.binning import bin_run
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.schedule.critical_path import observed_path, wait_boundaries
+from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import is_staged, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.waits import waits_by_cause
 from swimlane.model.columns import Ints, Mask, marked, missing, pick, run_starts
 from swimlane.reports.html.timeline.panels import Stretch
 
@@ -76,7 +77,7 @@ def detail_of(schedule: Schedule, kept_rows: Mask, kernel_codes: Ints) -> Detail
         rows=_row_columns(schedule, row, task_codes, kernel_codes),
         tasks=_task_columns(schedule, np.flatnonzero(kept_tasks), task_codes, kernel_codes),
         edges=EdgeColumns(_steps(task_codes[edges.pred]), (task_codes[edges.succ] - task_codes[edges.pred]).tolist()),
-        path=_path_columns(schedule, _codes(kept_rows)) if launch.has_graph else PathColumns(),
+        path=_path_columns(schedule, _codes(kept_rows)) if trust_of(schedule).tells_path else PathColumns(),
     )
 
 
@@ -85,6 +86,7 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
     rows = launch.rows
     # Without a graph, all that can be told is how long the core stood idle.
     free_to_start = schedule.ready[rows.task[row]] if launch.has_graph else schedule.core_free[row]
+    waits = waits_by_cause(schedule, row, np.maximum(free_to_start, schedule.run_start))
     return RowColumns(
         start_step=_steps(rows.start[row]),
         duration=(rows.end[row] - rows.start[row]).tolist(),
@@ -92,7 +94,7 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
         kernel=kernel_codes[launch.kernels.of_row[row]].tolist(),
         task_step=_steps(task_codes[rows.task[row]]),
         is_staged=is_staged(schedule)[row].tolist(),
-        waits=_by_cause(wait_boundaries(schedule, row, np.maximum(free_to_start, schedule.run_start))),
+        waits=np.where(trust_of(schedule).tells_idle_time, waits.T, 0).tolist(),
     )
 
 
@@ -106,7 +108,7 @@ def _task_columns(schedule: Schedule, task: Ints, task_codes: Ints, kernel_codes
         start_step=_steps(schedule.start[task]),
         duration=(schedule.end[task] - schedule.start[task]).tolist(),
         row_count=schedule.row_count[task].tolist(),
-        slack=(task_slack(schedule)[task] if launch.has_graph else missing(len(task))).tolist(),
+        slack=(task_slack(schedule)[task] if trust_of(schedule).tells_path else missing(len(task))).tolist(),
         has_known_past=has_known_past(schedule)[task].tolist(),
         last_producer_step=np.where(gate >= 0, gate - task_codes[task], 0).tolist(),
     )
@@ -116,7 +118,7 @@ def _path_columns(schedule: Schedule, row_codes: Ints) -> PathColumns:
     path = observed_path(schedule)
     row = row_codes[path.row]
     kept = row >= 0
-    return PathColumns(row[kept].tolist(), _by_cause(path.waits[kept]))
+    return PathColumns(row[kept].tolist(), path.waits_by_cause[kept].T.tolist())
 
 
 def _codes(kept: Mask) -> Ints:
@@ -129,11 +131,6 @@ def _codes(kept: Mask) -> Ints:
 def _steps(values: Ints) -> list[int]:
     steps: list[int] = np.diff(values, prepend=0).tolist()
     return steps
-
-
-def _by_cause(boundaries: Ints) -> list[list[int]]:
-    columns: list[list[int]] = np.diff(boundaries, axis=1).T.tolist()
-    return columns
 
 
 class SummaryLane(Struct, rename="camel"):
