@@ -91,8 +91,7 @@ class _ListScheduler:
         self._turn_of_job: list[int] = positions(by_turn).tolist()
 
         chip = chip_of(launch)
-        cores = np.array(chip.cores, np.int64)
-        self._bit_of_core = len(SLOTS) * chip.cluster_of(cores) + chip.slot_of(cores)
+        self._bit_of_core = np.array(chip.cores, np.int64)
         self._cluster_starts = sum(1 << len(SLOTS) * cluster for cluster in range(chip.clusters))
         self._usable = [self._cluster_starts * _places_used(shape) for shape in self._jobs.shapes]
 

@@ -1,7 +1,7 @@
 """The cores of a launch, their clusters, and the scheduler threads that serve them.
 
 A cluster has three slots: its AIC core and its two AIV cores. The core in slot `s` of cluster `c` is number
-`s * clusters + c`, and a set of cores is an integer with those bits, so that one shift lines up the slots of a cluster.
+`3 * c + s`, and a set of cores is an integer with those bits, so that one shift lines up the slots of a cluster.
 """
 
 from functools import cached_property, lru_cache
@@ -16,7 +16,10 @@ from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, AIV, CORE_TYPES
 
 SLOTS = range(3)
-_USUAL_THREADS = 3  # the runtime's default: of four control cores, one orchestrates
+# The runtime's defaults. A capture that does not name its threads does not name its chip, so the cores must tell.
+_A2A3_THREADS = 3
+_A5_THREADS = 4
+_A2A3_MOST_CLUSTERS = 25
 
 # A task's shape has a bit for each slot that a block of it takes.
 NO_CORE = 0b000
@@ -48,24 +51,25 @@ class Chip(Struct, frozen=True, dict=True):
     @cached_property
     def cores(self) -> list[int]:
         """In the order of their ids: the AIC cores, then the AIV cores cluster by cluster."""
-        return [*range(self.aic), *((1 + core % 2) * self.clusters + core // 2 for core in range(self.aiv))]
+        aic = (len(SLOTS) * core for core in range(self.aic))
+        return [*aic, *(len(SLOTS) * (core // 2) + 1 + core % 2 for core in range(self.aiv))]
 
     def cluster_of(self, core: _Cores) -> _Cores:
-        return core % self.clusters
+        return core // len(SLOTS)
 
     def slot_of(self, core: _Cores) -> _Cores:
-        return core // self.clusters
+        return core % len(SLOTS)
 
     def thread_of(self, core: _Cores) -> _Cores:
         return self.cluster_of(core) % self.threads
 
     def cores_of_thread(self, thread: int) -> int:
-        return sum(1 << core for core in self.cores if self.thread_of(core) == thread)
+        return _cores_of_thread(self, thread)
 
     def offsets(self, shape: int) -> list[int]:
         """The cores of a block, counted from its first."""
         slots = slots_of(shape)
-        return [(slot - slots[0]) * self.clusters for slot in slots]
+        return [slot - slots[0] for slot in slots]
 
     def places(self, shape: int) -> int:
         """The set of cores that can be the first of a block. A lone AIV kernel runs in either AIV slot."""
@@ -74,6 +78,11 @@ class Chip(Struct, frozen=True, dict=True):
     def width(self, shape: int) -> int:
         """How many blocks of this shape can run at once."""
         return self.places(shape).bit_count()
+
+
+@lru_cache(64)
+def _cores_of_thread(chip: Chip, thread: int) -> int:
+    return sum(1 << core for core in chip.cores if chip.thread_of(core) == thread)
 
 
 @lru_cache(64)
@@ -122,12 +131,16 @@ def core_threads(launch: Launch) -> Ints:
 def row_threads(launch: Launch) -> Ints:
     """The thread that served each row. Where the capture does not tell, the clusters are dealt out as usual."""
     known = core_threads(launch)
-    return known[launch.cores.of_row] if (known >= 0).all() else row_clusters(launch) % _USUAL_THREADS
+    return known[launch.cores.of_row] if (known >= 0).all() else row_clusters(launch) % _usual_threads(launch)
 
 
 def _thread_count(launch: Launch) -> int:
     known = core_threads(launch)
     if (known < 0).any():
-        return _USUAL_THREADS
+        return _usual_threads(launch)
     owners = np.array([*launch.setting.core_to_thread, *known.tolist()], np.int64)
     return len(distinct(owners[owners >= 0]))
+
+
+def _usual_threads(launch: Launch) -> int:
+    return _A5_THREADS if cores_by_type(launch)[AIC] > _A2A3_MOST_CLUSTERS else _A2A3_THREADS

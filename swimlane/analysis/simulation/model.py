@@ -52,7 +52,7 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def outcome(self) -> Outcome:
-        return run_program(self.program, self.costs)
+        return run_program(self.program, self.costs, self.unknowns.seed)
 
     @property
     def makespan(self) -> int:

@@ -1,8 +1,10 @@
 """The costs of a level-1 capture, which has no dispatch or finish stamps, measured from its gaps.
 
-The staggered starts of a wide task show what a dispatch costs. The gap between a producer and its first consumer
-grows with the number of rows that had to be noticed, which shows what noticing one costs.
+The gap between a producer and its first consumer has three parts: one grows with the rows that a thread had to notice,
+one with the rows of the batch that it then prepared, and one is fixed. Hand-overs of different sizes tell them apart.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +12,16 @@ from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.runtime.costs import (
-    FEWEST_HAND_OVERS,
     Costs,
     Service,
     count_hand_overs,
+    stagger,
     usual,
     without_outliers,
 )
 from swimlane.model.columns import (
     Ints,
+    argmax_by,
     argmin_by,
     elapsed,
     fill_missing,
@@ -33,7 +36,35 @@ from swimlane.model.columns import (
 
 _TRIED_COSTS = 40  # over a range of 1 to 100, so that neighbours are an eighth apart
 _MOST_PER_ROW = 10_000  # more is a wait with a cause of its own, and no cost of each row
-_CLEARLY_BETTER = 0.9  # of the likely cost's misfit; a smaller improvement is noise
+_SAME_BATCH = 400  # on hardware a batch's rows arrive 0.1 to 0.3 us apart, and preparing another row takes longer
+_AS_GOOD = 1.1  # times the best misfit; a smaller difference is noise...
+_SCATTER = 0.01  # ...as is this share of the gaps
+_FIXED_IN_ROWS = 3  # on hardware with stamps, noticing and preparing a row cost the same, and the rest thrice as much
+
+
+class _HandOver(NamedTuple):
+    """The parts of the gap between a producer's end and the arrival of its consumer."""
+
+    per_notice: int
+    per_dispatch: int
+    fixed: int
+
+    @property
+    def oddity(self) -> int:
+        """How far it is from the usual proportions."""
+        return abs(self.per_notice - self.per_dispatch) + abs(_FIXED_IN_ROWS * self.per_notice - self.fixed)
+
+
+class _Batches(NamedTuple):
+    """The rows that found a free core when their task was ready, batch by batch."""
+
+    row: Ints
+    begins: Ints
+    arrival: Ints  # of each row
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.begins, append=len(self.row))
 
 
 def costs_from_gaps(schedule: Schedule) -> Costs:
@@ -42,74 +73,80 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
     ready = schedule.ready[rows.task]
     previous_end = pick(rows.end, schedule.previous_row)
     is_plain = (received >= ready) & ~starts_together(schedule)[rows.task]
+    in_first_wave = received <= min_by(rows.task, rows.end, len(schedule.start))[rows.task]
+    batches = _batches(schedule, received, np.flatnonzero(is_plain & in_first_wave & (previous_end <= ready)))
+    per_notice, per_dispatch, fixed = _hand_over(schedule, batches)
 
     pickup = usual(elapsed(received, rows.start)[is_plain])
-    # Once a task's first row has ended, its stagger also holds the time for noticing.
-    only_dispatching = received < min_by(rows.task, rows.end, len(schedule.start))[rows.task]
-    on_free_cores = np.flatnonzero(is_plain & only_dispatching & (previous_end <= ready))
-    per_dispatch = usual(_staggers(schedule, received, on_free_cores))
-    per_notice, hand_over = _noticing(schedule, received, likely=per_dispatch)
-    switches = (rows.start - previous_end)[is_plain & (previous_end >= 0) & (ready + hand_over < previous_end)]
-    if hand_over:  # a longer gap went by way of the scheduler, so its row was not queued
-        switches = switches[switches <= hand_over + pickup]
+    lone_row = per_notice + per_dispatch + fixed
+    was_queued = is_plain & (previous_end >= 0) & (ready + lone_row < previous_end)
+    if lone_row:  # a longer gap went by way of the scheduler
+        was_queued &= received - previous_end <= per_notice + per_dispatch
     return Costs(
-        notice=Service(first_row=min(per_notice, hand_over), per_row=per_notice),
+        notice=Service(per_row=per_notice),
+        complete=0,
         release=0,
-        dispatch=Service(first_row=max(hand_over - per_notice, 0), per_row=per_dispatch),
+        dispatch=Service(per_row=per_dispatch, waking=fixed, turning=fixed),
+        dummy=0,
         pickup=pickup,
-        switch=usual(switches, otherwise=pickup),
+        send=stagger(batches.arrival, batches.begins),
+        switch=usual((rows.start - previous_end)[was_queued], otherwise=pickup),
         resume=pickup,
-        rows_per_core=2,
+        rows_per_core=1 if schedule.launch.setting.pmu_on else 2,
         hand_overs=count_hand_overs(schedule),
+        counting=schedule.launch.setting.pmu_on,
     )
 
 
-def _staggers(schedule: Schedule, received: Ints, on_free_cores: Ints) -> Ints:
-    """For each row, its share of the time in which its thread handed out the rows of its task."""
-    task, thread = schedule.launch.rows.task[on_free_cores], row_threads(schedule.launch)[on_free_cores]
-    if not len(task):
-        return task
-    order = order_by(task, thread, received[on_free_cores])
-    begins = np.flatnonzero(run_starts(task[order], thread[order]))
-    times = received[on_free_cores][order]
-    further_rows = np.diff(begins, append=len(order)) - 1
-    return np.repeat((times[begins + further_rows] - times[begins]) // np.maximum(further_rows, 1), further_rows)
+def _batches(schedule: Schedule, received: Ints, row: Ints) -> _Batches:
+    thread = row_threads(schedule.launch)
+    row = row[order_by(thread[row], received[row])]
+    arrival = received[row]
+    after_pause = np.diff(arrival, prepend=0) > _SAME_BATCH
+    begins = run_starts(thread[row]) | (run_starts(schedule.launch.rows.task[row]) & after_pause)
+    return _Batches(row, np.flatnonzero(begins), arrival)
 
 
-def _noticing(schedule: Schedule, received: Ints, likely: int) -> tuple[int, int]:
-    """The cost of noticing a row that explains the gaps best, and the gap that is left when only one row ends."""
+def _hand_over(schedule: Schedule, batches: _Batches) -> _HandOver:
+    """The parts that explain the gaps best. Of those that do about equally well, the most usual."""
     rows, size = schedule.launch.rows, len(schedule.start)
-    handed_over = min_by(rows.task, received, size)
-    consumer = _first_consumers(schedule, handed_over)
-    if not len(consumer):
-        return likely, 0
-    producer = schedule.gate[consumer]
+    producer, arrival, batch_rows = _first_consumers(schedule, batches)
+    if not len(producer):
+        return _HandOver(0, 0, 0)
     thread = row_threads(schedule.launch)
     order = order_by(thread, rows.end)
     new_thread = run_starts(thread[order])
     task, end, earlier_rows = rows.task[order], rows.end[order], place_in_run(new_thread)
+    whole_gaps = without_outliers(arrival - schedule.end[producer])
 
-    def gaps_left(per_row: int) -> Ints:
-        """If each thread notices its rows in order of their end, `per_row` apart."""
-        head_start = (len(order) - earlier_rows) * per_row
-        noticed = np.maximum(max_before(new_thread, end + head_start) - head_start, end)
-        return handed_over[consumer] - max_by(task, noticed, size)[producer]
+    def explained(per_notice: int) -> tuple[_HandOver, float]:
+        """If each thread notices its rows in order of their end, at this cost. Also the misfit."""
+        head_start = (len(order) - earlier_rows) * per_notice
+        noticed = np.maximum(max_before(new_thread, end + head_start) - head_start, end) + per_notice
+        gaps = whole_gaps - (max_by(task, noticed, size) - schedule.end)[producer]
+        spread = batch_rows - batch_rows.mean()
+        slope = float(spread @ gaps / (spread @ spread)) if spread.any() else per_notice
+        per_dispatch = max(min(slope, gaps.mean() / batch_rows.mean(), _MOST_PER_ROW), 0)
+        rest = gaps - per_dispatch * batch_rows
+        fixed = max(rest.mean(), 0)
+        return _HandOver(per_notice, round(per_dispatch), round(fixed)), float(np.abs(rest - fixed).sum())
 
-    def misfit(per_row: int) -> float:
-        gaps = gaps_left(per_row)
-        return float(np.abs(gaps - max(np.median(gaps), per_row)).sum())
-
-    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(usual(gaps_left(0)), _MOST_PER_ROW)
-    best = min(map(round, tried.tolist()), key=misfit)
-    is_shown = len(consumer) >= FEWEST_HAND_OVERS and misfit(best) < _CLEARLY_BETTER * misfit(likely)
-    per_row = best if is_shown else likely
-    return per_row, round(without_outliers(gaps_left(per_row)).mean())
+    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(whole_gaps.mean(), _MOST_PER_ROW)
+    misfits = dict(explained(round(cost)) for cost in tried.tolist())
+    bearable = _AS_GOOD * min(misfits.values()) + _SCATTER * whole_gaps.sum()
+    return min((parts for parts, misfit in misfits.items() if misfit <= bearable), key=lambda parts: parts.oddity)
 
 
-def _first_consumers(schedule: Schedule, handed_over: Ints) -> Ints:
-    """Of the tasks that one producer released and that found a free core, the first. The others queued behind it."""
-    tasks = np.flatnonzero(schedule.launch.timed & (schedule.gate >= 0))
-    ready = schedule.ready[tasks]
-    tasks = tasks[(schedule.core_free[schedule.first_row[tasks]] <= ready) & (handed_over[tasks] >= ready)]
-    first = argmin_by(schedule.gate[tasks], handed_over[tasks], len(handed_over))
-    return tasks[first[first >= 0]]
+def _first_consumers(schedule: Schedule, batches: _Batches) -> tuple[Ints, Ints, Ints]:
+    """For each producer's first consumer: the producer, and when the last batch began to arrive, and its size.
+
+    The other consumers queued behind the first. A task ends with its last batch, so that is the one that counts.
+    """
+    size, task = len(schedule.start), schedule.launch.rows.task[batches.row]
+    batch = np.repeat(np.arange(len(batches.begins)), batches.sizes)
+    arrival = batches.arrival[batches.begins][batch]
+    gated = np.flatnonzero(schedule.gate[task] >= 0)
+    first = argmin_by(schedule.gate[task[gated]], batches.arrival[gated], size)
+    producer = np.flatnonzero(first >= 0)
+    last = argmax_by(task, arrival, size)[task[gated[first[producer]]]]
+    return producer, arrival[last], batches.sizes[batch[last]]

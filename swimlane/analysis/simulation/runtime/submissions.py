@@ -4,9 +4,9 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.dag import positions
-from swimlane.analysis.schedule.holds import submission_anchor, submission_time
+from swimlane.analysis.schedule.holds import ring_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import MISSING, Ints, fill_missing, missing, order_by, pick, run_starts
+from swimlane.model.columns import MISSING, Ints, fill_missing, marked, order_by, pick, run_starts
 
 
 class Sequence(Struct, frozen=True, eq=False):
@@ -20,12 +20,10 @@ class Sequence(Struct, frozen=True, eq=False):
 
 def recorded_sequence(schedule: Schedule, began: int) -> Sequence:
     """Time 0 is `began`. A task without a record is submitted along with the task before it."""
-    size, submitted = len(schedule.start), submission_time(schedule)
-    submitted = np.where(schedule.start >= 0, submitted, schedule.submitted)
+    submitted = np.where(schedule.start >= 0, submission_time(schedule), schedule.submitted)
     in_order = _in_order(schedule)
-    anchor = pick(schedule.launch.rows.task, submission_anchor(schedule))
-    anchor[in_order[~run_starts(anchor[in_order])]] = MISSING
-    reads = missing(size)
+    reads = _first_of_each(schedule.awaited, in_order)
+    anchor = _first_of_each(pick(schedule.launch.rows.task, ring_anchor(schedule)), in_order)
     done = fill_missing(schedule.finish, schedule.end) - began
     cost = costs_between(in_order, submitted - began, np.maximum(pick(done, anchor), pick(done, reads)))
     return Sequence(positions(in_order), cost, reads, anchor)
@@ -36,6 +34,12 @@ def costs_between(in_order: Ints, submitted: Ints, waited_until: Ints) -> Ints:
     times = np.maximum.accumulate(np.maximum(submitted[in_order], 0))
     since = np.maximum(np.concatenate([[0], times[:-1]]), waited_until[in_order])
     return np.maximum(times - since, 0)[positions(in_order)]
+
+
+def _first_of_each(awaited: Ints, in_order: Ints) -> Ints:
+    """Only the first task after a wait has to wait. The others follow it."""
+    first = in_order[run_starts(awaited[in_order])]
+    return np.where(marked(len(awaited), first), awaited, MISSING)
 
 
 def _in_order(schedule: Schedule) -> Ints:

@@ -1,0 +1,234 @@
+"""The scheduler threads in the model. Each serves its own cores, and goes round one loop.
+
+It notices its rows that have ended, retires dummy tasks, dispatches ready tasks and stages others. From a queue it
+claims as many blocks as its own cores hold, of one task or several, prepares them all, and sends them as one batch.
+"""
+
+from collections.abc import Generator, Iterator
+from heapq import heappush
+from typing import NamedTuple
+
+import numpy as np
+
+from swimlane.analysis.simulation.runtime.board import DONE, LAUNCHED, MIX, SYNC_START, Board, Queue
+from swimlane.analysis.simulation.runtime.cores import NEVER, CorePool, Footprint
+from swimlane.analysis.simulation.runtime.costs import Costs, Service
+from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.model.columns import MISSING
+
+
+class _Claim(NamedTuple):
+    """One of the things that a thread tries in each round."""
+
+    queue: Queue
+    held_back_by: list[Queue]  # it is not served while any of these holds a task
+    behind_a_row: bool  # a busy core is room too
+    staging: bool
+    together: bool
+
+
+def _claims(board: Board) -> Iterator[_Claim]:
+    """Ready tasks before those to stage; `sync_start` first; idle cores before busy ones; MIX before AIC and AIV."""
+    for staging in (False, True) if board.may_stage else (False,):
+        queues, earlier = (board.to_stage, board.ready) if staging else (board.ready, [])
+        if SYNC_START in board.lanes_in_use:
+            yield _Claim(queues[SYNC_START], earlier, behind_a_row=staging, staging=staging, together=True)
+        for behind_a_row in (False, True):
+            for lane in board.lanes_in_use:
+                if lane != SYNC_START:
+                    held_back_by = earlier if lane == MIX else [*earlier, queues[MIX]]
+                    yield _Claim(queues[lane], held_back_by, behind_a_row, staging, together=False)
+
+
+class Threads:
+    """What the threads share. Lists have an entry for each task, unless they are named for rows or threads."""
+
+    def __init__(self, program: Program, costs: Costs, board: Board, cores: CorePool) -> None:
+        tasks, layout = program.tasks, program.layout
+        self._costs, self._board, self._cores = costs, board, cores
+        self._claims = list(_claims(board))
+        self._task_of_row = layout.task.tolist()
+        self._rows_not_noticed = np.diff(layout.bounds).tolist()
+        self._last_finish = [0] * len(tasks)
+        self._transfer = tasks.transfer.tolist()
+        consumers = np.bincount(program.edges.pred, minlength=len(tasks))
+        self._release_time = (costs.complete + costs.release * consumers).tolist()
+        self._drained_for: Footprint | None = None
+        self._wake = [0] * program.chip.threads  # when each thread goes on
+        self._is_asleep = [False] * program.chip.threads  # it found nothing to do, and news would wake it
+
+    def run(self, winners: list[int]) -> None:
+        """To the end of the program. Of the threads that see a task at one instant, its winner acts first."""
+        board, agenda, wake, is_asleep = self._board, self._board.agenda, self._wake, self._is_asleep
+        threads = range(len(wake))
+        loops = [self._loop(thread) for thread in threads]
+        for loop in loops:
+            next(loop)
+        now = winner = 0
+        while True:
+            if board.has_news:
+                board.has_news = False
+                for thread in threads:
+                    if is_asleep[thread]:
+                        wake[thread] = now
+            soonest = min(wake)
+            if soonest < agenda[0][0]:
+                now = soonest
+                thread = winner if wake[winner] == now else wake.index(now)
+                wake[thread] = loops[thread].send(now)
+            elif agenda[0][0] < NEVER:
+                now = agenda[0][0]
+                winner = winners[board.catch_up(now)]
+            elif board.orchestrator.awaited != MISSING:  # a change made it wait for a task that it has yet to submit
+                board.resume_orchestrator(now)
+            else:
+                return
+
+    def _loop(self, thread: int) -> Generator[int, int, None]:
+        """It is sent the time, and yields when it will next do anything: after a step, or when a row of its ends."""
+        board, cores, costs, claims = self._board, self._cores, self._costs, self._claims
+        ends, own = cores.ends[thread], cores.of_thread[thread]
+        last: Service | None = None  # the kind of step that it has just taken
+        unbegun = begun_at = 0  # the cores of its last batch, which take no second row until they have begun that one
+        now = yield 0
+        while True:
+            has_worked = False
+            if ends[0][0] <= now:
+                now = yield self._notice(thread, now + _lead(costs.notice, last))
+                last, has_worked = costs.notice, True
+
+            if board.draining != MISSING:
+                room = cores.idle if board.is_ready[board.draining] else cores.with_room
+                if batch := self._end_drain(thread, room, now + _lead(costs.dispatch, last)):
+                    now = yield batch[0]
+                    last, has_worked = costs.dispatch, True
+            elif board.dummies:
+                now = yield self._retire_dummies(now)
+                has_worked = True
+
+            for claim in claims:
+                if not claim[0] or any(claim[1]) or board.draining != MISSING:
+                    continue
+                if claim.behind_a_row:
+                    room = own & cores.with_room & ~(unbegun & ~cores.idle if now < begun_at else 0)
+                else:
+                    room = own & cores.idle
+                if room and (batch := self._serve(thread, claim, room, now + _lead(costs.dispatch, last))):
+                    sent, unbegun = batch
+                    begun_at = sent + costs.pickup
+                    now = yield sent
+                    last, has_worked = costs.dispatch, True
+
+            if not has_worked:
+                self._is_asleep[thread], last = True, None
+                now = yield begun_at if now < begun_at < ends[0][0] else ends[0][0]
+                self._is_asleep[thread] = False
+
+    def _notice(self, thread: int, now: int) -> int:
+        """The thread's rows that have ended, one by one. Returns when it is through."""
+        ends, take_ended, per_row = self._cores.ends[thread], self._cores.take_ended, self._costs.notice.per_row
+        task_of_row, not_noticed, last_finish = self._task_of_row, self._rows_not_noticed, self._last_finish
+        began = now
+        while True:
+            now += per_row
+            task = task_of_row[take_ended(thread, now)]
+            if last_finish[task] < now:
+                last_finish[task] = now
+            not_noticed[task] = left = not_noticed[task] - 1
+            if not left:
+                heappush(self._board.agenda, (last_finish[task] + self._transfer[task], DONE, task))
+                now += self._release_time[task]
+            if ends[0][0] > began:
+                return now
+
+    def _retire_dummies(self, now: int) -> int:
+        dummies = self._board.dummies
+        while dummies:
+            task = dummies.popleft()
+            now += self._costs.dummy
+            heappush(self._board.agenda, (now, DONE, task))
+        return now
+
+    def _serve(self, thread: int, claim: _Claim, room: int, now: int) -> tuple[int, int] | None:
+        """Claim what fits into this room, and send it. Returns when, and to which cores; None if nothing fits."""
+        board, cores = self._board, self._cores
+        queue, _, behind_a_row, staging, together = claim
+        if together:
+            return self._serve_together(thread, queue, room, now)
+        next_row, bounds = board.next_row, board.row_bounds
+        rows: list[int] = []
+        launched = []
+        left, dispatch = room, self._costs.dispatch
+        while queue:
+            task = next(iter(queue))
+            footprint = queue[task]
+            places = footprint.places_among(left)
+            if not places or (behind_a_row and footprint.places_among(cores.idle)):
+                break
+            row, until = next_row[task], bounds[task + 1]
+            reached, taken = cores.assign(footprint, places, row, until)
+            next_row[task] = reached
+            left ^= taken
+            now += dispatch.per_task
+            rows += range(row, reached)
+            if reached < until:
+                queue.move_to_end(task)
+                break
+            del queue[task]
+            launched.append(task)
+        if not rows:
+            return None
+        sent = now + dispatch.per_row * len(rows)
+        cores.send(rows, room ^ left, sent, hold=staging)
+        if board.may_stage and not staging:
+            for task in launched:
+                heappush(board.agenda, (sent, LAUNCHED, task))
+        # Others may have waited for this queue to empty, for the last idle core to go, or for another shape of MIX.
+        if not queue:
+            board.has_news |= any(board.ready) or any(board.to_stage)
+        else:
+            board.has_news |= len(footprint.offsets) > 1 or not (behind_a_row or footprint.places & cores.idle)
+        return sent, room ^ left
+
+    def _serve_together(self, thread: int, queue: Queue, room: int, now: int) -> tuple[int, int] | None:
+        """A thread with room for the whole task places it alone. With room for a part, it begins a drain."""
+        board = self._board
+        task, footprint = next(iter(queue.items()))
+        if not footprint.places_among(room):
+            return None
+        del queue[task]
+        board.draining, self._drained_for, board.has_news = task, footprint, True
+        return self._end_drain(thread, room, now)
+
+    def _end_drain(self, thread: int, room: int, now: int) -> tuple[int, int] | None:
+        """If the task fits into this room, each thread sends the blocks that fall to its own cores."""
+        board, cores, dispatch = self._board, self._cores, self._costs.dispatch
+        task, footprint = board.draining, self._drained_for
+        assert footprint is not None
+        row, until = board.row_bounds[task : task + 2]
+        places = cores.best_places(footprint, room, blocks=(until - row) // len(footprint.offsets))
+        if not places:
+            return None
+        own_batch = now, 0
+        for other, own in enumerate(cores.of_thread):
+            reached, taken = cores.assign(footprint, places & own, row, until)
+            if taken:
+                free = now if self._is_asleep[other] else max(now, self._wake[other])
+                self._wake[other] = sent = free + dispatch.per_task + dispatch.per_row * (reached - row)
+                self._is_asleep[other] = False
+                cores.send(list(range(row, reached)), taken, sent, hold=True)
+                own_batch = (sent, taken) if other == thread else own_batch
+                row = reached
+        board.next_row[task], board.draining, board.has_news = until, MISSING, True
+        if board.is_ready[task]:
+            rows = range(board.row_bounds[task], until)
+            cores.release_together(rows, now)
+            heappush(board.agenda, (cores.dispatched[rows[-1]], LAUNCHED, task))
+        return own_batch
+
+
+def _lead(service: Service, last: Service | None) -> int:
+    """What a step costs besides its rows."""
+    if last is None:
+        return service.waking
+    return service.again if last is service else service.turning
