@@ -78,6 +78,12 @@ def tell_findings(findings: Iterable[Finding]) -> None:
         tell(finding_line(finding))
 
 
+def tell_if_idle(option: str, reason: str, is_idle: bool) -> None:
+    from swimlane.model.findings import idle_option
+
+    tell_findings(idle_option(option, reason, is_idle))
+
+
 def tell_trace(trace: "Trace") -> None:
     """For a command whose result is something else."""
     for line in trace_lines(trace):

@@ -5,6 +5,7 @@ ranks differ in their work too. The evidence is that the ends coincide on an axi
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import comb
 
 import numpy as np
 from msgspec import Struct
@@ -39,9 +40,9 @@ class _Suspect(Struct, frozen=True, eq=False):
         stretched: Mask = (self.wait >= LEFT_APART_NS) & (spent.max(axis=0) >= _STRETCH * spent.min(axis=0))
         return stretched
 
-    def is_left_together(self, axis: Axis) -> bool:
+    def is_left_together(self, axis: Axis, chances: int = 1) -> bool:
         apart = axis.apart(self.end)
-        coincide = (apart <= _COINCIDENCE * self.wait)[self.is_stretched]
+        coincide = (apart * chances <= _COINCIDENCE * self.wait)[self.is_stretched]
         return bool(np.median(apart) <= LEFT_APART_NS and 2 * coincide.sum() > len(coincide))
 
 
@@ -94,9 +95,20 @@ def _suspect(launches: Sequence[Launch], kernel: str) -> _Suspect | None:
     return _Suspect(start, end, bool(launches[0].kernels.rows_named([kernel]).sum() <= tasks * len(launches)))
 
 
+def _left_together(axis: Axis, suspects: Mapping[str, _Suspect], *, is_fitted: bool = False) -> dict[str, _Suspect]:
+    """Ranks that differ in many kernels have many chances to leave one together, so the ends must then lie closer.
+
+    If the axis `is_fitted` to one of the suspects, each pair of them is a chance.
+    """
+    chances = 1 + sum(each.is_narrow and not each.is_left_together(axis) for each in suspects.values())
+    if is_fitted:
+        chances = comb(chances + 1, 2)
+    return {kernel: each for kernel, each in suspects.items() if each.is_left_together(axis, chances)}
+
+
 def _waits_on(axis: Axis, suspects: Mapping[str, _Suspect], launches: Sequence[Launch]) -> set[str]:
     """A single meeting counts only amid work: ranks may as well be planned to end together, or start so by chance."""
-    fitting = {kernel: each for kernel, each in suspects.items() if each.is_left_together(axis)}
+    fitting = _left_together(axis, suspects)
     meet_again = _meet_twice(list(fitting.values()))
     return {
         kernel
@@ -115,7 +127,7 @@ def _bearing_each_other_out(suspects: Mapping[str, _Suspect]) -> set[str]:
 def _agreeing_sets(suspects: Mapping[str, _Suspect]) -> Iterator[set[str]]:
     for suspect in suspects.values():
         axis = axis_of_ends(suspect.end[:, suspect.is_stretched])
-        fitting = {kernel: each for kernel, each in suspects.items() if each.is_left_together(axis)}
+        fitting = _left_together(axis, suspects, is_fitted=True)
         if _meet_twice(list(fitting.values())):
             yield set(fitting)
 

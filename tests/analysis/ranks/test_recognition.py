@@ -74,6 +74,14 @@ def test_no_wait_is_seen_in(tmp_path, case):
     assert "waits" not in result["verdict"][0]
 
 
+@pytest.mark.parametrize(("unequal", "waits"), [(0, {"swap": 100}), (3, {})])
+def test_a_rough_coincidence_is_no_evidence_among_many_unequal_kernels(tmp_path, unequal, waits):
+    first, second = (
+        [*steps, *((name, length) for name in "xyz"[:unequal])] for steps, length in ((EARLY, 5), (LATE, 50))
+    )
+    assert collectives_of(pair(tmp_path, first, second, counter=44)) == waits
+
+
 def test_no_wait_is_seen_on_a_matrix_core(tmp_path):
     rank(tmp_path / "rank0/d0", EARLY, starts=0)
     rank(tmp_path / "rank1/d0", LATE, starts=40)
