@@ -12,7 +12,7 @@ import msgspec
 import typer
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding
+from swimlane.model.findings import Finding, idle_option
 from swimlane.model.paths import is_protobuf_name, valid_text
 from swimlane.model.values import Count
 from swimlane.reports.findings import finding_line
@@ -79,8 +79,6 @@ def tell_findings(findings: Iterable[Finding]) -> None:
 
 
 def tell_if_idle(option: str, reason: str, is_idle: bool) -> None:
-    from swimlane.model.findings import idle_option
-
     tell_findings(idle_option(option, reason, is_idle))
 
 

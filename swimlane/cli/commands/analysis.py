@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_bytes, show_json, show_wrote, tell_findings
+from swimlane.cli.console import show, show_bytes, show_json, show_wrote, tell_findings, tell_if_idle
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import troubles
 
@@ -60,6 +60,7 @@ def analyze(
     if brief and (verbose or task or what_if):
         raise UsageError("--brief has no room for what -v, --task and --what-if add. Leave out one or the other.")
     changes = parse_changes(" ".join(map(_as_arguments, what_if or [])))
+    tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
     with working_on(capture, inputs) as (run, progress):
         progress("Analysing", 0, None)
         summary = summary_of(run.with_layers(window), changes, task, window)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_bytes, show_json, tell, tell_findings, tell_trace
+from swimlane.cli.console import show, show_bytes, show_json, tell, tell_findings, tell_if_idle, tell_trace
 from swimlane.model.errors import UsageError
 
 
@@ -43,7 +43,6 @@ def command(
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
     from swimlane.api.comparison import Repeats, change_between, write_pair
-    from swimlane.model.findings import idle_option
     from swimlane.pipeline.options import IN_FULL
     from swimlane.reports.comparison import TOP_LINES, comparison_document, comparison_page, gate_failure, gate_warning
     from swimlane.reports.text import as_markdown
@@ -52,14 +51,14 @@ def command(
         raise UsageError("Choose one of --json and --markdown.")
     if fail_above is not None and isnan(fail_above):
         raise UsageError("--fail-above needs a number, such as 5.")
+    tell_if_idle("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL and not output)
+    tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
     before = Repeats("base", base, inputs)
     after = Repeats("new", new, inputs)
     change = change_between(before, after, paired=paired)
     if output:
         trace = write_pair(before, after, output, drawing)
         tell_trace(trace)
-    else:
-        tell_findings(idle_option("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL))
     page = comparison_page(change, None if verbose else TOP_LINES)
     if as_json:
         tell_findings(change.findings)

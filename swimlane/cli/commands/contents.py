@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_json, show_text, show_wrote, tell_findings
+from swimlane.cli.console import show, show_json, show_text, show_wrote, tell_findings, tell_if_idle
 from swimlane.model.findings import Validation
 from swimlane.model.values import Count
 from swimlane.reports.findings import findings_page
@@ -93,6 +93,7 @@ def graph(
     view = ViewOptions(task, depth, fold, reduce, tensors)
     if output:
         graph_format(output, view)
+    tell_if_idle("--depth", "it counts edges from --task", task is None and depth != ViewOptions().depth)
     graph = Graph(given_or_newest(capture), inputs)
     drawing = None
     if output:

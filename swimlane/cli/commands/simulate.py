@@ -7,7 +7,7 @@ from typer import Context, Option
 from typer.core import TyperCommand, TyperOption
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import show, show_json, tell_findings, tell_trace
+from swimlane.cli.console import show, show_json, tell_findings, tell_if_idle, tell_trace
 from swimlane.model.findings import troubles
 
 _CHANGES = "changes"  # the key in the context under which their arguments are gathered
@@ -61,8 +61,11 @@ def command(
     from swimlane.analysis.simulation.changes.kinds import parse_changes
     from swimlane.api.simulation import Simulation
     from swimlane.cli.inputs import working_on
+    from swimlane.pipeline.options import IN_FULL
 
     changes = parse_changes(context.meta[_CHANGES])
+    tell_if_idle("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL and not output)
+    tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
     with working_on(capture, inputs) as (run, progress):
         progress("Simulating", 0, None)
         simulation = Simulation(run, changes)

@@ -8,7 +8,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from swimlane.cli import options as opt
-from swimlane.cli.console import advise_on_size, show, show_bytes, show_json, show_text, show_wrote, tell, tell_findings
+from swimlane.cli.console import (
+    advise_on_size,
+    show,
+    show_bytes,
+    show_json,
+    show_text,
+    show_wrote,
+    tell,
+    tell_findings,
+    tell_if_idle,
+)
 from swimlane.model.defaults import BATCH_FOLDER, PERFETTO_UI
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import troubles
@@ -56,6 +66,8 @@ def convert(
 
     if as_json and open_trace:
         raise UsageError("Choose one of --json and --open. `swimlane open` takes the trace afterwards.")
+    is_for_browser = no_browser or ui_url != PERFETTO_UI
+    tell_if_idle("--no-browser or --ui-url", "only --open serves the trace", is_for_browser and not open_trace)
     with working_on(capture, inputs) as (run, progress):
         trace = convert_run(run, output, drawing, progress)
     tell_findings(trace.findings)
