@@ -20,6 +20,7 @@ _FEWEST_ROWS = 500  # of a stretch; several waves on a full chip, so that its tw
 _MOST_ROWS = 1500  # room to find a quiet place for the cut
 _MOST_OVERLAP = 0.1  # of a stretch's time: how far its rows may reach into the next, which the model will not see
 _ALIKE_WITHIN = 0.1  # the share of their work and of their path in which two stretches of one kind may differ
+_NEGLIGIBLE = 0.01  # of the makespan; what is unlike the rest and takes less cannot make a change a gain
 _MOST_KINDS = 6  # each costs as much as a run of one layer
 
 
@@ -102,8 +103,12 @@ def _kinds(make_up: Floats, share: Floats) -> list[tuple[int, float]]:
 
     takes_time = share > 0
     distances = [distance_from(make_up[most_typical(takes_time)])]
-    while len(distances) < _MOST_KINDS and (nearest := np.min(distances, axis=0) * takes_time).max() > _ALIKE_WITHIN:
-        distances.append(distance_from(make_up[(share * nearest * (nearest > _ALIKE_WITHIN)).argmax()]))
+    while len(distances) < _MOST_KINDS:
+        nearest = np.min(distances, axis=0)
+        unlike = share * (nearest > _ALIKE_WITHIN)
+        if unlike.sum() < _NEGLIGIBLE:
+            break
+        distances.append(distance_from(make_up[(unlike * nearest).argmax()]))
     kinds = [takes_time & (np.argmin(distances, axis=0) == kind) for kind in range(len(distances))]
     return [(most_typical(members), float(share[members].sum())) for members in kinds]
 
