@@ -35,6 +35,7 @@ from swimlane.model.columns import (
 
 _STAMP_JITTER_TICKS = 2  # stamps that different threads take at one instant can differ by this much
 _USUAL_CLOCK_HZ = 50_000_000  # for a capture that does not state its clock
+_CLEAR_WAIT = 2  # times what a task's rows take to start; a row that lingers less may only have been slow to start
 
 # Which pauses within submissions are stalls:
 _QUICKEST = 2  # the place, in order of length, of the pause that counts as the quickest; it passes over a fluke or two
@@ -87,7 +88,7 @@ def starts_together(schedule: Schedule) -> Mask:
     handed_over = fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start))
     released = np.maximum(release_of(schedule).time, schedule.noticed)[rows.task]
     could_start = min_by(rows.task, np.maximum.reduce([handed_over, schedule.core_free, released]), size)
-    has_sign = all_free - could_start > all_started - all_free
+    has_sign = all_free - could_start > _CLEAR_WAIT * (all_started - all_free)
     if launch.phases.is_kind(*phase_kinds.DRAINING).any():
         thread = core_threads(launch)[launch.cores.of_row]
         has_sign |= marked(size, rows.task[phase_holding(launch, phase_kinds.DRAINING, thread, rows.dispatch) >= 0])

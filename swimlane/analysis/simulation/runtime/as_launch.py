@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, SLOTS
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.simulation.runtime.engine import Outcome
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model import phase_kinds
@@ -66,7 +67,7 @@ def _setting(launch: Launch, program: Program) -> Setting:
 def _tasks(launch: Launch, program: Program) -> Tasks:
     """The junctions that a change has added are dummy tasks, with ids after the launch's own."""
     recorded, shape, blocks = launch.tasks, program.tasks.shape, program.tasks.blocks
-    added = np.arange(len(shape) - len(recorded))
+    added, flagged = np.arange(len(shape) - len(recorded)), program.tasks.flagged
     is_mix = (shape != ON_AIC) & (shape != ON_AIV)
     kind = np.where(
         blocks > 1, np.where(is_mix, TaskKind.SPMD_MIX, TaskKind.SPMD), np.where(is_mix, TaskKind.MIX, TaskKind.PLAIN)
@@ -80,7 +81,7 @@ def _tasks(launch: Launch, program: Program) -> Tasks:
         kernel_ids=_kernel_ids(program),
         has_kernel_ids=marked(len(shape), program.layout.task[program.rows.func_id >= 0]),
         block_num=np.where(blocks > 0, blocks, MISSING),
-        early_dispatch=np.concatenate([recorded.early_dispatch, missing(len(added))]),
+        early_dispatch=flagged.astype(np.int64) if flagged.any() or has_flags(launch) else missing(len(shape)),
     )
 
 
