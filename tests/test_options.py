@@ -21,6 +21,8 @@ from typer import Context
 from typer.main import get_command
 
 import swimlane
+from examples.synthetic.counters import write_counters
+from examples.synthetic.source import write_source
 from swimlane.analysis.simulation.changes.kinds import KINDS
 from swimlane.batches import pool, runner
 from swimlane.cli.app import build_app
@@ -45,6 +47,8 @@ TRIALS = {
     "deps_json": Trial("../no_names/deps.json", "no_graph"),
     "func_names": Trial("../model/name_map.json", "no_names"),
     "kernel_config": Trial("../configs/kernel_config.py", "no_names"),
+    "pmu": Trial("../configs/pmu.csv"),
+    "source": Trial("../configs/layer.py"),
     "launch": Trial(1, "launches"),
     "rank": Trial("rank1", "ranks"),
     "collectives": Trial(["add"], "ranks"),
@@ -97,6 +101,7 @@ TRIALS = {
     ("convert", "no_browser"): Trial(True, beside={"open_trace": True}),
     ("convert", "ui_url"): Trial("http://localhost:10000", beside={"open_trace": True}),
     ("validate", "rank"): Trial("rank1", "one_bad_rank"),
+    ("validate", "source"): Trial("../configs/layer.py", "no_names"),
     ("compare", "verbose"): Trial(True, "many_kernels"),
     ("simulate", "func_names"): Trial("../model/name_map.json", "no_names", {"scale": {"qkv": 0.5}}),
     ("simulate", "kernel_config"): Trial("../configs/kernel_config.py", "no_names", {"scale": {"k3": 0.5}}),
@@ -105,7 +110,7 @@ TRIALS = {
     ("export", "format"): Trial("parquet"),
 }
 WRITING_A_TRACE = {"simulate": {"output": "t.json"}, "compare": {"output": "t.json"}}  # only then do they draw
-SQL = "select count(*), sum(ts), sum(length(name)), (select count(*) from flow) from slice"
+SQL = "select count(*), sum(ts), sum(length(name)), (select count(*) from flow), (select count(*) from args) from slice"
 ORIGIN = re.compile(rb'"origin":\{[^{}]*\}')  # it names the options, whether or not they were obeyed
 
 COMMANDS = get_command(build_app()).commands
@@ -165,6 +170,8 @@ def captures(tmp_path_factory):
     kernels = [{"func_id": number, "name": f"k{number}"} for number in range(12)]
     (root / "configs").mkdir()
     (root / "configs" / "kernel_config.py").write_text(f"KERNELS = {kernels}")
+    write_counters(root / "model", root / "configs" / "pmu.csv", {})
+    write_source(root / "model", root / "configs" / "layer.py")
     (root / "shell").write_text(f'#!/bin/sh\ntouch shell_was_used\nexec "{trace_processor()}" "$@"\n')
     (root / "shell").chmod(0o755)
     return root
@@ -247,6 +254,8 @@ def as_data(result):
         return result
     if isinstance(result, swimlane.Capture):
         return result.info(), result.rows.to_csv()
+    if isinstance(result, swimlane.Simulation):
+        return result.to_dict(), result.predicted.info()
     if isinstance(result, pd.DataFrame):
         return result.to_csv()
     if isinstance(result, Axes):

@@ -83,6 +83,11 @@ class Capture:
         """A line for each record of the scheduler, the orchestrator and the host."""
         return self._frame("phases")
 
+    @cached_property
+    def counters(self) -> pd.DataFrame:
+        """A line for each row that has hardware counters, with a column for each counter."""
+        return self._frame("counters")
+
     def info(self) -> dict[str, Any]:
         """What `swimlane info --json` prints."""
         return as_json_value(self._run.inventory)
@@ -92,8 +97,7 @@ class Capture:
         from swimlane.pipeline.export import export_tables
 
         names = ["rows", "tasks", "edges", "phases"]
-        if len(self.damaged_rows):
-            names.append("damaged_rows")
+        names += [name for name in ("damaged_rows", "counters") if len(getattr(self, name))]
         return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format, self._run.inputs)
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -143,6 +147,7 @@ def load(path: PathLike | None = None, **options: Unpack[InputOptions]) -> Captu
     Without a path, take the newest capture under `outputs/` or `build_output/`. The graph and the kernel names are
     found nearby unless `deps_json`, `func_names` or `kernel_config` name them. `launch` keeps one launch, from 0,
     and `rank` one chip. `collectives` are kernels that all ranks leave together, besides those with a usual name.
+    `pmu` names the hardware counters, also those of another run, and `source` the program's entry file or folder.
     """
     return Capture(load_run(path, parse_inputs(options)))
 

@@ -51,7 +51,11 @@ def convert_run(run: Run, output: PathLike | None, drawing: Drawing, progress: S
 
 
 def query(
-    source: Capture | PathLike, sql: str, *, perfetto_shell: PathLike | None = None, **options: Unpack[InputOptions]
+    capture_or_trace: Capture | PathLike,
+    sql: str,
+    *,
+    perfetto_shell: PathLike | None = None,
+    **options: Unpack[InputOptions],
 ) -> pd.DataFrame:
     """Run PerfettoSQL on a trace, or on the trace of a capture. The other options are `load`'s.
 
@@ -65,10 +69,10 @@ def query(
     inputs = parse_inputs(options)
     shell = find_shell(perfetto_shell)
     with ExitStack() as stack:
-        if not isinstance(source, Capture) and is_finished_trace(as_path(source), inputs):
-            trace = as_path(source)
+        if not isinstance(capture_or_trace, Capture) and is_finished_trace(as_path(capture_or_trace), inputs):
+            trace = as_path(capture_or_trace)
         else:
-            trace = stack.enter_context(temporary_trace(run_of(source, inputs), QUERIED_FORMAT)).path
+            trace = stack.enter_context(temporary_trace(run_of(capture_or_trace, inputs), QUERIED_FORMAT)).path
         header, rows = run_query(trace, sql, shell)
     columns = {at: _column([row[at] for row in rows]) for at in range(len(header))}  # by place: names may repeat
     return pd.DataFrame(columns).set_axis(header, axis="columns")

@@ -92,6 +92,12 @@ _INPUTS = OptionGroup(
         Path | None,
         _input("--kernel-config", "-k", help="A kernel_config.py to take names from; it is never run."),
     ),
+    _member("pmu", Path | None, _input("--pmu", help="Hardware counters. Default: pmu.csv beside the records.")),
+    _member(
+        "source",
+        Path | None,
+        _input("--source", help="The PyPTO program's entry file or folder; it is never run. Default: as built."),
+    ),
     _member("launch", int | None, _input("--launch", help="Only this launch, counted from 0.")),
     _member(
         "rank",
@@ -176,7 +182,7 @@ _DRAWING = OptionGroup(
 )
 
 Inputs = Annotated["parsed.Inputs", _INPUTS]
-GraphInputs = Annotated["parsed.Inputs", _INPUTS.without("collectives")]  # a graph is one rank's
+GraphInputs = Annotated["parsed.Inputs", _INPUTS.without("collectives", "pmu", "source")]  # one rank's, and no bars
 RankInputs = Annotated["parsed.Inputs", _INPUTS.only("rank", "collectives")]
 Window = Annotated["Scope", _WINDOW]
 Drawing = Annotated["parsed.Drawing", _DRAWING]

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from swimlane.loaders.assembly import number_launches
 from swimlane.loaders.content import LONGEST_RUN_NS
-from swimlane.loaders.folders.companions import Companions, going_on_without
+from swimlane.loaders.folders.companions import CompanionFile, Companions, going_on_without
 from swimlane.loaders.folders.discovery import RunFiles, Source
 from swimlane.loaders.folders.recognition import is_json_trace
 from swimlane.loaders.folders.walk import as_findings
 from swimlane.loaders.host.clocks import is_too_wide, readable_time
 from swimlane.loaders.host.placement import HostLogs
 from swimlane.loaders.names import share_names
-from swimlane.loaders.recording import load_recording
+from swimlane.loaders.recording import add_counters, load_recording
 from swimlane.loaders.records.generations import NoRecordsError
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
@@ -23,11 +23,22 @@ from swimlane.model.launch import HostClock, Recording
 
 def load_recordings(files: RunFiles, given: Companions) -> tuple[list[Recording], list[Finding]]:
     """The recordings, with their launches numbered through, and the findings about them as a whole."""
+    recordings, findings = _load_sources(files, given)
+    builds = [CompanionFile.BUILT_KERNEL.near(each.files.records) for each in recordings]
+    if not (given.source or any(builds)):
+        return recordings, findings
+    from swimlane.loaders.source.locating import Locator
+
+    locator = Locator(given.source)  # only now, since ranks lend each other their kernels' names
+    return list(map(locator.with_sites, recordings, builds)), findings + locator.findings
+
+
+def _load_sources(files: RunFiles, given: Companions) -> tuple[list[Recording], list[Finding]]:
     findings = as_findings(files.passed_over)
     if len(files.sources) == 1 and is_json_trace(files.sources[0].path):
         from swimlane.loaders.traces.loading import load_trace
 
-        return load_trace(files.sources[0].path, given), findings
+        return [add_counters(each, given) for each in load_trace(files.sources[0].path, given)], findings
     logs = HostLogs()
     if len(files.sources) == 1:
         return [_load_source(files.sources[0], given, logs)], findings
@@ -58,6 +69,7 @@ def _load_source(source: Source, given: Companions, logs: HostLogs) -> Recording
     else:
         recording = load_recording(source.path, given)
         recording = logs.place(recording, source.timing_identity)
+    recording = add_counters(recording, given)
     return replace(
         recording,
         rank=source.rank,

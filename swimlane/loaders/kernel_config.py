@@ -1,7 +1,6 @@
 """`kernel_config.py`: kernel names, read from the syntax tree. The file is never executed."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -9,6 +8,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
+from swimlane.loaders.decoding.python import parse_python
 from swimlane.model.errors import SwimlaneError
 
 _REMEDY = "Give a name map with --func-names instead"
@@ -31,7 +31,7 @@ _Entry: TypeAlias = _Kernel | _Unread
 def read_kernel_config(path: Path, limit: SizeLimit) -> tuple[dict[int, str], list[int]]:
     """The names by kernel id, and the lines of the entries that only running the file would reveal."""
     known = _Knowledge()
-    for statement in _parse(path, limit).body:
+    for statement in parse_python(path, read_utf8(path, limit), _REMEDY).body:
         known.follow(statement)
     if known.entries is None:
         raise SwimlaneError(f"{path}: there is no top-level KERNELS list. Give the program's kernel_config.py.")
@@ -138,18 +138,6 @@ def _entries(node: ast.expr, constants: dict[str, ast.expr]) -> Iterator[_Entry]
             yield _Kernel(func_id, name.encode(errors="replace").decode())
         else:
             yield _Unread(item.lineno)
-
-
-def _parse(path: Path, limit: SizeLimit) -> ast.Module:
-    source = read_utf8(path, limit)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
-    except SyntaxError as error:
-        raise SwimlaneError(f"{path}: line {error.lineno or 1}: not valid Python ({error.msg}). {_REMEDY}.") from None
-    except (ValueError, RecursionError, MemoryError):
-        raise SwimlaneError(f"{path}: not Python source, or nested too deeply. {_REMEDY}.") from None
 
 
 def _assignments(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:

@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from swimlane.loaders.assembly import assemble
 from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
-from swimlane.loaders.folders.companions import CompanionReader, Companions, going_on_without, graph_pass_of, names_of
+from swimlane.loaders.folders.companions import (
+    CompanionFile,
+    CompanionReader,
+    Companions,
+    going_on_without,
+    graph_pass_of,
+    names_of,
+)
 from swimlane.loaders.graph.choice import choose_graph, read_graph_file, reading_ahead
 from swimlane.loaders.names import choose_names
 from swimlane.loaders.records.generations import read_records
@@ -54,6 +61,16 @@ def load_lone_graph(path: Path, given: Companions) -> Recording:
     graph = choose_graph(companions, NO_GRAPH, read_graph_file)
     content = RecordsContent(setting=Setting(generation="none", level=0))
     return assemble(_with_layout_of(graph, content), graph, choose_names(companions), companions)
+
+
+def add_counters(recording: Recording, given: Companions) -> Recording:
+    records = recording.files.records
+    nearby = [] if recording.setting.generation == "trace" else CompanionFile.COUNTERS.near(records)
+    if not (given.pmu or nearby or recording.setting.pmu_on):
+        return recording
+    from swimlane.loaders.counters.loading import with_counters
+
+    return with_counters(recording, CompanionReader(records, given), nearby)
 
 
 def _load(path: Path, given: Companions) -> Recording:

@@ -83,6 +83,11 @@ class FindingKind(Enum):
     KERNEL_MISMATCH = "kernel_mismatch", "warning"
     EXTRA_ROWS = "extra_rows", "warning"
     FANOUT_BEYOND_GRAPH = "fanout_beyond_graph", "warning"
+    PMU_DAMAGED = "pmu_damaged", "warning"
+    PMU_UNJOINED = "pmu_unjoined", "warning"
+    PMU_SUSPECT = "pmu_suspect", "warning"
+    STALE_SOURCE = "stale_source", "warning"
+    UNREADABLE_SOURCE = "unreadable_source", "warning"
 
     # A limit of a healthy capture.
     NO_GRAPH = "no_graph", "info"
@@ -114,6 +119,9 @@ class FindingKind(Enum):
     UNKNOWN_RUNTIME = "unknown_runtime", "info"
     OVERVIEW = "overview", "info"
     FOLDED = "folded", "info"
+    PMU_ON = "pmu_on", "info"
+    PMU_BY_KERNEL = "pmu_by_kernel", "info"
+    KERNELS_WITHOUT_SOURCE = "kernels_without_source", "info"
 
 
 class Finding(Struct, frozen=True):

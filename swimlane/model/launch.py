@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.model.columns import Ints, Mask, factorize, marked
+from swimlane.model.counters import Counters
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout, task_labels
@@ -157,6 +158,7 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     graph_is_complete: bool
     kernel_names: Mapping[int, str]
     host_call: HostCall | None = None
+    counters: Counters | None = None
     sites: Mapping[str, tuple[Site, ...]] = {}  # by kernel name: where it is written, or all candidates
 
     @property

@@ -1,11 +1,13 @@
 """Where a kernel is written in its PyPTO program."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
+from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
 
-Form = Literal["pl.at", "pl.spmd", "pl.submit", "pl.spmd_submit", "def"]
+Form = Literal["pl.at", "pl.spmd", "pl.submit", "pl.spmd_submit", "def", "body"]
 
 
 class SourceLine(Struct, frozen=True, order=True):
@@ -21,6 +23,7 @@ class SourceLine(Struct, frozen=True, order=True):
 class Site(Struct, frozen=True, kw_only=True):
     """The call that makes a kernel's tasks, or the `def` of an in-core function that is called directly.
 
+    Where only the build tells a line of the kernel's code, the form is `body`.
     A flag that the call leaves out is False. A value that only running the program would tell is None.
     """
 
@@ -36,3 +39,14 @@ class Site(Struct, frozen=True, kw_only=True):
 
 def places_of(sites: Iterable[Site]) -> list[SourceLine]:
     return sorted({site.place for site in sites})
+
+
+def short_places(sites: Mapping[str, Iterable[Site]]) -> dict[str, str]:
+    """Each kernel's places as `attention.py:41 or attention.py:97`, without the folders that all files share."""
+    folders = {PurePath(site.place.file).parent.parts for own in sites.values() for site in own}
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
+
+    def short(place: SourceLine) -> str:
+        return f"{PurePath(*PurePath(place.file).parts[shared:])}:{place.line}"
+
+    return {kernel: " or ".join(map(short, places_of(own))) for kernel, own in sites.items()}

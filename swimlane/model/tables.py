@@ -78,6 +78,7 @@ class Rows(Table, frozen=True, eq=False, kw_only=True):
     task_id: Ids
     task: Ints
     epoch: Ints
+    counted: Ints  # its line in the launch's `Counters`
 
     @property
     def has_scheduler_timing(self) -> Mask:

@@ -29,6 +29,7 @@ class ChipNotes(Struct, frozen=True, kw_only=True):
     host_origin_ns: _Count | None = None
     host_uncertainty_ns: _Count = 0
     stamps_dispatch_late: bool = False
+    pmu_on: bool = False
     has_sound_graph: bool = False
     lost_records: bool = False
     early_dispatch: tuple[str, ...] | None = None  # the ids of the tasks that have the flag, if that is known
@@ -43,6 +44,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     edges: _Count = 0
     names: _Count = 0
     host_clocks: _Count = 0
+    counters: _Count = 0
+    sources: _Count = 0
 
 
 class TraceNotes(Struct, frozen=True, kw_only=True):

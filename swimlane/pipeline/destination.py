@@ -77,6 +77,8 @@ def origin_of(launches: Sequence[Launch], selection: object = None) -> Origin:
         edges=sum(len(launch.edges) for launch in launches),
         names=sum(len(launch.kernel_names) for launch in launches),
         host_clocks=sum(launch.setting.host_clock is not None for launch in launches),
+        counters=sum(launch.counters is not None for launch in launches),
+        sources=sum(len(launch.sites) for launch in launches),
     )
 
 
@@ -96,6 +98,8 @@ def _supersedes(new: Origin, path: Path) -> bool:
         and new.edges >= old.edges
         and new.names >= old.names
         and new.host_clocks >= old.host_clocks
+        and new.counters >= old.counters
+        and new.sources >= old.sources
     )
 
 

@@ -32,6 +32,8 @@ class InputOptions(TypedDict, total=False):
     deps_json: PathLike | None
     func_names: PathLike | None
     kernel_config: PathLike | None
+    pmu: PathLike | None
+    source: PathLike | None
     launch: int | None
     rank: str | None
     collectives: Names | None

@@ -32,6 +32,7 @@ def _chip_notes(parts: list[Placed]) -> ChipNotes:
         host_origin_ns=max(0, host_clock.origin_ns) if host_clock else None,
         host_uncertainty_ns=host_clock.uncertainty_ns if host_clock else 0,
         stamps_dispatch_late=setting.stamps_dispatch_late,
+        pmu_on=setting.pmu_on,
         has_sound_graph=has_sound_graph,
         lost_records=any(each.row_doubts for each in trusts),
         early_dispatch=_flagged_ids(parts) if has_sound_graph and has_flags(first) else None,

@@ -106,6 +106,13 @@ def _damaged_rows(schedule: Schedule) -> Iterator[Columns]:
     yield _rows(schedule.launch, schedule.launch.damaged_rows)
 
 
+def _counters(schedule: Schedule) -> Iterator[Columns]:
+    launch = schedule.launch
+    rows = launch.rows.take(launch.rows.counted >= 0)
+    counts = launch.counters.columns_of(rows.counted) if launch.counters and launch.counters.same_run else {}
+    yield _rows(launch, rows) | counts
+
+
 def _tasks(schedule: Schedule) -> Iterator[Columns]:
     launch, tasks = schedule.launch, schedule.launch.tasks
     yield {
@@ -194,6 +201,7 @@ def _phases(schedule: Schedule) -> Iterator[Columns]:
 _TABLES: dict[str, Callable[[Schedule], Iterator[Columns]]] = {
     "rows": _usable_rows,
     "damaged_rows": _damaged_rows,
+    "counters": _counters,
     "tasks": _tasks,
     "edges": _edges,
     "phases": _phases,

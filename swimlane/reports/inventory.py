@@ -11,7 +11,7 @@ from swimlane.reports.page import Cell, Element, Fact, Facts, Heading, Table, ra
 def inventory_page(inventory: Inventory) -> Iterator[Element]:
     for label, each in (inventory.ranks or {"": inventory}).items():
         yield Heading(f"Capture {label}".strip())
-        yield Facts([*_files(each), *_contents(each)])
+        yield Facts([*_files(each), *_optional_files(each), *_contents(each)])
         yield from _threads("Scheduler phases", each.scheduler_threads)
         yield from _threads("Orchestrator phases", each.orchestrator_threads)
         yield from _core_to_thread(each.core_to_thread)
@@ -59,6 +59,11 @@ def launches_table(inventory: Inventory) -> Iterator[Element]:
         ],
         text_columns=2,
     )
+
+
+def _optional_files(inventory: Contents) -> list[Fact]:
+    files = {"Counters": inventory.files.counters, "Source": ", ".join(inventory.files.source)}
+    return [(title, paths) for title, paths in files.items() if paths]
 
 
 def _files(inventory: Contents) -> list[Fact]:

@@ -25,6 +25,8 @@ class FilesUsed(Struct, frozen=True):
     records: str
     graph: str | None
     names: list[str]
+    counters: str | None
+    source: list[str]  # the files in which kernels were found
 
 
 class TimeRange(Struct, frozen=True):
@@ -110,6 +112,8 @@ def _contents(placed: Sequence[Placed]) -> Contents:
             valid_text(files.records),
             valid_text(files.graph) if files.graph else None,
             list(map(valid_text, files.names)),
+            valid_text(first.counters.path) if first.counters else None,
+            sorted({site.place.file for own in first.sites.values() for site in own}),
         ),
         generation=setting.generation,
         level=setting.level,

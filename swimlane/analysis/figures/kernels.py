@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.figures.counters import KernelCounters, kernel_counters
 from swimlane.analysis.figures.window import Window
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import setup_time
@@ -16,6 +17,7 @@ from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
 from swimlane.model.columns import Floats, Ints, Mask, factorize, max_by, min_by, missing, order_by, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
+from swimlane.model.source import SourceLine, places_of
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, TaskKind
 
 
@@ -42,6 +44,8 @@ class KernelCost(Struct, frozen=True, kw_only=True):
     spmd_imbalance: float | None  # the longest block over the mean block
     mix_imbalance: float | None  # the longer AIV half over the shorter
     mix_aic_to_aiv: float | None  # the mean AIC row over the mean AIV row
+    source: list[SourceLine]  # where it is written, or all candidates
+    counters: KernelCounters | None
 
 
 def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: Ints | None = None) -> list[KernelCost]:
@@ -61,6 +65,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     first_type = min_by(kernel, rows.core_type, size)
     last_type = max_by(kernel, rows.core_type, size)
     imbalances = _worst_imbalances(schedule)
+    counters = kernel_counters(launch)
     costs = [
         KernelCost(
             kernel=name,
@@ -83,6 +88,8 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
             spmd_imbalance=imbalances.spmd[at],
             mix_imbalance=imbalances.mix[at],
             mix_aic_to_aiv=imbalances.aic_to_aiv[at],
+            source=places_of(launch.sites.get(name, ())),
+            counters=counters.get(name),
         )
         for at, name in enumerate(launch.kernels.names)
     ]
@@ -93,7 +100,17 @@ def kernel_costs_in(window: Window, slack: Ints | None) -> list[KernelCost]:
     """Sums are clipped, but a row that the window cuts is no short row: what describes rows takes them whole."""
     clipped = kernel_costs(window.schedule, observed_path(window.schedule) if window.path else None, slack)
     uncut = {cost.kernel: cost for cost in kernel_costs(window.uncut)}
-    of_rows = ("mean_us", "p50_us", "p90_us", "p99_us", "max_us", "spmd_imbalance", "mix_imbalance", "mix_aic_to_aiv")
+    of_rows = (
+        "mean_us",
+        "p50_us",
+        "p90_us",
+        "p99_us",
+        "max_us",
+        "spmd_imbalance",
+        "mix_imbalance",
+        "mix_aic_to_aiv",
+        "counters",
+    )
     return [replace(cost, **{name: getattr(uncut[cost.kernel], name) for name in of_rows}) for cost in clipped]
 
 

@@ -81,7 +81,7 @@ def convert(
 
 
 def open_in_perfetto(
-    source: Annotated[
+    capture: Annotated[
         Path | None,
         Argument(
             metavar="[CAPTURE_OR_TRACE]",
@@ -107,7 +107,7 @@ def open_in_perfetto(
     from swimlane.viewer.ui import ui_origin
 
     ui_origin(ui_url)
-    with trace_of(source, ".pftrace", inputs, drawing) as (trace, findings):
+    with trace_of(capture, ".pftrace", inputs, drawing) as (trace, findings):
         tell_findings(findings)
         _serve(trace, ui_url, no_browser, port, timeout)
 
@@ -154,7 +154,7 @@ def batch(
 
 
 def query(
-    source: Annotated[
+    capture: Annotated[
         Path, Argument(metavar="CAPTURE_OR_TRACE", help="A capture is converted first, as JSON.", readable=False)
     ],
     sql: Annotated[str, Argument(metavar="SQL", help="PerfettoSQL.")],
@@ -181,7 +181,7 @@ def query(
 
     if as_json and csv:
         raise UsageError("Choose one of --json and --csv.")
-    with trace_of(source, QUERIED_FORMAT, inputs) as (trace, findings):
+    with trace_of(capture, QUERIED_FORMAT, inputs) as (trace, findings):
         tell_findings(troubles(findings))
         header, rows = run_query(trace, sql, find_shell(perfetto_shell))
     if as_json:

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.files import CAPTURE_LIMIT, SizeLimit, read_utf8
 from swimlane.loaders.folders.places import PYPTO_FOLDERS, PlaceInRun, absolute, has_records_name
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.launch import Recording
 
 SUBMIT_TRACE = "submit_trace.bin"
 
@@ -33,6 +35,8 @@ class Companions(Struct, frozen=True):
     deps_json: Path | None = None
     func_names: Path | None = None
     kernel_config: Path | None = None
+    pmu: Path | None = None
+    source: Path | None = None
 
 
 class _Kind(Struct, frozen=True):
@@ -50,6 +54,8 @@ class CompanionFile(Enum):
     KERNEL_CONFIG = _Kind(
         ("kernel_config.py",), "kernel_config", SizeLimit(16 * 2**20, "Give a name map with --func-names instead")
     )
+    COUNTERS = _Kind(("pmu.csv",), "pmu", SizeLimit(256 * 2**20, "Count a shorter run"))
+    BUILT_KERNEL = _Kind(("*.pto",), limit=SizeLimit(64 * 2**20, "Give the program with --source"))
     DISPATCH_PROGRAM = _Kind(("dispatch_program.json",))
     DISPATCH_IDENTITY = _Kind(("dispatch_identity.json",))
     TIMING_IDENTITY = _Kind(("dispatch_identity.timing.json",))
@@ -105,6 +111,11 @@ class CompanionReader:
             else:
                 self.files_read.append(path)
                 yield content
+
+    def accounted_for(self, recording: Recording) -> Recording:
+        """For a reader that set to work after the recording was assembled: add its files and findings."""
+        files = replace(recording.files, companions=(*recording.files.companions, *self.files_read))
+        return replace(recording, files=files, findings=recording.findings + self.findings)
 
 
 def going_on_without(error: SwimlaneError, kind: FindingKind = FindingKind.UNREADABLE_COMPANION) -> list[Finding]:
@@ -205,13 +216,27 @@ def _listing(folder: Path) -> list[str]:
 
 
 def _kernel_configs(records: Path) -> list[Path]:
+    name = CompanionFile.KERNEL_CONFIG.value.names[0]
+    return [path for folder in _build_folders(records) if (path := folder / name).is_file()]
+
+
+def _built_kernels(records: Path) -> list[Path]:
+    """Those of the nearest build. The ranks of one program lie below its `dfx_outputs`."""
+    above = [folder.parent for folder in absolute(records).parents if folder.name in PYPTO_FOLDERS]
+    for folder in (each / "ptoas" for each in (*_build_folders(records), *above[:1])):
+        if names := sorted(name for name in _listing(folder) if name.endswith(".pto")):
+            return [folder / name for name in names]
+    return []
+
+
+def _build_folders(records: Path) -> list[Path]:
     home = _homes(records)[-1].resolve()
     folders = [home]
     if home.name in PYPTO_FOLDERS:
         folders.append(home.parent)
     elif program := _dispatched_program(home):
         folders += [above.parent / "next_levels" / program for above in home.parents if above.name in PYPTO_FOLDERS]
-    return [path for folder in folders if (path := folder / CompanionFile.KERNEL_CONFIG.value.names[0]).is_file()]
+    return folders
 
 
 def _dispatched_program(folder: Path) -> str | None:
@@ -228,5 +253,6 @@ def _dispatched_program(folder: Path) -> str | None:
 _FINDERS: dict[CompanionFile, Callable[[Path], list[Path]]] = {
     CompanionFile.NAME_MAP: _name_maps,
     CompanionFile.KERNEL_CONFIG: _kernel_configs,
+    CompanionFile.BUILT_KERNEL: _built_kernels,
     CompanionFile.HOST_LOG: _host_logs,
 }

@@ -107,6 +107,7 @@ def _content(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes) -> 
         scheduler_cores=tables.scheduler_cores(chip.phases.slices),
         host_orchestrated=chip.steps.name.endswith("Host Orchestrator"),
         stamps_dispatch_late=notes.stamps_dispatch_late,
+        pmu_on=notes.pmu_on,
         host_clock=host_clock,
     )
     return RecordsContent(

@@ -22,6 +22,7 @@ SECTIONS = (
     Section(verdict.section, above_timeline=True),
     Section(advice.advice_section),
     Section(advice.leverage_section),
+    Section(kernels.tuning_section),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     Section(advice.what_if_section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),
     *time.SECTIONS,

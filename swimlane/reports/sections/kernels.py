@@ -1,4 +1,4 @@
-"""What each kernel costs."""
+"""What each kernel costs, where it is written, and what bounds it."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.kernels import KernelCost
-from swimlane.model.values import TIMES_IN_US, Number, Share, Text, Time
+from swimlane.model.source import short_places
+from swimlane.model.values import TIMES_IN_US, Number, Share, Text, Time, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section
+from swimlane.reports.verdict.counters import counters_notes, counters_sentence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +38,7 @@ _HEADER = (
     Column("SPMD", "The longest block over the mean block, in its most uneven task; 1 is even."),
     Column("MIX", "The longer AIV half over the shorter, in its most uneven task; 1 is even."),
 )
+_SOURCE = Column("Source", "Where it is written in the program, or all candidates.")
 _DETAILS = ("p90", "Slack", "SPMD")
 _IMBALANCE = "Imbalance in the worst task. SPMD: longest block / mean block. MIX: longer AIV half / shorter."
 
@@ -47,8 +52,13 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Heading(Text("Kernels by busy time{}{}", selection, TIMES_IN_US))
     places = [Place(kernels=[kernel.kernel]) for kernel in shown]
     kept = [medium.lists_everything or column.title not in _DETAILS for column in _HEADER]
+    header = list(compress(_HEADER, kept))
     rows = [list(compress(_cells(kernel), kept)) for kernel in shown]
-    yield Table(list(compress(_HEADER, kept)), rows, text_columns=2, places=places)
+    if sources := short_places(figures.whole.launch.sites):
+        header.insert(1, _SOURCE)
+        for kernel, row in zip(shown, rows, strict=True):
+            row.insert(1, sources.get(kernel.kernel))
+    yield Table(header, rows, text_columns=3 if sources else 2, places=places)
     if medium.lists_everything and any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
 
@@ -83,6 +93,35 @@ def _cells(kernel: KernelCost) -> list[Cell]:
     ]
 
 
+def tuning_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
+    """Where the kernels that are worth tuning are written, and what their counters say."""
+    sources = short_places(figures.whole.launch.sites)
+    known = [kernel for kernel in _worth_tuning(figures) if kernel.counters or kernel.source]
+    if not known:
+        return
+    counted = [kernel.counters for kernel in known if kernel.counters]
+    heading = Text("Kernels to tune")
+    if counted and counted[0].group:
+        heading += Text(", by counter group {}{}", counted[0].group, "" if counted[0].same_run else " of another run")
+    yield Heading(heading)
+    lines = [_tuning_line(kernel, sources.get(kernel.kernel)) for kernel in known]
+    yield Sentences(lines, bulleted=True, places=[Place(kernels=[kernel.kernel]) for kernel in known])
+    if counted and (notes := counters_notes(counted)):
+        yield Sentences([joined(notes, " ")])
+
+
+def _worth_tuning(figures: Analysis) -> list[KernelCost]:
+    """Of each family with leverage, the busiest kernel on each type of core. Without leverage, the busiest kernels."""
+    busiest = {(kernel.family, kernel.core_type): kernel for kernel in reversed(figures.kernels)}
+    chosen = [kernel for each in figures.leverage for (family, _), kernel in busiest.items() if family == each.kernel]
+    return chosen or figures.kernels[:_TOP_KERNELS]
+
+
+def _tuning_line(kernel: KernelCost, source: str | None) -> Text:
+    subject = Text("{} at {}", kernel.kernel, source) if source else Text("{}", kernel.kernel)
+    return Text("{}: {}.", subject, counters_sentence(kernel.counters)) if kernel.counters else subject
+
+
 SECTIONS = (Section(_kernels),)
 
 
@@ -90,4 +129,19 @@ class KernelFrames(Frames):
     @cached_property
     def kernels(self) -> pd.DataFrame:
         """A line for each kernel, the busiest first."""
-        return records_frame(KernelCost, self._figures.kernels, launch=self._figures.launch)
+        kernels = self._figures.kernels
+        frame = records_frame(KernelCost, kernels, launch=self._figures.launch).drop(columns="counters")
+        frame["source"] = np.array([" or ".join(map(str, kernel.source)) or None for kernel in kernels], object)
+        return frame
+
+    @cached_property
+    def counters(self) -> pd.DataFrame:
+        """A line for each kernel that has hardware counters: their sums, then the ratios of those."""
+        import pandas as pd
+
+        lines = [
+            {"launch": self._figures.launch, "kernel": kernel.kernel, "rows": own.rows, **own.sums, **own.ratios}
+            for kernel in self._figures.kernels
+            if (own := kernel.counters)
+        ]
+        return pd.DataFrame(lines) if lines else pd.DataFrame(columns=["launch", "kernel", "rows"])

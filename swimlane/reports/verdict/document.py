@@ -10,6 +10,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.reports.sections.ranks import ranks_document
 from swimlane.reports.verdict.advice import AdviceJson, advice_json
 from swimlane.reports.verdict.doubts import limitations
+from swimlane.reports.verdict.kernels import KernelJson, kernel_json
 from swimlane.reports.verdict.prediction import WhatIfJson, what_if_json
 from swimlane.reports.verdict.sentences import verdict
 
@@ -26,6 +27,10 @@ def _advice(analysis: Analysis) -> list[AdviceJson]:
     return list(map(advice_json, analysis.advice))
 
 
+def _kernels(analysis: Analysis) -> list[KernelJson]:
+    return list(map(kernel_json, analysis.kernels))
+
+
 def _what_if(analysis: Analysis) -> WhatIfJson | None:
     return what_if_json(analysis.what_if, analysis.waiting.kernels) if analysis.what_if else None
 
@@ -35,6 +40,7 @@ WORDED: dict[str, Callable[[Analysis], object]] = {
     "ranks": ranks_document,
     "verdict": _verdict,
     "limitations": _limitations,
+    "kernels": _kernels,
     "advice": _advice,
     "what_if": _what_if,
 }

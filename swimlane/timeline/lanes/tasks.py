@@ -22,7 +22,8 @@ from swimlane.model.columns import (
     missing,
     pick,
 )
-from swimlane.model.launch import core_name
+from swimlane.model.launch import Launch, core_name
+from swimlane.model.source import places_of
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, Rows, TaskKind
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Argument, Instant, Number, Text, Time
@@ -57,6 +58,8 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
         **texts.relations(rows.task),
         **texts.criticality(rows.task),
         "order_violation": texts.label(broken_producer),
+        **_source(launch),
+        **_counters(launch),
     }
     _draw_damaged(canvas, texts)
     return canvas.slices(
@@ -68,6 +71,20 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
         arguments=arguments,
         selected=canvas.options.selected(launch, rows),
     )
+
+
+def _source(launch: Launch) -> dict[str, Argument]:
+    if not launch.sites:
+        return {}
+    places = [" or ".join(map(str, places_of(launch.sites.get(name, ())))) for name in launch.kernels.names]
+    code = np.array([at if place else MISSING for at, place in enumerate(places)], np.int64)
+    return {"source": Text(code[launch.kernels.of_row], places)}
+
+
+def _counters(launch: Launch) -> dict[str, Argument]:
+    if not (launch.counters and launch.counters.same_run):
+        return {}
+    return {name: Number(values) for name, values in launch.counters.columns_of(launch.rows.counted).items()}
 
 
 def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:

@@ -39,6 +39,7 @@ def as_launch(recorded: Schedule, program: Program, outcome: Outcome) -> Launch:
             orders=np.ones(len(sample), np.bool_),
         ),
         kernel_names=program.kernel_names,
+        counters=None,
     )
 
 

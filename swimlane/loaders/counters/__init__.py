@@ -1,0 +1,1 @@
+"""`pmu.csv`: its lines, and the rows that they belong to."""
