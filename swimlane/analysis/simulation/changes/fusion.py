@@ -13,7 +13,7 @@ from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import CycleError, depths, distinct_edges, merged, refuse_waiters
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel, pair_of
-from swimlane.analysis.simulation.changes.work import DIVIDING, Work, divided, slots_used, with_work, work_of
+from swimlane.analysis.simulation.changes.work import DIVIDING, Work, block_cost, divided, slots_used, with_work, work_of
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns
@@ -169,7 +169,7 @@ def _fused_work(program: Program, parts: _Parts, shape: Ints, unknowns: Unknowns
     work = divided(work_of(program).given_to(parts.of_task), blocks[parts.host] * lanes, unknowns)
 
     is_later = ~run_starts(parts.host)[work.task, None]  # a block pays its cost once, in its first part
-    time = np.maximum(work.time - is_later * unknowns.block_cost, 0)
+    time = work.time - is_later * block_cost(work.time, unknowns)
     nth, lane = np.divmod(place_in_run(run_starts(work.task)), lanes[work.task])
     time = np.where(lane[:, None] == 1, np.roll(time, 1, axis=1), time)
     block = (np.cumsum(blocks) - blocks)[parts.host[work.task]] + nth

@@ -67,6 +67,12 @@ def mean_by(group: Ints, values: NDArray[Any]) -> Floats:
     return means
 
 
+def block_cost(time: Ints, unknowns: Unknowns) -> Ints:
+    """The part of these times that passes before any work. A short row is still taken to be half work."""
+    cost: Ints = np.minimum(time // 2, unknowns.block_cost)
+    return cost
+
+
 def divided(work: Work, blocks: Ints, unknowns: Unknowns) -> Work:
     """Each task in so many blocks. What a block costs before it does any work is paid by each, old or new."""
     had = np.bincount(work.task, minlength=len(blocks))
@@ -78,7 +84,7 @@ def divided(work: Work, blocks: Ints, unknowns: Unknowns) -> Work:
     first_old = np.cumsum(had) - had
     of_old, of_new = (np.repeat(np.arange(len(tasks)), size) for size in (had, wanted))
 
-    cost = np.minimum(np.minimum.reduceat(old.time, first_old), unknowns.block_cost)
+    cost = block_cost(np.minimum.reduceat(old.time, first_old), unknowns)
     net = old.time - cost[of_old]
     mean = mean_by(of_old, net)
     weight = _new_weights(net / np.maximum(mean, 1)[of_old], had, wanted, unknowns)
