@@ -85,10 +85,8 @@ def _screened(run: Schedule, left_out: Collection[str]) -> list[tuple[Candidate,
     hand_overs_are_usual = not trust_of(run).pmu_on
     promising = (
         each
-        for each in candidates(model_of(run))
-        if each.promise >= LEAST_CHANGE * run.makespan
-        and not any(family in left_out for family in each.families)
-        and (hand_overs_are_usual or each.against != "scheduling")
+        for each in candidates(model_of(run), left_out)
+        if each.promise >= LEAST_CHANGE * run.makespan and (hand_overs_are_usual or each.against != "scheduling")
     )
     screened = []
     for candidate in islice(promising, _MOST_SCREENED):

@@ -17,7 +17,7 @@ def advice_sentence(advice: Advice) -> Text:
     action = joined([str(verb)[0].upper() + str(verb)[1:], *rest], "")
     proviso = Text(", {}", candidate.assumption) if candidate.assumption else ""
     gain = Text("{}{}: {} ({}).", action, proviso, PercentChange(prediction.change_pct), range_words(prediction))
-    edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source else []
+    edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source or candidate.producers else []
     return joined([gain, _evidence(advice), *edit], " ")
 
 

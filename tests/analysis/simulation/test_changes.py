@@ -1,10 +1,17 @@
 """What each change does to the program, read from the predicted run, and what is refused."""
 
+from typing import get_args
+
+import numpy as np
 import pytest
 from pytest import approx
 
 import swimlane
 from swimlane import SwimlaneError
+from swimlane.analysis.simulation.changes.kinds import KINDS
+from swimlane.analysis.simulation.changes.work import Work, divided
+from swimlane.analysis.simulation.unknowns import Division, Unknowns
+from swimlane.model.errors import UsageError
 from tests.support.chips import Task, chip_capture
 
 AIC, OTHER_AIC, AIV, OTHER_AIV = 0, 1, 2, 3
@@ -47,8 +54,26 @@ def test_of_two_factors_for_a_kernel_the_later_counts(line):
     assert swimlane.simulate(line, scale={"*": 0.5, "a": 1}).makespan_us == 30
 
 
-def test_blocks_share_the_work_evenly(line):
-    assert durations(swimlane.simulate(line, blocks={"b": 4}), "b") == [2.5] * 4
+def test_uneven_blocks_stay_uneven_and_each_added_block_costs_a_microsecond(line):
+    assert durations(swimlane.simulate(line, blocks={"b": 4}), "b") == [2.5, 2.5, 3.5, 3.5]
+
+
+@pytest.mark.parametrize("division", get_args(Division))
+@pytest.mark.parametrize("blocks", [1, 5, 23, 25, 120])
+def test_every_division_keeps_the_work(division, blocks):
+    time = np.zeros((24, 3), np.int64)
+    time[:, 0] = np.repeat([90_000, 10_000, 50_000], 8)
+    work = Work(task=np.zeros(24, np.int64), time=time, like=np.zeros_like(time))
+    after = divided(work, np.array([blocks]), Unknowns(division=division, block_cost=2000)).time[:, 0]
+    assert len(after) == blocks
+    assert after.sum() == approx(1_200_000 + 2000 * (blocks - 24), abs=blocks)
+    if blocks in (23, 25):
+        assert after.max() > 3 * after.min()
+
+
+def test_balance_evens_out_each_task_alone(capture):
+    two = capture(Task("k", [(AIC, 0, 2), (OTHER_AIC, 0, 10)]), Task("k", [(AIC, 10, 11), (OTHER_AIC, 10, 13)], [0]))
+    assert durations(swimlane.simulate(two, balance="k"), "k") == [2, 2, 6, 6]
 
 
 def test_a_task_that_has_that_many_blocks_keeps_them(line):
@@ -58,22 +83,29 @@ def test_a_task_that_has_that_many_blocks_keeps_them(line):
 def test_each_core_of_a_mix_block_keeps_its_own_work(capture):
     mix = capture(Task("mix", [(AIC, 0, 40), (AIV, 0, 20), (OTHER_AIV, 0, 10)]))
     rows = swimlane.simulate(mix, blocks={"mix": 2}).predicted.rows
-    assert dict(zip(rows["core_id"], rows["duration_us"], strict=True)) == {0: 20, 1: 20, 2: 10, 3: 5, 4: 10, 5: 5}
+    assert dict(zip(rows["core_id"], rows["duration_us"], strict=True)) == {
+        0: 20.5,
+        1: 20.5,
+        2: 10.5,
+        3: 5.5,
+        4: 10.5,
+        5: 5.5,
+    }
 
 
 def test_a_fused_task_has_the_work_of_both_in_the_larger_number_of_blocks(line):
     simulation = swimlane.simulate(line, fuse=[("a", "b")])
-    assert durations(simulation, "a+b") == [14, 16]
-    assert spans(simulation) == {"t0": (0, 10), "t1": (10, 26), "t3": (26, 30)}
+    assert durations(simulation, "a+b") == [13.5, 15.5]
+    assert spans(simulation) == {"t0": (0, 10), "t1": (10, 25.5), "t3": (25.5, 29.5)}
 
 
 def test_a_fused_task_answers_to_both_names(line):
-    assert durations(swimlane.simulate(line, fuse="a,b", blocks={"b": 1}), "a+b") == [30]
+    assert durations(swimlane.simulate(line, fuse="a,b", blocks={"b": 1}), "a+b") == [28]
 
 
 def test_a_chain_of_one_kernel_fuses_into_one_task(capture):
     steps = capture(Task("k", [(AIC, 0, 1)]), *(Task("k", [(AIC, at, at + 1)], [at - 1]) for at in range(1, 6)))
-    assert durations(swimlane.simulate(steps, fuse="k,k"), "k+k") == [6]
+    assert durations(swimlane.simulate(steps, fuse="k,k"), "k+k") == [3.5]
 
 
 @pytest.mark.parametrize("edge", ["a:b", "t1:t2", "a:t2"])
@@ -98,7 +130,7 @@ def test_a_whole_chain_keeps_its_inputs_and_its_consumers(capture):
 
 def test_names_may_hold_the_separators(capture):
     odd = capture(Task("ns::f<1,2>", [(AIC, 0, 10)]), Task("ns::g<3,4>", [(AIC, 10, 20)], [0]))
-    assert swimlane.simulate(odd, ["--drop-edge", "ns::f<1,2>:ns::g<3,4>"]).makespan_us == 10
+    assert swimlane.simulate(odd, ["--drop-edge", "ns::f<1,2>:ns::g<3,4>"]).makespan_us == approx(10, abs=0.2)
     assert len(swimlane.simulate(odd, ["--fuse", "ns::f<1,2>,ns::g<3,4>"]).predicted.rows) == 1
 
 
@@ -126,6 +158,11 @@ def test_a_sync_start_task_waits_for_all_its_cores(sync_start):
     assert swimlane.simulate(sync_start, scale={"long": 0.1}).change_pct == approx(-71, abs=2)
 
 
+def test_sync_start_can_be_taken_off(sync_start):
+    assert spans(swimlane.simulate(sync_start))["t2"][0] > 200
+    assert spans(swimlane.simulate(sync_start, sync_start={"gather": False}))["t2"][0] < 20
+
+
 def test_a_sync_start_task_must_fit_the_cores(sync_start):
     with pytest.raises(SwimlaneError, match="only 1 of 2 would have cores"):
         swimlane.simulate(sync_start, cores={"aic": 1})
@@ -149,7 +186,18 @@ def test_a_transfer_stays_and_cannot_be_fused_away(capture):
         ("--early c", "no kernel 'c'"),
         ("--fuse a,c", "no kernel 'c'"),
         ("--drop-edge a:t9", "No task has that label either"),
-        ("--fuse load,a", "two core types, AIV and AIC"),
+        ("--add-edge store:a", "would close a cycle"),
+        ("--add-edge a:a", "cannot wait for itself"),
+        ("--group a", "nothing to group"),
+        ("--group a=0", "from 1 to 100,000"),
+        ("--group a=many", "not KERNEL or KERNEL=BLOCKS"),
+        ("--ungroup a", "nothing to ungroup"),
+        ("--balance a", "nothing to balance"),
+        ("--sync-start b=yes", "not KERNEL=on or KERNEL=off"),
+        ("--sync-start b=on --blocks b=3", "only 2 of 3 would have cores"),
+        ("--sync-start b=on --ungroup b", "add --sync-start b=off"),
+        ("--flag dummy", "never on a dummy"),
+        ("--flag t1", "all of that kernel's tasks"),
         ("--fuse b,a", "Name the producer first"),
         ("--drop-edge load:b", "no edge to drop"),
         ("--scale a=-1", "not between 0 and 1000"),
@@ -175,10 +223,87 @@ def test_a_fusion_must_not_close_a_cycle(capture):
         swimlane.simulate(triangle, fuse="a,b")
 
 
-def test_a_task_cannot_join_several(capture):
-    join = capture(Task("a", [(AIC, 0, 1)]), Task("a", [(OTHER_AIC, 0, 1)]), Task("b", [(AIC, 1, 2)], [0, 1]))
-    with pytest.raises(SwimlaneError, match="follows several tasks of a"):
-        swimlane.simulate(join, fuse="a,b")
+def test_many_tasks_fuse_with_one_block_by_block(capture):
+    tasks = [Task("a", [(AIC, 0, 10)]), Task("a", [(OTHER_AIC, 0, 20)])]
+    join = capture(*tasks, Task("b", [(AIC, 20, 25), (OTHER_AIC, 20, 25)], [0, 1]))
+    assert durations(swimlane.simulate(join, fuse="a,b"), "a+b") == [14, 24]
+    assert durations(swimlane.simulate(join, fuse="a,b", blocks={"b": 1}), "a+b") == [37]
+
+
+def test_one_task_fuses_with_many_in_turn(capture):
+    fan = capture(Task("a", [(AIC, 0, 10)]), Task("b", [(AIC, 10, 15)], [0]), Task("b", [(OTHER_AIC, 10, 15)], [0]))
+    assert durations(swimlane.simulate(fan, fuse="a,b"), "a+b") == [18]
+
+
+def test_many_cannot_fuse_with_many_until_one_side_is_grouped(capture):
+    first = [Task("a", [(core, 0, 10)]) for core in (AIC, OTHER_AIC)]
+    cross = capture(*first, *(Task("b", [(core, 10, 15)], [0, 1]) for core in (AIC, OTHER_AIC)))
+    with pytest.raises(SwimlaneError, match="add --group a"):
+        swimlane.simulate(cross, fuse="a,b")
+    assert durations(swimlane.simulate(cross, fuse="a,b", group="a"), "a+b") == [14, 14]
+
+
+def test_cube_and_vector_fuse_into_a_mix_task_whose_parts_may_overlap(capture):
+    pair = capture(Task("mm", [(AIC, 0, 40)]), Task("act", [(AIV, 40, 61)], [0]))
+    simulation = swimlane.simulate(pair, fuse="mm,act")
+    assert simulation.predicted.tasks["kind"].tolist() == ["mix"]
+    assert durations(simulation, "mm+act") == [40, 45, 45]
+    low, high = simulation.range_pct
+    assert low < 100 * (40 / 61 - 1) + 1
+    assert high > 100 * (50 / 61 - 1) - 1
+
+
+@pytest.fixture
+def loops(capture):
+    """Two layers. In each, a seed without inputs and two turns of k, each with a consumer of its own."""
+    tasks = []
+    for at, before in ((0, []), (40, [3, 4])):
+        first = len(tasks)
+        tasks += [
+            Task("seed", [(4 + first // 5, 0, 1)]),
+            Task("k", [(AIC, at + 1, at + 10)], [first, *before]),
+            Task("k", [(OTHER_AIC, at + 1, at + 30)], [first, *before]),
+            Task("use", [(AIV, at + 10, at + 40)], [first + 1]),
+            Task("use", [(OTHER_AIV, at + 30, at + 31)], [first + 2]),
+        ]
+    return capture(*tasks)
+
+
+def blocks_of(simulation, kernel):
+    rows = simulation.predicted.rows
+    return rows[rows["kernel"] == kernel].groupby("task", observed=True).size().tolist()
+
+
+def test_a_group_is_one_loop_and_its_consumers_wait_for_all_of_it(loops):
+    simulation = swimlane.simulate(loops, group="k")
+    assert blocks_of(simulation, "k") == [2, 2]
+    assert durations(simulation, "k") == [9, 9, 29, 29]
+    assert spans(simulation)["t3"] == (30, 60)
+
+
+def test_tasks_of_different_layers_are_no_group(loops):
+    with pytest.raises(SwimlaneError, match="nothing to group"):
+        swimlane.simulate(loops, group="seed")
+
+
+def test_groups_of_a_size_leave_a_rest(capture):
+    five = capture(*(Task("k", [(AIC, at, at + 1)]) for at in range(5)))
+    assert blocks_of(swimlane.simulate(five, group={"k": 2}), "k") == [2, 2, 1]
+
+
+def test_each_ungrouped_block_has_the_edges_of_its_task(line):
+    simulation = swimlane.simulate(line, ungroup="b")
+    after = spans(simulation)
+    assert blocks_of(simulation, "b") == [1, 1]
+    assert (after["t2"], after["t4"], after["t3"]) == ((30, 34), (30, 36), (36, 40))
+
+
+def test_an_added_edge_stays_within_each_layer(capture):
+    tasks = []
+    for at, before in ((0, []), (20, [0, 1])):
+        tasks += [Task("idle", [(AIV, at, at + 5)], before), Task("urgent", [(AIC, at, at + 20)], before)]
+    after = spans(swimlane.simulate(capture(*tasks), add_edge=[("urgent", "idle")]))
+    assert (after["t0"], after["t2"]) == ((20, 25), (45, 50))
 
 
 def test_a_mix_block_needs_its_cluster(capture):
@@ -198,10 +323,61 @@ def test_two_values_for_one_kernel_are_refused(line):
         swimlane.simulate(line, ["--scale", "a=.5", "--scale", "a=.2"])
 
 
-@pytest.mark.parametrize("argument", ["scale", "blocks", "cores"])
-def test_text_in_place_of_a_dictionary_is_refused(line, argument):
-    with pytest.raises(SwimlaneError, match=f"{argument}='a=2' is not a dictionary"):
-        swimlane.simulate(line, **{argument: "a=2"})
+@pytest.mark.parametrize(
+    ("keyword", "value"),
+    [
+        *((kind.keyword(), value) for kind in KINDS for value in (3, [3], {3: 3}, {"a": "3"}, b"a", [None])),
+        ("scale", "a=2"),
+        ("blocks", {"a": True}),
+        ("sync_start", {"b": 1}),
+        ("fuse", [("a", "b", "store")]),
+        ("change", 3),
+        ("change", ["--flag", 3]),
+        ("change", "--flag 'a"),
+    ],
+)
+def test_a_wrong_type_in_python_is_named(keyword, value):
+    with pytest.raises(UsageError, match=r"Give|is not"):
+        swimlane.simulate("no capture is read", **{keyword: value})
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--blocks wait=2", "--flag wait", "--early use", "--group wait", "--fuse load,wait"]
+)
+def test_a_waiter_stays_one_block_of_its_own_without_a_flag(capture, arguments):
+    tasks = [
+        Task("load", [(AIV, 1, 2, 0, 3)]),
+        Task("wait", [(AIV, 5, 11, 4, 12)], [0]),
+        Task("use", [(AIV, 501, 511, 500, 512)], [1]),
+    ]
+    run = capture(*tasks, phases=[("async_poll", 499, 499.5, 1)])
+    with pytest.raises(SwimlaneError, match="defer_wait"):
+        swimlane.simulate(run, arguments)
+    assert swimlane.simulate(run, early="wait").predicted.tasks["staged"].tolist() == ["none", "full", "none"]
+
+
+@pytest.fixture
+def behind_a_task_without_rows(capture):
+    return capture(
+        Task("a", [(AIC, 1, 11, 0, 13)]),
+        Task("b", [(AIV, 17, 27, 16, 29)], [0]),
+        Task("", [], [0]),
+        Task("c", [(OTHER_AIC, 33, 43, 32, 45)], [1, 2]),
+    )
+
+
+def test_early_says_which_producers_cannot_take_the_flag(behind_a_task_without_rows):
+    simulation = swimlane.simulate(behind_a_task_without_rows, early="b,c")
+    assert any(note.startswith("1 task of c cannot be staged: it waits for") for note in simulation.notes)
+    with pytest.raises(SwimlaneError, match=r"c cannot be staged: it waits for (dummy|untimed) tasks"):
+        swimlane.simulate(behind_a_task_without_rows, early="c")
+
+
+def test_a_flag_stages_the_consumers_and_says_which_it_does_not(behind_a_task_without_rows):
+    assert swimlane.simulate(behind_a_task_without_rows, flag="a").predicted.tasks["staged"][1] == "full"
+    assert "After b, c still cannot be staged" in " ".join(
+        swimlane.simulate(behind_a_task_without_rows, flag="b").notes
+    )
 
 
 @pytest.mark.parametrize("early", ["b,c", "b, c", ["b", "c"]])

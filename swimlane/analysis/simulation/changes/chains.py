@@ -1,5 +1,6 @@
 """What the kinds of change look at to suggest advice: the tasks on the critical path and on the chains near it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -25,23 +26,24 @@ class Family(NamedTuple):
 
 
 class Chains:
-    """Each column has an entry for each task of the launch. A kernel without a name suggests nothing."""
+    """Each column has an entry for each task of the launch. Unnamed and `left_out` kernels suggest nothing."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, left_out: Collection[str]) -> None:
         schedule, families = model.schedule, families_of(model.schedule)
         self.schedule, self.launch, self.program, self.costs = schedule, schedule.launch, model.program, model.costs
         self.path = observed_path(schedule)
         self.names = families.names
         self.family = pick(families.of_kernel, schedule.kernel)
-        self.is_named: Mask = np.array([*(name != UNKNOWN_KERNEL for name in self.names), False])[self.family]
+        self.is_editable = self.of_families([name for name in self.names if name not in {UNKNOWN_KERNEL, *left_out}])
         # A producer that was only guessed to start a transfer may not be on the path at all.
-        self.near: Mask = self.is_named & (task_slack(schedule) <= _NEAR * schedule.makespan)
+        self.near: Mask = self.is_editable & (task_slack(schedule) <= _NEAR * schedule.makespan)
         self.near &= ~transfer_is_guessed(schedule)
 
         release = release_of(schedule)
         self.producer, self.ready = release.producer, release.time
+        has_no_transfer = self.program.tasks.transfer == 0  # no change shortens one
         held_by = pick(held_until(schedule).argmax(axis=0), schedule.first_row)
-        hands_over = np.append(self.is_named & (self.program.tasks.transfer == 0), False)  # nothing shortens a transfer
+        hands_over = np.append(self.is_editable & has_no_transfer, False)
         self.after_producer: Mask = self.near & (held_by == Hold.PRODUCER) & hands_over[self.producer]
 
     def of_families(self, names: list[str]) -> Mask:

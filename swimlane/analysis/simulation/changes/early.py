@@ -60,7 +60,7 @@ class Flag(Listed):
         if not has_stamps(model.schedule):
             yield _WITHOUT_STAMPS
         for selected in self._named(launch):
-            consumers = marked(len(changed.tasks), changed.edges.succ[selected.among(changed)[changed.edges.pred]])
+            consumers = _consumers(changed, selected.among(changed))
             if (left := consumers & ~changed.stageable & (changed.tasks.blocks > 0)).any():
                 kernels = listed(_kernels_in(changed, launch, left))
                 yield Text(
@@ -93,7 +93,7 @@ class Early(Listed):
             yield _WITHOUT_STAMPS
         for selected in each_named(launch, self.texts):
             own = selected.among(changed)
-            waits = marked(len(own), changed.edges.succ[changed.tasks.role[changed.edges.pred] != Role.ALLOC])
+            waits = _consumers(changed, changed.tasks.role != Role.ALLOC)
             if (left := own & waits & ~changed.stageable).any():
                 tasks = Count(count(left), "task")
                 yield Text("{} of {} cannot be staged: {}.", tasks, selected.name, _bars(changed, launch, left))
@@ -114,8 +114,10 @@ class Early(Listed):
         program, launch, schedule = chains.program, chains.launch, chains.schedule
         if not chains.costs.know_hand_overs:
             return
-        possible = _with_flags(program, _can_take_flag(program, launch) & chains.is_named).stageable
-        kept_back = chains.after_producer & possible & ~program.stageable
+        possible = _with_flags(program, _can_take_flag(program, launch)).stageable
+        follows_others = _consumers(program, (program.tasks.blocks > 0) & ~chains.is_editable)
+        barred = chains.of_families(chains.families_in(follows_others))
+        kept_back = chains.after_producer & possible & ~program.stageable & ~barred
         # Staging saves the time after the last producer was noticed.
         noticed = np.clip(schedule.noticed, chains.ready, schedule.start)
         families = chains.largest(kept_back, noticed, schedule.start)[:_STAGED_AT_ONCE]
@@ -143,6 +145,10 @@ def _with_flags(program: Program, tasks: Mask) -> Program:
 def _to_flag(program: Program, launch: Launch, consumers: Mask) -> Mask:
     """The flag is set where a kernel is written, so its other tasks get it too."""
     return _same_kernels(program, _producers(program, consumers)) & _can_take_flag(program, launch)
+
+
+def _consumers(program: Program, producers: Mask) -> Mask:
+    return marked(len(producers), program.edges.succ[producers[program.edges.pred]])
 
 
 def _producers(program: Program, consumers: Mask) -> Mask:

@@ -20,8 +20,13 @@ class Edit(Struct, frozen=True):
 def edit_at(launch: Launch, families: list[str], template: str, *fields: object) -> Edit:
     """The template's first field is the calls that make these families' tasks."""
     sites = {family: sites_of(launch, family) for family in families}
-    calls = listed(_call(family, own) for family, own in sites.items())
-    return Edit(Text(template, calls, *fields), places_of(site for own in sites.values() for site in own))
+    calls = [_call(family, own) for family, own in sites.items() if own]
+    if unplaced := [family for family, own in sites.items() if not own]:
+        calls.append(Text("the scope{} of {}", "s" * (len(unplaced) > 1), listed(unplaced, most=len(unplaced))))
+    return Edit(
+        Text(template, listed(calls, most=len(calls)), *fields),
+        places_of(site for own in sites.values() for site in own),
+    )
 
 
 def sites_of(launch: Launch, family: str) -> list[Site]:
@@ -37,8 +42,6 @@ def listed(items: Iterable[Words], most: int = _MOST_LISTED) -> Text:
 
 
 def _call(family: str, sites: list[Site]) -> Text:
-    if not sites:
-        return Text("the scope of {}", family)
     form, *other_forms = {site.form for site in sites}
     call = f"{form}(...)" if form.startswith("pl.") and not other_forms else f"the scope of {family}"
     return Text("{} at {}", call, listed(map(str, places_of(sites))))

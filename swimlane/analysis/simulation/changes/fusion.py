@@ -13,7 +13,15 @@ from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import CycleError, depths, distinct_edges, merged, refuse_waiters
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel, pair_of
-from swimlane.analysis.simulation.changes.work import DIVIDING, Work, block_cost, divided, slots_used, with_work, work_of
+from swimlane.analysis.simulation.changes.work import (
+    DIVIDING,
+    Work,
+    block_cost,
+    divided,
+    slots_used,
+    with_work,
+    work_of,
+)
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns

@@ -23,7 +23,7 @@ from swimlane.analysis.simulation.changes.graph import (
 )
 from swimlane.analysis.simulation.changes.selection import Selected, each_named
 from swimlane.analysis.simulation.changes.work import MAX_BLOCKS, with_work, work_of
-from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.runtime.program import Program, Role
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.analysis.units import us
 from swimlane.model.columns import (
@@ -33,6 +33,7 @@ from swimlane.model.columns import (
     count,
     expand_ranges,
     factorize,
+    marked,
     max_by,
     min_by,
     missing,
@@ -102,7 +103,7 @@ class Group(Assignments[int | None]):
         program, path, size = chains.program, chains.path, len(chains.names)
         tasks, family = program.tasks, chains.family
         barred = chains.families_in(tasks.waiter | tasks.predicated | tasks.together)
-        host = _hosts(program, _places(program), chains.is_named & ~chains.of_families(barred), None)
+        host = _hosts(program, _places(program), chains.is_editable & ~chains.of_families(barred), None)
         joins = host != np.arange(len(host))
         since = np.concatenate([[chains.schedule.run_start], path.compute_end[:-1]])
         is_late = path.held_by == Hold.SUBMISSION
@@ -128,11 +129,25 @@ class Group(Assignments[int | None]):
             )
 
         saving = submitting + releasing
-        best = [each for each in order_by(-saving).tolist()[:_GROUPED_AT_ONCE] if saving[each]]
-        if len(best) > 1:
-            yield candidate(best)
-        if best:
-            yield candidate(best[:1])
+        best = [each for each in order_by(-saving).tolist() if saving[each]]
+        loses_overlap = marked(size, family[_gains_a_barrier(program, host)])
+        harmless = [each for each in best if not loses_overlap[each]]
+        # A barrier is worth trying only against a late orchestrator.
+        choices = [harmless, *([best, best[:1]] if late else [])]
+        for chosen in dict.fromkeys(tuple(each[:_GROUPED_AT_ONCE]) for each in choices if each):
+            yield candidate(list(chosen))
+
+
+def _gains_a_barrier(program: Program, host: Ints) -> Mask:
+    """The hosts of groups whose tasks differ in their producers or their consumers, and would then share all."""
+    edges, members = distinct_edges(program.edges), np.bincount(host, minlength=len(host))
+    edges = edges.where(program.tasks.role[edges.pred] != Role.ALLOC)
+    differ = []
+    for own, other in ((edges.pred, edges.succ), (edges.succ, edges.pred)):
+        sample, link = factorize(host[own], other)
+        group = host[own[sample]]
+        differ.append(group[np.bincount(link) < members[group]])
+    return marked(len(host), *differ)
 
 
 def _places(program: Program) -> Ints:

@@ -1,7 +1,7 @@
 """The kinds of change. The command's options, the keywords in Python and the candidates for advice come from here."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 
@@ -37,9 +37,9 @@ KINDS: list[type[Change]] = [
 ]
 
 
-def candidates(model: Model) -> list[Candidate]:
-    """Of all kinds, the most promising first."""
-    chains = Chains(model)
+def candidates(model: Model, left_out: Collection[str] = ()) -> list[Candidate]:
+    """Of all kinds, the most promising first. None is about the families that are `left_out`."""
+    chains = Chains(model, left_out)
     return _best_first(each for kind in KINDS for each in _best_first(kind.candidates(chains))[: kind.most_tried])
 
 

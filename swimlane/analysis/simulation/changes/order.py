@@ -41,7 +41,9 @@ class AddEdge(Pairs):
         program, path = chains.program, chains.path
         steps = np.flatnonzero(path.after_core)
         urgent, holder = path.task[steps], path.task[steps - 1]
-        is_pair = chains.is_named[urgent] & chains.is_named[holder] & (chains.family[urgent] != chains.family[holder])
+        is_pair = (
+            chains.is_editable[urgent] & chains.is_editable[holder] & (chains.family[urgent] != chains.family[holder])
+        )
         if not is_pair.any():
             return
         length = np.maximum(max_by(program.layout.task, program.rows.duration, len(program.tasks)), 0)

@@ -68,7 +68,7 @@ class SyncStart(Assignments[bool]):
                     against="shape",
                     families=[family.name],
                     action=Text("take sync_start off {}", family.name),
-                    assumption=Text("if its blocks meet at no barrier"),
+                    assumption=Text("if {}its blocks meet at no barrier", "" if sites else "it has that flag and "),
                     evidence=Text("It waits {} until all its blocks have cores.", Time(us(family.time))),
                     edit=edit_at(chains.launch, [family.name], "remove sync_start=True from {}"),
                     promise=family.time,
