@@ -109,6 +109,11 @@ def trace_name(records: Path, suffix: str) -> str:
     return os.fsdecode(f"{short}-{sha256(os.fsencode(records)).hexdigest()[:12]}{suffix}".encode())
 
 
+def has_trace_name(path: Path) -> bool:
+    """Whether `trace_name` could have named this file."""
+    return bool(re.search(r"-[0-9a-f]{12}\.json(\.gz)?$", path.name))
+
+
 def stored_kernels(line: Mapping[Any, Any]) -> list[KernelLine]:
     """The kernels of a summary's line. Where it has no digest, its other figures must tell that they are its own."""
     trace = line["trace"]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from swimlane.batches.job import Job, KernelLine, Outcome, RunLine, trace_name
+from swimlane.batches.job import Job, KernelLine, Outcome, RunLine, has_trace_name, trace_name
 from swimlane.batches.pool import default_workers, on_executor, on_processes
 from swimlane.loaders.folders.discovery import Survey, find_capture, survey
+from swimlane.loaders.folders.recognition import stands_for_its_run
 from swimlane.loaders.folders.walk import PassedOver, as_findings, natural_order
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding
@@ -28,7 +29,7 @@ _KERNELS = "kernels.csv"
 
 
 class _Found(NamedTuple):
-    captures: list[Path]  # the records files, each once
+    captures: list[Path]  # the records files, or the traces that stand for them, each once
     problems: list[Outcome]  # a failed line for each root that has none, and each place that lacks one
     notes: list[Finding]  # on what else was passed over
 
@@ -49,7 +50,8 @@ def run_batch(
         raise UsageError(f"'{format}' is not a trace format. Choose from: {', '.join(FORMATS)}.")
     if jobs is not None and jobs < 1:
         raise UsageError("The number of jobs must be at least 1.")
-    captures, problems, notes = _find_captures([roots] if isinstance(roots, str | os.PathLike) else list(roots))
+    named = [roots] if isinstance(roots, str | os.PathLike) else list(roots)
+    captures, problems, notes = _find_captures(named, folder)
     if tell_notes:
         tell_notes(notes)
     folder = prepare_folder(folder).resolve()
@@ -84,7 +86,7 @@ def _write_tables(outcomes: Sequence[Outcome], folder: Path, sources: Sequence[P
     write_file(folder / _KERNELS, [as_csv(KernelLine.__struct_fields__, kernels)], inputs=sources)
 
 
-def _find_captures(roots: Sequence[PathLike]) -> _Found:
+def _find_captures(roots: Sequence[PathLike], output: Path) -> _Found:
     if not roots:
         raise SwimlaneError("No root was given. Name a folder that holds captures.")
     captures: dict[Path, Path] = {}
@@ -92,7 +94,7 @@ def _find_captures(roots: Sequence[PathLike]) -> _Found:
     harmless: list[PassedOver] = []
     for root in roots:
         try:
-            found = _search(root)
+            found = _search(root, output)
         except (SwimlaneError, OSError) as error:
             problems[str(error)] = _failed(root, str(error))
             continue
@@ -112,15 +114,25 @@ def _failed(path: PathLike, error: str, code: str | None = None) -> Outcome:
     return Outcome(RunLine(path=valid_text(path), finding_codes=code, error=valid_text(error)))
 
 
-def _search(root: PathLike) -> Survey:
+def _search(root: PathLike, output: Path) -> Survey:
     named = as_path(root)
     if os.path.isfile(named):  # noqa: PTH113 - unlike Path.is_file, it never raises
         return Survey([find_capture(named)], [])
-    found = survey(*([named] if os.path.lexists(named) else _expand_glob(named)))
+    places = [named] if os.path.lexists(named) else _expand_glob(named)
+    asked_for = set(places)
+
+    def is_a_run(trace: Path) -> bool:
+        """A batch's traces are copies, so they count only if asked for, and never in the folder being written."""
+        if has_trace_name(trace):
+            is_asked_for = trace in asked_for or trace.parent in asked_for
+            if not is_asked_for or os.path.realpath(trace.parent) == os.path.realpath(output):
+                return False
+        return stands_for_its_run(trace)
+
+    found = survey(*places, takes_trace=is_a_run)
     if not found.runs and not any(each.lacks_data for each in found.passed_over):
         raise SwimlaneError(
-            f"{root}: no capture was found there. Name a folder that holds records files, or a glob; "
-            "a batch takes no finished traces."
+            f"{root}: no capture was found there. Name a folder that holds records files or finished traces, or a glob."
         )
     return found
 

@@ -38,7 +38,8 @@ def _load_sources(files: RunFiles, given: Companions) -> tuple[list[Recording], 
     if len(files.sources) == 1 and is_json_trace(files.sources[0].path):
         from swimlane.loaders.traces.loading import load_trace
 
-        return [add_counters(each, given) for each in load_trace(files.sources[0].path, given)], findings
+        recordings, alignment = _align_trace(load_trace(files.sources[0].path, given))
+        return [add_counters(each, given) for each in recordings], findings + alignment
     logs = HostLogs()
     if len(files.sources) == 1:
         return [_load_source(files.sources[0], given, logs)], findings
@@ -88,6 +89,21 @@ def _explain_skipped_file(error: SwimlaneError) -> list[Finding]:
     return going_on_without(error, FindingKind.UNREADABLE_RANK)
 
 
+def _align_trace(recordings: list[Recording]) -> tuple[list[Recording], list[Finding]]:
+    """The runtime's trace gives each rank the host's clock, as records do. swimlane's notes have the outcome."""
+    if len(recordings) < 2:
+        return recordings, []
+    if all(each.setting.host_clock and each.setting.host_clock.domain for each in recordings):
+        return _align_ranks(recordings, [None] * len(recordings))
+    widths = [width for each in recordings if (width := each.offset_uncertainty_ns) is not None]
+    if len(widths) == len(recordings):
+        return recordings, _aligned(max(widths))
+    message = (
+        "The trace does not say that its ranks share a clock. Durations can be compared between them; instants cannot."
+    )
+    return recordings, make_finding(FindingKind.RANKS_NOT_ALIGNED, message)
+
+
 def _align_ranks(recordings: list[Recording], hosts: Sequence[Hashable]) -> tuple[list[Recording], list[Finding]]:
     """Put the files on one time axis, where the host's clock can tell how they lie.
 
@@ -96,19 +112,23 @@ def _align_ranks(recordings: list[Recording], hosts: Sequence[Hashable]) -> tupl
     clocks = [clock for recording in recordings if (clock := recording.setting.host_clock)]
     if len(clocks) < len(recordings) or not _share_a_clock(clocks, hosts):
         return recordings, _not_aligned("The files carry no anchors to one host clock")
-    widest = readable_time(max(clock.uncertainty_ns for clock in clocks))
+    widest = max(clock.uncertainty_ns for clock in clocks)
     if _order_is_unknown(clocks, max(map(_last_end_ns, recordings))):
-        return recordings, _not_aligned(f"The host's clock places the files only to within {widest}")
+        return recordings, _not_aligned(f"The host's clock places the files only to within {readable_time(widest)}")
     first = min(clock.origin_ns for clock in clocks)
     moved = [
         replace(recording, offset_ns=clock.origin_ns - first, offset_uncertainty_ns=clock.uncertainty_ns)
         for recording, clock in zip(recordings, clocks, strict=True)
     ]
+    return moved, _aligned(widest)
+
+
+def _aligned(widest_ns: int) -> list[Finding]:
     message = (
-        f"Ranks are aligned on the host's clock, each with an uncertainty of at most {widest}. "
+        f"Ranks are aligned on the host's clock, each with an uncertainty of at most {readable_time(widest_ns)}. "
         "A skew between two ranks that is below their uncertainties together is no measurement."
     )
-    return moved, make_finding(FindingKind.RANKS_ALIGNED, message)
+    return make_finding(FindingKind.RANKS_ALIGNED, message)
 
 
 def _share_a_clock(clocks: list[HostClock], hosts: Sequence[Hashable]) -> bool:

@@ -19,6 +19,7 @@ from swimlane.model.columns import (
     lookup,
     marked,
     max_by,
+    min_by,
     pick,
 )
 from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
@@ -134,6 +135,13 @@ def _graph_parents(tasks: Tasks, phases: Phases, layout: IdLayout) -> Ints:
     return np.where((high == 1) & (outer >= 0) & prepared[outer], outer, MISSING)
 
 
+def _run_two_kernels(tasks: Tasks, rows: Rows) -> Mask:
+    """The tasks of which only the rows tell that."""
+    telling = (rows.func_id >= 0) & (pick(tasks.has_kernel_ids.astype(np.int64), rows.task) == 0)
+    task, kernel = rows.task[telling], rows.func_id[telling]
+    return min_by(task, kernel, len(tasks)) < max_by(task, kernel, len(tasks))
+
+
 def _task_kinds(tasks: Tasks, rows: Rows, phases: Phases, steps: Steps, edges: Edges) -> Ints:
     """A task without a row is labelled only on evidence."""
     size = len(tasks)
@@ -146,7 +154,7 @@ def _task_kinds(tasks: Tasks, rows: Rows, phases: Phases, steps: Steps, edges: E
     on_aiv = np.bincount(rows.task[known & (rows.core_type != AIC)], minlength=size)
     ran = on_aic + on_aiv > 0
     slots = (tasks.kernel_ids >= 0).sum(axis=1)
-    mix = ((on_aic > 0) & (on_aiv > 0)) | (slots > 1)
+    mix = ((on_aic > 0) & (on_aiv > 0)) | (slots > 1) | _run_two_kernels(tasks, rows)
     most_rows_of_a_block = np.where(slots > 0, slots, np.where(mix, 3, 1))
     spmd = np.where(tasks.block_num > 0, tasks.block_num > 1, on_aic + on_aiv > most_rows_of_a_block)
 

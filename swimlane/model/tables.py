@@ -3,7 +3,7 @@
 `task_id` and `epoch` are what the file says; `task` is the index into the launch's `Tasks`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum, IntFlag
 from typing import Any, ClassVar, TypeVar
 
@@ -40,6 +40,11 @@ class Table(Struct, frozen=True, eq=False, kw_only=True):
     def of(cls: type[_T], size: int, **columns: Any) -> _T:
         """A table in which the columns that are not given are missing throughout."""
         return cls(**{name: _absent(size, name) for name in cls.__struct_fields__ if name not in columns}, **columns)
+
+    @classmethod
+    def joined(cls: type[_T], tables: Sequence[_T]) -> _T:
+        """One after the other. Not for tables with kinds, whose codes differ."""
+        return cls(**{name: np.concatenate([getattr(each, name) for each in tables]) for name in cls.__struct_fields__})
 
     def take(self: _T, which: Ints | Mask) -> _T:
         index = np.flatnonzero(which) if which.dtype == np.bool_ else which
@@ -166,6 +171,8 @@ class Tasks(Table, frozen=True, eq=False, kw_only=True):
 
 
 class EdgeSource(IntFlag):
+    """Stored traces hold these values."""
+
     EXPLICIT = 1
     CREATOR = 2
     TENSORMAP = 4

@@ -11,7 +11,7 @@ from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, idle_option
+from swimlane.model.findings import Finding, FindingKind, idle_option
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
@@ -63,7 +63,9 @@ def write_trace(
     progress("Drawing", 0, None)
     timeline, findings = timeline_of(parts, drawing)
     if not is_protobuf_name(path.name):
-        timeline = replace(timeline, other_data=notes_about(parts, origin))
+        is_overview = any(finding.code == FindingKind.OVERVIEW.code for finding in findings)
+        shows_all_rows = not (is_overview or drawing.kernels or drawing.cores or drawing.window.is_window)
+        timeline = replace(timeline, other_data=notes_about(parts, origin, shows_all_rows=shows_all_rows))
     return Trace(
         path=path,
         size_bytes=write_file(path, encode(timeline, is_protobuf_name(path.name), progress), inputs=inputs),

@@ -113,7 +113,7 @@ def open_in_perfetto(
 
 
 def batch(
-    roots: Annotated[list[str], Argument(metavar="ROOT...", help="Folders to search, records files, or globs.")],
+    roots: Annotated[list[str], Argument(metavar="ROOT...", help="Folders to search, records, traces, or globs.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="For the traces, summary.csv and kernels.csv.")
     ] = Path(BATCH_FOLDER),

@@ -239,14 +239,19 @@ def _build_folders(records: Path) -> list[Path]:
     return folders
 
 
+def read_program_name(path: Path, limit: SizeLimit) -> str:
+    document = Document(path, read_utf8(path, limit))
+    program: str = document.get("program", str, "")
+    if not re.fullmatch(r"\w[\w.\- ]{0,200}", program):
+        raise document.error("program", "it is not the name of a program's folder")
+    return program
+
+
 def _dispatched_program(folder: Path) -> str | None:
-    kind = CompanionFile.DISPATCH_PROGRAM.value
-    path = folder / kind.names[0]
-    try:
-        program: str = Document(path, read_utf8(path, kind.limit)).get("program", str, "")
-    except SwimlaneError:
-        return None
-    return program if re.fullmatch(r"\w[\w.\- ]{0,200}", program) else None
+    """A damaged file is reported once, when its records are found."""
+    kind = CompanionFile.DISPATCH_PROGRAM
+    reader = CompanionReader(folder / kind.value.names[0])
+    return next(reader.read(kind, read_program_name), None)
 
 
 # The kinds that do not simply lie beside the records under a fixed name.

@@ -1,6 +1,7 @@
 """From what a walk found to runs: one for a CAPTURE argument, or all of them for a comparison or a batch."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ from msgspec.structs import replace
 
 from swimlane.loaders.decoding.document import Document
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
-from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
+from swimlane.loaders.folders.companions import CompanionFile, CompanionReader, read_program_name
 from swimlane.loaders.folders.launches import LaunchFiles, shared_launches
 from swimlane.loaders.folders.places import PlaceInRun, absolute, has_records_name, labels, rank_names
+from swimlane.loaders.folders.recognition import stands_for_its_run
 from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
@@ -62,8 +64,8 @@ class Survey(Struct, frozen=True):
         return self.passed_over + [each for run in self.runs for each in run.passed_over]
 
 
-def survey(*roots: Path, takes_traces: bool = False) -> Survey:
-    found = walk(*roots, takes_traces=takes_traces)
+def survey(*roots: Path, takes_trace: Callable[[Path], bool] | None = None) -> Survey:
+    found = walk(*roots, takes_trace=takes_trace)
     groups = _group_by_run(found.records)
     searched = set(roots)
     paths = [_path_of_run(files, searched) for files in groups]
@@ -84,7 +86,7 @@ def find_runs(path: Path) -> tuple[list[RunFiles], list[Finding]]:
         return [_run_files(path, [path], [])], []
     found = survey(path)
     if not found.runs and not any(each.lacks_data for each in found.passed_over):
-        found = survey(path, takes_traces=True)
+        found = survey(path, takes_trace=stands_for_its_run)
     if not found.runs:
         raise _no_records_error(path, found.passed_over)
     direct = [run for run in found.runs if any(source.path.parent == path for source in run.sources)]
@@ -187,6 +189,7 @@ def _source(file: Path) -> Source:
     companions = CompanionReader(file)
     identity = next(companions.read(CompanionFile.DISPATCH_IDENTITY, _read_identity), None)
     of_timing = next(companions.read(CompanionFile.TIMING_IDENTITY, _read_identity), identity)
+    list(companions.read(CompanionFile.DISPATCH_PROGRAM, read_program_name))  # for the finding, if it is damaged
     return Source(
         path=file,
         place=PlaceInRun.of(file),

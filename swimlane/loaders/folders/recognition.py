@@ -20,7 +20,8 @@ CONVERTED_PREFIX = "converted_"  # of a trace that was made from a trace
 _COMPANION_PREFIXES = [
     Path(name).stem.partition("*")[0] for kind in CompanionFile for name in kind.value.names if name.endswith(".json")
 ]
-_NOT_RECORDS_PREFIXES = ("merged_swimlane", "CPM_", "l3_swimlane", ".", *_COMPANION_PREFIXES)
+_TRACE_PREFIXES = ("merged_swimlane", "l3_swimlane")
+_NOT_RECORDS_PREFIXES = (*_TRACE_PREFIXES, "CPM_", ".", *_COMPANION_PREFIXES)
 
 
 def is_records_file(path: Path) -> bool:
@@ -64,9 +65,14 @@ def names_a_core_view(path: Path) -> bool:
 
 
 def stands_for_its_run(path: Path) -> bool:
-    """Whether a folder without records may be read from this file. Copies, such as `CPM_*.json`, may not."""
+    """Whether a folder without records may be read from this file. Copies, such as `CPM_*.json`, may not.
+
+    A trace with a usual name does even if it cannot be read, so that loading it says why.
+    """
     is_copy = path.name.startswith(("CPM_", CONVERTED_PREFIX)) or _has_alternative_name(path)
-    return format_suffix(path) == ".json" and not is_copy and is_json_trace(path) and names_a_core_view(path)
+    if is_copy or format_suffix(path) != ".json" or not is_json_trace(path):
+        return False
+    return path.name.startswith(_TRACE_PREFIXES) or names_a_core_view(path)
 
 
 def alternative_name(path: Path, number: int) -> Path:

@@ -4,14 +4,14 @@ import os
 import re
 import stat
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import GRAPH_NAMES, graph_pass_of
-from swimlane.loaders.folders.recognition import is_records_file, may_be_renamed_records, stands_for_its_run
+from swimlane.loaders.folders.recognition import is_records_file, may_be_renamed_records
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
@@ -79,10 +79,15 @@ class Walk(Struct, frozen=True):
     passed_over: list[PassedOver]
 
 
-def walk(*roots: Path, takes_traces: bool = False) -> Walk:
-    """The roots are a folder, or the folders and files that a glob matched."""
-    walker = _Walker(roots, takes_traces)
+def walk(*roots: Path, takes_trace: Callable[[Path], bool] | None = None) -> Walk:
+    """The roots are a folder, or the folders and files that a glob matched.
+
+    A finished trace that `takes_trace` accepts counts as records, unless there are records in its folder or below.
+    """
+    walker = _Walker(roots)
     walker.visit_all()
+    if takes_trace:
+        walker.add_traces(takes_trace)
     passed_over = walker.passed_over + _without_records(walker)
     return Walk(
         records=sorted(walker.records, key=lambda file: (natural_order(file.parent), natural_order(file))),
@@ -98,8 +103,8 @@ def natural_order(path: Path) -> list[str | int]:
 class _Walker:
     """Links are followed last, so that what has two names is found under its own."""
 
-    def __init__(self, roots: Iterable[Path], takes_traces: bool) -> None:
-        self._takes_traces = takes_traces
+    def __init__(self, roots: Iterable[Path]) -> None:
+        self._files: list[Path] = []
         self.records: list[Path] = []
         self.passed_over: list[PassedOver] = []
         self.folders: list[Path] = []
@@ -119,6 +124,11 @@ class _Walker:
                 if _may_hold_records(path):
                     self.passed_over.append(_unreadable(path, error))
 
+    def add_traces(self, is_wanted: Callable[[Path], bool]) -> None:
+        with_records = {folder for file in self.records for folder in file.parents}
+        alone = [file for file in self._files if file.parent not in with_records]
+        self.records += [file for file in alone if is_wanted(file) and self._is_new(file)]
+
     def _visit(self, path: Path) -> None:
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
@@ -127,11 +137,10 @@ class _Walker:
                 self.passed_over.append(PassedOver(FindingKind.REPEATED_PATH, path, "a link to a folder above it"))
             else:
                 self._enter(path)
-        elif self._takes_traces and stands_for_its_run(path):
-            if self._is_new(path):
-                self.records.append(path)
-        elif stat.S_ISREG(mode) and may_be_renamed_records(path):
-            self._take_if_records(path)
+        elif stat.S_ISREG(mode):
+            self._files.append(path)
+            if may_be_renamed_records(path):
+                self._take_if_records(path)
 
     def _enter(self, folder: Path) -> None:
         if not self._is_new(folder):

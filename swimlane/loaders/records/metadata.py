@@ -84,13 +84,13 @@ def row_core_types(document: Document, types: Ints, core_id: Ints) -> Ints:
 
 
 def reported_losses(metadata: Metadata, host_records: int) -> list[Finding]:
-    findings = _host_losses(metadata.host_capture, host_records) if metadata.host_capture else []
+    findings = host_losses(metadata.host_capture, host_records) if metadata.host_capture else []
     if metadata.collection:
         findings += _collector_verdict(metadata.collection) + _collector_counters(metadata.collection)
     return findings
 
 
-def _host_losses(capture: HostCapture, host_records: int) -> list[Finding]:
+def host_losses(capture: HostCapture, host_records: int) -> list[Finding]:
     counts = {host_records, capture.expected_records, capture.recorded_records} - {None}
     if capture.status == "complete" and not capture.dropped_records and len(counts) == 1:
         return []

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from msgspec import Meta, Raw, Struct, field
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.document import JsonFault
 from swimlane.loaders.decoding.files import SizeLimit, stream_utf8
-from swimlane.model.columns import MISSING, Ids, Ints, missing, pick
+from swimlane.model.columns import MISSING, Ids, Ints, fill_missing, missing, pick
 from swimlane.model.errors import SwimlaneError
 
 TRACE_LIMIT = SizeLimit(16 * 2**30, "Give the records file that it was made from")
@@ -41,10 +42,13 @@ _TEXTS = (
     "waited_for",
     "before",
     "damage",
+    "phase",
 )
 _TIMES = ("local_setup_us", "dispatch_us", "receive_us", "start_us", "end_us", "finish_us")
-_NUMBERS = ("loop_iter", "pop_hit", "pop_miss", "submit_idx", "bytes", "launch")
-_IDS = ("task_id", "marked_task_id")
+_NUMBERS = ("loop_iter", "pop_hit", "pop_miss", "tasks_processed", "submit_idx", "bytes")
+_IDS = ("task_id", "marked_task_id", "outer_task_id")
+_LAUNCHES = ("launch", "launch_epoch", "run_epoch")  # ours, torch mode's and the runtime's
+_TEXT_ID = re.compile(r"(.*:)?(\d{1,16})", re.ASCII)
 
 
 class Arguments(Struct, gc=False):
@@ -64,6 +68,11 @@ class Arguments(Struct, gc=False):
     fanin: str | None = field(default=None, name="fanin-hint")
     fanout: str | None = field(default=None, name="fanout-hint")
     local_setup_us: float | None = None
+    phase: str | None = None
+    tasks_processed: _Integer | None = None
+    outer_task_id: int | None = None
+    run_epoch: _Integer | None = None
+    launch_epoch: _Integer | None = None
 
     # swimlane.
     task: str | None = None
@@ -94,14 +103,15 @@ class Event(Struct, gc=False):
     tid: _Integer = 0
     ts: float | None = None
     dur: float | None = None
-    id: _Integer | None = None
-    bind_id: int | None = None
+    id: _Integer | str | None = None  # text, such as `r0:7`, where several launches or ranks were spliced
+    bind_id: int | str | None = None
     args: Arguments = field(default_factory=lambda: _NO_ARGUMENTS)
 
 
 class _Ending(Struct, rename="camel"):
     trace_events: list[Event]
     other_data: dict[str, Raw] | None = None
+    metadata: Raw = Raw()
 
 
 class MisshapenEventError(SwimlaneError):
@@ -111,7 +121,8 @@ class MisshapenEventError(SwimlaneError):
 class EventReader:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.other_data: dict[str, Raw] = {}  # known once all batches are read
+        self.other_data: dict[str, Raw] = {}  # this and the next are known once all batches are read
+        self.metadata = Raw()
         self._events_read = 0
         self._bytes_read = 0
 
@@ -160,6 +171,7 @@ class EventReader:
         if isinstance(ending, list):
             return ending
         self.other_data = ending.other_data or {}
+        self.metadata = ending.metadata
         events: list[Event] = ending.trace_events
         return events
 
@@ -203,6 +215,11 @@ class Slices:
         start, duration = self["ts"], self["dur"]
         return np.where((start >= 0) & (duration >= 0), start + duration, MISSING)
 
+    @property
+    def epoch(self) -> Ints:
+        """The launch of each slice, under whichever name."""
+        return reduce(fill_missing, (self[name] for name in _LAUNCHES))
+
     def ids(self, name: str) -> Ids:
         return self[name].view(np.uint64)
 
@@ -221,9 +238,10 @@ class Slices:
 
     def add(self, events: Sequence[Event]) -> None:
         arguments = fields.values(events, "args")
-        self._add(events, ("tid", "id"), _numbers)
+        self._add(events, ["tid"], _numbers)
+        self._add(events, ["id"], self._serial_numbers)
         self._add(events, ("ts", "dur"), fields.nanoseconds)
-        self._add(arguments, _NUMBERS, _numbers)
+        self._add(arguments, _NUMBERS + _LAUNCHES, _numbers)
         self._add(arguments, _TIMES, fields.nanoseconds)
         self._add(arguments, _IDS, _ids)
         self._add_text(events, "name")
@@ -236,6 +254,16 @@ class Slices:
             values = list(map(attrgetter(name), records))
             if values.count(None) < len(values):
                 self._pieces[name][self._size] = to_column(values)
+
+    def _serial_numbers(self, ids: list[int | str | None]) -> Ints:
+        """`r0:7` is number 7 of the series `r0:`, which goes to the column `series`."""
+        if not any(isinstance(each, str) for each in ids):
+            return _numbers(cast("list[int | None]", ids))
+        matches = [_TEXT_ID.fullmatch(str(each)) for each in ids]
+        codes = self._codes["series"]
+        series = [codes.setdefault(match[1], len(codes)) if match else None for match in matches]
+        self._pieces["series"][self._size] = _numbers(series)
+        return _numbers([int(match[2]) if match else None for match in matches])
 
     def _add_text(self, records: Sequence[Any], name: str) -> None:
         codes = self._codes[name]

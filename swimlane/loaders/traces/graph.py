@@ -1,4 +1,4 @@
-"""The graph of a trace, from the neighbours that its slices list and from its arrows.
+"""The graph of a trace: as its notes state it, or from the neighbours that its slices list and from its arrows.
 
 The runtime's converter lists all neighbours of each kernel: in May only the consumers. swimlane lists the first few,
 and draws every edge, but joins the two sides of a task that it does not draw.
@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.loaders.content import NO_GRAPH, GraphContent, RecordsContent
+from swimlane.loaders.content import NO_GRAPH, GraphContent
 from swimlane.loaders.traces.events import Slices
 from swimlane.loaders.traces.groups import ChipGroups, Group, Points
 from swimlane.loaders.traces.tables import Labels, task_ids
@@ -23,31 +23,53 @@ from swimlane.model.columns import (
     distinct,
     expand_ranges,
     factorize,
-    fill_missing,
     lookup,
     marked,
     max_by,
-    min_by,
     missing,
     order_by,
     pick,
 )
 from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
-from swimlane.model.tables import EdgeSource
-from swimlane.model.trace_notes import ChipNotes
+from swimlane.model.tables import EdgeSource, Rows
+from swimlane.model.trace_notes import ChipNotes, GraphNotes
 
 _LABEL = re.compile(r"\b[a-z]\d+(?:[a-z]\d+)?\b", re.ASCII)
 _MORE = re.compile(r" and (\d{1,9}) more$", re.ASCII)
 
+_NO_DEPENDENCIES = "The trace has no dependencies. Give the run's deps.json with --deps-json."
+_ABSENT = replace(NO_GRAPH, findings=make_finding(FindingKind.NO_GRAPH, _NO_DEPENDENCIES))
 
-def own_graph(chip: ChipGroups, content: RecordsContent, labels: Labels, notes: ChipNotes | None) -> GraphContent:
+
+def stated_graph(notes: GraphNotes) -> GraphContent:
+    if notes.source == "none":
+        return _ABSENT
+    ids = np.array([int(text) % 2**64 for text in notes.ids], np.uint64)
+    shapes, shape = notes.shapes, np.array(notes.shape, np.int64)
+    message = "The graph of the trace's capture was incomplete. Give the run's deps.json with --deps-json."
+    return GraphContent(
+        source=notes.source,
+        pred=ids[notes.pred],
+        succ=ids[notes.succ],
+        edge_sources=np.array(notes.sources, np.int64),
+        orders=~marked(len(notes.pred), np.array(notes.only_retaining, np.int64)),
+        is_complete=notes.is_complete,
+        listed=ids[: len(shape)],
+        kernel_ids=np.array([each.kernel_ids or (MISSING,) * 3 for each in shapes], np.int64).reshape(-1, 3)[shape],
+        has_kernel_ids=np.array([each.kernel_ids is not None for each in shapes], np.bool_)[shape],
+        block_num=np.array([each.block_num for each in shapes], np.int64)[shape],
+        early_dispatch=np.array([each.early_dispatch for each in shapes], np.int64)[shape],
+        findings=make_finding(FindingKind.INCOMPLETE_GRAPH, message, not notes.is_complete),
+    )
+
+
+def drawn_graph(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes | None) -> GraphContent:
     edges = _read_edges(chip.cores, labels, is_from_runtime=chip.is_from_runtime)
     is_sound = notes is not None and notes.has_sound_graph
     had_graph = is_sound if notes else len(chip.path.slices) > 0  # the path was once drawn only with a graph
     if not len(edges.pred) and not had_graph:
-        message = "The trace has no dependencies. Give the run's deps.json with --deps-json."
-        return replace(NO_GRAPH, findings=make_finding(FindingKind.NO_GRAPH, message))
+        return _ABSENT
     is_complete = edges.is_complete
     if notes:
         is_complete = is_sound and (edges.is_complete or len(edges.pred) == notes.edges)
@@ -56,7 +78,8 @@ def own_graph(chip: ChipGroups, content: RecordsContent, labels: Labels, notes: 
         "or they pass through tasks that it does not draw. Give the run's deps.json with --deps-json."
     )
     # Only a graph that was known to cover the run may say that a task without edges is independent.
-    listed = _in_submission_order(content, [edges.pred, edges.succ]) if is_sound else NO_GRAPH.listed
+    tasks = distinct(np.concatenate([rows.task_id, edges.pred, edges.succ]))
+    listed = tasks[tasks != NO_TASK] if is_sound else NO_GRAPH.listed
     graph = GraphContent(
         source="trace",
         pred=edges.pred,
@@ -76,21 +99,6 @@ def _flags(listed: Ids, notes: ChipNotes | None) -> Ints:
         return missing(len(listed))
     flagged = set(notes.early_dispatch)
     return np.array([str(task_id) in flagged for task_id in listed.tolist()], np.int64)
-
-
-def _in_submission_order(content: RecordsContent, others: list[Ids]) -> Ids:
-    """All tasks; without the orchestrator's records, in the order in which they began."""
-    rows, steps = content.rows, content.steps
-    ids = distinct(np.concatenate([rows.task_id, *others]))
-    ids = ids[ids != NO_TASK]
-
-    def earliest(task_id: Ids, time: Ints) -> Ints:
-        task = lookup(ids, task_id)
-        return min_by(task[task >= 0], time[task >= 0], len(ids))
-
-    began = earliest(rows.task_id, fill_missing(rows.dispatch, rows.start))
-    ordered: Ids = ids[order_by(fill_missing(earliest(steps.task_id, steps.start), began))]
-    return ordered
 
 
 class _Edges(Struct, frozen=True, eq=False):

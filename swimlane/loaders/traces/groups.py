@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.decoding.files import read_head
@@ -28,9 +28,12 @@ _ROLES = dict.fromkeys(CORE_VIEWS, "cores") | {
     "AICore Scheduler": "phases",
     "AICPU Orchestrator": "steps",
     "Host Orchestrator": "steps",
+    "AICPU Lifecycle": "lifecycle",
+    "Graph Execution": "graphs",
     "Critical Path": "path",
 }
-_GROUP_NAME = re.compile(rf"(?:(?P<label>.+) )?(?P<title>{'|'.join(_ROLES)})", re.DOTALL)
+# The runtime can also name the orchestrator's group `AICPU <program>`.
+_GROUP_NAME = re.compile(rf"(?:(?P<label>.+?) )??(?P<title>{'|'.join(_ROLES)}|AICPU .*)", re.DOTALL)
 _DEPENDENCIES = ("dependency", "hb_violation")
 _RUNTIME_MARKER_TIDS = range(19000, 20000)
 _SLICES_BEFORE_GIVING_UP = 100_000  # every known converter names its groups first
@@ -39,6 +42,7 @@ _READABLE = "Give a records file, or a JSON trace that the runtime's converter (
 
 # As stored traces spell them, whatever the writer calls them today.
 _OUR_GROUPS = (*CORE_VIEWS, "Scheduler View", "Critical Path", "AICPU Scheduler", "AICPU Orchestrator", "Overview")
+_CANN_PYPTO = re.compile(r'rootHash|leafHash|"seqNo"|"Fake Core_')
 _PYTORCH = re.compile(r'"(schemaVersion|deviceProperties|cpu_op)"')
 
 
@@ -52,6 +56,10 @@ class Points:
         times = fields.nanoseconds(fields.values(events, "ts"))
         self._pieces.append(np.stack([fields.integers(events, "tid"), times, np.array(values, np.int64)]))
 
+    def add_arrows(self, ends: list[Event]) -> None:
+        """The value is a hash of the arrow's id, which can be text."""
+        self.add(ends, [hash(end.id) for end in ends])
+
     def columns(self) -> tuple[Ints, Ints, Ints]:
         tid, time, value = np.concatenate(self._pieces, axis=1)
         return tid, time, value
@@ -60,8 +68,9 @@ class Points:
 class Group(Struct):
     name: str = ""
     slices: Slices = field(default_factory=Slices)
-    arrow_starts: Points = field(default_factory=Points)  # of dependencies; the value is the arrow's id
+    arrow_starts: Points = field(default_factory=Points)  # of dependencies
     arrow_ends: Points = field(default_factory=Points)
+    dispatches: Points = field(default_factory=Points)  # either end of the arrows from a thread to the rows it served
     busy_aic: Points = field(default_factory=Points)  # the counters of busy cores
     busy_aiv: Points = field(default_factory=Points)
 
@@ -74,6 +83,8 @@ class ChipGroups(Struct, kw_only=True):
     bars: Group = field(default_factory=Group)
     phases: Group = field(default_factory=Group)
     steps: Group = field(default_factory=Group)
+    lifecycle: Group = field(default_factory=Group)
+    graphs: Group = field(default_factory=Group)
     path: Group = field(default_factory=Group)
 
     @property
@@ -82,7 +93,13 @@ class ChipGroups(Struct, kw_only=True):
         return bool(self.cores.slices.texts("hint"))
 
 
-def read_chips(path: Path) -> tuple[list[ChipGroups], TraceNotes | None]:
+class TraceContent(Struct, frozen=True):
+    chips: list[ChipGroups]
+    notes: TraceNotes | None  # swimlane's
+    metadata: Raw  # the runtime's; empty if there is none
+
+
+def read_trace(path: Path) -> TraceContent:
     reader = EventReader(path)
     groups: defaultdict[int, Group] = defaultdict(Group)
     try:
@@ -91,12 +108,12 @@ def read_chips(path: Path) -> tuple[list[ChipGroups], TraceNotes | None]:
             if sum(len(group.slices) for group in groups.values()) > _SLICES_BEFORE_GIVING_UP and not _chips(groups):
                 break
     except MisshapenEventError:
-        if names_a_core_view(path):
+        if _chips(groups) or names_a_core_view(path):
             raise
     chips = [chip for chip in _chips(groups) if len(chip.cores.slices)]
     if not chips:
         raise unreadable_form(path, [group.name for group in groups.values() if group.name])
-    return chips, _notes(reader)
+    return TraceContent(chips, _notes(reader), reader.metadata)
 
 
 def _sort_events(events: list[Event], groups: defaultdict[int, Group]) -> None:
@@ -111,10 +128,16 @@ def _sort_events(events: list[Event], groups: defaultdict[int, Group]) -> None:
             group.slices.add(own)
         elif kind == "C":
             _take_busy_cores(own, group)
-        elif kind in ("s", "f") and (not group.name or group.name.endswith(CORE_VIEWS)):
-            arrows = list(filter(_tells_an_edge, own))
-            ends = group.arrow_starts if kind == "s" else group.arrow_ends
-            ends.add(arrows, [arrow.id or 0 for arrow in arrows])
+        elif kind in ("s", "f"):
+            _take_arrows(own, group, is_start=kind == "s")
+
+
+def _take_arrows(events: list[Event], group: Group, *, is_start: bool) -> None:
+    may_be_cores = not group.name or group.name.endswith(CORE_VIEWS)
+    if may_be_cores:
+        (group.arrow_starts if is_start else group.arrow_ends).add_arrows(list(filter(_tells_an_edge, events)))
+    if may_be_cores or is_start:
+        group.dispatches.add_arrows([arrow for arrow in events if arrow.name == "dispatch"])
 
 
 def _take_names(events: list[Event], group: Group) -> None:
@@ -141,12 +164,8 @@ def _chips(groups: dict[int, Group]) -> list[ChipGroups]:
     chips: dict[str, ChipGroups] = {}
     for _, group in sorted(groups.items()):
         if known := _GROUP_NAME.fullmatch(group.name):
-            label, role = known["label"] or "", _ROLES[known["title"]]
-        elif group.name.startswith("AICPU "):  # the runtime names this group for the program's orchestrator
-            label, role = "", "steps"
-        else:
-            continue
-        setattr(chips.setdefault(label, ChipGroups(label=label)), role, group)
+            label = " ".join((known["label"] or "").replace("/", " ").split())  # the runtime writes `rank0 / <title>`
+            setattr(chips.setdefault(label, ChipGroups(label=label)), _ROLES.get(known["title"], "steps"), group)
     return list(chips.values())
 
 
@@ -161,7 +180,9 @@ def _notes(reader: EventReader) -> TraceNotes | None:
 
 def unreadable_form(path: Path, group_names: list[str]) -> SwimlaneError:
     head = read_head(path)
-    if "Machine View" in head:
+    if _CANN_PYPTO.search(head):
+        what = "a trace of CANN PyPTO, another runtime, whose files swimlane does not read"
+    elif "Machine View" in head:
         what = "a trace in the runtime's form of February 2026, with one Machine View"
     elif _PYTORCH.search(head):
         what = "a trace of the PyTorch profiler"

@@ -1,15 +1,16 @@
 """The slices of a trace as the tables of a launch: rows with their stamps and names, phases, steps and markers."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from swimlane.loaders.decoding import fields
 from swimlane.loaders.traces.events import Slices
-from swimlane.loaders.traces.groups import ChipGroups
+from swimlane.loaders.traces.groups import ChipGroups, Group
 from swimlane.model import phase_kinds
 from swimlane.model.columns import (
     MISSING,
@@ -18,7 +19,10 @@ from swimlane.model.columns import (
     Mask,
     factorize,
     fill_missing,
+    lookup,
     max_by,
+    min_by,
+    missing,
     order_by,
     pick,
     place_in_run,
@@ -32,10 +36,13 @@ _CORE_LANE = re.compile(r"(AIC|AIV)_(\d{1,16})", re.ASCII)
 _UNNAMED = re.compile(r"func_(\d{1,16})_[a-z]+", re.ASCII)
 _OFF_PATH = "\u00b7"  # the name of every other kernel in the runtime's CPM_*.json
 _SPMD_SUFFIX = "_spmd"
+_MOST_CORES = 1024  # far above any chip's; the name of a lane must not size a table
+_SETUP_HINT = "setup:"  # of the slice that the converter of June drew before each kernel
 
 # Lanes are told by the names that stored traces have, whatever the writer calls them today.
-_LANE_NUMBER = re.compile(r"_(\d{1,16})", re.ASCII)
-_SCHEDULER_ON_CORE = re.compile(r"Sched_AI[CV]_(\d{1,16})", re.ASCII)
+_LANE_NUMBER = re.compile(r"[_ ](\d{1,16})", re.ASCII)
+_SCHEDULER_ON_CORE = re.compile(r"(?:Sched_AI[CV]|Scheduler)_(\d{1,16})", re.ASCII)
+_LIFECYCLE_STAGES = {"handshake_partition": "handshake", "topology_config": "config"}  # as the records name them
 _MARKER_KINDS = {"alloc": TaskKind.ALLOC, "dummy": TaskKind.DUMMY, "predicated": TaskKind.PREDICATED_OFF}
 
 
@@ -46,8 +53,12 @@ class NamedRows(Struct, frozen=True, eq=False):
 
 
 def is_kernel(slices: Slices) -> Mask:
-    """Which slices lie on a core's lane; the others are markers of tasks without rows."""
-    return slices.of_lanes(_core_type) >= 0
+    """Which slices are rows. The others are their setups, or markers of tasks without rows."""
+    return (slices.of_lanes(_core_type) >= 0) & ~is_setup(slices)
+
+
+def is_setup(slices: Slices) -> Mask:
+    return slices.parsed("hint", lambda hint: hint.startswith(_SETUP_HINT)) > 0
 
 
 def split_name(slice_name: str) -> tuple[str, str]:
@@ -64,32 +75,43 @@ def own_rows(chip: ChipGroups, known_names: dict[int, str]) -> NamedRows:
     # A damaged row that has neither a start nor an end is drawn only as a bar.
     only_bars = (bars["damage"] >= 0) & (bars["start_us"] < 0) & (bars["end_us"] < 0) & is_kernel(bars)
     if only_bars.any():
-        more = asdict(_own_table(bars, ids).take(only_bars))
-        rows = Rows(**{name: np.concatenate([column, more[name]]) for name, column in asdict(rows).items()})
+        rows = Rows.joined([rows, _own_table(bars, ids).take(only_bars)])
     names = {func_id: name for name, func_id in ids.items() if name != kernel_name(func_id, {})}
-    return NamedRows(rows, names, made_up)
+    return NamedRows(rows, known_names | names, made_up)
 
 
 def runtime_rows(chip: ChipGroups) -> NamedRows:
-    """From a trace by the runtime's converter. From August on, its kernel slices begin when the core receives them."""
+    """From a trace by the runtime's converter."""
     cores = chip.cores.slices
-    drawn_from, setup = cores["ts"], cores["local_setup_us"]
-    start = drawn_from
-    if (setup >= 0).any():
-        start = np.where((drawn_from >= 0) & (setup >= 0), drawn_from + setup, MISSING)
+    kept = is_kernel(cores)
+    receive, start = _receive_and_start(cores, kept)
     rows = Rows.of(
         len(cores),
         start=start,
         end=cores.end,
-        receive=np.where(setup >= 0, drawn_from, MISSING),
+        receive=receive,
         core_id=cores.of_lanes(_core_id),
         core_type=cores.of_lanes(_core_type),
         func_id=_from_hint(cores, "FuncId"),
         task_id=cores.ids("task_id"),
+        epoch=cores.epoch,
     )
-    kept = is_kernel(cores)
     rows = _with_bars(rows.take(kept), chip.bars.slices)
     return NamedRows(rows, _runtime_names(rows, cores["name"][kept], cores.texts("name"), bool(cores.texts("fanin"))))
+
+
+def _receive_and_start(cores: Slices, kernels: Mask) -> tuple[Ints, Ints]:
+    """A kernel's slice holds its setup from August on. In June the setup is a slice before it, and May has none."""
+    drawn_from, setup = cores["ts"], cores["local_setup_us"]
+    if (setup[kernels] >= 0).any():
+        is_known = (drawn_from >= 0) & (setup >= 0)
+        return np.where(is_known, drawn_from, MISSING), np.where(is_known, drawn_from + setup, MISSING)
+    setups, core, task = is_setup(cores), cores.of_lanes(_core_id), cores.ids("task_id")
+    order = order_by(core, task, drawn_from, kernels.astype(np.int64))
+    follows_setup = ~run_starts(core[order], task[order])[1:] & setups[order[:-1]]
+    receive = missing(len(cores))
+    receive[order[1:][follows_setup]] = drawn_from[order[:-1][follows_setup]]
+    return receive, drawn_from
 
 
 def _own_table(slices: Slices, ids: dict[str, int]) -> Rows:
@@ -105,7 +127,7 @@ def _own_table(slices: Slices, ids: dict[str, int]) -> Rows:
         core_type=slices.of_lanes(_core_type),
         func_id=slices.parsed("kernel", ids.__getitem__),
         task_id=slices.ids("task_id"),
-        epoch=slices["launch"],
+        epoch=slices.epoch,
     )
 
 
@@ -123,21 +145,22 @@ def _ids_of_names(names: list[str], known_names: dict[int, str]) -> tuple[dict[s
 
 
 def _with_bars(rows: Rows, bars: Slices) -> Rows:
-    """The n-th row of a task on a core has the n-th bar of that task on that core."""
+    """In each launch, the n-th row of a task on a core has the n-th bar of that task on that core."""
+    epoch = np.concatenate([rows.epoch, bars.epoch])
     task = np.concatenate([rows.task_id, bars.ids("task_id")])
     core = np.concatenate([rows.core_id, fill_missing(_from_hint(bars, "CoreId"), bars.of_lanes(_core_id))])
     is_bar = np.arange(len(task)) >= len(rows)
-    order = order_by(is_bar.astype(np.int64), task, core, np.concatenate([rows.start, bars["ts"]]))
+    order = order_by(is_bar.astype(np.int64), epoch, task, core, np.concatenate([rows.start, bars["ts"]]))
     turn = np.empty(len(task), np.int64)
-    turn[order] = place_in_run(run_starts(is_bar[order], task[order], core[order]))
-    sample, pair = factorize(task, core, turn)
+    turn[order] = place_in_run(run_starts(is_bar[order], epoch[order], task[order], core[order]))
+    sample, pair = factorize(epoch, task, core, turn)
     bar = max_by(pair[is_bar], np.arange(len(bars)), len(sample))[pair[~is_bar]]
     return replace(rows, dispatch=pick(bars["ts"], bar), finish=pick(bars.end, bar))
 
 
 def _runtime_names(rows: Rows, name: Ints, slice_names: list[str], marks_spmd: bool) -> dict[int, str]:
     """The August converter adds `_spmd` to the name of a task of several blocks, unless the name says so itself."""
-    _, task = factorize(rows.task_id)
+    _, task = factorize(rows.epoch, rows.task_id)
     has_several_rows = np.bincount(task)[task] > 1
     kernels: dict[str, int] = {}
     kernel = np.array([kernels.setdefault(split_name(each)[0], len(kernels)) for each in slice_names], np.int64)[name]
@@ -180,7 +203,7 @@ class Labels:
     def __init__(self, cores: Slices) -> None:
         ids, name, names = task_ids(cores), cores["name"], cores.texts("name")
         sample, _ = factorize(name)
-        sample = sample[ids[sample] != NO_TASK]
+        sample = sample[(ids[sample] != NO_TASK) & ~is_setup(cores)[sample]]
         labels = (split_name(names[code])[1] for code in name[sample].tolist())
         self._ids = dict(zip(labels, ids[sample].tolist(), strict=True))
         self.layout = layout_of_labels(label for label in self._ids if parse_label(label) is not None)
@@ -197,26 +220,41 @@ class Labels:
         return ids[slices[argument]]
 
 
-def read_phases(slices: Slices, labels: Labels) -> Phases:
+def read_phases(chip: ChipGroups, labels: Labels) -> Phases:
     """A phase is named `<kind>(<tasks processed>)`, or `<kind>(<task>)` by a scheduler on a core."""
+    slices = chip.phases.slices
     phases = Phases.of(
         len(slices),
         **_interval_columns(slices),
-        tasks_processed=slices.parsed("name", _tasks_processed),
+        tasks_processed=fill_missing(slices["tasks_processed"], slices.parsed("name", _tasks_processed)),
         loop_iter=slices["loop_iter"],
         pop_hit=slices["pop_hit"],
         pop_miss=slices["pop_miss"],
         task_id=np.minimum(labels.ids_in(slices, "task"), task_ids(slices)),  # no task is the largest id
     )
-    return phases.take(_on_lanes(slices, "Sched_"))
+    return _with_outer_tasks(phases.take(_on_lanes(slices, "Sched_", "Scheduler_")), chip.graphs.slices)
 
 
-def read_lifecycle(slices: Slices) -> Intervals:
-    return Intervals.of(len(slices), **_interval_columns(slices)).take(_on_lanes(slices, "Lifecycle_"))
+def _with_outer_tasks(phases: Phases, graphs: Slices) -> Phases:
+    """The runtime names a sub-graph's outer task only on its span, which begins with its first expansion."""
+    if not len(graphs):
+        return phases
+    threads = np.concatenate([graphs.of_lanes(_lane_number), phases.thread])
+    sample, place = factorize(threads, np.concatenate([graphs["ts"], phases.start]))
+    span = max_by(place[: len(graphs)], np.arange(len(graphs)), len(sample))[place[len(graphs) :]]
+    is_first = (span >= 0) & phases.is_kind(phase_kinds.GRAPH_PREPARE) & (phases.task_id == NO_TASK)
+    return replace(phases, task_id=np.where(is_first, graphs.ids("outer_task_id")[span], phases.task_id))
+
+
+def read_lifecycle(chip: ChipGroups) -> Intervals:
+    """The runtime gives it a group, and swimlane lanes among the phases."""
+    slices = chip.lifecycle.slices if chip.is_from_runtime else chip.phases.slices
+    stages = Intervals.of(len(slices), **_interval_columns(slices, lambda name: _LIFECYCLE_STAGES.get(name, name)))
+    return stages.take(_on_lanes(slices, "Lifecycle_", "AICPU Thread "))
 
 
 def read_steps(slices: Slices) -> Steps:
-    columns = _interval_columns(slices, phase_kinds.STEP_PREFIX)
+    columns = _interval_columns(slices, _step_kind)
     steps = Steps.of(len(slices), **columns, task_id=task_ids(slices), submit_idx=slices["submit_idx"])
     return steps.take(_on_lanes(slices, "Orch_", "Host_"))
 
@@ -233,6 +271,24 @@ def scheduler_cores(slices: Slices) -> dict[int, int]:
     return {core: core for core in cores}
 
 
+def core_to_thread(chip: ChipGroups) -> tuple[int, ...]:
+    """The thread whose arrows lead to each core, if there is just one."""
+
+    def numbers(group: Group, parse: Callable[[str], int]) -> tuple[Ints, Ints]:
+        tid, _, arrow = group.dispatches.columns()
+        tids, lane = np.unique(tid, return_inverse=True)
+        of_lanes = [parse(group.slices.lane_names.get(each, "")) for each in tids.tolist()]
+        return np.array(of_lanes, np.int64)[lane], arrow
+
+    (thread, leaving), (core, arriving) = numbers(chip.phases, _lane_number), numbers(chip.cores, _core_id)
+    order = order_by(leaving)
+    thread = pick(thread[order], lookup(leaving[order], arriving))
+    known = (thread >= 0) & (core >= 0) & (core < _MOST_CORES)
+    thread, core = thread[known], core[known]
+    first, last = (extreme(core, thread, int(core.max(initial=MISSING)) + 1) for extreme in (min_by, max_by))
+    return tuple(np.where(first == last, first, MISSING).tolist())
+
+
 def marked_kinds(cores: Slices) -> tuple[Ids, Ints]:
     """The tasks whose marker says why they have no row, and each one's `TaskKind`."""
     kind = cores.parsed("name", _marker_kind)
@@ -240,16 +296,29 @@ def marked_kinds(cores: Slices) -> tuple[Ids, Ints]:
     return task_ids(cores)[markers], kind[markers]
 
 
-def _interval_columns(slices: Slices, kind_prefix: str = "") -> dict[str, Any]:
-    kind, kind_names = fields.categories([kind_prefix + split_name(name)[0] for name in slices.texts("name")])
+def _interval_columns(slices: Slices, as_kind: Callable[[str], str] = str) -> dict[str, Any]:
+    """The kind is the argument `phase`, since the runtime can show another name; without it, the name."""
+    stated = slices.texts("phase")
+    text = fill_missing(slices["phase"], len(stated) + slices["name"])
+    sample, place = factorize(text)
+    texts = [*stated, *slices.texts("name")]
+    kind, kind_names = fields.categories([as_kind(split_name(texts[code])[0]) for code in text[sample].tolist()])
     return {
         "start": slices["ts"],
         "end": slices.end,
-        "thread": slices.of_lanes(lambda lane: int(match[1]) if (match := _LANE_NUMBER.search(lane)) else 0),
-        "kind": kind[slices["name"]],
+        "thread": slices.of_lanes(_lane_number),
+        "kind": kind[place],
         "kind_names": kind_names,
-        "epoch": slices["launch"],
+        "epoch": slices.epoch,
     }
+
+
+def _lane_number(lane: str) -> int:
+    return int(match[1]) if (match := _LANE_NUMBER.search(lane)) else 0
+
+
+def _step_kind(name: str) -> str:
+    return phase_kinds.STEP_PREFIX + name.removeprefix(phase_kinds.STEP_PREFIX)
 
 
 def _on_lanes(slices: Slices, *prefixes: str) -> Mask:

@@ -87,3 +87,12 @@ def test_a_companion_over_its_limit_is_passed_over_unread(tmp_path):
         file.truncate(17 * 2**20)
     [finding] = [each for each in swimlane.load(tmp_path).findings if each.code == "unreadable_companion"]
     assert "limit of 16 MiB" in finding.message
+
+
+@pytest.mark.parametrize("text", ['{"program": "pr', '{"program": 3}', '{"program": "../other"}', "[]", ""])
+def test_a_damaged_dispatch_program_costs_only_the_names_that_it_leads_to(tmp_path, text):
+    (make(tmp_path / "dfx_outputs/rank0/d0", ROWS) / "dispatch_program.json").write_text(text)
+    (damage,) = [each for each in swimlane.load(tmp_path).findings if each.severity != "info"]
+    assert (damage.code, damage.count) == ("unreadable_companion", 1)
+    assert "dispatch_program.json" in damage.message
+    assert kernels(tmp_path) == ["func_0_a", "func_1_b"]

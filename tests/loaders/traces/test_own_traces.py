@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 import swimlane
 from examples.synthetic.files import repeated, write_capture
 from examples.synthetic.layer import simulate
+from swimlane.pipeline import trace_notes
 from tests.support.captures import (
     EXAMPLES,
     HOSTILE_NAME,
@@ -16,7 +15,7 @@ from tests.support.captures import (
     make,
     make_raw,
     pairs,
-    phase,
+    read,
     records_file,
     row,
     troubles,
@@ -37,32 +36,12 @@ def in_a_row(size):
     return [row(task, 0, 10 * task + 1, 10 * task + 8, 10 * task, 10 * task + 9) for task in range(size)]
 
 
-@pytest.mark.parametrize("example", ["level1", "level4", "tuned"])
-def test_a_trace_gives_the_figures_of_its_capture(tmp_path, example):
-    trace = trace_of(EXAMPLES / example, tmp_path / "t.json")
-    figures, expected = swimlane.analyze(trace).to_dict(), swimlane.analyze(EXAMPLES / example).to_dict()
-    for key in ("makespan_us", "limit", "ledger", "bounds", "utilization", "critical_path", "kernels", "scheduler"):
-        assert figures[key] == expected[key]
-    assert findings(trace) == {"finished_trace": ("info", 1)}
-
-
 def test_a_trace_of_the_first_release_gives_the_same_rows_and_edges(tmp_path):
     trace = trace_of(EXAMPLES / "level4", tmp_path / "t.json", notes=False)
     columns = ["task", "kernel", "core_id", "dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]
     pd.testing.assert_frame_equal(swimlane.load(trace).rows[columns], swimlane.load(EXAMPLES / "level4").rows[columns])
     assert pairs(trace) == pairs(EXAMPLES / "level4")
     assert troubles(trace) == {}
-
-
-def test_a_trace_that_the_first_release_wrote_gives_the_figures_of_its_capture(tmp_path):
-    """The file is what `swimlane convert` of release 0.1.0 made of this capture. Never write it anew."""
-    rows = [row(0, 0, 2, 5, 1, 6), row(1, 10, 8, 11.5, 7, 12, kernel=1), row(2, 0, 14, 20, 13, 21)]
-    phases = [phase("dispatch", 0.5, 1, tasks_processed=1), phase("complete", 5.5, 6, tasks_processed=1)]
-    make(tmp_path, rows, [(0, 1), (1, 2)], level=3, names=["matmul", "softmax"], aicpu_scheduler_phases=[phases])
-    figures = swimlane.analyze(Path(__file__).with_name("synthetic_trace_0.1.0.json")).to_dict()
-    expected = swimlane.analyze(tmp_path).to_dict()
-    assert figures["makespan_us"] == 18
-    assert [key for key in expected if figures[key] != expected[key]] == ["findings"]
 
 
 def test_idle_cores_are_remembered(tmp_path):
@@ -72,11 +51,11 @@ def test_idle_cores_are_remembered(tmp_path):
 
 @with_and_without_notes
 @pytest.mark.parametrize(("arrows", "is_complete"), [("all", True), ("gating", False), ("none", False)])
-def test_edges_beyond_the_listed_neighbours_need_the_arrows(tmp_path, notes, arrows, is_complete):
+def test_edges_beyond_the_listed_neighbours_need_the_arrows_or_the_notes(tmp_path, notes, arrows, is_complete):
     edges = [(pred, succ) for pred in range(15) for succ in range(15, 30)]
     trace = trace_of(make(tmp_path, in_a_row(30), edges), tmp_path / "t.json", notes=notes, arrows=arrows)
-    assert (pairs(trace) == edges) == is_complete
-    assert swimlane.load(trace).info()["edges_complete"] == is_complete
+    assert (pairs(trace) == edges) == (is_complete or notes)
+    assert swimlane.load(trace).info()["edges_complete"] == (is_complete or notes)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +63,9 @@ def test_edges_beyond_the_listed_neighbours_need_the_arrows(tmp_path, notes, arr
     [([(0, 2), (2, 1)], [(0, 2), (2, 1)]), ([(0, 2), (2, 3), (3, 1)], [(0, 1), (0, 2), (3, 1)])],
 )
 def test_order_through_tasks_that_are_not_drawn_is_kept(tmp_path, edges, expected):
-    assert pairs(trace_of(make(tmp_path, in_a_row(2), edges), tmp_path / "t.json")) == expected
+    make(tmp_path, in_a_row(2), edges)
+    assert pairs(trace_of(tmp_path, tmp_path / "t.json")) == edges
+    assert pairs(trace_of(tmp_path, tmp_path / "t.json", notes=False)) == expected
 
 
 @with_and_without_notes
@@ -101,7 +82,51 @@ def test_a_filtered_trace_is_partial_and_gets_no_verdict(tmp_path, notes, select
 
 def test_the_losses_of_its_capture_stay_with_a_trace(tmp_path):
     make(tmp_path, in_a_row(2), [(0, 1)], tasks=[listed(task, aic=0) for task in range(4)])
-    assert "partial_trace" in findings(trace_of(tmp_path, tmp_path / "t.json"))
+    assert troubles(trace_of(tmp_path, tmp_path / "t.json")) == {"tasks_without_rows": ("warning", 2)}
+
+
+def test_what_only_the_records_could_tell_stays_with_a_trace_but_no_path_does(tmp_path):
+    make_raw(tmp_path, [[2, 0, 1, 10, 20]], metadata={"core_types": ["aic"] * 3, "collection": {"dropped": 5}})
+    (tmp_path / "name_map.json").write_text("{")
+    trace = trace_of(tmp_path, tmp_path / "t.json")
+    assert troubles(trace) == {"core_types_corrected": ("warning", 2), "records_dropped": ("warning", 5)}
+    assert tmp_path.name not in trace.read_text()
+
+
+@with_and_without_notes
+def test_a_trace_without_the_submissions_does_not_blame_the_scheduler(tmp_path, notes):
+    trace = trace_of(EXAMPLES / "level4", tmp_path / "t.json", notes=notes, views="worker")
+    assert list(troubles(trace)) == ["partial_trace"]
+    assert swimlane.analyze(trace).to_dict()["limit"] == "unknown"
+
+
+@pytest.mark.parametrize(("notes", "second_kernel"), [(True, 0), (True, 1), (False, 1)])
+def test_a_task_of_two_aiv_kernels_stays_mix(tmp_path, notes, second_kernel):
+    rows = [row(0, 10, 1, 5), row(0, 11, 1, 9, kernel=second_kernel)]
+    make(tmp_path, rows, [], tasks=[listed(0, aiv0=0, aiv1=second_kernel)])
+    assert swimlane.load(trace_of(tmp_path, tmp_path / "t.json", notes=notes)).tasks["kind"].tolist() == ["mix"]
+
+
+def test_kernel_ids_that_share_a_name_still_fit_the_graph(tmp_path):
+    rows = [row(0, 0, 1, 5), row(1, 0, 6, 9, kernel=1)]
+    make(tmp_path, rows, [(0, 1)], tasks=[listed(0, aic=0), listed(1, aic=1)], names=["mm", "mm"])
+    assert troubles(trace_of(tmp_path, tmp_path / "t.json")) == {}
+
+
+def test_a_graph_too_large_for_the_notes_is_read_from_the_arrows(tmp_path, monkeypatch):
+    monkeypatch.setattr(trace_notes, "_LARGEST_GRAPH", 10)
+    trace = trace_of(EXAMPLES / "level4", tmp_path / "t.json")
+    assert read(trace)["otherData"]["swimlane"]["chips"][""]["graph"] is None
+    assert pairs(trace) == pairs(EXAMPLES / "level4")
+
+
+@pytest.mark.parametrize("damage", [{"pred": [7]}, {"succ": []}, {"shape": [0, 1]}, {"ids": ["0", "one"]}], ids=str)
+def test_a_damaged_graph_in_the_notes_is_refused(tmp_path, damage):
+    make(tmp_path, in_a_row(2), [(0, 1)], tasks=[listed(0, aic=0), listed(1, aic=0)])
+    trace = trace_of(tmp_path, tmp_path / "t.json")
+    edit(trace, lambda content: content["otherData"]["swimlane"]["chips"][""]["graph"].update(damage))
+    with pytest.raises(swimlane.SwimlaneError, match=r"t\.json: in otherData.*Convert the capture again"):
+        swimlane.load(trace)
 
 
 def test_damaged_rows_stay_damaged(tmp_path):

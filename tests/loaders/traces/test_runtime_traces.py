@@ -16,10 +16,10 @@ EDGES = [(0, WIDE), (WIDE, 2)]
 NAMES = ["norm(x)", "attend", "tail_spmd"]
 COLUMNS = ["task_id", "task", "kernel", "core_id", "dispatch_us", "start_us", "end_us", "finish_us"]
 
-both_forms = pytest.mark.parametrize("form", ["may", "august"])
+every_form = pytest.mark.parametrize("form", ["may", "june", "august"])
 
 
-@both_forms
+@every_form
 def test_rows_stamps_names_and_edges_are_those_of_the_records(tmp_path, form):
     trace = runtime_trace(tmp_path / "t.json", form, ROWS, EDGES, NAMES)
     records = make(tmp_path / "run", ROWS, EDGES, names=NAMES)
@@ -29,7 +29,7 @@ def test_rows_stamps_names_and_edges_are_those_of_the_records(tmp_path, form):
     assert "partial_trace" not in findings(trace)
 
 
-@both_forms
+@every_form
 def test_phases_and_submissions_are_read(tmp_path, form):
     capture = swimlane.load(runtime_trace(tmp_path / "t.json", form, ROWS, EDGES, NAMES))
     assert capture.info()["scheduler_threads"] == [{"thread": 2, "records": 1, "by_kind": {"dispatch": 1}}]
@@ -71,7 +71,7 @@ def test_a_named_graph_replaces_the_hints(tmp_path):
     assert pairs(trace, deps_json=save(tmp_path / "graph.json", {"edges": [[0, 2]]})) == [(0, 2)]
 
 
-@both_forms
+@every_form
 def test_a_trace_cut_by_hand_is_partial(tmp_path, form):
     events = [event for event in runtime_events(form, ROWS, EDGES, NAMES) if not event["name"].startswith("norm")]
     trace = save(tmp_path / "t.json", {"traceEvents": events})
@@ -85,7 +85,7 @@ def test_a_trace_that_skips_most_task_numbers_is_partial(tmp_path):
 
 
 @needs_real_captures
-@both_forms
+@every_form
 def test_the_real_traces_give_the_figures_of_their_records(form):
     figures = swimlane.analyze(SHARED / "traces" / f"qwen3-{form}.json.gz").to_dict()
     records = swimlane.analyze(HARDWARE).to_dict()
