@@ -6,8 +6,9 @@ import pytest
 
 import swimlane
 from examples.synthetic.counters import write_counters
+from swimlane.analysis.figures.kernels import kernel_costs
 from tests.support.captures import SHARED, make_raw, needs_real_captures
-from tests.support.models import DENSE, model
+from tests.support.models import DENSE, Step, model, schedule_of
 
 REAL = SHARED / "runs" / "sparse-attn-pmu"
 BUSY = {"mlp": {"mte2_busy_cycles": 0.9, "cube_busy_cycles": 0.5}, "attention": {"cube_busy_cycles": 0.3}}
@@ -110,8 +111,7 @@ def test_the_text_and_the_report_say_what_bounds_a_kernel(counted, tmp_path):
 def test_every_group_of_both_platforms(tmp_path, platform, group, per_cycle, ratios):
     model(tmp_path, [DENSE])
     write_counters(tmp_path, tmp_path / "pmu.csv", {"mlp": per_cycle}, group=group, names=tuple(per_cycle))
-    mlp = swimlane.analyze(tmp_path)._figures.kernels
-    mlp = next(each.counters for each in mlp if each.kernel == "mlp")
+    mlp = next(each.counters for each in kernel_costs(schedule_of(tmp_path)) if each.kernel == "mlp")
     assert (mlp.platform, mlp.group) == (platform, group)
     assert mlp.ratios == pytest.approx(ratios | {"clock_mhz": 1850})
     assert set(mlp.unconfirmed) == (set() if group in (4, 7) else set(ratios))
@@ -166,8 +166,22 @@ def test_counters_of_another_run_join_by_kernel(counted, tmp_path, lies_beside):
 
 def test_counters_of_another_program_are_not_used(counted, tmp_path):
     model(tmp_path / "other", [DENSE[::-1]] * 2, prologue=[])
+    (counted / "name_map.json").unlink()
     assert not any(counters_of(tmp_path / "other", pmu=counted / "pmu.csv").values())
     assert findings_of(tmp_path / "other", pmu=counted / "pmu.csv") == {"pmu_unjoined": 57}
+
+
+def test_the_names_beside_the_counters_follow_kernels_that_an_edit_renumbered(counted, tmp_path):
+    model(tmp_path / "edited", [[Step("new", 5), *DENSE]] * 2)
+    counters = counters_of(tmp_path / "edited", pmu=counted / "pmu.csv")
+    assert (counters["new"], counters["mlp"]["busiest_pipe"], counters["mlp"]["rows"]) == (None, "mte2", 16)
+
+
+def test_a_file_as_a_spreadsheet_saves_it(counted):
+    clean = counters_of(counted)
+    lines = (counted / "pmu.csv").read_text().replace(",", ";").splitlines()
+    (counted / "pmu.csv").write_text("".join(f"{line};remarks\r\n" for line in lines), encoding="utf-16")
+    assert counters_of(counted) == clean
 
 
 def test_a_trace_remembers_that_its_run_counted(counted, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 import swimlane
 from examples.synthetic.source import write_build, write_source
+from swimlane.analysis.figures.kernels import kernel_costs
 from tests.support.captures import EXAMPLES, listed, make, row
 
 MAIN = """\
@@ -53,7 +54,7 @@ def scale(x):
     return pl.mul(x, 2)  # 41
 """
 ATTENTION = """\
-import pypto.language as lang
+import pypto.language as lang  # 矩阵
 def attend(x):
     with lang.spmd(BLOCKS, name_hint="qk_pv", **flags) as tid:
         x = lang.matmul(x, x)
@@ -79,7 +80,7 @@ PLACES = {
 @pytest.fixture
 def main(tmp_path):
     (tmp_path / "main.py").write_text(MAIN)
-    (tmp_path / "attention.py").write_text(ATTENTION)
+    (tmp_path / "attention.py").write_text(ATTENTION, encoding="utf-8-sig", newline="\r\n")
     (tmp_path / "other_model.py").write_text('with pl.at(name_hint="proj"):\n    pass\n')
     return tmp_path / "main.py"
 
@@ -96,8 +97,8 @@ def run_of(build, names=PLACES, **task):
 
 
 def places_in(capture, **options):
-    kernels = swimlane.analyze(capture, **options).to_dict()["kernels"]
-    return {each["kernel"]: [f"{Path(at['file']).name}:{at['line']}" for at in each["source"]] for each in kernels}
+    kernels = kernel_costs(swimlane.load(capture, **options)._run.schedules[0])
+    return {each.kernel: [f"{Path(at.file).name}:{at.line}" for at in each.source] for each in kernels}
 
 
 def findings_of(capture, **options):
@@ -201,4 +202,6 @@ def test_the_place_shows_everywhere(tmp_path, cli, drawn):
     report = swimlane.report(capture, tmp_path / "report.html", source=source).read_text()
     text = cli("analyze", capture, "--source", source, "-v").out
     assert all(f"layer.py:{line}" in text and f"layer.py:{line}" in report for line in lines.values())
+    first = analysis.to_dict()["kernels"][0]
+    assert first["source"] == [{"file": str(source), "line": lines[first["family"]]}]
     assert not findings_of(capture, source=source)

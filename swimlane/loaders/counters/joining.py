@@ -100,17 +100,14 @@ class _Join:
         ]
 
     def by_kernel(self) -> tuple[list[Launch], list[Finding]]:
-        """All programs number their kernels from 0, so it takes the same kernels in the same tasks to tell one."""
-        counters = self._file.counters
-        of_row, of_line, size = _codes(*self._task, (self._rows("func_id"), counters.func_id))
-        fits = marked(size, of_row)[of_line]
-        if 2 * count(fits) <= len(fits):
+        counters = replace(self._file.counters, func_id=self._own_kernel_ids())
+        is_known = counters.func_id >= 0
+        if 2 * count(is_known) <= len(is_known):
             message = (
                 f"The tasks and kernels of {self._name} are not this run's, so its counters are not used. "
-                "Give those of the same program. For those of another run, the capture needs its deps.json."
+                "Give those of the same program. To take those of another run, this one needs its deps.json."
             )
-            return self._launches, self._finding(FindingKind.PMU_UNJOINED, message, np.ones_like(fits))
-        is_known = np.isin(counters.func_id, counters.func_id[fits])
+            return self._launches, self._finding(FindingKind.PMU_UNJOINED, message, np.ones_like(is_known))
         kept = is_known & (self._cycles > 0)
         counters = replace(counters, values=counters.values[kept], func_id=counters.func_id[kept], same_run=False)
         other_run = f"{self._name} is of another run of this program, so its counters join by kernel, not by row."
@@ -121,6 +118,20 @@ class _Join:
             *self._finding(FindingKind.PMU_UNJOINED, unjoined, ~is_known),
             *self._finding(FindingKind.PMU_SUSPECT, suspect, is_known & ~kept),
         ]
+
+    def _own_kernel_ids(self) -> Ints:
+        """Each line's kernel by its id in this run, since an edit can renumber them.
+
+        All programs number their kernels from 0, so without names it takes the same id in the same tasks to tell one.
+        """
+        func_id, names = self._file.counters.func_id, self._file.kernel_names
+        own = {name: at for at, name in self._launches[0].kernel_names.items()}
+        sample, kernel = factorize(func_id)
+        if names and own:
+            return np.array([own.get(names.get(at, ""), MISSING) for at in func_id[sample].tolist()], np.int64)[kernel]
+        of_row, of_line, size = _codes(*self._task, (self._rows("func_id"), func_id))
+        fitting = np.bincount(kernel[marked(size, of_row)[of_line]], minlength=len(sample))
+        return np.where((2 * fitting > np.bincount(kernel))[kernel], func_id, MISSING)
 
     def _pair(self) -> Ints:
         """Each line's row: the k-th line of a task on a core has the k-th such row, if there are as many of both."""

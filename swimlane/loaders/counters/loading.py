@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from swimlane.loaders.counters.joining import join_counters
 from swimlane.loaders.counters.table import read_pmu
 from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
+from swimlane.loaders.names import choose_names
 from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.launch import Recording
 
@@ -19,6 +20,8 @@ def with_counters(recording: Recording, companions: CompanionReader, nearby: Seq
     pmu_on = bool(nearby)
     if file:
         lies_beside = file.counters.path.resolve() in map(Path.resolve, nearby)
+        if not lies_beside:
+            file = replace(file, kernel_names=choose_names(CompanionReader(file.counters.path)).by_id)
         recording, is_same_run = join_counters(recording, file, lies_beside=lies_beside)
         pmu_on = is_same_run or (pmu_on and not lies_beside)
     recording = companions.accounted_for(recording)

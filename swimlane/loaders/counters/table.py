@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterator
-from itertools import dropwhile
+from collections.abc import Iterator, Mapping
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,10 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 _REMEDY = "Give the pmu.csv as the runtime wrote it"
 _REQUIRED = ("task_id", "core_id", "func_id", "core_type", TOTAL_CYCLES)
 _OPTIONAL = ("event_type", "run_epoch")
-_NOT_COUNTERS = ("", "thread_id", *_REQUIRED, *_OPTIONAL)
+_NOT_COUNTERS = ("thread_id", *_REQUIRED, *_OPTIONAL)
+_COUNTER_NAME = re.compile(r"[a-z\d]+(_[a-z\d]+)+")  # unlike a column of remarks or line numbers that a user added
 _MOST_CYCLES = 2**40  # ten minutes in one kernel; below it, the sums of any file fit in 64 bits
+_LINES_THAT_TELL_THE_FORM = 9  # so that a damaged one is outvoted
 _PADDED_ID = len("0x") + 16
 
 # A counter that only this group has on this platform.
@@ -53,31 +56,33 @@ class PmuFile(Struct, frozen=True, eq=False, kw_only=True):
     core_type: Ints
     epoch: Ints
     findings: list[Finding]
+    kernel_names: Mapping[int, str] = {}  # of its own run, where they lie beside it
 
 
 def read_pmu(path: Path, limit: SizeLimit) -> PmuFile:
     """A damaged line costs only itself."""
-    (_, header), *lines = _cells(path, limit)
-    header = [name.strip().lower() for name in header]
+    lines = _cells(path, limit)
+    header = [name.strip().lower() for name in next(lines)[1]]
+    first_lines = list(islice(lines, _LINES_THAT_TELL_THE_FORM))
     platform, group = next((_GROUPS[name] for name in header if name in _GROUPS), (None, None))
     if (platform, group) == ("a5", 4) and "task_id" in header:
-        header = _true_header_of_early_a5(header, [cells for _, cells in lines])
-    counters = [name for name in header if name not in _NOT_COUNTERS]
+        header = _true_header_of_early_a5(header, [cells for _, cells in first_lines])
+    counters = list(filter(_is_counter, header))
     names = [*_REQUIRED, *counters, *(name for name in _OPTIONAL if name in header)]
     for name in names:
         if header.count(name) != 1:
             raise SwimlaneError(f"{path}: the header must have the column `{name:.40}` once. {_REMEDY}.")
 
     places = {name: header.index(name) for name in names}
-    sound, damage = [], []
-    for number, cells in lines:
+    sound, damage = array("Q"), []
+    for number, cells in chain(first_lines, lines):
         try:
-            sound.append([*_numbers(cells, places, len(header)), number])
+            sound.extend([*_numbers(cells, places, len(header)), number])
         except ValueError as error:
             damage.append(f"line {number}: {error}")
     if not sound:
         raise SwimlaneError(f"{path}: {damage[0] if damage else 'there is no line below the header'}. {_REMEDY}.")
-    table = np.array(sound, np.uint64).view(np.int64)
+    table = np.frombuffer(sound, np.int64).reshape(-1, len(names) + 1)
     column = dict(zip([*names, "line"], table.T, strict=True))
     if group is None and "event_type" in column:
         group = int(column["event_type"][0])
@@ -100,14 +105,18 @@ def read_pmu(path: Path, limit: SizeLimit) -> PmuFile:
     )
 
 
+def _is_counter(name: str) -> bool:
+    return name not in _NOT_COUNTERS and bool(_COUNTER_NAME.fullmatch(name))
+
+
 def _cells(path: Path, limit: SizeLimit) -> Iterator[tuple[int, list[str]]]:
     """The header and each line below it, with their numbers. A spreadsheet may have saved them in its own dialect."""
-    text = io.StringIO(read_utf8(path, limit).decode(errors="replace"), newline=None)
+    text = io.TextIOWrapper(io.BytesIO(read_utf8(path, limit)), "utf-8", errors="replace")
     lines = dropwhile(lambda line: TOTAL_CYCLES not in line[1].lower(), enumerate(text, 1))
     first, header = next(lines, (0, ""))
     if not (delimiter := re.search(r"[,;\t|]", header)):
         raise SwimlaneError(f"{path}: not a table of counters: no header has `{TOTAL_CYCLES}`. {_REMEDY}.")
-    reader = csv.reader([header, *text], delimiter=delimiter[0], skipinitialspace=True)
+    reader = csv.reader(chain([header], text), delimiter=delimiter[0], skipinitialspace=True)
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
@@ -139,7 +148,7 @@ def _true_header_of_early_a5(header: list[str], lines: list[list[str]]) -> list[
     place = header.index("task_id")
     if all(len(cells[place].strip()) == _PADDED_ID for cells in lines[:1] if len(cells) > place):
         return header
-    first = min(at for at, name in enumerate(header) if name not in _NOT_COUNTERS)
+    first = min(at for at, name in enumerate(header) if _is_counter(name))
     last = [name for name in header[first:] if name in _OPTIONAL]
     width = Counter(map(len, lines)).most_common(1)[0][0]
     moved = [*header[:first], "", "", *(name for name in header[first:] if name not in last)]
