@@ -16,10 +16,10 @@ def story_of_a_wait(folder, *, wiring_us=45, notice_us=1):
 
 
 @pytest.mark.parametrize(("wiring_us", "is_named"), [(8, False), (20, True)])
-def test_a_phase_explains_a_wait_only_if_it_fills_much_of_the_stage(tmp_path, wiring_us, is_named):
+def test_a_phase_explains_a_wait_only_if_it_fills_much_of_it(tmp_path, wiring_us, is_named):
     assert ("in 'wire'" in story_of_a_wait(tmp_path, wiring_us=wiring_us)) == is_named
 
 
-@pytest.mark.parametrize(("notice_us", "is_named"), [(16, False), (7, True)])
+@pytest.mark.parametrize(("notice_us", "is_named"), [(25, False), (15, True)])
 def test_a_thread_lags_only_if_it_notices_rows_much_later_than_the_others(tmp_path, notice_us, is_named):
     assert ("Thread 0 notices finished rows" in story_of_a_wait(tmp_path, notice_us=notice_us)) == is_named

@@ -14,7 +14,7 @@ class Task:
     kernel: str
     rows: list
     after: list = field(default_factory=list)  # places in the list of tasks
-    submitted: float | None = None
+    submitted: float | tuple | None = None  # the end of its record, or its start and end
     blocks: int | None = None  # by default, as many as it has rows on one type of core
 
 
@@ -67,8 +67,8 @@ def _listed(number, task, kernel, clusters):
 
 
 def _submit(number, task):
-    time = ticks(task.submitted)
-    return {"submit_idx": number, "task_id": number, "start_cycles": time, "end_cycles": time}
+    start, end = map(ticks, task.submitted if isinstance(task.submitted, tuple) else [task.submitted] * 2)
+    return {"submit_idx": number, "task_id": number, "start_cycles": start, "end_cycles": end}
 
 
 def _phase(kind, start, end, processed):

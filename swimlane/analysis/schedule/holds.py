@@ -181,8 +181,9 @@ def ring_anchor(schedule: Schedule) -> Ints:
     in_order = in_order[order_by(submitted[in_order])]
     if len(in_order) <= _QUICKEST + 1 or not len(rows):
         return missing(len(submitted))
-    resumed, pause = submitted[in_order[1:]], np.diff(submitted[in_order])
-    is_inside = 2 * (resumed - schedule.submission_began[in_order[1:]]) >= pause
+    began, resumed = schedule.submission_began[in_order], submitted[in_order]
+    pause = np.diff(resumed, prepend=began[0])
+    is_inside = 2 * (resumed - began) >= pause
     by_end = order_by(rows.end)
     retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
     is_stall = stalls(pause, np.where((retired >= 0) & is_inside, resumed - rows.end[retired], MISSING))

@@ -11,6 +11,7 @@ import numpy as np
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.kernels import KernelCost
+from swimlane.analysis.figures.shape import UNEVEN
 from swimlane.model.source import short_places
 from swimlane.model.values import TIMES_IN_US, Number, Share, Text, Time, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
@@ -32,7 +33,7 @@ _HEADER = (
     Column("p50", "The median time of a row."),
     Column("p90", "Nine rows in ten take no longer than this."),
     Column("Max", "Its longest row."),
-    Column("Setup", "The mean time from a core receiving a row to its start."),
+    Column("Setup", "The mean time from a core receiving a row to its start, without a staged wait."),
     Column("On path", "Its time on the critical path."),
     Column("Slack", "How much later its most pressing task could end without delaying the run."),
     Column("SPMD", "The longest block over the mean block, in its most uneven task; 1 is even."),
@@ -49,6 +50,8 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
         return
     shown = kernels if medium.lists_everything else _notable(kernels)
     selection = f", {len(shown)} of {len(kernels)}" if len(shown) < len(kernels) else ""
+    if not figures.trust.tells_idle_time:
+        selection += ", of the recorded rows only"
     yield Heading(Text("Kernels by busy time{}{}", selection, TIMES_IN_US))
     places = [Place(kernels=[kernel.kernel]) for kernel in shown]
     kept = [medium.lists_everything or column.title not in _DETAILS for column in _HEADER]
@@ -59,8 +62,24 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
         for kernel, row in zip(shown, rows, strict=True):
             row.insert(1, sources.get(kernel.kernel))
     yield Table(header, rows, text_columns=3 if sources else 2, places=places)
+    if uneven := _uneven_on_path(kernels):
+        yield Sentences([_imbalance(uneven)], places=[Place(kernels=[uneven.kernel])])
     if medium.lists_everything and any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
+
+
+def _uneven_on_path(kernels: list[KernelCost]) -> KernelCost | None:
+    """The kernel whose unequal blocks hold the path longest."""
+    uneven = [each for each in kernels if each.critical_us and (each.spmd_imbalance or 0) > UNEVEN]
+    return max(uneven, key=lambda each: (each.critical_us or 0) * (1 - 1 / (each.spmd_imbalance or 1)), default=None)
+
+
+def _imbalance(kernel: KernelCost) -> Text:
+    return Text(
+        "Imbalance on the path: the longest block of {} takes {} times the mean of its task.",
+        kernel.kernel,
+        Number(kernel.spmd_imbalance, decimals=1),
+    )
 
 
 def _notable(kernels: list[KernelCost]) -> list[KernelCost]:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import CoreUse, IdleGap
 from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
 from swimlane.analysis.schedule.critical_path import CAUSES
@@ -96,11 +95,7 @@ def _shares(kinds: list[KindTime]) -> str:
 
 def _idle_gaps(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if gaps := figures.idle_gaps:
-        yield Heading(
-            "Idle gaps after the producers had ended"
-            if trust_of(figures.whole).tells_causes
-            else "Gaps in which no core works"
-        )
+        yield Heading("Idle gaps before a ready task" if figures.trust.tells_causes else "Gaps in which no core works")
         facts = [(Text("{} {}", gap.core, Time(gap.duration_us)), _story(gap)) for gap in gaps]
         yield Facts(facts, places=[_place(gap) for gap in gaps])
 

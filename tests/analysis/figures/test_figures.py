@@ -100,8 +100,7 @@ def test_each_instant_of_a_wait_has_one_cause(tmp_path, cli):
     folder = make(tmp_path, rows, [(0, 2)], aicpu_orchestrator_phases=submits)
     story = figures(folder, task="t2")["task"]
     assert taken(story["waits_us"]) == {
-        "core_busy": 1,
-        "not_submitted": 2,
+        "not_submitted": 3,
         "not_noticed": 3,
         "not_dispatched": 4,
         "pick_up": 5,
@@ -158,12 +157,11 @@ def test_a_threads_budget_counts_every_kind_of_phase_once(tmp_path):
     assert scheduler["pop_hit_rate"] == 0.25
 
 
-def test_the_largest_idle_gap_names_what_it_waited_for(diamond):
-    gap = figures(diamond)["idle_gaps"][0]
-    assert gap["core"] == "AIC_1"
-    assert gap["duration_us"] == 12
-    assert gap["waited_for"] == "t0"
-    assert gap["producer_running_us"] == 10
+def test_an_idle_gap_is_listed_only_while_its_task_is_ready_and_pressing(tmp_path):
+    """t1 waits 6 us on the path. t2 waits longer, but has slack to spare. AIC_1 idles longest, with nothing ready."""
+    rows = [row(0, 0, 0, 50, 0, 51), row(1, 1, 56, 100, 55, 101), row(2, 0, 60, 62, 59, 63, kernel=1)]
+    [gap] = figures(make(tmp_path, rows, [(0, 1), (0, 2)]))["idle_gaps"]
+    assert [gap[key] for key in ("core", "start_us", "duration_us", "waited_for")] == ["AIC_1", 50, 6, "t0"]
 
 
 def test_at_level_one_scheduler_figures_are_absent_with_the_level_that_gives_them():

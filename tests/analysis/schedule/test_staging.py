@@ -5,6 +5,7 @@ import pytest
 import swimlane
 from tests.support.captures import edit
 from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime, chain
 
 
 @pytest.fixture
@@ -53,4 +54,21 @@ def test_an_alloc_task_needs_no_flag(folder):
 def test_what_the_capture_cannot_tell_is_null(tmp_path):
     level_one = chip_capture(tmp_path, [Task("a", [(0, 0, 1)]), Task("b", [(0, 2, 3)], [0])])
     staging = swimlane.analyze(level_one, task="t1").to_dict()["task"]["staging"]
-    assert staging == {"staged": None, "staged_rows": None, "unflagged_producers": None}
+    assert staging.pop("rows") == 1
+    assert set(staging.values()) == {None}
+
+
+def test_each_step_of_the_path_tells_whether_it_was_staged(tmp_path):
+    jobs = chain(Job("norm", "aiv", 1, 20, flag=True), Job("proj", "aic", 2, 20), Job("act", "aiv", 1, 20))
+    path = swimlane.analyze(Runtime(jobs, Machine(clusters=4)).capture(tmp_path)).critical_path.set_index("kernel")
+    assert path.loc["proj", ["staged", "staged_rows", "rows", "unflagged_kernels"]].tolist() == ["full", 2, 2, []]
+    assert path.loc["act", ["staged", "unflagged_kernels"]].tolist() == ["none", ["proj"]]
+
+
+@pytest.mark.parametrize("level", [1, 4])
+def test_setup_leaves_out_a_staged_wait(tmp_path, level):
+    jobs = chain(Job("norm", "aiv", 1, 50, flag=True), Job("proj", "aic", 2, 20))
+    kernels = swimlane.analyze(Runtime(jobs, Machine(clusters=4)).capture(tmp_path, level)).to_dict()["kernels"]
+    setup = {each["kernel"]: each["setup_us"] for each in kernels}
+    assert setup["norm"] < 1
+    assert setup["proj"] is None if level == 1 else setup["proj"] < 1

@@ -89,8 +89,19 @@ def test_a_long_wait_tells_what_the_threads_did(tmp_path):
     tasks = [listed(task, 0) for task in range(3)]
     make(tmp_path, rows, [(0, 2)], level=3, tasks=tasks, aicpu_scheduler_phases=phases, core_to_thread=[0, 1])
     text = " ".join(str(swimlane.analyze(tmp_path)).split())
-    assert "thread 0 spends 45.00 us in 'wire'" in text
+    assert "thread 0 spends 39.00 us in 'wire'" in text  # the 6 us before the wait are no evidence
     assert "Thread 0 notices finished rows after" in text
+
+
+def test_a_stage_is_named_for_what_fills_its_time(tmp_path):
+    """Between two large kernels, many small ones run in turn, and one of them briefly takes more cores."""
+    large = [row(at, core, start, start + 1000, kernel=at) for at, start in enumerate((0, 1400)) for core in range(10)]
+    small = [row(2 + at, 0, 1000 + 20 * at, 1020 + 20 * at, kernel=2 + at) for at in range(20)]
+    wider = [row(12, core, 1200, 1220, kernel=12) for core in range(1, 5)]
+    make(tmp_path, large + small + wider, names=["first", "last", *(f"k{at}x" for at in range(20))])
+    first, between, last = (stage["name"] for stage in stages_of(tmp_path))
+    assert (first, last) == ("first", "last")
+    assert between.endswith(" + 19 others")
 
 
 def test_without_a_graph_a_stage_has_no_wait(tmp_path):
@@ -103,8 +114,8 @@ def test_without_a_graph_a_stage_has_no_wait(tmp_path):
     ("capture", "cuts"),
     [
         (HARDWARE.name, {238: "fa_fused", 463: "out_proj", 513: "up_proj + gate_proj", 815: "down_proj"}),
-        ("r6-dsv41-a5-hardware-before", {289: "_gather_sparse_vf_rows", 470: "_rope_quant_o_vf", 545: "_o_proj_a"}),
-        ("r6-dsv41-a5-hardware-after", {302: "_gather_sparse_vf_rows", 484: "_rope_quant_o_vf", 561: "_o_proj_a"}),
+        ("r6-dsv41-a5-hardware-before", {289: "_gather_sparse_vf_rows", 545: "idle + _o_proj_a"}),
+        ("r6-dsv41-a5-hardware-after", {302: "_gather_sparse_vf_rows", 484: "_rope_quant_o_vf"}),
         ("r6-dsv4-csa-hardware", {378: "qk_pv", 406: "merge_norm", 428: "proj_a_mm + proj_b_mm"}),
     ],
 )

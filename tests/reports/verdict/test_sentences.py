@@ -104,9 +104,8 @@ def test_submissions_that_wait_for_the_run_move_with_it(analyze):
         for step in range(5):
             start = 110 * layer + 20 * step + 1
             after = [len(tasks) - 1] if tasks else []
-            tasks.append(
-                Task("mm", [(0, start, start + 20, start, start + 20)], after, submitted=110 * layer + step / 10)
-            )
+            record = (tasks[-1].submitted[1] if tasks else -0.1, 110 * layer + step / 10)
+            tasks.append(Task("mm", [(0, start, start + 20, start, start + 20)], after, submitted=record))
     analysis = analyze(tasks)
     assert len(analysis.critical_path) == 20
     assert waits(analysis)["not_submitted"] == 27

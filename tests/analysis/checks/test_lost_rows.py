@@ -1,0 +1,48 @@
+"""No medium shows a figure that lost rows would change."""
+
+import json
+
+import pytest
+
+import swimlane
+from tests.support.chips import Task, chip_capture
+
+
+@pytest.fixture(scope="module")
+def lossy(tmp_path_factory):
+    """A chain of 10 tasks, of which the middle 6 have no row."""
+    tasks = [Task("mm", [(0, 10 * at, 10 * at + 9, 10 * at, 10 * at + 10)], [at - 1][:at]) for at in range(10)]
+    for task in tasks[2:8]:
+        task.rows, task.blocks = [], 1
+    return chip_capture(tmp_path_factory.mktemp("lossy"), tasks)
+
+
+def test_json_and_frames(lossy):
+    analysis = swimlane.analyze(lossy, task="t8")
+    result = analysis.to_dict()
+    for figures in (result["utilization"], result["bounds"], result["overhead"], result["launches"][0]["bounds"]):
+        assert set(figures.values()) == {None}
+    assert [result[key] for key in ("idle_us", "graph_coverage", "static_path")] == [None] * 3
+    assert result["stages"] == result["idle_gaps"] == result["critical_path"]["steps"] == []
+    assert [result["task"][key] for key in ("waits_us", "slack_us", "waited_for")] == [None] * 3
+    assert analysis.cores["utilization"].isna().all()
+    assert analysis.kernels[["busy_share", "critical_us", "slack_us"]].isna().all(axis=None)
+    assert analysis.task_waits[["unattributed_us", "slack_us", "critical"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("options", [["-v"], ["-v", "--from", "5", "--to", "85"], ["--task", "t8"]])
+def test_text(lossy, cli, options):
+    text = cli("analyze", lossy, *options).out
+    assert "us" in text
+    assert "%" not in text
+    assert "Wait" not in text
+
+
+def test_trace_and_plot(lossy, cli, tmp_path):
+    cli("convert", lossy, "--overhead", "-o", tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_bytes())["traceEvents"]
+    assert sum(event["ph"] == "X" for event in events) >= 4
+    assert not [event for event in events if event["ph"] == "C" or "slack_us" in event.get("args", {})]
+    assert not [event for event in events if event.get("name", "").startswith("wait")]
+    with pytest.raises(swimlane.SwimlaneError, match="utilisation is unknown"):
+        swimlane.load(lossy).plot_utilization()
