@@ -79,7 +79,8 @@ class Trust(Struct, frozen=True, kw_only=True):
     @property
     def tells_idle_time(self) -> bool:
         """Whether a core without a row was idle: what utilisation, idle gaps and the bounds rest on."""
-        return not self.rows_are_unsound
+        loses_rows = any(doubt.reason is not Reason.KERNELS_OVERLAP for doubt in self.row_doubts)
+        return not (loses_rows and self.rows_are_unsound)
 
     @property
     def tells_path(self) -> bool:

@@ -9,10 +9,13 @@ import numpy as np
 
 from swimlane.model.columns import MISSING, Ints, missing, order_by, pick
 
-# The first two are in units of the time that the orchestrator usually takes for a task.
+# In units of the time that the orchestrator usually takes for a task.
 _LONG_PAUSE = 20  # shorter pauses are common on hardware, and are the orchestrator's own work
 _WAKING = 4  # from the finish to the next submission; on hardware it takes about 1.5
-_COINCIDENCE = 1 / 3  # the chance that some task in flight finishes so close to the end of a pause that it did not end
+
+# The chance that some task in flight finishes so close to the end of a pause that it did not end, at most:
+_COINCIDENCE = 1 / 3  # if the orchestrator never pauses half as long by itself; a read on hardware reaches 0.27
+_COINCIDENCE_IF_SLOW = 0.02  # if it does, over all such pauses together
 
 
 def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
@@ -42,12 +45,11 @@ def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
     writer = np.where(in_time >= 0, in_time, last_to_finish(resumed))
     in_flight = np.searchsorted(np.sort(submitted[by_finish]), paused, "right") - np.searchsorted(finishes, paused)
     closeness = np.maximum(resumed - pick(finish, writer), usual)
-    is_read = (
-        (writer >= 0)
-        & (pick(submitted, writer) <= paused)
-        & (pause >= _LONG_PAUSE * usual)
-        & (in_flight * closeness <= _COINCIDENCE * pause)
-    )
+    has_sign = (writer >= 0) & (pick(submitted, writer) <= paused)
+    own_pauses = np.sort(pause[~has_sign])
+    alike = len(own_pauses) - np.searchsorted(own_pauses, pause // 2)
+    chance = np.where(alike, _COINCIDENCE_IF_SLOW / np.maximum(alike, 1), _COINCIDENCE)
+    is_read = has_sign & (pause >= _LONG_PAUSE * usual) & (in_flight * closeness <= chance * pause)
     last_read = np.maximum.accumulate(np.where(is_read, np.arange(len(pause)), MISSING))
     awaited[in_order[1:]] = pick(writer, last_read)
     return awaited

@@ -30,7 +30,7 @@ def test_json_and_frames(lossy):
     assert analysis.task_waits[["unattributed_us", "slack_us", "critical"]].isna().all(axis=None)
 
 
-@pytest.mark.parametrize("options", [["-v"], ["-v", "--from", "5", "--to", "85"], ["--task", "t8"]])
+@pytest.mark.parametrize("options", [["-v"], ["-v", "--from", "5us", "--to", "85us"], ["--task", "t8"]])
 def test_text(lossy, cli, options):
     text = cli("analyze", lossy, *options).out
     assert "us" in text

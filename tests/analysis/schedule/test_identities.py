@@ -19,7 +19,7 @@ def assert_identities(capture):
     result = swimlane.analyze(capture, what_if={"*": 1}).to_dict()
     makespan, path, bounds = result["makespan_us"], result["critical_path"], result["bounds"]
     lower = bounds["lower_us"]
-    if lower is None:  # rows are lost, or overlap
+    if lower is None:  # rows are lost
         assert {path["wait_us"], result["idle_us"], result["ledger"], *result["utilization"].values()} == {None}
         return
     assert bounds["work_us"] <= lower

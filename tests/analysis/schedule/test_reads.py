@@ -44,15 +44,23 @@ def test_a_full_ring_is_no_read(tmp_path):
     assert (ring_anchor(schedule)[3:] >= 0).all()
 
 
-@pytest.mark.parametrize("in_flight", [1, 3, 10, 30, 100])
-def test_a_slow_orchestrator_is_seldom_taken_for_one_that_reads(in_flight):
-    """It pauses for 30 to 300 us, whatever the tasks do. Times are in nanoseconds."""
-    random, mistakes = np.random.default_rng(in_flight), 0
-    for _ in range(300):
-        pause = random.integers(30_000, 300_000)
-        began = 1200 * np.arange(in_flight + 10)
-        began[in_flight:] += pause
-        finish = began + 1000 + random.integers(5_000, 2 * pause, len(began))
+def submissions(tasks, pauses_us):
+    """When each begins, in nanoseconds. One takes 1 us and follows by 0.2 us, but for the pauses before some."""
+    return np.cumsum([1200 + 1000 * pauses_us.get(task, 0) for task in range(tasks)])
+
+
+@pytest.mark.parametrize(("in_flight", "is_read"), [(3, True), (60, False)])
+def test_in_a_busy_run_some_task_always_ends_just_before_a_pause_does(in_flight, is_read):
+    began = submissions(80, {70: 100})
+    finish = began + 2000
+    finish[70 - in_flight : 70] = np.linspace(began[69] + 5000, began[70] - 1500, in_flight)
+    assert (awaited_values(began, began + 1000, finish)[70:] == 69).all() == is_read
+
+
+def test_an_orchestrator_that_often_pauses_by_itself_is_not_taken_to_read():
+    random, mistakes = np.random.default_rng(0), 0
+    for _ in range(200):
+        began = submissions(100, dict(zip(range(10, 100, 10), random.integers(60, 120, 9), strict=True)))
+        finish = began + random.integers(5_000, 150_000, len(began))
         mistakes += (awaited_values(began, began + 1000, finish) >= 0).any()
-    print(in_flight, mistakes)
-    assert mistakes <= 15
+    assert mistakes <= 4

@@ -101,7 +101,7 @@ def test_a_stage_is_named_for_what_fills_its_time(tmp_path):
     make(tmp_path, large + small + wider, names=["first", "last", *(f"k{at}x" for at in range(20))])
     first, between, last = (stage["name"] for stage in stages_of(tmp_path))
     assert (first, last) == ("first", "last")
-    assert between.endswith(" + 19 others")
+    assert between.endswith(" + 17 others")
 
 
 def test_without_a_graph_a_stage_has_no_wait(tmp_path):

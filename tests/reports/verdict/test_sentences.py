@@ -207,7 +207,7 @@ def test_lost_records_leave_the_limit_unknown(analyze):
     assert "save" not in " ".join(analysis.verdict)
     assert analysis.bounds["max_saving_us"] is None
     assert analysis.ledger is None
-    assert waits(analysis) == {"unattributed": 80}
+    assert analysis.critical_path.empty
 
 
 def test_a_loss_too_small_to_matter_is_told_but_keeps_the_answer(analyze):
@@ -222,7 +222,7 @@ def test_without_a_graph_no_wait_blames_the_scheduler(analyze):
     analysis = analyze([Task("a", [(0, 0, 10, 0, 11)]), Task("b", [(1, 51, 60, 50, 61)])], has_graph=False)
     assert analysis.limit == "unknown"
     assert analysis.verdict[0].startswith("There is no dependency graph")
-    assert analysis.idle_gaps["unattributed_us"].tolist() == [51]
+    assert analysis.idle_gaps["unattributed_us"].tolist() == [41]
 
 
 def test_no_graph_could_change_a_limit_of_work_above_half(analyze):
