@@ -230,9 +230,9 @@ def test_many_tasks_fuse_with_one_block_by_block(capture):
     assert durations(swimlane.simulate(join, fuse="a,b", blocks={"b": 1}), "a+b") == [37]
 
 
-def test_one_task_fuses_with_many_in_turn(capture):
-    fan = capture(Task("a", [(AIC, 0, 10)]), Task("b", [(AIC, 10, 15)], [0]), Task("b", [(OTHER_AIC, 10, 15)], [0]))
-    assert durations(swimlane.simulate(fan, fuse="a,b"), "a+b") == [18]
+def test_one_task_fuses_with_many_in_a_block_for_each(capture):
+    fan = capture(Task("a", [(AIC, 0, 11)]), Task("b", [(AIC, 11, 16)], [0]), Task("b", [(OTHER_AIC, 11, 16)], [0]))
+    assert durations(swimlane.simulate(fan, fuse="a,b"), "a+b") == [10, 10]
 
 
 def test_many_cannot_fuse_with_many_until_one_side_is_grouped(capture):

@@ -10,7 +10,7 @@ from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Listed
 from swimlane.analysis.simulation.changes.edits import edit_at, listed
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
-from swimlane.analysis.simulation.changes.selection import Selected, each_named, names_a_label
+from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task, names_a_label
 from swimlane.analysis.simulation.model import Model, has_stamps
 from swimlane.analysis.simulation.runtime.program import Program, Role
 from swimlane.analysis.simulation.unknowns import Unknowns
@@ -144,7 +144,7 @@ def _with_flags(program: Program, tasks: Mask) -> Program:
 
 def _to_flag(program: Program, launch: Launch, consumers: Mask) -> Mask:
     """The flag is set where a kernel is written, so its other tasks get it too."""
-    return _same_kernels(program, _producers(program, consumers)) & _can_take_flag(program, launch)
+    return _whole_families(program, _producers(program, consumers)) & _can_take_flag(program, launch)
 
 
 def _consumers(program: Program, producers: Mask) -> Mask:
@@ -164,12 +164,14 @@ def _producers(program: Program, consumers: Mask) -> Mask:
 
 def _can_take_flag(program: Program, launch: Launch) -> Mask:
     tasks = program.tasks
-    return (tasks.blocks > 0) & ~_same_kernels(program, tasks.waiter) & ~_in_cluster(program, launch)
+    return (tasks.blocks > 0) & ~_whole_families(program, tasks.waiter) & ~_in_cluster(program, launch)
 
 
-def _same_kernels(program: Program, tasks: Mask) -> Mask:
-    task, func_id = program.layout.task, program.rows.func_id
-    return tasks | marked(len(tasks), task[np.isin(func_id, func_id[tasks[task] & (func_id >= 0)])])
+def _whole_families(program: Program, tasks: Mask) -> Mask:
+    if not tasks.any():
+        return tasks
+    family = family_of_task(program)
+    return tasks | ((family >= 0) & marked(len(family), family[tasks])[family])
 
 
 def _in_cluster(program: Program, launch: Launch) -> Mask:
@@ -186,7 +188,7 @@ def _kernels_in(program: Program, launch: Launch, tasks: Mask) -> list[str]:
 def _bars(program: Program, launch: Launch, tasks: Mask) -> Text:
     """Why these tasks cannot be staged."""
     producers = _producers(program, tasks)
-    unflagged, is_waiter = producers & ~program.tasks.flagged, _same_kernels(program, program.tasks.waiter)
+    unflagged, is_waiter = producers & ~program.tasks.flagged, _whole_families(program, program.tasks.waiter)
     in_cluster = _in_cluster(program, launch)
     kinds = launch.tasks.kind[(producers & (program.tasks.role == Role.DUMMY))[: len(launch.tasks)]]
     awaited: list[Words] = [words for kind, words in _NO_KERNELS.items() if kind in kinds]

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernels_named
-from swimlane.model.source import Site, SourceLine, places_of
+from swimlane.model.source import Site, SourceLine, places_of, short_places
 from swimlane.model.values import Text, Words, joined
 
 _MOST_LISTED = 6  # names or places, so that a sentence stays readable
@@ -19,14 +19,12 @@ class Edit(Struct, frozen=True):
 
 def edit_at(launch: Launch, families: list[str], template: str, *fields: object) -> Edit:
     """The template's first field is the calls that make these families' tasks."""
-    sites = {family: sites_of(launch, family) for family in families}
-    calls = [_call(family, own) for family, own in sites.items() if own]
-    if unplaced := [family for family, own in sites.items() if not own]:
+    placed = [family for family in families if sites_of(launch, family)]
+    calls = [_call(launch, family) for family in placed]
+    if unplaced := [family for family in families if family not in placed]:
         calls.append(Text("the scope{} of {}", "s" * (len(unplaced) > 1), listed(unplaced, most=len(unplaced))))
-    return Edit(
-        Text(template, listed(calls, most=len(calls)), *fields),
-        places_of(site for own in sites.values() for site in own),
-    )
+    source = places_of(site for family in placed for site in sites_of(launch, family))
+    return Edit(Text(template, listed(calls, most=len(calls)), *fields), source)
 
 
 def sites_of(launch: Launch, family: str) -> list[Site]:
@@ -41,7 +39,9 @@ def listed(items: Iterable[Words], most: int = _MOST_LISTED) -> Text:
     return joined(filter(None, [joined(first), last]), " and ")
 
 
-def _call(family: str, sites: list[Site]) -> Text:
-    form, *other_forms = {site.form for site in sites}
+def _call(launch: Launch, family: str) -> Text:
+    form, *other_forms = {site.form for site in sites_of(launch, family)}
     call = f"{form}(...)" if form.startswith("pl.") and not other_forms else f"the scope of {family}"
-    return Text("{} at {}", call, listed(map(str, places_of(sites))))
+    places = short_places(launch.sites)
+    own = (places.get(kernel) for kernel in kernels_named(family, launch.kernels.names))
+    return Text("{} at {}", call, listed(dict.fromkeys(filter(None, own))))

@@ -169,11 +169,10 @@ def _pair_off(program: Program, joins: Links) -> bool:
 
 
 def _fused_work(program: Program, parts: _Parts, shape: Ints, unknowns: Unknowns) -> Work:
-    """A fused task has as many blocks as the widest task in it. The vector cores of a MIX block share work."""
+    """A fused task has as many blocks as its widest part. The vector cores of a MIX block share work."""
     size = len(shape)
     lanes = np.where((parts.shape == ON_AIV) & (shape[parts.host] & ON_BOTH_AIV == ON_BOTH_AIV), 2, 1)
-    widest = max_by(parts.of_task, program.tasks.blocks, len(lanes))
-    blocks = np.maximum(max_by(parts.host, -(-widest // lanes), size), 0)
+    blocks = np.maximum(max_by(parts.host, -(-parts.blocks // lanes), size), 0)
     work = divided(work_of(program).given_to(parts.of_task), blocks[parts.host] * lanes, unknowns)
 
     is_later = ~run_starts(parts.host)[work.task, None]  # a block pays its cost once, in its first part

@@ -21,7 +21,7 @@ from swimlane.analysis.simulation.changes.graph import (
     refuse_waiters,
     require_room_for_edges,
 )
-from swimlane.analysis.simulation.changes.selection import Selected, each_named
+from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task
 from swimlane.analysis.simulation.changes.work import MAX_BLOCKS, with_work, work_of
 from swimlane.analysis.simulation.runtime.program import Program, Role
 from swimlane.analysis.simulation.unknowns import Unknowns
@@ -45,7 +45,6 @@ from swimlane.model.columns import (
 )
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
-from swimlane.model.names import kernel_family, kernel_name
 from swimlane.model.values import Count, Text, Time
 
 _USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
@@ -159,11 +158,7 @@ def _places(program: Program) -> Ints:
     tasks, edges, size = program.tasks, program.edges, len(program.tasks)
     depth = depths(program, edges, (tasks.blocks > 0).astype(np.int64))
     needed_at = min_by(edges.pred, depth[edges.succ], size)
-    func_id = max_by(program.layout.task, program.rows.func_id, size)
-    sample, kernel = factorize(func_id)
-    families = [kernel_family(kernel_name(each, program.kernel_names)) for each in func_id[sample].tolist()]
-    family = np.unique(families, return_inverse=True)[1][kernel]
-    return factorize(family, tasks.shape, last_read(tasks), depth, needed_at)[1]
+    return factorize(family_of_task(program), tasks.shape, last_read(tasks), depth, needed_at)[1]
 
 
 def _hosts(program: Program, place: Ints, chosen: Mask, most_blocks: int | None) -> Ints:

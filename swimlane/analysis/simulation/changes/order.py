@@ -8,7 +8,7 @@ import numpy as np
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Pairs
-from swimlane.analysis.simulation.changes.edits import edit_at, sites_of
+from swimlane.analysis.simulation.changes.edits import Edit, edit_at, sites_of
 from swimlane.analysis.simulation.changes.graph import CycleError, depths, require_room_for_edges, with_edges
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel_or_label, pair_of
 from swimlane.analysis.simulation.runtime.program import Program
@@ -18,8 +18,6 @@ from swimlane.model.columns import expand_ranges, max_by, order_by, run_starts
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Text, Time
-
-_EDIT = "add to {} the argument deps=[{}], and submit it after {}, opened with ... as {}"
 
 
 class AddEdge(Pairs):
@@ -53,17 +51,26 @@ class AddEdge(Pairs):
         for each in np.flatnonzero(is_pair & (after[holder] + length[holder] < after[urgent])).tolist():
             waits[chains.names[chains.family[urgent[each]]], chains.names[chains.family[holder[each]]]] += held[each]
         for (first, second), wait in waits.most_common(cls.most_tried):
-            handles = {site.handle or "tid" for site in sites_of(chains.launch, first)}
-            handle = handles.pop() if len(handles) == 1 else "tid"
             yield Candidate(
                 change=cls([(first, second)]),
                 against="shape",
                 families=[first, second],
                 action=Text("make {} wait for {}", second, first),
                 evidence=Text("{} waits {} for cores that the less urgent {} has.", first, Time(us(wait)), second),
-                edit=edit_at(chains.launch, [second], _EDIT, handle, first, handle),
+                edit=_edit(chains.launch, first, second),
                 promise=int(wait),
             )
+
+
+def _edit(launch: Launch, first: str, second: str) -> Edit:
+    handle, *others = {site.handle for site in sites_of(launch, first)} or {None}
+    has_handle = handle and not others
+    producer = edit_at(launch, [first], "{}" if has_handle else "{}, opened with ... as tid")
+    is_loop = any(site.is_loop for site in sites_of(launch, second))
+    rewritten = ", written as with pl.spmd(n, ...) as other:," if is_loop else ","
+    consumer = edit_at(launch, [second], "{}")
+    words = Text("add deps=[{}] to {}{}", handle if has_handle else "tid", consumer.words, rewritten)
+    return Edit(Text("{} and submit it after {}", words, producer.words), sorted({*producer.source, *consumer.source}))
 
 
 def _add_edges(program: Program, producers: Selected, consumers: Selected) -> Program:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from swimlane.analysis.simulation.runtime.program import Program
-from swimlane.model.columns import Ints, Mask, marked
+from swimlane.model.columns import MISSING, Ints, Mask, factorize, marked, max_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.names import kernels_named, no_such_kernel, require_kernels
+from swimlane.model.names import kernel_family, kernel_name, kernels_named, no_such_kernel, require_kernels
 
 
 class Selected(NamedTuple):
@@ -22,6 +22,16 @@ class Selected(NamedTuple):
     def among(self, program: Program) -> Mask:
         """A fused task answers to the names of all its parts."""
         return marked(len(program.tasks), program.done_by[self.tasks])
+
+
+def family_of_task(program: Program) -> Ints:
+    """A number for each task's family, which is what one edit changes. Missing without a known kernel."""
+    func_id = max_by(program.layout.task, program.rows.func_id, len(program.tasks))
+    sample, kernel = factorize(func_id)
+    numbers: dict[str, int] = {}
+    names = (kernel_family(kernel_name(each, program.kernel_names)) for each in func_id[sample].tolist())
+    family = np.array([numbers.setdefault(name, len(numbers)) for name in names])
+    return np.where(func_id >= 0, family[kernel], MISSING)
 
 
 def kernels_of(launch: Launch, pattern: str) -> list[str]:
