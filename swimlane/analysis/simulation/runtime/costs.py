@@ -41,6 +41,7 @@ class Costs(Struct, frozen=True, kw_only=True):
     switch: int  # from a row's end to the start of the row that was queued behind it
     resume: int  # from the finish of a staged row's last producer to its start
     rows_per_core: int  # 2 if a busy core takes one row more
+    in_batches: bool  # or else a thread claims and sends one block at a time, as the first runtimes did
     hand_overs: int  # how many producers were seen to let a consumer go
     counting: bool  # the run counted hardware events, which slows each hand-over and allows no staging
 

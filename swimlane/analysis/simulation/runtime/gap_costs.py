@@ -93,6 +93,7 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
         switch=usual((rows.start - previous_end)[was_queued], otherwise=pickup),
         resume=pickup,
         rows_per_core=1 if schedule.launch.setting.pmu_on else 2,
+        in_batches=True,
         hand_overs=count_hand_overs(schedule),
         counting=schedule.launch.setting.pmu_on,
     )

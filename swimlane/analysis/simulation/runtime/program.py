@@ -7,7 +7,17 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.schedule.chip import NO_CORE, ON_AIC, ON_AIV, ON_BOTH_AIV, SLOTS, Chip, chip_of, slots_of
+from swimlane.analysis.schedule.chip import (
+    NO_CORE,
+    ON_AIC,
+    ON_AIV,
+    ON_BOTH_AIV,
+    SLOTS,
+    Chip,
+    chip_of,
+    row_threads,
+    slots_of,
+)
 from swimlane.analysis.schedule.holds import is_staged, starts_together
 from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
 from swimlane.analysis.schedule.staging import has_flags
@@ -17,6 +27,7 @@ from swimlane.analysis.simulation.runtime.submissions import recorded_sequence
 from swimlane.model.columns import (
     Ints,
     Mask,
+    count,
     distinct,
     fill_missing,
     marked,
@@ -146,7 +157,7 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
     launch = schedule.launch
     chip = chip_of(launch)
     shape, blocks = shapes_and_blocks(schedule, chip)
-    sequence = recorded_sequence(schedule, began=schedule.run_start - costs.pickup - costs.dispatch.first_row)
+    sequence = recorded_sequence(schedule, began=_first_claim(schedule, costs))
     tasks = ProgramTasks(
         role=np.select([blocks > 0, launch.tasks.kind == TaskKind.ALLOC], [Role.KERNEL, Role.ALLOC], Role.DUMMY),
         shape=shape,
@@ -169,6 +180,14 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
         kernel_names=dict(launch.kernel_names),
         done_by=np.arange(len(tasks)),
     )
+
+
+def _first_claim(schedule: Schedule, costs: Costs) -> int:
+    """When a thread began on the batch of the run's first row. Without stamps, that is its task's rows there."""
+    rows, thread = schedule.launch.rows, row_threads(schedule.launch)
+    stamp = fill_missing(rows.dispatch, rows.task)
+    further_rows = count((thread == thread[0]) & (stamp == stamp[0]) & (schedule.previous_row < 0)) - 1
+    return schedule.run_start - costs.pickup - costs.dispatch.first_row - further_rows * costs.dispatch.per_row
 
 
 def _widths(chip: Chip, shapes: Ints) -> Ints:

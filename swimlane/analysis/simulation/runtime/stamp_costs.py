@@ -4,7 +4,7 @@ import numpy as np
 
 from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_time
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, block_of_row
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, stagger, usual
 from swimlane.analysis.simulation.runtime.steps import parts_of_steps
@@ -21,9 +21,10 @@ def costs_from_stamps(schedule: Schedule) -> Costs:
     pickup, send = _pickup(schedule, np.flatnonzero(is_plain & ~was_queued))
     after_receive = usual(_known(elapsed(rows.receive, rows.start)[is_plain]), otherwise=pickup)
     waited_for_core = released + pickup < previous_end
+    is_behind_a_row = was_queued | ((rows.dispatch >= 0) & (rows.dispatch < pick(rows.finish, schedule.previous_row)))
     counting = schedule.launch.setting.pmu_on
-    rows_per_core = 1 if (counting or waited_for_core.any()) and not was_queued.any() else 2
-    parts = parts_of_steps(schedule, released, rows_per_core)
+    rows_per_core = 1 if (counting or waited_for_core.any()) and not is_behind_a_row.any() else 2
+    parts = parts_of_steps(schedule, released)
     return Costs(
         notice=Service(per_row=parts.notice_row, waking=parts.notice_waking, turning=parts.notice_turning),
         complete=parts.complete,
@@ -42,6 +43,7 @@ def costs_from_stamps(schedule: Schedule) -> Costs:
         resume=usual(_resume_times(schedule, released, previous_end), otherwise=after_receive),
         rows_per_core=rows_per_core,
         counting=counting,
+        in_batches=_sends_batches(schedule, np.flatnonzero(is_plain & ~is_behind_a_row)),
         hand_overs=count_hand_overs(schedule),
     )
 
@@ -52,6 +54,15 @@ def _pickup(schedule: Schedule, on_idle_cores: Ints) -> tuple[int, int]:
     row = on_idle_cores[order_by(thread[on_idle_cores], rows.dispatch[on_idle_cores], rows.start[on_idle_cores])]
     begins = np.flatnonzero(run_starts(thread[row], rows.dispatch[row]))
     return usual((rows.start - rows.dispatch)[row[begins]]), stagger(rows.start[row], begins)
+
+
+def _sends_batches(schedule: Schedule, on_idle_cores: Ints) -> bool:
+    """Unless a thread gave idle cores several blocks of a task, and no two had the same stamp."""
+    rows, thread = schedule.launch.rows, row_threads(schedule.launch)
+    row = on_idle_cores[order_by(rows.task[on_idle_cores], thread[on_idle_cores], rows.dispatch[on_idle_cores])]
+    is_further_block = ~run_starts(rows.task[row], thread[row]) & run_starts(block_of_row(schedule)[row])
+    is_further_block &= pick(rows.finish, schedule.previous_row[row]) < np.roll(rows.dispatch[row], 1)
+    return not is_further_block.any() or not run_starts(rows.dispatch[row])[is_further_block].all()
 
 
 def _known(times: Ints) -> Ints:

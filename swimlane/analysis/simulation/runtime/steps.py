@@ -48,9 +48,9 @@ class _Steps(NamedTuple):
     parts: Ints  # a line for each step: how often it had each of `Parts`
 
 
-def parts_of_steps(schedule: Schedule, released: Ints, rows_per_core: int) -> Parts:
+def parts_of_steps(schedule: Schedule, released: Ints) -> Parts:
     """Least squares, drawn towards the usual proportions as far as the steps' scatter leaves room for doubt."""
-    steps = _steps(schedule, released, rows_per_core)
+    steps = _steps(schedule, released)
     time, usual = steps.time.astype(np.float64), np.array(_USUAL, np.float64)
     is_notice_part = np.array([name.startswith("notice") for name in Parts._fields])
     scale = np.zeros(len(usual))
@@ -78,7 +78,7 @@ def _solve_without_negatives(gram: Floats, moment: Floats) -> Floats:
         kept[(costs * np.sqrt(gram.diagonal())).argmin()] = False
 
 
-def _steps(schedule: Schedule, released: Ints, rows_per_core: int) -> _Steps:
+def _steps(schedule: Schedule, released: Ints) -> _Steps:
     rows = schedule.launch.rows
     stamp = np.concatenate([rows.finish, rows.dispatch])
     is_dispatch = np.repeat([False, True], len(rows))
@@ -96,7 +96,7 @@ def _steps(schedule: Schedule, released: Ints, rows_per_core: int) -> _Steps:
     is_last_row = marked(len(rows), argmax_by(rows.task, rows.finish, len(schedule.start)))
     consumers = np.bincount(schedule.binding.pred, minlength=len(schedule.start))[rows.task]
 
-    dispatchable, may_be_held_back = _dispatchable(schedule, released, rows_per_core)
+    dispatchable, may_be_held_back = _dispatchable(schedule, released)
     possible = over_steps(np.maximum, rows.end, dispatchable)
     free = np.where(run_starts(thread[order[begins]]), MISSING, np.roll(stamp, 1))
     was_idle = free < possible
@@ -121,21 +121,19 @@ def _steps(schedule: Schedule, released: Ints, rows_per_core: int) -> _Steps:
     return _Steps(time[is_known], size[is_known], is_dispatch[is_known], counts[is_known])
 
 
-def _dispatchable(schedule: Schedule, released: Ints, rows_per_core: int) -> tuple[Ints, Mask]:
+def _dispatchable(schedule: Schedule, released: Ints) -> tuple[Ints, Mask]:
     """When each row had been released and had room; and the rows that may have waited for other tasks after that."""
     rows, previous, staged = schedule.launch.rows, schedule.previous_row, is_staged(schedule)
     previous_finish = pick(rows.finish, previous)
     is_behind_a_row = previous_finish > rows.dispatch
     room_made = np.where(is_behind_a_row, pick(previous_finish, previous), previous_finish)
-    if rows_per_core == 1:
-        room_made = np.minimum(previous_finish, rows.dispatch)
     together = starts_together(schedule)[rows.task]
     time = np.where(together, MISSING, np.maximum(np.where(staged, _stageable(schedule), released), room_made))
 
     is_mix = (schedule.runs_on(AIC) & schedule.runs_on(AIV))[rows.task]
     goes_first = np.sort(rows.dispatch[is_mix | together])
     was_overtaken = ~is_mix & (np.searchsorted(goes_first, rows.dispatch) > np.searchsorted(goes_first, time, "right"))
-    return time, staged | may_be_staged(schedule)[rows.task] | (is_behind_a_row & (rows_per_core > 1)) | was_overtaken
+    return time, staged | may_be_staged(schedule)[rows.task] | is_behind_a_row | was_overtaken
 
 
 def _stageable(schedule: Schedule) -> Ints:

@@ -107,15 +107,13 @@ class Threads:
                 has_worked = True
 
             for claim in claims:
-                if not claim[0] or any(claim[1]) or board.draining != MISSING:
-                    continue
-                if claim.behind_a_row:
-                    room = own & cores.with_room & ~(unbegun & ~cores.idle if now < begun_at else 0)
-                else:
-                    room = own & cores.idle
-                if room and (batch := self._serve(thread, claim, room, now + _lead(costs.dispatch, last))):
-                    sent, unbegun = batch
-                    begun_at = sent + costs.pickup
+                while claim[0] and not any(claim[1]) and board.draining == MISSING:
+                    unbegun = unbegun & ~cores.idle if now < begun_at else 0
+                    room = own & cores.with_room & ~unbegun if claim.behind_a_row else own & cores.idle
+                    if not (room and (batch := self._serve(thread, claim, room, now + _lead(costs.dispatch, last)))):
+                        break
+                    sent, taken = batch
+                    unbegun, begun_at = unbegun | taken, sent + costs.pickup
                     now = yield sent
                     last, has_worked = costs.dispatch, True
 
@@ -158,7 +156,7 @@ class Threads:
         next_row, bounds = board.next_row, board.row_bounds
         rows: list[int] = []
         launched = []
-        left, dispatch = room, self._costs.dispatch
+        left, dispatch, in_batches = room, self._costs.dispatch, self._costs.in_batches
         while queue:
             task = next(iter(queue))
             footprint = queue[task]
@@ -166,16 +164,20 @@ class Threads:
             if not places or (behind_a_row and footprint.places_among(cores.idle)):
                 break
             row, until = next_row[task], bounds[task + 1]
+            if not in_batches:
+                places &= -places
             reached, taken = cores.assign(footprint, places, row, until)
             next_row[task] = reached
             left ^= taken
             now += dispatch.per_task
             rows += range(row, reached)
-            if reached < until:
+            if reached == until:
+                del queue[task]
+                launched.append(task)
+            elif in_batches:
                 queue.move_to_end(task)
+            if reached < until or not in_batches:
                 break
-            del queue[task]
-            launched.append(task)
         if not rows:
             return None
         sent = now + dispatch.per_row * len(rows)
