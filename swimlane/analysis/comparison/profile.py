@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import Utilization, utilization
 from swimlane.analysis.figures.kernels import busy_time, critical_time
 from swimlane.analysis.placed import Placed
@@ -59,7 +60,7 @@ def mean_of_known(values: Iterable[float | None]) -> float | None:
 
 def profile(launches: Sequence[Placed]) -> Profile:
     schedules = [part.schedule for part in launches]
-    has_graph = all(schedule.launch.has_graph for schedule in schedules)
+    has_path = all(trust_of(schedule).tells_path for schedule in schedules)
     rows, busy, wall, critical, cores = (Counter[str]() for _ in range(5))
     for schedule in schedules:
         kernels = schedule.launch.kernels
@@ -67,7 +68,7 @@ def profile(launches: Sequence[Placed]) -> Profile:
         _add(busy, kernels.names, busy_time(schedule.launch))
         _add(wall, kernels.names, wall_time(schedule.launch))
         cores |= _distinct_by_kernel(kernels, schedule.launch.cores.of_row)
-        if has_graph:
+        if has_path:
             _add(critical, kernels.names, critical_time(schedule, observed_path(schedule)))
     makespan = sum(schedule.makespan for schedule in schedules)
     return Profile(
@@ -75,10 +76,10 @@ def profile(launches: Sequence[Placed]) -> Profile:
         rows=rows.total(),
         makespan_us=us(makespan),
         utilization=utilization(*schedules),
-        critical_compute_us=us(critical.total()) if has_graph else None,
-        critical_wait_us=us(makespan - critical.total()) if has_graph else None,
+        critical_compute_us=us(critical.total()) if has_path else None,
+        critical_wait_us=us(makespan - critical.total()) if has_path else None,
         kernels={
-            name: KernelProfile(rows[name], us(busy[name]), us(wall[name]), us(critical[name]) if has_graph else None)
+            name: KernelProfile(rows[name], us(busy[name]), us(wall[name]), us(critical[name]) if has_path else None)
             for name in rows
         },
         cores_used=dict(cores),

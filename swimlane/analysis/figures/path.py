@@ -11,7 +11,7 @@ from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.staging import Staging, stagings
 from swimlane.analysis.units import ratio, us
-from swimlane.model.columns import MISSING, distinct, pick
+from swimlane.model.columns import MISSING, distinct, min_by, pick
 from swimlane.model.names import kernel_family
 
 
@@ -102,12 +102,17 @@ def _families(schedule: Schedule, path: ObservedPath, length: int) -> list[Famil
 
 
 def _value_reads(schedule: Schedule, path: ObservedPath) -> list[ValueRead]:
-    awaited, submitted, reads = schedule.awaited, schedule.submitted, []
-    for writer in path.task[np.isin(path.task, awaited) & (path.row == schedule.last_row[path.task])].tolist():
-        resumed = schedule.submission_began[awaited == writer].min()
-        paused = submitted[submitted < resumed].max()
-        reads.append(ValueRead(schedule.launch.labels[writer], schedule.kernel_name(writer), us(paused), us(resumed)))
-    return reads
+    later = np.flatnonzero(schedule.awaited >= 0)
+    if not len(later):
+        return []
+    resumed = min_by(schedule.awaited[later], schedule.submission_began[later], len(schedule.start))
+    writers = path.task[(resumed[path.task] >= 0) & (path.row == schedule.last_row[path.task])]
+    submitted = np.sort(schedule.submitted)
+    paused = submitted[np.searchsorted(submitted, resumed[writers]) - 1]
+    return [
+        ValueRead(schedule.launch.labels[writer], schedule.kernel_name(writer), us(since), us(resumed[writer]))
+        for writer, since in zip(writers.tolist(), paused.tolist(), strict=True)
+    ]
 
 
 def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:

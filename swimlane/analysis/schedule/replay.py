@@ -56,7 +56,8 @@ class Replay(Struct, frozen=True, eq=False):
         schedule, links = self.schedule, self.links
         rows = schedule.launch.rows
         delay = self.delay if with_delays else np.zeros_like(self.delay)
-        weight = self.of_nodes(delay + rows.end - rows.start - shortened)
+        length: Ints = rows.end - rows.start - shortened
+        weight = self.of_nodes(delay + length)
         not_before = np.full(self.node_count, schedule.run_start)
         if with_submissions:
             not_before = np.maximum(not_before, self.of_nodes(self.fixed_submission))

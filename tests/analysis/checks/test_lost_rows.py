@@ -38,6 +38,10 @@ def test_text(lossy, cli, options):
     assert "Wait" not in text
 
 
+def test_comparison(lossy, cli):
+    assert "63.00" not in cli("compare", lossy, lossy).out  # the time in which no recorded row runs
+
+
 def test_trace_and_plot(lossy, cli, tmp_path):
     cli("convert", lossy, "--overhead", "-o", tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_bytes())["traceEvents"]

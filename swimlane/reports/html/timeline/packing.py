@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.contents.binning import kernel_busy_ns
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import CAUSES
@@ -52,6 +53,7 @@ class _Launch(Struct, rename="camel", kw_only=True):
     start: int
     end: int
     has_graph: bool
+    has_all_rows: bool
     detail: Detail
     summary: Summary | None
 
@@ -157,6 +159,7 @@ def _launch(placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> 
         start=schedule.run_start,
         end=schedule.run_end,
         has_graph=launch.has_graph,
+        has_all_rows=trust_of(schedule).tells_idle_time,
         detail=detail_of(schedule, kept_rows, np.array([kernel_codes[name] for name in launch.kernels.names])),
         summary=bins.summary(kernel_codes) if bins else None,
     )

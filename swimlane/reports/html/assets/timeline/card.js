@@ -77,6 +77,10 @@ export class Card {
   }
 
   *#reasons(row) {
+    if (!row.launch.hasAllRows) {
+      yield element("p", "doubt", "Rows are missing from the capture, so it cannot tell what held this one.");
+      return;
+    }
     const producer = row.task.lastProducer;
     const waited = formatDuration(totalWait(row.waits));
     if (!row.launch.hasGraph) {

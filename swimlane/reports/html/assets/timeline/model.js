@@ -24,7 +24,7 @@ export async function loadModel(packed) {
     launches,
     described: panels.find((panel) => panel.isDescribed && !panel.isBase)?.main ?? panels[0].main,
     tasks: launches.flatMap((launch) => launch.tasks),
-    hasPath: launches.some((launch) => launch.hasGraph),
+    hasPath: launches.some((launch) => launch.hasGraph && launch.hasAllRows),
     isSummarised: launches.some((launch) => launch.isSummarised),
   };
 }
@@ -67,6 +67,7 @@ function buildLaunch(source, panel, data) {
     start: source.start + source.offset,
     end: source.end + source.offset,
     hasGraph: source.hasGraph,
+    hasAllRows: source.hasAllRows,
     isSummarised: source.summary !== null,
   };
   launch.tasks = buildTasks(source.detail, launch, data);
