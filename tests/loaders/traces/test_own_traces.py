@@ -36,6 +36,15 @@ def in_a_row(size):
     return [row(task, 0, 10 * task + 1, 10 * task + 8, 10 * task, 10 * task + 9) for task in range(size)]
 
 
+@pytest.mark.parametrize("example", ["level1", "level4", "two_ranks"])
+def test_a_trace_gives_the_figures_of_its_capture(tmp_path, example):
+    trace = trace_of(EXAMPLES / example, tmp_path / "t.json")
+    figures, expected = swimlane.analyze(trace).to_dict(), swimlane.analyze(EXAMPLES / example).to_dict()
+    for key in ("makespan_us", "limit", "ledger", "bounds", "critical_path", "scheduler", "advice", "ranks"):
+        assert figures[key] == expected[key]
+    assert troubles(trace) == {}
+
+
 def test_a_trace_of_the_first_release_gives_the_same_rows_and_edges(tmp_path):
     trace = trace_of(EXAMPLES / "level4", tmp_path / "t.json", notes=False)
     columns = ["task", "kernel", "core_id", "dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]
