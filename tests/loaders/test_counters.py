@@ -171,6 +171,11 @@ def test_counters_of_another_program_are_not_used(counted, tmp_path):
     assert findings_of(tmp_path / "other", pmu=counted / "pmu.csv") == {"pmu_unjoined": 57}
 
 
+def test_nor_are_those_of_a_program_that_shares_a_few_kernels(counted, tmp_path):
+    model(tmp_path / "larger", [[*DENSE, *(Step(name, 5) for name in "abcdefghijkl")]])
+    assert findings_of(tmp_path / "larger", pmu=counted / "pmu.csv") == {"pmu_unjoined": 57}
+
+
 def test_the_names_beside_the_counters_follow_kernels_that_an_edit_renumbered(counted, tmp_path):
     model(tmp_path / "edited", [[Step("new", 5), *DENSE]] * 2)
     counters = counters_of(tmp_path / "edited", pmu=counted / "pmu.csv")

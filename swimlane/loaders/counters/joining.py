@@ -17,6 +17,7 @@ from swimlane.model.columns import (
     factorize,
     marked,
     max_by,
+    missing,
     order_by,
     pick,
     place_in_run,
@@ -128,6 +129,8 @@ class _Join:
         own = {name: at for at, name in self._launches[0].kernel_names.items()}
         sample, kernel = factorize(func_id)
         if names and own:
+            if 2 * len(own.keys() & names.values()) <= len(own):  # programs share modules, but not their shapes
+                return missing(len(func_id))
             return np.array([own.get(names.get(at, ""), MISSING) for at in func_id[sample].tolist()], np.int64)[kernel]
         of_row, of_line, size = _codes(*self._task, (self._rows("func_id"), func_id))
         fitting = np.bincount(kernel[marked(size, of_row)[of_line]], minlength=len(sample))
