@@ -203,3 +203,12 @@ def test_a_file_past_the_limit_is_refused(counted):
         file.truncate(2**28 + 1)
     with pytest.raises(swimlane.SwimlaneError, match="limit of 256 MiB"):
         swimlane.load(counted, pmu=counted / "pmu.csv")
+
+
+def test_each_launch_has_the_lines_of_its_epoch(tmp_path):
+    make_raw(tmp_path, [[0, 7, 1, 10, 20, 0, 1], [0, 7, 1, 110, 130, 0, 2]], names=["mm"])
+    header = "core_id,task_id,func_id,core_type,pmu_total_cycles,main_read_req,run_epoch"
+    lines = ["0,0x7,0,0,37000,2,2", "0,0x7,0,0,18500,1,1", "0,0x7,0,0,500,3,3"]
+    (tmp_path / "pmu.csv").write_text("\n".join([header, *lines]))
+    assert swimlane.load(tmp_path).counters[["launch", "main_read_req"]].to_numpy().tolist() == [[0, 1], [1, 2]]
+    assert findings_of(tmp_path) == {"pmu_on": 1}
