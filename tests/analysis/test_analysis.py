@@ -15,7 +15,7 @@ def calls(monkeypatch):
 
     def spy(module, name):
         schedules, original = [], getattr(module, name)
-        monkeypatch.setattr(module, name, lambda schedule: schedules.append(schedule) or original(schedule))
+        monkeypatch.setattr(module, name, lambda first, *rest: schedules.append(first) or original(first, *rest))
         return schedules
 
     return spy

@@ -18,6 +18,7 @@ from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, pr
 from swimlane.analysis.simulation.sample import sample_of
 from swimlane.analysis.simulation.trial import Trial, fit_of
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions
+from swimlane.model.columns import distinct
 from swimlane.model.errors import SwimlaneError
 
 _MOST_SCREENED = 10  # candidates; each costs a run of the model
@@ -136,13 +137,15 @@ def _holds_in_most(candidate: Candidate, repeats: Sequence[Schedule]) -> bool:
 
 
 def _odd_row(candidate: Candidate, prediction: Prediction) -> int | None:
-    """A change that shares out work gains only while that work is there, and one row is no proof that it will be."""
-    if candidate.against != "shape":
-        return None
+    """A change that shares out a row's work gains only while that work is there, and one row is no proof of that."""
     run = prediction.run
     rows, families = run.launch.rows, families_of(run)
-    is_touched = np.array([name in candidate.families for name in families.names])[families.of_kernel]
-    lengths = np.sort((rows.end - rows.start)[is_touched[run.launch.kernels.of_row]])
-    next_longest, longest = [0, *lengths[-2:].tolist()][-2:]
-    is_odd = longest > _ODD_ROW * next_longest and 2 * (longest - next_longest) > prediction.saving
-    return longest if is_odd else None
+    is_named = np.array([name in candidate.families for name in families.names])[families.of_kernel]
+    recorded = prediction.model.program.rows
+    func_ids = distinct(rows.func_id[is_named[run.launch.kernels.of_row]])
+    next_longest, longest = [0, 0, *np.sort(recorded.duration[np.isin(recorded.func_id, func_ids)])[-2:].tolist()][-2:]
+    if longest <= _ODD_ROW * next_longest:
+        return None
+    changed = prediction.changed.program.rows
+    left = int(changed.duration[np.isin(changed.func_id, func_ids)].max(initial=next_longest))
+    return longest if 2 * (longest - left) > prediction.saving else None

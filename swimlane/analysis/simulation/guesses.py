@@ -14,8 +14,11 @@ from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.columns import MISSING, Ints, distinct, missing, order_by, pick
 
-# The fields of `Unknowns`, and what remains when they are all known: how well the model follows the scheduler.
-Unknown: TypeAlias = Literal["division", "block_cost", "overlap", "submissions", "seed", "crowding", "model"]
+# The fields of `Unknowns`, and what remains when they are all known: the recorded run's `luck`, the waits that its
+# `level` does not explain, and how well the `model` follows the scheduler.
+Unknown: TypeAlias = Literal[
+    "division", "block_cost", "overlap", "submissions", "seed", "crowding", "luck", "level", "model"
+]
 
 RACES = [replace(LIKELIEST, seed=seed) for seed in range(5)]  # with five, the median passes over two flukes
 
@@ -24,7 +27,8 @@ _OTHER_GUESSES: dict[Unknown, list[Unknowns]] = {
     "block_cost": [Unknowns(block_cost=0), Unknowns(block_cost=2500)],  # the one kernel measured had 2.44 us
     "overlap": [Unknowns(overlap=0), Unknowns(overlap=1)],
 }
-_JITTER = 0.02  # of a row's time, as between two runs
+_CROWDED = Unknowns(crowding=0.01)  # seen on hardware, though not in every kernel
+_JITTER = 0.05  # the most by which a row's time differs between two runs, as a share
 _STALLS_THAT_SETTLE = 8  # an orchestrator that went on just after a task ended this often does wait for tasks
 _LONG_PAUSE = 20  # times the median time between submissions; a shorter one is the orchestrator's own work
 
@@ -34,6 +38,8 @@ def other_guesses(run: Schedule, changes: Changes) -> Iterator[tuple[Unknown, Un
     for unknown, guesses in _OTHER_GUESSES.items():
         if any(unknown in change.turns_on for change in changes):
             yield from ((unknown, guess) for guess in guesses)
+    if changes:
+        yield "crowding", _CROWDED
     if guess := _other_submissions(run):
         yield "submissions", guess
 

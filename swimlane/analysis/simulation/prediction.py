@@ -4,13 +4,13 @@ from functools import cached_property
 from math import hypot
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.changes.change import Changes, apply_changes
 from swimlane.analysis.simulation.guesses import RACES, Unknown, model_under, other_guesses
-from swimlane.analysis.simulation.model import Fit, Model, model_of
-from swimlane.analysis.simulation.sample import Sample
+from swimlane.analysis.simulation.model import Fit, Model, model_of, submissions_of
 from swimlane.analysis.simulation.trial import Trial, fit_of
 from swimlane.analysis.simulation.unknowns import LIKELIEST
 from swimlane.analysis.units import us
@@ -19,6 +19,9 @@ Outlook: TypeAlias = Literal["gain", "loss", "unclear"]
 
 LEAST_CHANGE = 0.01  # of the makespan; two runs of one program differ by as much
 
+# With these, nine ranges in ten hold the truth in `tests.benchmarks.accuracy`.
+_DEVIATIONS = 3  # of the model's scatter: two runs are compared, and five races are a small sample
+_BETWEEN_RUNS = 0.015  # scatter that no model shows; on hardware, runs repeat to a deviation of 0.7 to 1.6%
 _MODEL_ERROR = 0.15  # of the run's change, or of what is left of the run if that is less
 
 
@@ -29,8 +32,12 @@ class Spread(Struct, frozen=True):
     above: float
 
     @classmethod
-    def of(cls, changes: list[float], around: float, least: float = 0.0) -> "Spread":
-        return cls(max(around - min(changes), least), max(max(changes) - around, least))
+    def of(cls, changes: list[float], around: float) -> "Spread":
+        return cls(max(around - min(changes), 0), max(max(changes) - around, 0))
+
+    @classmethod
+    def even(cls, each_way: float) -> "Spread":
+        return cls(each_way, each_way)
 
 
 class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
@@ -117,24 +124,26 @@ def predict(run: Schedule, changes: Changes) -> Prediction:
 
 def prediction_from(trial: Trial) -> Prediction:
     """The likeliest change is the median over the races. Each other unknown is then varied alone."""
-    in_races = sorted(map(trial.change, RACES))
-    change = in_races[len(in_races) // 2]
+    run, change = trial.sample.run, sorted(map(trial.change, RACES))[len(RACES) // 2]
     by_unknown: dict[Unknown, list[float]] = {}
-    for unknown, guess in other_guesses(trial.sample.run, trial.changes):
+    for unknown, guess in other_guesses(run, trial.changes):
         by_unknown.setdefault(unknown, []).append(trial.change(guess))
-    error = _MODEL_ERROR * min(abs(change), 1 + change)
+    # What the model misses of the recorded run was luck, or has a cause. The change may remove either, or add as much.
+    misfit: Unknown = "luck" if submissions_of(run) else "level"
     spreads: dict[Unknown, Spread] = {
-        "seed": Spread.of(in_races, change, least=_scatter(trial.sample) * (1 + change)),
+        "seed": Spread.even(hypot(_DEVIATIONS * _scatter(trial), _BETWEEN_RUNS * (1 + change))),
         **{unknown: Spread.of(changes, trial.change(LIKELIEST)) for unknown, changes in by_unknown.items()},
-        "model": Spread(error, error),
+        misfit: Spread.even(abs(fit_of(trial.sample).error_pct) / 100),
+        "model": Spread.even(_MODEL_ERROR * min(abs(change), 1 + change)),
     }
     return Prediction(trial=trial, change=change, spreads=spreads)
 
 
-def _scatter(sample: Sample) -> float:
-    """Half the distance between the shortest and the longest run of the unchanged program, as a share."""
-    scatter = 0.0
-    for stretch in sample.stretches:
-        makespans = [model_under(stretch.schedule, race).makespan for race in RACES]
-        scatter += stretch.share * (max(makespans) - min(makespans)) / max(max(makespans) + min(makespans), 1)
-    return scatter
+def _scatter(trial: Trial) -> float:
+    """A standard deviation over the races. They are few, so those of before, after and the change are pooled."""
+    change = np.array([trial.change(race) for race in RACES])
+    before = np.zeros(len(RACES))
+    for stretch in trial.sample.stretches:
+        makespans = np.array([model_under(stretch.schedule, race).makespan for race in RACES])
+        before += stretch.share * makespans / max(makespans.mean(), 1)
+    return float(np.sqrt(np.var([before, before * (1 + change), change], axis=1, ddof=1).mean()))

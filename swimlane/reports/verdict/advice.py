@@ -22,9 +22,9 @@ def advice_sentence(advice: Advice) -> Text:
 
 
 def first_to_try(advice: Advice, opening: str) -> Text:
-    return Text(
-        "{} to {}, which saves about {}.", opening, advice.candidate.action, Share(-advice.prediction.change, 0)
-    )
+    saving = Share(-advice.prediction.change, 0)
+    proviso = "" if advice.odd_row is None else " if its one long row is always that long"
+    return Text("{} to {}, which saves about {}{}.", opening, advice.candidate.action, saving, proviso)
 
 
 def _evidence(advice: Advice) -> Text:

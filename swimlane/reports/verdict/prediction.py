@@ -31,8 +31,10 @@ DEPENDS_ON: dict[Unknown, str] = {
     "block_cost": "what a block costs before it does any work; a capture with another number of blocks would show it",
     "overlap": "how far the cube and vector parts overlap once fused; a capture of the fused kernel would show it",
     "submissions": "whether the orchestrator's pauses are waits for tasks; a capture with larger rings would show it",
-    "seed": "which task wins the race for a core; several captures of each version would even that out",
+    "seed": "chance, such as who wins a race for a core; several captures of each version would even it out",
     "crowding": "how much busy cores slow each other down; a capture on fewer cores would show it",
+    "luck": "whether the recorded run was a usual one; a second capture of the same program would show it",
+    "level": "waits that this capture does not explain, such as late submissions; a capture at level 4 would show them",
     "model": "how closely the model follows the scheduler; a capture of the changed program would show it",
 }
 _OUTLOOKS: dict[Outlook, str] = {"gain": "a gain", "loss": "a loss", "unclear": "neither a clear gain nor a clear loss"}
