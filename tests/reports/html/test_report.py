@@ -153,7 +153,7 @@ def test_a_task_whose_producer_is_lost_gets_no_confident_cause(opened, tmp_path)
     tasks = [Task("first", [(0, 0, 10)]), Task("lost", [], [0], blocks=1), Task("last", [(0, 50, 90, 49, 91)], [1])]
     timeline = opened(swimlane.report(chip_capture(tmp_path, tasks)))
     timeline.click("AIC_0", 70)
-    assert "something else may have held it" in timeline.card.inner_text()
+    assert "cannot tell what held this one" in timeline.card.inner_text()
 
 
 def test_layers_and_stages_lead_to_their_place(opened, tmp_path):
