@@ -14,7 +14,7 @@ from swimlane.analysis.simulation.changes.change import Assignments, Candidate, 
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import by_kernel
-from swimlane.analysis.simulation.changes.work import DIVIDING, MAX_BLOCKS, divided, with_work, work_of
+from swimlane.analysis.simulation.changes.work import DIVIDING, MAX_BLOCKS, block_cost, divided, with_work, work_of
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
@@ -136,7 +136,7 @@ def _best_count(task: _Task, chip: Chip, costs: Costs) -> tuple[int, float]:
 def _rough_time(task: _Task, blocks: Ints, chip: Chip, costs: Costs) -> Floats:
     """The waves and their stagger, or the threads' time for all the rows if that is more."""
     rows_per_thread = len(slots_of(task.shape)) / chip.threads
-    fixed = min(LIKELIEST.block_cost, task.work / task.blocks)
+    fixed = int(block_cost(np.array(round(task.work / task.blocks)), LIKELIEST))
     waves = np.ceil(blocks / task.room) * (fixed + (task.work - fixed * task.blocks) / blocks)
     stagger = np.minimum(blocks, task.room) * rows_per_thread * max(costs.dispatch.per_row, costs.notice.per_row)
     handling = blocks * rows_per_thread * (costs.dispatch.per_row + costs.notice.per_row)

@@ -96,7 +96,7 @@ class Early(Listed):
             waits = _consumers(changed, changed.tasks.role != Role.ALLOC)
             if (left := own & waits & ~changed.stageable).any():
                 tasks = Count(count(left), "task")
-                yield Text("{} of {} cannot be staged: {}.", tasks, selected.name, _bars(changed, launch, left))
+                yield Text("{} cannot be staged in {}: {}.", selected.name, tasks, _bars(changed, launch, left))
 
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
         if len(changed.fused_away):  # a fused task is not what either of its parts was

@@ -21,6 +21,8 @@ from swimlane.model.tables import Table
 MAX_BLOCKS = 100_000  # of a task; a limit on the model's time and memory
 DIVIDING = ("division", "block_cost")  # the unknowns that `divided` reads
 
+_SHORT_ROW = 5000  # nanoseconds, twice the largest cost guessed; a shorter row has less to set up, in proportion
+
 
 class Work(Table, frozen=True, eq=False, kw_only=True):
     """An entry for each block, in the order of the tasks. `time` and `like` have a column for each slot."""
@@ -32,11 +34,6 @@ class Work(Table, frozen=True, eq=False, kw_only=True):
     def given_to(self, heir: Ints) -> "Work":
         """Each task's blocks pass to the task `heir[task]`."""
         return replace(self, task=heir[self.task]).take(order_by(heir[self.task]))
-
-    def joined(self, other: "Work") -> "Work":
-        task = np.concatenate([self.task, other.task])
-        time, like = np.concatenate([self.time, other.time]), np.concatenate([self.like, other.like])
-        return Work(task=task, time=time, like=like).take(order_by(task))
 
 
 def work_of(program: Program) -> Work:
@@ -68,8 +65,8 @@ def mean_by(group: Ints, values: NDArray[Any]) -> Floats:
 
 
 def block_cost(time: Ints, unknowns: Unknowns) -> Ints:
-    """The part of these times that passes before any work. A short row is still taken to be half work."""
-    cost: Ints = np.minimum(time // 2, unknowns.block_cost)
+    """The part of these times that passes before any work."""
+    cost: Ints = unknowns.block_cost * np.minimum(time, _SHORT_ROW) // _SHORT_ROW
     return cost
 
 
@@ -91,7 +88,8 @@ def divided(work: Work, blocks: Ints, unknowns: Unknowns) -> Work:
     share = weight / np.maximum(mean_by(of_new, weight), np.finfo(float).tiny)[of_new]
     time = cost[of_new] + np.rint(share * (mean * (had / wanted)[:, None])[of_new]).astype(np.int64)
     like = np.maximum.reduceat(old.like, first_old)[of_new]
-    return work.take(~is_changed).joined(Work(task=tasks[of_new], time=time, like=like))
+    both = Work.joined([work.take(~is_changed), Work(task=tasks[of_new], time=time, like=like)])
+    return both.take(order_by(both.task))
 
 
 def _new_weights(weight: Floats, had: Ints, wanted: Ints, unknowns: Unknowns) -> Floats:
