@@ -29,6 +29,7 @@ _OTHER_GUESSES: dict[Unknown, list[Unknowns]] = {
 }
 _CROWDED = Unknowns(crowding=0.01)  # seen on hardware, though not in every kernel
 _JITTER = 0.05  # the most by which a row's time differs between two runs, as a share
+_LONG_ROW = 20_000  # nanoseconds; in a longer one, chance evens out, so that its jitter grows only as a root
 _STALLS_THAT_SETTLE = 8  # an orchestrator that went on just after a task ended this often does wait for tasks
 _LONG_PAUSE = 20  # times the median time between submissions; a shorter one is the orchestrator's own work
 
@@ -82,7 +83,8 @@ def _with_jitter(program: Program, seed: int) -> Program:
     """Seeds come in pairs with opposite jitter, so that a tie is sure to fall both ways."""
     rows, (pair, is_opposite) = program.rows, divmod(seed + 1, 2)
     scattered = np.sin((np.arange(len(rows)) + 1000.0 * pair) ** 2)  # the same in every NumPy, unlike a generator
-    duration = np.rint(rows.duration * (1 + (-_JITTER if is_opposite else _JITTER) * scattered)).astype(np.int64)
+    reach = _JITTER * np.minimum(rows.duration, np.sqrt(rows.duration * float(_LONG_ROW)))
+    duration = rows.duration + np.rint(reach * (-scattered if is_opposite else scattered)).astype(np.int64)
     return replace(program, rows=replace(rows, duration=duration))
 
 

@@ -8,7 +8,7 @@ from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.model.values import Code, Command, Share, Text, joined
 from swimlane.reports.page import Element, Facts, Heading, Medium, Place, Sentences
 from swimlane.reports.verdict.advice import advice_sentence
-from swimlane.reports.verdict.prediction import DEPENDS_ON, WITHOUT_FLAGS, notes_on, obstacle_sentence, outcome_facts
+from swimlane.reports.verdict.prediction import WITHOUT_FLAGS, notes_on, obstacle_sentence, outcome_facts
 
 
 def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
@@ -18,12 +18,10 @@ def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     direction = "faster" if basis.model_error_pct < 0 else "slower"
     repeats = f"; it holds in most of {basis.repeats + 1} launches" if basis.repeats else ""
     yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than the run{repeats}")
-    lines = []
-    for each in figures.advice:
-        sentence = advice_sentence(each)
-        if medium.lists_everything:
-            sentence += Text(" The range depends on {}.", DEPENDS_ON[each.prediction.depends_on])
-        lines.append(Text("{}  {}", sentence, Command(each.prediction.arguments)))
+    lines = [
+        Text("{}  {}", advice_sentence(each, in_full=medium.lists_everything), Command(each.prediction.arguments))
+        for each in figures.advice
+    ]
     yield Sentences(lines, bulleted=True, places=[Place(kernels=each.kernels) for each in figures.advice])
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])

@@ -1,5 +1,7 @@
 """A piece of advice in words, and as `--json` gives it. Its evidence and assumption come from its kind of change."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from swimlane.analysis.simulation.advice import Advice
@@ -11,27 +13,29 @@ from swimlane.model.values import PercentChange, Share, Text, Time, joined
 from swimlane.reports.verdict.prediction import DEPENDS_ON, range_words
 
 
-def advice_sentence(advice: Advice) -> Text:
+def advice_sentence(advice: Advice, *, in_full: bool) -> Text:
+    """What to do and what it gains. In full, also why, and what makes the gain uncertain."""
     candidate, prediction = advice.candidate, advice.prediction
     verb, *rest = candidate.action.parts
     action = joined([str(verb)[0].upper() + str(verb)[1:], *rest], "")
     proviso = Text(", {}", candidate.assumption) if candidate.assumption else ""
     gain = Text("{}{}: {} ({}).", action, proviso, PercentChange(prediction.change_pct), range_words(prediction))
     edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source or candidate.producers else []
-    return joined([gain, _evidence(advice), *edit], " ")
+    if not in_full:
+        return joined([gain, *_odd_row(advice), *edit], " ")
+    depends_on = Text("The range depends on {}.", DEPENDS_ON[prediction.depends_on])
+    return joined([gain, candidate.evidence, *_odd_row(advice), *edit, depends_on], " ")
 
 
 def first_to_try(advice: Advice, opening: str) -> Text:
     saving = Share(-advice.prediction.change, 0)
-    proviso = "" if advice.odd_row is None else " if its one long row is always that long"
+    proviso = "" if advice.odd_row is None else ", judging by one row"
     return Text("{} to {}, which saves about {}{}.", opening, advice.candidate.action, saving, proviso)
 
 
-def _evidence(advice: Advice) -> Text:
-    if advice.odd_row is None:
-        return advice.candidate.evidence
-    odd = Text("This rests on one row, of {}; capture again to confirm it.", Time(us(advice.odd_row)))
-    return joined([advice.candidate.evidence, odd], " ")
+def _odd_row(advice: Advice) -> Iterator[Text]:
+    if advice.odd_row is not None:
+        yield Text("This rests on one row, of {}; capture again to confirm it.", Time(us(advice.odd_row)))
 
 
 class AdviceJson(Struct, frozen=True, kw_only=True):
@@ -70,7 +74,7 @@ def advice_json(advice: Advice) -> AdviceJson:
         change=prediction.arguments,
         kernels=advice.kernels,
         producers=candidate.producers,
-        evidence=str(_evidence(advice)),
+        evidence=str(joined([candidate.evidence, *_odd_row(advice)], " ")),
         assumption=str(candidate.assumption),
         edit=str(candidate.edit.words),
         source=candidate.edit.source,

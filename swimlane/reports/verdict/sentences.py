@@ -11,7 +11,7 @@ from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.simulation.advice import AdviceBasis
 from swimlane.analysis.simulation.model import Fit
 from swimlane.model.names import UNKNOWN_KERNEL
-from swimlane.model.values import Count, Number, Share, Text, Time, Words, time_with_share
+from swimlane.model.values import Count, Number, Share, Text, Time, Words, joined, time_with_share
 from swimlane.reports.verdict.advice import first_to_try
 from swimlane.reports.verdict.doubts import doubt_sentence
 from swimlane.reports.verdict.prediction import misfit_sentence
@@ -201,7 +201,7 @@ class _Wording:
         analysis = self._analysis
         own = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
         if analysis.advice_basis:
-            yield self._first_step(analysis.advice_basis)
+            yield from self._first_step(analysis.advice_basis)
         elif own:
             yield from self._busiest(own[0])
         family = next((each.kernel for each in analysis.leverage), own[0].family if own else None)
@@ -210,20 +210,20 @@ class _Wording:
                 factor = Number(each.mix_imbalance)
                 yield Text("The AIV halves of {} differ by a factor of up to {}.", each.kernel, factor)
 
-    def _first_step(self, basis: AdviceBasis) -> Text:
+    def _first_step(self, basis: AdviceBasis) -> Iterator[Text]:
         """The best change to the structure, or else the kernel to tune."""
         analysis = self._analysis
         if analysis.advice:
             is_unsure = analysis.limit == "scheduling" and self._may_be_submission
-            return first_to_try(analysis.advice[0], "If it is scheduling, first try" if is_unsure else "First try")
-        no_advice = Text("No change to the structure is worth trying.")
-        if self._trust.pmu_on:  # most changes could not be tried
-            no_advice = Text("Such a run shows little of what a change to the structure would gain.")
-        elif not basis.is_trusted:
-            no_advice = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
-        if not analysis.leverage:
-            return no_advice
-        return Text("{} Of the kernels, tune {} first.", no_advice, analysis.leverage[0].kernel)
+            yield first_to_try(analysis.advice[0], "If it is scheduling, first try" if is_unsure else "First try")
+            return
+        words: list[Words] = []
+        if not self._trust.pmu_on:  # with counters, most changes could not be tried
+            misfit = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
+            words.append("No change to the structure is worth trying." if basis.is_trusted else misfit)
+        words += [Text("Of the kernels, tune {} first.", each.kernel) for each in analysis.leverage[:1]]
+        if words:
+            yield joined(words, " ")
 
     def _busiest(self, kernel: KernelCost) -> Iterator[Text]:
         if not kernel.busy_share:

@@ -86,3 +86,27 @@ def test_a_capture_without_its_graph_or_its_rows_is_refused(tmp_path, options, l
         estimate = swimlane.analyze(folder, what_if={"a": 0.5}).what_if
         assert estimate["makespan_us"] is None
         assert words in estimate["notes"][0]
+
+
+def test_errors_that_cancel_at_the_end_earn_no_trust(tmp_path):
+    """All the delay lies in the first half of the chain, and the model spreads it evenly."""
+    starts = [0, 101, 202, 303, 404, 405, 406, 407, 408]
+    tasks = [Task(f"k{at}x", [(0, start, start + 1)], [at - 1] if at else []) for at, start in enumerate(starts)]
+    result = swimlane.analyze(chip_capture(tmp_path, tasks)).to_dict()
+    assert result["advice_basis"]["model_error_pct"] == pytest.approx(0, abs=1)
+    assert not result["advice_basis"]["is_trusted"]
+    assert result["advice"] == []
+
+
+@pytest.mark.parametrize("stamps", [True, False], ids=["level 2", "level 1"])
+def test_one_long_gap_is_no_cost_of_every_block_and_gives_no_advice(tmp_path, stamps):
+    def rows(cores, start):
+        return [(core, start, start + 20, *([start - 0.5, start + 21] if stamps else [])) for core in cores]
+
+    tasks = [Task("put", rows(range(8), 1)), Task("use", rows(range(8), 421), [0])]
+    folder = chip_capture(tmp_path, tasks, clusters=8)
+    staged = swimlane.simulate(folder, early="use").to_dict()
+    assert staged["costs"]["dispatch_us"] == 0
+    assert staged["costs"]["notice_us"] < 1
+    assert "going by 1 in this capture" in staged["notes"][0]
+    assert swimlane.analyze(folder).advice == []

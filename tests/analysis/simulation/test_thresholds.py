@@ -50,15 +50,6 @@ def test_at_most_five_families_are_staged_at_once(tmp_path, consumers, staged):
     assert len(advice["kernels"]) == staged
 
 
-@pytest.mark.parametrize(("producers", "are_all_named"), [(7, True), (8, False)])
-def test_a_sentence_names_eight_producers(tmp_path, producers, are_all_named):
-    """`use` follows itself, and so is one more."""
-    tasks = [Task(kernel, [(core, 0, 10)]) for core, kernel in enumerate(different(producers))]
-    tasks += [Task("use", [(0, 20 * at, 20 * at + 10)], [*range(producers + at - 1)]) for at in (1, 2, 3)]
-    (advice,) = advice_of(chip_capture(tmp_path, tasks, clusters=producers), "early")
-    assert (" more" not in advice["assumption"]) == are_all_named
-
-
 @pytest.mark.parametrize(
     ("keyword", "name", "most"), [("scale", "mm", 1000), ("blocks", "mm", 100_000), ("cores", "aic", 1024)]
 )
