@@ -79,7 +79,7 @@ def test_the_orchestrator_submits_nothing_until_the_value_that_it_reads_is_writt
 @pytest.mark.parametrize("seed", range(12))
 def test_an_edited_random_program_runs_soundly(seed):
     case = random_case(seed)
-    run = case.after()
+    run = case.program.edited(case.arguments).run()
     for job, rows in run.rows.items():
         assert len(rows) == job.runs * job.blocks * (1 + job.vectors if job.shape == "mix" else 1)
         assert all(row.dispatch < row.start < row.end < row.finish for row in rows)

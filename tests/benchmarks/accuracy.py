@@ -12,8 +12,8 @@ from statistics import fmean, median
 from swimlane import SwimlaneError
 from tests.support.random_programs import KINDS, random_case, try_case
 
-HEADER = """| Cases | Number | Range holds | Near | Gains | False gains | Median width | Median error |
-|---|--:|--:|--:|--:|--:|--:|--:|"""
+HEADER = """| Cases | Number | Holds | Holds one pair | Near | Gains | False gains | Median width | Median error |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
 
 
 def summary(title, results):
@@ -21,6 +21,7 @@ def summary(title, results):
         title,
         len(results),
         f"{fmean(each.holds for each in results):.1%}",
+        f"{fmean(each.holds_once for each in results):.1%}",
         f"{fmean(each.is_near for each in results):.1%}",
         sum(each.outlook == "gain" for each in results),
         sum(each.is_false_gain for each in results),
@@ -33,7 +34,7 @@ def summary(title, results):
 def miss(result):
     low, high = result.range_pct
     return (
-        f"seed {result.seed}, level {result.level}, {' '.join(result.arguments)}: true {result.true_pct:+.1f}, "
+        f"{result.case}: true {result.true_pct:+.1f}, "
         f"predicted {result.change_pct:+.1f} ({low:+.1f} to {high:+.1f}), unchanged {result.model_error_pct:+.1f}"
     )
 
@@ -42,6 +43,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=600)
+    parser.add_argument("--runs", type=int, default=10, help="on each side of a change; their means give the truth")
     parser.add_argument("--kind", choices=KINDS, help="only this kind of change")
     parser.add_argument("--misses", action="store_true", help="list the cases whose range misses the truth")
     parser.add_argument("--keep", type=Path, help="keep each case's capture, and the true one after it, in this folder")
@@ -53,19 +55,19 @@ def main():
         for case in map(random_case, islice(seeds, options.count)):
             folder = options.keep / str(case.seed) if options.keep else Path(scratch)
             try:
-                results.append(try_case(case, folder / "before"))
+                results.append(try_case(case, folder / "before", options.runs))
             except SwimlaneError as error:
                 refused += 1
-                print(f"seed {case.seed}, level {case.level}, {' '.join(case.arguments)}: refused: {error}")
+                print(f"{case}: refused: {error}")
                 continue
             if options.keep:
-                case.after().capture(folder / "after")
+                case.program.edited(case.arguments).run().capture(folder / "after")
             if options.misses and not results[-1].holds:
                 print(miss(results[-1]), flush=True)
 
     groups = {"All": results}
-    groups |= {f"`--{kind}`": [each for each in results if each.arguments[0] == f"--{kind}"] for kind in KINDS}
-    groups |= {f"Level {level}": [each for each in results if each.level == level] for level in (1, 2, 3, 4)}
+    groups |= {f"`--{kind}`": [each for each in results if each.case.arguments[0] == f"--{kind}"] for kind in KINDS}
+    groups |= {f"Level {level}": [each for each in results if each.case.level == level] for level in (1, 2, 3, 4)}
     groups["True change over 3%"] = [each for each in results if abs(each.true_pct) > 3]
     print(HEADER, *(summary(title, group) for title, group in groups.items() if group), sep="\n")
     errors = [abs(each.model_error_pct) for each in results]

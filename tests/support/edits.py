@@ -12,6 +12,8 @@ from statistics import fmean
 
 from tests.support.runtime import Job, Machine, Runtime
 
+_MOST_DECLARED_EDGES = 12  # an author joins more through a dummy task, and does not give them all to each consumer
+
 
 class IllegalEditError(Exception):
     """The compiler or the runtime would reject the edited program."""
@@ -125,7 +127,7 @@ class Program:
     def drop_edge(self, first, second):
         """Only that wait goes: a task still waits for its lost producer's producers, and its consumers for that one."""
         lost = defaultdict(list)
-        for task in self.tasks:
+        for task in list(self.tasks):
             after = []
             for producer in task.after:
                 if (producer.kernel, task.kernel) == (first, second):
@@ -134,14 +136,21 @@ class Program:
                 else:
                     after += [producer, *lost[producer]]
             task.after = list(dict.fromkeys(after))
+            if len(lost[task]) > _MOST_DECLARED_EDGES:
+                lost[task] = [Task("", "dummy", after=lost[task])]
+                self.tasks.insert(self.tasks.index(task) + 1, lost[task][0])
 
     def group(self, kernel, size=None):
-        loops = defaultdict(list)
+        """Tasks stand at the same place if they lie equally deep in the graph, and are needed equally soon."""
+        depth, needed_at, loops = {}, {}, defaultdict(list)
+        for task in self.tasks:
+            depth[task] = task.runs + max((depth[each] for each in task.after), default=0)
+            needed_at |= {each: min(depth[task], needed_at.get(each, depth[task])) for each in task.after}
         for task in self._ordinary(kernel):
-            loops[task.layer].append(task)
+            loops[task.layer, depth[task], needed_at.get(task)].append(task)
+        if all(len(loop) == 1 for loop in loops.values()) or self.of(kernel)[0].predicate:
+            raise IllegalEditError("no two tasks can be blocks of one")
         for loop in loops.values():
-            if any(producer in loop for task in loop for producer in task.after):
-                raise IllegalEditError("one turn of the loop needs another")
             turns = max(1, int(size) // loop[0].blocks) if size else len(loop)
             for at in range(0, len(loop), turns):
                 members = loop[at : at + turns]
@@ -155,7 +164,7 @@ class Program:
             self._redirect({task}, parts)
 
     def fuse(self, first, second):
-        """Tasks that follow each other become one, in the larger of the two numbers of blocks."""
+        """Tasks that follow each other become one, with as many blocks as the widest of them."""
         producers, consumers = self._ordinary(first), self._ordinary(second)
         joined = {task: {task} for task in producers + consumers}
         for task in consumers:
@@ -163,7 +172,9 @@ class Program:
             joined |= dict.fromkeys(together, together)
         for members in {frozenset(each) for each in joined.values() if len(each) > 1}:
             sides = [[task for task in side if task in members] for side in (producers, consumers)]
-            self._merge(sides[0] + sides[1], _fused(*map(_side_by_side, sides)))
+            if min(map(len, sides)) > 1:
+                raise IllegalEditError("only one task can be fused with many")
+            self._merge(sides[0] + sides[1], _fused(*sides))
 
     def _ordinary(self, kernel):
         if any(task.transfer_us for task in self.of(kernel)):
@@ -211,11 +222,12 @@ def _side_by_side(tasks):
     return whole
 
 
-def _fused(first, second):
+def _fused(producers, consumers):
     """A block runs both bodies, and is set up once. A MIX block has two vector cores, and holds them to its end."""
+    first, second = _side_by_side(producers), _side_by_side(consumers)
     is_mixed = first.shape != second.shape
     widths = [2 if is_mixed and task.shape == "aiv" else 1 for task in (first, second)]
-    blocks = max(-(-task.blocks // width) for task, width in zip((first, second), widths, strict=True))
+    blocks = max(-(-task.blocks // width) for task, width in zip((producers[0], consumers[0]), widths, strict=True))
     parts = [
         [work / width for work in task.work_in(blocks)] for task, width in zip((first, second), widths, strict=True)
     ]

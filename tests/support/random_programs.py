@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import exp, log
+from statistics import fmean
 
 import swimlane
 from tests.support.edits import IllegalEditError, Program, Task, dealt
@@ -23,19 +24,20 @@ class Case:
     level: int
     arguments: list
 
-    def before(self):
-        return self.program.run(seed=2 * self.seed)
+    def __str__(self):
+        return f"seed {self.seed}, level {self.level}, {' '.join(self.arguments)}"
 
-    def after(self):
-        return self.program.edited(self.arguments).run(seed=2 * self.seed + 1)
+    def runs(self, count):
+        """So many runs before the change, and as many after it. Each has a jitter of its own."""
+        edited, seeds = self.program.edited(self.arguments), range(100 * self.seed, 100 * self.seed + count)
+        return [self.program.run(2 * seed) for seed in seeds], [edited.run(2 * seed + 1) for seed in seeds]
 
 
 @dataclass(frozen=True)
 class Result:
-    seed: int
-    level: int
-    arguments: list
-    true_pct: float
+    case: Case
+    true_pct: float  # between the means of several runs
+    once_pct: float  # between the captured run and one run after the change
     change_pct: float
     range_pct: tuple
     outlook: str
@@ -46,8 +48,12 @@ class Result:
         return self.range_pct[0] <= self.true_pct <= self.range_pct[1]
 
     @property
+    def holds_once(self):
+        return self.range_pct[0] <= self.once_pct <= self.range_pct[1]
+
+    @property
     def is_near(self):
-        return abs(self.change_pct - self.true_pct) <= 3 + abs(self.true_pct) / 5
+        return is_near(self.change_pct, self.true_pct)
 
     @property
     def is_false_gain(self):
@@ -58,14 +64,27 @@ class Result:
         return self.range_pct[1] - self.range_pct[0]
 
 
-def try_case(case, folder):
-    """As a tuner would: capture one run, ask, make the change, and measure one more run, which has its own jitter."""
-    before, after = case.before(), case.after()
-    said = swimlane.simulate(before.capture(folder, case.level), case.arguments)
-    true_pct = 100 * (after.makespan_us / before.makespan_us - 1)
-    error_pct = 100 * (said.model_us / said.recorded_us - 1)
+def is_near(predicted_pct, true_pct):
+    """Within 3 points, plus a fifth of the true change."""
+    return abs(predicted_pct - true_pct) <= 3 + abs(true_pct) / 5
+
+
+def true_change_pct(before, after):
+    return 100 * (fmean(run.makespan_us for run in after) / fmean(run.makespan_us for run in before) - 1)
+
+
+def try_case(case, folder, runs):
+    """As a tuner would: capture one run, ask, make the change, and then time several runs on each side."""
+    before, after = case.runs(runs)
+    said = swimlane.simulate(before[0].capture(folder, case.level), case.arguments)
     return Result(
-        case.seed, case.level, case.arguments, true_pct, said.change_pct, said.range_pct, said.outlook, error_pct
+        case,
+        true_pct=true_change_pct(before, after),
+        once_pct=true_change_pct(before[:1], after[:1]),
+        change_pct=said.change_pct,
+        range_pct=said.range_pct,
+        outlook=said.outlook,
+        model_error_pct=100 * (said.model_us / said.recorded_us - 1),
     )
 
 
