@@ -129,7 +129,9 @@ def _best_count(task: _Task, chip: Chip, costs: Costs) -> tuple[int, float]:
     counts = np.array([task.blocks, full_waves, *range(1, task.room + 1)])
     time = _rough_time(task, counts, chip, costs)
     good = np.flatnonzero(time <= _AS_GOOD * time.min())
-    nearest = good[np.abs(counts[good] - task.blocks).argmin()]
+    # Tiles seldom divide by an odd count, so a power of two or a full wave is preferred.
+    is_round = (counts & (counts - 1) == 0) | (counts % task.room == 0) | (counts == task.blocks)
+    nearest = good[order_by(~is_round[good], np.abs(counts[good] - task.blocks))[0]]
     return int(counts[nearest]), float(1 - time[nearest] / max(time[0], 1))
 
 

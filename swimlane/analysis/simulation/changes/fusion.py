@@ -32,6 +32,7 @@ from swimlane.model.launch import Launch
 from swimlane.model.values import Text, Time
 
 _PAIRS_EXAMINED = 8  # those with the longest waits; each costs a pass over all edges
+_LEAST_WAIT = 0.01  # of the makespan; no smaller gain can be told from the scatter of runs
 _EDIT = "put the bodies of {} in one scope"
 _MIX_EDIT = _EDIT + ", with optimizations=[pl.split(pl.SplitMode.UP_DOWN)]"
 
@@ -61,7 +62,8 @@ class Fuse(Pairs):
         program, task = chains.program, np.flatnonzero(chains.after_producer)
         sample, pair = factorize(chains.family[chains.producer[task]], chains.family[task])
         waits = covered(pair, chains.ready[task], chains.schedule.start[task], len(sample))
-        for each in order_by(-waits)[:_PAIRS_EXAMINED].tolist():
+        longest = order_by(-waits)[:_PAIRS_EXAMINED]
+        for each in longest[waits[longest] >= _LEAST_WAIT * chains.schedule.makespan].tolist():
             consumer = task[sample[each]]
             producer = chains.producer[consumer]
             first, second = chains.names[chains.family[producer]], chains.names[chains.family[consumer]]

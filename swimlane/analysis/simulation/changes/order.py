@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.edits import Edit, edit_at, sites_of
-from swimlane.analysis.simulation.changes.graph import CycleError, depths, require_room_for_edges, with_edges
+from swimlane.analysis.simulation.changes.graph import CycleError, require_room_for_edges, with_edges
 from swimlane.analysis.simulation.changes.selection import Selected, by_kernel_or_label, pair_of
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns
@@ -45,7 +46,8 @@ class AddEdge(Pairs):
         if not is_pair.any():
             return
         length = np.maximum(max_by(program.layout.task, program.rows.duration, len(program.tasks)), 0)
-        after = depths(program, Links(program.edges.succ, program.edges.pred), length)
+        edges = chains.schedule.binding
+        after = longest_paths(edges.succ[::-1], edges.pred[::-1], length, np.zeros_like(length))
         held = path.compute_end[steps - 1] - np.maximum(chains.ready[urgent], path.compute_start[steps - 1])
         waits: Counter[tuple[str, str]] = Counter()
         for each in np.flatnonzero(is_pair & (after[holder] + length[holder] < after[urgent])).tolist():
