@@ -14,6 +14,7 @@ from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.crowding import crowded
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
+from swimlane.analysis.simulation.runtime.late import submitted_late
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
 from swimlane.analysis.simulation.runtime.submissions import costs_between
@@ -87,7 +88,10 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 @once_per_schedule
 def model_of(schedule: Schedule) -> Model:
     """For a launch to which there is no `obstacle`."""
-    costs = costs_from_stamps(schedule) if has_stamps(schedule) else costs_from_gaps(schedule)
+    measure = costs_from_stamps if has_stamps(schedule) else costs_from_gaps
+    costs = measure(schedule, np.zeros(len(schedule.start), np.bool_))
+    if (late := submitted_late(schedule, costs)).any():  # their waits are no cost of the scheduler's
+        costs = measure(schedule, late)
     return Model(schedule, costs, program_of(schedule, costs))
 
 

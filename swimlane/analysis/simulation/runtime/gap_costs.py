@@ -11,6 +11,7 @@ import numpy as np
 from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.staging import may_be_staged
 from swimlane.analysis.simulation.runtime.costs import (
     Costs,
     Service,
@@ -21,6 +22,7 @@ from swimlane.analysis.simulation.runtime.costs import (
 )
 from swimlane.model.columns import (
     Ints,
+    Mask,
     argmax_by,
     argmin_by,
     elapsed,
@@ -33,6 +35,7 @@ from swimlane.model.columns import (
     place_in_run,
     run_starts,
 )
+from swimlane.model.tables import AIC, AIV
 
 _TRIED_COSTS = 40  # over a range of 1 to 100, so that neighbours are an eighth apart
 _MOST_PER_ROW = 10_000  # more is a wait with a cause of its own, and no cost of each row
@@ -55,6 +58,9 @@ class _HandOver(NamedTuple):
         return abs(self.per_notice - self.per_dispatch) + abs(_FIXED_IN_ROWS * self.per_notice - self.fixed)
 
 
+_USUAL = _HandOver(600, 600, 1800)  # for a run whose hand-overs are all hidden by staging
+
+
 class _Batches(NamedTuple):
     """The rows that found a free core when their task was ready, batch by batch."""
 
@@ -67,7 +73,7 @@ class _Batches(NamedTuple):
         return np.diff(self.begins, append=len(self.row))
 
 
-def costs_from_gaps(schedule: Schedule) -> Costs:
+def costs_from_gaps(schedule: Schedule, late: Mask) -> Costs:
     rows = schedule.launch.rows
     received = fill_missing(rows.receive, rows.start)
     ready = schedule.ready[rows.task]
@@ -75,7 +81,7 @@ def costs_from_gaps(schedule: Schedule) -> Costs:
     is_plain = (received >= ready) & ~starts_together(schedule)[rows.task]
     in_first_wave = received <= min_by(rows.task, rows.end, len(schedule.start))[rows.task]
     batches = _batches(schedule, received, np.flatnonzero(is_plain & in_first_wave & (previous_end <= ready)))
-    per_notice, per_dispatch, fixed = _hand_over(schedule, batches)
+    per_notice, per_dispatch, fixed = _hand_over(schedule, batches, late)
 
     pickup = usual(elapsed(received, rows.start)[is_plain])
     lone_row = per_notice + per_dispatch + fixed
@@ -108,40 +114,49 @@ def _batches(schedule: Schedule, received: Ints, row: Ints) -> _Batches:
     return _Batches(row, np.flatnonzero(begins), arrival)
 
 
-def _hand_over(schedule: Schedule, batches: _Batches) -> _HandOver:
+def _hand_over(schedule: Schedule, batches: _Batches, late: Mask) -> _HandOver:
     """The parts that explain the gaps best. Of those that do about equally well, the most usual."""
     rows, size = schedule.launch.rows, len(schedule.start)
-    producer, arrival, batch_rows = _first_consumers(schedule, batches)
+    producer, arrival, batch_rows = _first_consumers(schedule, batches, late)
     if not len(producer):
-        return _HandOver(0, 0, 0)
+        return _USUAL if may_be_staged(schedule).any() else _HandOver(0, 0, 0)
     thread = row_threads(schedule.launch)
     order = order_by(thread, rows.end)
     new_thread = run_starts(thread[order])
     task, end, earlier_rows = rows.task[order], rows.end[order], place_in_run(new_thread)
     whole_gaps = without_outliers(arrival - schedule.end[producer])
+    weight = 1 / (1 + _bystanders(schedule, producer, arrival)) ** 2
+    weight /= weight.sum()
 
     def explained(per_notice: int) -> tuple[_HandOver, float]:
         """If each thread notices its rows in order of their end, at this cost. Also the misfit."""
         head_start = (len(order) - earlier_rows) * per_notice
         noticed = np.maximum(max_before(new_thread, end + head_start) - head_start, end) + per_notice
         gaps = whole_gaps - (max_by(task, noticed, size) - schedule.end)[producer]
-        spread = batch_rows - batch_rows.mean()
-        slope = float(spread @ gaps / (spread @ spread)) if spread.any() else per_notice
-        per_dispatch = max(min(slope, gaps.mean() / batch_rows.mean(), _MOST_PER_ROW), 0)
+        spread = batch_rows - weight @ batch_rows
+        slope = (weight * spread) @ gaps / (weight @ spread**2) if np.ptp(batch_rows) else per_notice
+        per_dispatch = max(min(slope, (weight @ gaps) / (weight @ batch_rows), _MOST_PER_ROW), 0)
         rest = gaps - per_dispatch * batch_rows
-        fixed = max(rest.mean(), 0)
-        return _HandOver(per_notice, round(per_dispatch), round(fixed)), float(np.abs(rest - fixed).sum())
+        fixed = max(weight @ rest, 0)
+        return _HandOver(per_notice, round(per_dispatch), round(fixed)), float(weight @ np.abs(rest - fixed))
 
-    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(whole_gaps.mean(), _MOST_PER_ROW)
+    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(weight @ whole_gaps, _MOST_PER_ROW)
     misfits = dict(explained(round(cost)) for cost in tried.tolist())
-    bearable = _AS_GOOD * min(misfits.values()) + _SCATTER * whole_gaps.sum()
+    bearable = _AS_GOOD * min(misfits.values()) + _SCATTER * (weight @ whole_gaps)
     return min((parts for parts, misfit in misfits.items() if misfit <= bearable), key=lambda parts: parts.oddity)
 
 
-def _first_consumers(schedule: Schedule, batches: _Batches) -> tuple[Ints, Ints, Ints]:
+def _bystanders(schedule: Schedule, producer: Ints, arrival: Ints) -> Ints:
+    """How many rows ended during each hand-over. They kept the threads busy, which the model will see for itself."""
+    ends = np.sort(schedule.launch.rows.end)
+    return np.searchsorted(ends, arrival, "right") - np.searchsorted(ends, schedule.end[producer], "right")
+
+
+def _first_consumers(schedule: Schedule, batches: _Batches, late: Mask) -> tuple[Ints, Ints, Ints]:
     """For each producer's first consumer: the producer, and when the last batch began to arrive, and its size.
 
     The other consumers queued behind the first. A task ends with its last batch, so that is the one that counts.
+    A consumer that may have been staged, held back by a MIX task or submitted late does not tell.
     """
     size, task = len(schedule.start), schedule.launch.rows.task[batches.row]
     batch = np.repeat(np.arange(len(batches.begins)), batches.sizes)
@@ -149,5 +164,12 @@ def _first_consumers(schedule: Schedule, batches: _Batches) -> tuple[Ints, Ints,
     gated = np.flatnonzero(schedule.gate[task] >= 0)
     first = argmin_by(schedule.gate[task[gated]], batches.arrival[gated], size)
     producer = np.flatnonzero(first >= 0)
-    last = argmax_by(task, arrival, size)[task[gated[first[producer]]]]
+    consumer = task[gated[first[producer]]]
+    last = argmax_by(task, arrival, size)[consumer]
+
+    is_mix = schedule.runs_on(AIC) & schedule.runs_on(AIV)
+    mix_started = np.sort(schedule.launch.rows.start[is_mix[schedule.launch.rows.task]])
+    mix_between = np.searchsorted(mix_started, arrival[last]) > np.searchsorted(mix_started, schedule.end[producer])
+    is_plain = ~(late | may_be_staged(schedule))[consumer] & (is_mix[consumer] | ~mix_between)
+    producer, last = producer[is_plain], last[is_plain]
     return producer, arrival[last], batches.sizes[batch[last]]

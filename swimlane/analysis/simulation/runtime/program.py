@@ -157,7 +157,7 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
     launch = schedule.launch
     chip = chip_of(launch)
     shape, blocks = shapes_and_blocks(schedule, chip)
-    sequence = recorded_sequence(schedule, began=_first_claim(schedule, costs))
+    sequence = recorded_sequence(schedule, costs, began=_first_claim(schedule, costs))
     tasks = ProgramTasks(
         role=np.select([blocks > 0, launch.tasks.kind == TaskKind.ALLOC], [Role.KERNEL, Role.ALLOC], Role.DUMMY),
         shape=shape,

@@ -8,10 +8,10 @@ from swimlane.analysis.schedule.recorded import Schedule, block_of_row
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, stagger, usual
 from swimlane.analysis.simulation.runtime.steps import parts_of_steps
-from swimlane.model.columns import Ints, elapsed, min_by, order_by, pick, run_starts
+from swimlane.model.columns import Ints, Mask, elapsed, min_by, order_by, pick, run_starts
 
 
-def costs_from_stamps(schedule: Schedule) -> Costs:
+def costs_from_stamps(schedule: Schedule, late: Mask) -> Costs:
     rows = schedule.launch.rows
     released = _released(schedule)
     previous_end = pick(rows.end, schedule.previous_row)
@@ -24,7 +24,7 @@ def costs_from_stamps(schedule: Schedule) -> Costs:
     is_behind_a_row = was_queued | ((rows.dispatch >= 0) & (rows.dispatch < pick(rows.finish, schedule.previous_row)))
     counting = schedule.launch.setting.pmu_on
     rows_per_core = 1 if (counting or waited_for_core.any()) and not is_behind_a_row.any() else 2
-    parts = parts_of_steps(schedule, released)
+    parts = parts_of_steps(schedule, released, late)
     return Costs(
         notice=Service(per_row=parts.notice_row, waking=parts.notice_waking, turning=parts.notice_turning),
         complete=parts.complete,

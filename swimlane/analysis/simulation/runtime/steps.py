@@ -48,9 +48,9 @@ class _Steps(NamedTuple):
     parts: Ints  # a line for each step: how often it had each of `Parts`
 
 
-def parts_of_steps(schedule: Schedule, released: Ints) -> Parts:
+def parts_of_steps(schedule: Schedule, released: Ints, late: Mask) -> Parts:
     """Least squares, drawn towards the usual proportions as far as the steps' scatter leaves room for doubt."""
-    steps = _steps(schedule, released)
+    steps = _steps(schedule, released, late)
     time, usual = steps.time.astype(np.float64), np.array(_USUAL, np.float64)
     is_notice_part = np.array([name.startswith("notice") for name in Parts._fields])
     scale = np.zeros(len(usual))
@@ -78,7 +78,7 @@ def _solve_without_negatives(gram: Floats, moment: Floats) -> Floats:
         kept[(costs * np.sqrt(gram.diagonal())).argmin()] = False
 
 
-def _steps(schedule: Schedule, released: Ints) -> _Steps:
+def _steps(schedule: Schedule, released: Ints, late: Mask) -> _Steps:
     rows = schedule.launch.rows
     stamp = np.concatenate([rows.finish, rows.dispatch])
     is_dispatch = np.repeat([False, True], len(rows))
@@ -115,7 +115,7 @@ def _steps(schedule: Schedule, released: Ints) -> _Steps:
     }
     # A thread that had nothing to do may have waited for a rule, and one that turns from noticing did not.
     is_unclear = (over_steps(np.maximum, no, may_be_held_back) > 0) & ~turns
-    is_known = (stamp >= 0) & (possible >= 0) & ~is_unclear
+    is_known = (stamp >= 0) & (possible >= 0) & ~is_unclear & (over_steps(np.maximum, no, late[rows.task]) == 0)
     time = stamp - np.maximum(possible, free)
     counts = np.column_stack([parts[name] for name in Parts._fields])
     return _Steps(time[is_known], size[is_known], is_dispatch[is_known], counts[is_known])

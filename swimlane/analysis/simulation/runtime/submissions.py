@@ -6,6 +6,8 @@ from msgspec import Struct
 from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.holds import ring_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.runtime.costs import Costs
+from swimlane.analysis.simulation.runtime.late import inferred_submissions
 from swimlane.model.columns import MISSING, Ints, fill_missing, marked, order_by, pick, run_starts
 
 
@@ -18,12 +20,14 @@ class Sequence(Struct, frozen=True, eq=False):
     anchor: Ints
 
 
-def recorded_sequence(schedule: Schedule, began: int) -> Sequence:
+def recorded_sequence(schedule: Schedule, costs: Costs, began: int) -> Sequence:
     """Time 0 is `began`. A task without a record is submitted along with the task before it."""
     submitted = np.where(schedule.start >= 0, submission_time(schedule), schedule.submitted)
     in_order = _in_order(schedule)
     reads = _first_of_each(schedule.awaited, in_order)
     anchor = _first_of_each(pick(schedule.launch.rows.task, ring_anchor(schedule)), in_order)
+    if not (schedule.submitted >= 0).any():
+        submitted, anchor = inferred_submissions(schedule, costs, began)
     done = fill_missing(schedule.finish, schedule.end) - began
     cost = costs_between(in_order, submitted - began, np.maximum(pick(done, anchor), pick(done, reads)))
     return Sequence(positions(in_order), cost, reads, anchor)

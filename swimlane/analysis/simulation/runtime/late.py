@@ -1,0 +1,119 @@
+"""Submissions that a capture below level 4 does not record, as far as its dispatches give them away.
+
+A task was submitted late if it went out long after its producers had ended, though cores and a thread were free for
+it, and no task that follows it in the program went out earlier. The others were submitted in time for all we know.
+"""
+
+import numpy as np
+
+from swimlane.analysis.schedule.chip import chip_of, cores_by_type, row_threads
+from swimlane.analysis.schedule.holds import release_of, starts_together
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.runtime.costs import FEWEST_HAND_OVERS, Costs
+from swimlane.model.columns import MISSING, Ints, Mask, argmin_by, count, fill_missing, missing, order_by, pick
+from swimlane.model.tables import AIC, AIV
+
+_UNEXPLAINED = 8000  # nanoseconds beyond a thread's work; on hardware, tasks that were submitted in time wait less
+_SCATTER = 1.5  # a thread's work can take this much longer than its rows suggest
+_FIXED_IN_ROWS = 4  # what a hand-over costs besides its rows
+_USUAL_PACE = 1000  # nanoseconds for a submission on a2a3
+_HEAD_START = 10_000  # on hardware, the first dispatch comes at least about this long after the first submission
+_ON_PACE = 0.9  # a late task that the steady pace explains to this share was waiting for that pace
+
+
+def submitted_late(schedule: Schedule, costs: Costs) -> Mask:
+    """None if the capture records submissions, or its hand-overs are too distorted to tell."""
+    rows, size = schedule.launch.rows, len(schedule.start)
+    late = np.zeros(size, np.bool_)
+    if (schedule.submitted >= 0).any() or costs.counting or not costs.notice.per_row:
+        return late
+    sent = _sent(schedule)
+    first_row = argmin_by(rows.task, sent, size)
+    task = np.flatnonzero((first_row >= 0) & (pick(sent, first_row) <= _latest_possible(schedule)))
+    task = task[~starts_together(schedule)[task]]
+    row = first_row[task]
+    released = np.maximum(np.maximum(release_of(schedule).time, schedule.noticed)[task], sent.min())
+    since = np.maximum(released, _last_without_room(schedule, task, sent[row]))
+    work = costs.notice.per_row * (_FIXED_IN_ROWS + _rows_handled(schedule, row, since, costs))
+    late[task] = sent[row] - since > _SCATTER * work + _UNEXPLAINED
+    return late
+
+
+def inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple[Ints, Ints]:
+    """When each task was submitted, and the task that the orchestrator then seems to have waited for, if any.
+
+    It goes at a steady pace. A pause beyond that is taken for a wait for the last task that finished in it, so that a
+    task that is wrongly thought late only has a slow hand-over, and does not pin the run to its recorded times.
+    """
+    in_order, size = order_by(schedule.graph_place), len(schedule.start)
+    late = submitted_late(schedule, costs)[in_order]
+    latest = np.maximum(_latest_possible(schedule)[in_order] - costs.dispatch.first_row - began, 0)
+    paced = (_pace(latest, late) * np.arange(size) - _HEAD_START).clip(0)
+    behind = np.maximum.accumulate(np.where(late, latest - paced, 0).clip(0))
+    opening = np.maximum.accumulate(np.where(latest <= _HEAD_START, latest, 0))  # the first tasks keep their order
+    times = np.clip(paced + behind, opening, latest) + began
+    done = fill_missing(schedule.finish, schedule.end)
+    by_done = order_by(done)
+    last_done = pick(by_done, np.searchsorted(done[by_done], times, "right") - 1)
+    pause = pick(done, last_done) - np.concatenate([[began], times[:-1]])
+    awaited = np.where(late & (pause > _UNEXPLAINED), last_done, MISSING)
+    return times[schedule.graph_place], awaited[schedule.graph_place]
+
+
+def _pace(latest: Ints, late: Mask) -> int:
+    """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most."""
+    bound = (latest + _HEAD_START) / np.maximum(np.arange(len(latest)), 1)
+    slowest = float(bound.min())
+    is_shown = count(late & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
+    return int(slowest if is_shown else min(slowest, _USUAL_PACE))
+
+
+def _sent(schedule: Schedule) -> Ints:
+    rows = schedule.launch.rows
+    return fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start))
+
+
+def _latest_possible(schedule: Schedule) -> Ints:
+    """A task was submitted before it, or any task after it, went out."""
+    rows, sent = schedule.launch.rows, _sent(schedule)
+    first = pick(sent, argmin_by(rows.task, sent, len(schedule.start)))
+    backwards = order_by(-schedule.graph_place)
+    latest = np.minimum.accumulate(np.where(first >= 0, first, sent.max())[backwards])
+    return latest[::-1][schedule.graph_place]
+
+
+def _last_without_room(schedule: Schedule, task: Ints, until: Ints) -> Ints:
+    """When most cores of a task's type were last taken before these times, or a task with priority last went out."""
+    rows, sent = schedule.launch.rows, _sent(schedule)
+    left, last = fill_missing(rows.finish, rows.end), missing(len(task))
+    for core_type in schedule.core_types.values():
+        own = rows.core_type == core_type
+        times, step = np.concatenate([sent[own], left[own]]), np.repeat([1, -1], count(own))
+        in_order = order_by(times)
+        was_full = 2 * (np.cumsum(step[in_order]) - step[in_order]) > cores_by_type(schedule.launch)[core_type]
+        last = np.where(
+            schedule.runs_on(core_type)[task], np.maximum(last, _last_before(times[in_order][was_full], until)), last
+        )
+    goes_first = (schedule.runs_on(AIC) & schedule.runs_on(AIV)) | starts_together(schedule)
+    return np.where(goes_first[task], last, np.maximum(last, _last_before(np.sort(sent[goes_first[rows.task]]), until)))
+
+
+def _last_before(times: Ints, until: Ints) -> Ints:
+    return pick(times, np.searchsorted(times, until, "right") - 1)
+
+
+def _rows_handled(schedule: Schedule, row: Ints, since: Ints, costs: Costs) -> Ints:
+    """How many rows were noticed or prepared from these times until each of these rows went out."""
+    rows, chip = schedule.launch.rows, chip_of(schedule.launch)
+    sent, thread, task = _sent(schedule), row_threads(schedule.launch), rows.task[row]
+    stamps, of_thread = np.concatenate([sent, fill_missing(rows.finish, rows.end)]), np.tile(thread, 2)
+    handled = np.zeros(len(row), np.int64)
+    if not rows.has_scheduler_timing.any():  # rows that ended earlier may be unnoticed, and the batch arrives later
+        most = len(chip.cores) // chip.threads
+        since = since - most * costs.notice.per_row
+        handled = np.minimum(pick(schedule.row_count, schedule.gate[task]), most).clip(0)
+        handled += np.minimum(schedule.row_count[task], most)
+    for number in np.unique(thread[row]).tolist():
+        own, times = thread[row] == number, np.sort(stamps[of_thread == number])
+        handled[own] += np.searchsorted(times, sent[row][own], "right") - np.searchsorted(times, since[own], "right")
+    return handled
