@@ -13,6 +13,7 @@ from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.staging import may_be_staged
 from swimlane.analysis.simulation.runtime.costs import (
+    FEWEST_HAND_OVERS,
     Costs,
     Service,
     count_hand_overs,
@@ -58,7 +59,7 @@ class _HandOver(NamedTuple):
         return abs(self.per_notice - self.per_dispatch) + abs(_FIXED_IN_ROWS * self.per_notice - self.fixed)
 
 
-_USUAL = _HandOver(600, 600, 1800)  # for a run whose hand-overs are all hidden by staging
+_USUAL = _HandOver(600, 600, 1800)  # on a2a3; for a run that shows too few hand-overs
 
 
 class _Batches(NamedTuple):
@@ -124,6 +125,7 @@ def _hand_over(schedule: Schedule, batches: _Batches, late: Mask) -> _HandOver:
     order = order_by(thread, rows.end)
     new_thread = run_starts(thread[order])
     task, end, earlier_rows = rows.task[order], rows.end[order], place_in_run(new_thread)
+    most_per_row = _MOST_PER_ROW if len(producer) >= FEWEST_HAND_OVERS else _USUAL.per_notice
     whole_gaps = without_outliers(arrival - schedule.end[producer])
     weight = 1 / (1 + _bystanders(schedule, producer, arrival)) ** 2
     weight /= weight.sum()
@@ -135,12 +137,12 @@ def _hand_over(schedule: Schedule, batches: _Batches, late: Mask) -> _HandOver:
         gaps = whole_gaps - (max_by(task, noticed, size) - schedule.end)[producer]
         spread = batch_rows - weight @ batch_rows
         slope = (weight * spread) @ gaps / (weight @ spread**2) if np.ptp(batch_rows) else per_notice
-        per_dispatch = max(min(slope, (weight @ gaps) / (weight @ batch_rows), _MOST_PER_ROW), 0)
+        per_dispatch = max(min(slope, (weight @ gaps) / (weight @ batch_rows), most_per_row), 0)
         rest = gaps - per_dispatch * batch_rows
         fixed = max(weight @ rest, 0)
         return _HandOver(per_notice, round(per_dispatch), round(fixed)), float(weight @ np.abs(rest - fixed))
 
-    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(weight @ whole_gaps, _MOST_PER_ROW)
+    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(weight @ whole_gaps, most_per_row)
     misfits = dict(explained(round(cost)) for cost in tried.tolist())
     bearable = _AS_GOOD * min(misfits.values()) + _SCATTER * (weight @ whole_gaps)
     return min((parts for parts, misfit in misfits.items() if misfit <= bearable), key=lambda parts: parts.oddity)

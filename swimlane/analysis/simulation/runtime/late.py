@@ -42,22 +42,26 @@ def submitted_late(schedule: Schedule, costs: Costs) -> Mask:
 def inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple[Ints, Ints]:
     """When each task was submitted, and the task that the orchestrator then seems to have waited for, if any.
 
-    It goes at a steady pace. A pause beyond that is taken for a wait for the last task that finished in it, so that a
-    task that is wrongly thought late only has a slow hand-over, and does not pin the run to its recorded times.
+    It goes at a steady pace, and pauses for tasks. A pause that does not end just after a task has no known cause,
+    so it is left out, and shows as the model's error.
     """
-    in_order, size = order_by(schedule.graph_place), len(schedule.start)
+    place, size = schedule.graph_place, len(schedule.start)
+    in_order = order_by(place)
     late = submitted_late(schedule, costs)[in_order]
     latest = np.maximum(_latest_possible(schedule)[in_order] - costs.dispatch.first_row - began, 0)
     paced = (_pace(latest, late) * np.arange(size) - _HEAD_START).clip(0)
-    behind = np.maximum.accumulate(np.where(late, latest - paced, 0).clip(0))
-    opening = np.maximum.accumulate(np.where(latest <= _HEAD_START, latest, 0))  # the first tasks keep their order
-    times = np.clip(paced + behind, opening, latest) + began
+    opens_the_run = (latest <= _HEAD_START) & (schedule.launch.timed & (schedule.gate < 0))[in_order]
+
     done = fill_missing(schedule.finish, schedule.end)
-    by_done = order_by(done)
-    last_done = pick(by_done, np.searchsorted(done[by_done], times, "right") - 1)
-    pause = pick(done, last_done) - np.concatenate([[began], times[:-1]])
-    awaited = np.where(late & (pause > _UNEXPLAINED), last_done, MISSING)
-    return times[schedule.graph_place], awaited[schedule.graph_place]
+    by_done = order_by(done)[count(done < 0) :]
+    last_done = pick(by_done, np.searchsorted(done[by_done], began + latest, "right") - 1)
+    waited_until = pick(done, last_done) - began
+    resumes = late & (last_done >= 0) & (latest - waited_until <= _UNEXPLAINED)
+
+    behind = np.maximum.accumulate(np.where(resumes, latest - paced, 0).clip(0))
+    times = np.clip(paced + behind, np.maximum.accumulate(np.where(opens_the_run, latest, 0)), latest)
+    is_wait = resumes & (waited_until - np.concatenate([[0], times[:-1]]) > _UNEXPLAINED)
+    return began + times[place], np.where(is_wait, last_done, MISSING)[place]
 
 
 def _pace(latest: Ints, late: Mask) -> int:
@@ -99,7 +103,7 @@ def _last_without_room(schedule: Schedule, task: Ints, until: Ints) -> Ints:
 
 
 def _last_before(times: Ints, until: Ints) -> Ints:
-    return pick(times, np.searchsorted(times, until, "right") - 1)
+    return pick(times, np.searchsorted(times, until) - 1)
 
 
 def _rows_handled(schedule: Schedule, row: Ints, since: Ints, costs: Costs) -> Ints:
