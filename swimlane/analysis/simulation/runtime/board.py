@@ -41,7 +41,7 @@ class Board:
         shapes = np.where(tasks.blocks > 0, tasks.shape, NO_CORE)
         footprints = {shape: Footprint(program.chip, shape) for shape in distinct(shapes[shapes != NO_CORE]).tolist()}
         together = tasks.together & (tasks.blocks > 1)
-        lanes = np.select([together, shapes == ON_AIC, shapes == ON_AIV], [SYNC_START, AIC, AIV], MIX)
+        lanes = np.where(together, SYNC_START, np.where(shapes == ON_AIC, AIC, np.where(shapes == ON_AIV, AIV, MIX)))
         stageable = program.stageable & (not costs.counting)
         self.lanes_in_use: list[int] = distinct(lanes[shapes != NO_CORE]).tolist()
         self.may_stage = bool(stageable.any())
@@ -81,6 +81,9 @@ class Board:
             else:
                 self._advance(task, now)
         return task
+
+    def has_queued(self) -> bool:
+        return any(self.ready) or any(self.to_stage)
 
     def resume_orchestrator(self, now: int) -> None:
         for task in self.orchestrator.go_on(now):

@@ -55,7 +55,6 @@ class CorePool:
         self.started = self.core.copy()  # for a held row, when its core could have it
         self.noticed = self.core.copy()
 
-    @property
     def with_room(self) -> int:
         return ~(self._full | self._holding) if self._costs.rows_per_core > 1 else self.idle
 

@@ -35,16 +35,20 @@ def run_program(program: Program, costs: Costs, seed: int = 0) -> Outcome:
     cores = CorePool(program.chip, costs, program.rows.duration.tolist())
     board = Board(program, costs, cores)
     Threads(program, costs, board, cores).run(_winners(program, seed).tolist())
-    start = np.array(cores.started, np.int64)
+    start = _column(cores.started)
     return Outcome(
-        core=np.array(cores.core, np.int64),
-        dispatch=np.array(cores.dispatched, np.int64),
+        core=_column(cores.core),
+        dispatch=_column(cores.dispatched),
         start=start,
         end=start + program.rows.duration,
-        finish=np.array(cores.noticed, np.int64),
-        submitted=np.array(board.orchestrator.submitted, np.int64),
-        done=np.array(board.done, np.int64),
+        finish=_column(cores.noticed),
+        submitted=_column(board.orchestrator.submitted),
+        done=_column(board.done),
     )
+
+
+def _column(values: list[int]) -> Ints:
+    return np.fromiter(values, np.int64, len(values))
 
 
 def _winners(program: Program, seed: int) -> Ints:

@@ -6,38 +6,45 @@ claims as many blocks as its own cores hold, of one task or several, prepares th
 
 from collections.abc import Generator, Iterator
 from heapq import heappush
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from swimlane.analysis.simulation.runtime.board import DONE, LAUNCHED, MIX, SYNC_START, Board, Queue
+from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, Chip
+from swimlane.analysis.simulation.runtime.board import AIC, AIV, DONE, LAUNCHED, MIX, SYNC_START, Board, Queue
 from swimlane.analysis.simulation.runtime.cores import NEVER, CorePool, Footprint
-from swimlane.analysis.simulation.runtime.costs import Costs, Service
+from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.columns import MISSING
 
 
-class _Claim(NamedTuple):
+class _Claim(Struct, frozen=True, kw_only=True):
     """One of the things that a thread tries in each round."""
 
     queue: Queue
     held_back_by: list[Queue]  # it is not served while any of these holds a task
     behind_a_row: bool  # a busy core is room too
     staging: bool
-    together: bool
+    lane: int
+    core_type: int  # for AIC and AIV, the set of such cores; otherwise all
 
 
-def _claims(board: Board) -> Iterator[_Claim]:
+def _claims(board: Board, chip: Chip) -> Iterator[_Claim]:
     """Ready tasks before those to stage; `sync_start` first; idle cores before busy ones; MIX before AIC and AIV."""
+    core_types = {AIC: chip.places(ON_AIC), AIV: chip.places(ON_AIV)}
     for staging in (False, True) if board.may_stage else (False,):
         queues, earlier = (board.to_stage, board.ready) if staging else (board.ready, [])
-        if SYNC_START in board.lanes_in_use:
-            yield _Claim(queues[SYNC_START], earlier, behind_a_row=staging, staging=staging, together=True)
-        for behind_a_row in (False, True):
-            for lane in board.lanes_in_use:
-                if lane != SYNC_START:
-                    held_back_by = earlier if lane == MIX else [*earlier, queues[MIX]]
-                    yield _Claim(queues[lane], held_back_by, behind_a_row, staging, together=False)
+        order = [(SYNC_START, staging), *((lane, behind) for behind in (False, True) for lane in (MIX, AIC, AIV))]
+        for lane, behind_a_row in order:
+            if lane in board.lanes_in_use:
+                yield _Claim(
+                    queue=queues[lane],
+                    held_back_by=[*earlier, queues[MIX]] if lane in core_types else earlier,
+                    behind_a_row=behind_a_row,
+                    staging=staging,
+                    lane=lane,
+                    core_type=core_types.get(lane, ~0),
+                )
 
 
 class Threads:
@@ -46,7 +53,7 @@ class Threads:
     def __init__(self, program: Program, costs: Costs, board: Board, cores: CorePool) -> None:
         tasks, layout = program.tasks, program.layout
         self._costs, self._board, self._cores = costs, board, cores
-        self._claims = list(_claims(board))
+        self._claims = list(_claims(board, program.chip))
         self._task_of_row = layout.task.tolist()
         self._rows_not_noticed = np.diff(layout.bounds).tolist()
         self._last_finish = [0] * len(tasks)
@@ -87,40 +94,44 @@ class Threads:
     def _loop(self, thread: int) -> Generator[int, int, None]:
         """It is sent the time, and yields when it will next do anything: after a step, or when a row of its ends."""
         board, cores, costs, claims = self._board, self._cores, self._costs, self._claims
+        notice, dispatch, is_asleep = costs.notice, costs.dispatch, self._is_asleep
         ends, own = cores.ends[thread], cores.of_thread[thread]
-        last: Service | None = None  # the kind of step that it has just taken
-        unbegun = begun_at = 0  # the cores of its last batch, which take no second row until they have begun that one
+        notice_lead, dispatch_lead = notice.waking, dispatch.waking  # they depend on what it has just done
+        unbegun = begun_at = 0  # the cores of its last batches, which take no second row until they have begun that one
         now = yield 0
         while True:
-            has_worked = False
             if ends[0][0] <= now:
-                now = yield self._notice(thread, now + _lead(costs.notice, last))
-                last, has_worked = costs.notice, True
+                now = yield self._notice(thread, now + notice_lead)
+                notice_lead, dispatch_lead = notice.again, dispatch.turning
+            looked_at = now
 
             if board.draining != MISSING:
-                room = cores.idle if board.is_ready[board.draining] else cores.with_room
-                if batch := self._end_drain(thread, room, now + _lead(costs.dispatch, last)):
+                room = cores.idle if board.is_ready[board.draining] else cores.with_room()
+                if batch := self._end_drain(thread, room, now + dispatch_lead):
                     now = yield batch[0]
-                    last, has_worked = costs.dispatch, True
-            elif board.dummies:
+                    notice_lead, dispatch_lead = notice.turning, dispatch.again
+            while board.dummies and board.draining == MISSING:
                 now = yield self._retire_dummies(now)
-                has_worked = True
 
             for claim in claims:
-                while claim[0] and not any(claim[1]) and board.draining == MISSING:
-                    unbegun = unbegun & ~cores.idle if now < begun_at else 0
-                    room = own & cores.with_room & ~unbegun if claim.behind_a_row else own & cores.idle
-                    if not (room and (batch := self._serve(thread, claim, room, now + _lead(costs.dispatch, last)))):
+                while claim.queue and board.draining == MISSING:
+                    room = own & claim.core_type & cores.idle
+                    if claim.behind_a_row:
+                        unbegun = unbegun & ~cores.idle if now < begun_at else 0
+                        room = own & claim.core_type & cores.with_room() & ~unbegun
+                    if not room or any(claim.held_back_by):
+                        break
+                    if not (batch := self._serve(thread, claim, room, now + dispatch_lead)):
                         break
                     sent, taken = batch
-                    unbegun, begun_at = unbegun | taken, sent + costs.pickup
+                    unbegun, begun_at = unbegun | taken if now < begun_at else taken, sent + costs.pickup
                     now = yield sent
-                    last, has_worked = costs.dispatch, True
+                    notice_lead, dispatch_lead, looked_at = notice.turning, dispatch.again, MISSING
 
-            if not has_worked:
-                self._is_asleep[thread], last = True, None
-                now = yield begun_at if now < begun_at < ends[0][0] else ends[0][0]
-                self._is_asleep[thread] = False
+            if looked_at == now < ends[0][0]:  # nothing has changed since it began to look for work
+                is_asleep[thread] = True
+                now = yield begun_at if now < begun_at < ends[0][0] and board.has_queued() else ends[0][0]
+                is_asleep[thread], notice_lead, dispatch_lead = False, notice.waking, dispatch.waking
 
     def _notice(self, thread: int, now: int) -> int:
         """The thread's rows that have ended, one by one. Returns when it is through."""
@@ -150,8 +161,8 @@ class Threads:
     def _serve(self, thread: int, claim: _Claim, room: int, now: int) -> tuple[int, int] | None:
         """Claim what fits into this room, and send it. Returns when, and to which cores; None if nothing fits."""
         board, cores = self._board, self._cores
-        queue, _, behind_a_row, staging, together = claim
-        if together:
+        queue, behind_a_row, staging = claim.queue, claim.behind_a_row, claim.staging
+        if claim.lane == SYNC_START:
             return self._serve_together(thread, queue, room, now)
         next_row, bounds = board.next_row, board.row_bounds
         rows: list[int] = []
@@ -187,9 +198,9 @@ class Threads:
                 heappush(board.agenda, (sent, LAUNCHED, task))
         # Others may have waited for this queue to empty, for the last idle core to go, or for another shape of MIX.
         if not queue:
-            board.has_news |= any(board.ready) or any(board.to_stage)
+            board.has_news |= board.has_queued()
         else:
-            board.has_news |= len(footprint.offsets) > 1 or not (behind_a_row or footprint.places & cores.idle)
+            board.has_news |= claim.lane == MIX or not (behind_a_row or footprint.places & cores.idle)
         return sent, room ^ left
 
     def _serve_together(self, thread: int, queue: Queue, room: int, now: int) -> tuple[int, int] | None:
@@ -227,10 +238,3 @@ class Threads:
             cores.release_together(rows, now)
             heappush(board.agenda, (cores.dispatched[rows[-1]], LAUNCHED, task))
         return own_batch
-
-
-def _lead(service: Service, last: Service | None) -> int:
-    """What a step costs besides its rows."""
-    if last is None:
-        return service.waking
-    return service.again if last is service else service.turning
