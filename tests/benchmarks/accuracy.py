@@ -1,6 +1,6 @@
 """Hold predictions against the synthetic runtime, on random programs and changes, and print how they fare.
 
-From the repository's root: python -m tests.benchmarks.accuracy [--first SEED] [--count N] [--kind KIND] [--misses]
+From the repository's root: python -m tests.benchmarks.accuracy [--first SEED] [--count N] [--kind KIND] [--advice]
 """
 
 import argparse
@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import fmean, median
 
 from swimlane import SwimlaneError
-from tests.support.random_programs import KINDS, random_case, try_case
+from tests.support.edits import IllegalEditError
+from tests.support.random_programs import KINDS, as_advised, random_case, try_case
 
 HEADER = """| Cases | Number | Holds | Holds one pair | Near | Gains | False gains | Median width | Median error |
 |---|--:|--:|--:|--:|--:|--:|--:|--:|"""
@@ -45,6 +46,7 @@ def main():
     parser.add_argument("--count", type=int, default=600)
     parser.add_argument("--runs", type=int, default=10, help="on each side of a change; their means give the truth")
     parser.add_argument("--kind", choices=KINDS, help="only this kind of change")
+    parser.add_argument("--advice", action="store_true", help="make the change that analyze advises first, if any")
     parser.add_argument("--misses", action="store_true", help="list the cases whose range misses the truth")
     parser.add_argument("--keep", type=Path, help="keep each case's capture, and the true one after it, in this folder")
     options = parser.parse_args()
@@ -52,11 +54,13 @@ def main():
     seeds = (seed for seed in count(options.first) if options.kind in (None, KINDS[seed % len(KINDS)]))
     results, refused = [], 0
     with tempfile.TemporaryDirectory() as scratch:
-        for case in map(random_case, islice(seeds, options.count)):
-            folder = options.keep / str(case.seed) if options.keep else Path(scratch)
+        for drawn in map(random_case, islice(seeds, options.count)):
+            folder = options.keep / str(drawn.seed) if options.keep else Path(scratch)
+            if not (case := as_advised(drawn, folder / "before") if options.advice else drawn):
+                continue
             try:
                 results.append(try_case(case, folder / "before", options.runs))
-            except SwimlaneError as error:
+            except (SwimlaneError, IllegalEditError) as error:
                 refused += 1
                 print(f"{case}: refused: {error}")
                 continue
@@ -70,6 +74,8 @@ def main():
     groups |= {f"Level {level}": [each for each in results if each.case.level == level] for level in (1, 2, 3, 4)}
     groups["True change over 3%"] = [each for each in results if abs(each.true_pct) > 3]
     print(HEADER, *(summary(title, group) for title, group in groups.items() if group), sep="\n")
+    large = [each.outlook for each in results if each.true_pct < -5]
+    print(f"\nOf {len(large)} changes that truly save over 5%, {large.count('gain')} are called a gain.")
     errors = [abs(each.model_error_pct) for each in results]
     print(
         f"\n{refused} refused. Near is within 3 points plus a fifth of the true change. Widths and errors are points."

@@ -6,6 +6,7 @@ what a block costs before it does any work, and how well a cube part and a vecto
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from statistics import fmean
@@ -109,9 +110,10 @@ class Program:
         for task in self.of(kernel):
             task.sync_start = setting == "on"
 
-    def flag(self, kernel):
-        for task in self._ordinary(kernel):
-            task.flag = True
+    def flag(self, *kernels):
+        for kernel in kernels:
+            for task in self._ordinary(kernel):
+                task.flag = True
 
     def early(self, *kernels):
         """The flag is set in the source, so all tasks of a producer's kernel get it."""
@@ -164,17 +166,21 @@ class Program:
             self._redirect({task}, parts)
 
     def fuse(self, first, second):
-        """Tasks that follow each other become one, with as many blocks as the widest of them."""
+        """Tasks that follow each other become one, in the larger side's number of blocks."""
         producers, consumers = self._ordinary(first), self._ordinary(second)
         joined = {task: {task} for task in producers + consumers}
         for task in consumers:
             together = joined[task].union(*(joined[each] for each in task.after if each in producers))
             joined |= dict.fromkeys(together, together)
         for members in {frozenset(each) for each in joined.values() if len(each) > 1}:
+            if first == second:
+                in_turn = [task for task in producers if task in members]
+                self._merge(in_turn, reduce(_fused, in_turn))
+                continue
             sides = [[task for task in side if task in members] for side in (producers, consumers)]
             if min(map(len, sides)) > 1:
                 raise IllegalEditError("only one task can be fused with many")
-            self._merge(sides[0] + sides[1], _fused(*sides))
+            self._merge(sides[0] + sides[1], _fused(*map(_side_by_side, sides)))
 
     def _ordinary(self, kernel):
         if any(task.transfer_us for task in self.of(kernel)):
@@ -217,17 +223,16 @@ class Program:
 def _side_by_side(tasks):
     """One task with the blocks of all."""
     whole = replace(tasks[0]).with_times([time for task in tasks for time in task.times])
-    if len(tasks) > 1:
+    if len(tasks) > 1 and whole.pieces:
         whole.pieces = tuple(whole.work_in(whole.blocks))
     return whole
 
 
-def _fused(producers, consumers):
+def _fused(first, second):
     """A block runs both bodies, and is set up once. A MIX block has two vector cores, and holds them to its end."""
-    first, second = _side_by_side(producers), _side_by_side(consumers)
     is_mixed = first.shape != second.shape
     widths = [2 if is_mixed and task.shape == "aiv" else 1 for task in (first, second)]
-    blocks = max(-(-task.blocks // width) for task, width in zip((producers[0], consumers[0]), widths, strict=True))
+    blocks = max(-(-task.blocks // width) for task, width in zip((first, second), widths, strict=True))
     parts = [
         [work / width for work in task.work_in(blocks)] for task, width in zip((first, second), widths, strict=True)
     ]

@@ -27,6 +27,10 @@ class Case:
     def __str__(self):
         return f"seed {self.seed}, level {self.level}, {' '.join(self.arguments)}"
 
+    def capture(self, folder):
+        """Of the first run before the change."""
+        return self.program.run(200 * self.seed).capture(folder, self.level)
+
     def runs(self, count):
         """So many runs before the change, and as many after it. Each has a jitter of its own."""
         edited, seeds = self.program.edited(self.arguments), range(100 * self.seed, 100 * self.seed + count)
@@ -75,8 +79,8 @@ def true_change_pct(before, after):
 
 def try_case(case, folder, runs):
     """As a tuner would: capture one run, ask, make the change, and then time several runs on each side."""
+    said = swimlane.simulate(case.capture(folder), case.arguments)
     before, after = case.runs(runs)
-    said = swimlane.simulate(before[0].capture(folder, case.level), case.arguments)
     return Result(
         case,
         true_pct=true_change_pct(before, after),
@@ -86,6 +90,12 @@ def try_case(case, folder, runs):
         outlook=said.outlook,
         model_error_pct=100 * (said.model_us / said.recorded_us - 1),
     )
+
+
+def as_advised(case, folder):
+    """The case with the change that `analyze` advises first, or None. Being the best of many, it may be a lucky one."""
+    advice = swimlane.analyze(case.capture(folder)).advice
+    return replace(case, arguments=advice[0]["change"]) if advice else None
 
 
 def random_case(seed):

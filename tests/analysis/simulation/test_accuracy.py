@@ -1,149 +1,170 @@
-"""Predictions against the truth: the tests' runtime runs each program as it is, and as it would be."""
+"""Predictions against the truth: the synthetic runtime runs each program as it is, and as its author would edit it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
+from statistics import median
 
 import pytest
 
 import swimlane
-from swimlane.analysis.simulation.model import model_of
-from swimlane.analysis.simulation.runtime.engine import run_program
-from swimlane.analysis.simulation.runtime.program import program_of
-from swimlane.pipeline.run import load_run
 from tests.support.captures import SHARED, needs_real_captures
-from tests.support.runtime import Job, Machine, Runtime, chain
+from tests.support.edits import Program, Task, dealt
+from tests.support.random_programs import KINDS, Case, is_near, random_case, true_change_pct, try_case
+from tests.support.runtime import Machine, chain
+
+A2A3, A5 = Machine(submit=1000), Machine(clusters=28, threads=4, submit=1000)
 
 
-@dataclass(frozen=True)
-class Layer:
-    """A decoder layer, as its author would edit it. A kernel's work is its blocks times their time."""
-
-    attention_us: float = 40
-    gate_us: float = 12
-    proj_blocks: int = 4
-    pad_blocks: int = 96
-    out_blocks: int = 25
-    fused: bool = False
-    writes_in_chain: bool = True
-    flags: tuple = ()
-
-    def jobs(self):
-        norm = [Job("norm", "aiv", 8, 4), Job("quant", "aiv", 16, 2)]
-        head = chain(
-            *([Job("norm_quant", "aiv", 16, 4)] if self.fused else norm),
-            Job("proj", "aic", self.proj_blocks, 160 / self.proj_blocks),
-            Job("pad", "aiv", self.pad_blocks, 48 / self.pad_blocks),
-            Job("attention", "mix", 24, self.attention_us),
-        )
-        writes = [Job("write", "aiv", 1, 3, [head[-1]]) for _ in range(8)]
-        if self.writes_in_chain:
-            chain(*writes)
-        out = Job("out", "aic", self.out_blocks, 500 / self.out_blocks, writes[-1:] if self.writes_in_chain else writes)
-        gates = [Job("gate", "aic", 1, self.gate_us, [out]) for _ in range(60)]
-        jobs = [*head, *writes, out, *gates, Job("store", "aiv", 4, 3, gates)]
-        for job in jobs:
-            job.flag = job.kernel in self.flags
-        return jobs
+def task(kernel, shape, blocks, block_us, after=(), **options):
+    return Task(kernel, shape, blocks, block_us, list(after), setup_us=min(1, block_us), **options)
 
 
-MACHINE = Machine()
-CASES = {
-    "faster": ("--scale attention=0.5", Layer(attention_us=20), MACHINE),
-    "slower": ("--scale gate=3", Layer(gate_us=36), MACHINE),
-    "more blocks": ("--blocks proj=24", Layer(proj_blocks=24), MACHINE),
-    "fewer blocks": ("--blocks pad=12", Layer(pad_blocks=12), MACHINE),
-    "too many blocks": ("--blocks pad=480", Layer(pad_blocks=480), MACHINE),
-    "a full wave": ("--blocks out=24", Layer(out_blocks=24), MACHINE),
-    "fused": ("--fuse norm,quant", Layer(fused=True), MACHINE),
-    "no chain": ("--drop-edge write:write", Layer(writes_in_chain=False), MACHINE),
-    "early": (
-        "--early quant --early proj --early write --early out",
-        Layer(flags=("norm", "quant", "attention", "write")),
-        MACHINE,
-    ),
-    "fewer cores": ("--cores aic=12 --cores aiv=24", Layer(), replace(MACHINE, clusters=12)),
-    "more cores": ("--cores aic=30 --cores aiv=60", Layer(), replace(MACHINE, clusters=30)),
-    "together": (
-        "--scale attention=0.5 --blocks proj=24 --fuse norm,quant --drop-edge write:write",
-        Layer(attention_us=20, proj_blocks=24, fused=True, writes_in_chain=False),
-        MACHINE,
-    ),
+def decoder_layer():
+    lengths = tuple(1 + at * 7 % 5 for at in range(48))
+    shares = [24 * share for share in dealt(lengths, 24, strided=False)]
+    head = chain(
+        task("norm", "aiv", 8, 5),
+        task("quant", "aiv", 16, 3),
+        task("proj", "aic", 4, 40),
+        task("pad", "aiv", 96, 1.5),
+        task("attention", "mix", 24, 40, pieces=lengths, shares=shares),
+    )
+    writes = chain(*(task("write", "aiv", 1, 3, head[-1:]) for _ in range(8)))
+    out = task("out", "aic", 25, 20, writes[-1:])
+    gates = [task("gate", "aic", 1, 12, [out]) for _ in range(60)]
+    return [*head, *writes, out, *gates, task("store", "aiv", 4, 3, gates)]
+
+
+def small_tasks():
+    """The orchestrator is the limit."""
+    norm = task("norm", "aiv", 4, 4)
+    tiles = [task("tile", "aic", 1, 6, [norm]) for _ in range(96)]
+    return [norm, *tiles, task("store", "aiv", 1, 4, tiles)]
+
+
+def tiles_in_pairs():
+    """Each cube task is followed by a vector task, and all of those by a sum."""
+    products = [task("product", "aic", 1, 12) for _ in range(16)]
+    activations = [task("activation", "aiv", 1, 6, [each]) for each in products]
+    total = task("total", "aiv", 16, 6, activations)
+    return [*products, *activations, total, task("out", "aic", 24, 60, [total])]
+
+
+def side_work(sync_start=False):
+    """Unhurried work takes cores that the main chain will need."""
+    norm = task("norm", "aiv", 8, 20)
+    side, main = task("side", "aic", 12, 80), task("main", "aic", 20, 30, [norm], sync_start=sync_start)
+    return [norm, side, main, task("tail", "aiv", 8, 120, [main])]
+
+
+def steps():
+    return chain(*(task(kernel, shape, 2, 5) for _ in range(8) for kernel, shape in (("gemm", "aic"), ("add", "aiv"))))
+
+
+PROGRAMS = {
+    "layer": Program(decoder_layer(), A2A3),
+    "layer on a5": Program(decoder_layer(), A5),
+    "small tasks": Program(small_tasks(), replace(A2A3, submit=2000)),
+    "one wide task": Program(small_tasks(), replace(A2A3, submit=2000)).edited(["--group", "tile"]),
+    "pairs": Program(tiles_in_pairs(), A2A3),
+    "side work": Program(side_work(), A2A3),
+    "side work and a drain": Program(side_work(sync_start=True), A2A3),
+    "steps": Program(steps(), A2A3),
+    "steps with a full ring": Program(steps(), replace(A2A3, ring=4)),
+    "steps submitted slowly": Program(steps(), replace(A2A3, submit=20_000)),
 }
-
-
-def assert_near(predicted_pct, before, after):
-    """Within one point, plus a fifth of the true change."""
-    true_pct = 100 * (after.makespan_us / before.makespan_us - 1)
-    assert predicted_pct == pytest.approx(true_pct, abs=1 + abs(true_pct) / 5)
+CASES = [
+    ("layer", "--scale attention=0.5"),
+    ("layer", "--scale gate=3"),
+    ("layer", "--blocks proj=24"),
+    ("layer", "--blocks pad=12"),
+    ("layer", "--blocks pad=480"),
+    ("layer", "--blocks out=24"),
+    ("layer", "--fuse norm,quant"),
+    ("layer", "--drop-edge write:write"),
+    ("layer", "--early quant,proj,write,out"),
+    ("layer", "--balance attention"),
+    ("layer", "--cores aic=12 --cores aiv=24"),
+    ("layer", "--cores aic=30 --cores aiv=60"),
+    ("layer", "--scale attention=0.5 --drop-edge write:write --fuse norm,quant --blocks proj=24"),
+    ("layer on a5", "--blocks proj=28"),
+    ("layer on a5", "--flag write"),
+    ("small tasks", "--group tile"),
+    ("small tasks", "--group tile=4"),
+    ("one wide task", "--ungroup tile"),
+    ("pairs", "--fuse product,activation"),
+    ("pairs", "--fuse activation,total"),
+    ("side work", "--add-edge main:side"),
+    ("side work", "--sync-start main=on"),
+    ("side work and a drain", "--sync-start main=off"),
+    ("steps", "--flag gemm"),
+    ("steps", "--fuse gemm,add"),
+    ("steps with a full ring", "--scale gemm=3"),
+    ("steps submitted slowly", "--scale gemm=0.5"),
+]
 
 
 @pytest.fixture(scope="module")
-def before():
-    return Runtime(Layer().jobs())
+def captured(tmp_path_factory):
+    @cache
+    def capture(name, level=4):
+        return swimlane.load(PROGRAMS[name].run().capture(tmp_path_factory.mktemp("run"), level))
+
+    return capture
 
 
-@pytest.fixture(scope="module")
-def captures(before, tmp_path_factory):
-    return {level: swimlane.load(before.capture(tmp_path_factory.mktemp("run"), level)) for level in (1, 2, 4)}
+@pytest.mark.parametrize(("name", "change"), CASES)
+def test_each_kind_of_change_is_predicted(captured, name, change):
+    simulation = swimlane.simulate(captured(name), change.split())
+    true_pct = true_change_pct(*Case(0, PROGRAMS[name], 4, change.split()).runs(4))
+    assert is_near(simulation.change_pct, true_pct), (simulation.change_pct, true_pct)
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_each_kind_of_change_is_predicted(before, captures, case):
-    arguments, layer, machine = CASES[case]
-    after = Runtime(layer.jobs(), machine)
-    for level in (2, 4):
-        assert_near(swimlane.simulate(captures[level], arguments.split()).change_pct, before, after)
-
-
+@pytest.mark.parametrize("name", ["layer", "layer on a5"])
 @pytest.mark.parametrize("level", [1, 2, 4])
-def test_the_unchanged_program_is_within_five_percent(captures, level):
-    simulation = swimlane.simulate(captures[level])
+def test_the_unchanged_program_is_within_five_percent(captured, name, level):
+    simulation = swimlane.simulate(captured(name, level))
     assert simulation.model_us == pytest.approx(simulation.recorded_us, rel=0.05)
 
 
-def test_the_measured_costs_are_those_of_the_runtime(captures):
-    costs = swimlane.simulate(captures[4]).to_dict()["costs"]
-    assert costs["threads"] == MACHINE.threads
-    assert costs["pickup_us"] == pytest.approx(MACHINE.pickup / 1000, rel=0.1)
-    assert costs["switch_us"] == pytest.approx(MACHINE.switch / 1000, rel=0.1)
-    assert costs["notice_us"] == pytest.approx(MACHINE.notice / 1000, rel=0.25)
-    assert costs["dispatch_us"] == pytest.approx(MACHINE.dispatch / 1000, rel=0.5)
+@pytest.mark.parametrize("name", ["layer", "layer on a5"])
+def test_the_measured_costs_are_those_of_the_runtime(captured, name):
+    costs, machine = swimlane.simulate(captured(name)).to_dict()["costs"], PROGRAMS[name].machine
+    assert costs["threads"] == machine.threads
+    assert costs["pickup_us"] == pytest.approx(machine.pickup / 1000, rel=0.1)
+    assert costs["switch_us"] == pytest.approx(machine.switch / 1000, rel=0.1)
+    assert costs["notice_us"] == pytest.approx(machine.notice / 1000, rel=0.25)
+    assert costs["dispatch_us"] == pytest.approx(machine.dispatch / 1000, rel=0.5)
 
 
-def layers(count, gemm_us):
-    return chain(*(job for _ in range(count) for job in (Job("gemm", "aic", 4, gemm_us), Job("add", "aiv", 2, 5))))
-
-
-def test_the_submissions_of_a_stalled_orchestrator_follow_the_run(tmp_path):
-    machine = Machine(clusters=4, ring=4)
-    before = Runtime(layers(6, 60), machine)
-    prediction = swimlane.simulate(before.capture(tmp_path), scale={"gemm": 0.5}).to_dict()
-    assert prediction["submissions"] == "follow"
-    assert_near(prediction["change_pct"], before, Runtime(layers(6, 30), machine))
-    assert prediction["alternative"]["submissions"] == "keep"
-    assert prediction["alternative"]["change_pct"] == pytest.approx(-100 * 60 / before.makespan_us, abs=1)
-    assert "If they keep their times" in prediction["notes"][-1]
-
-
-def test_the_submissions_of_a_slow_orchestrator_keep_their_times(tmp_path):
-    machine = Machine(clusters=4, submit=40_000)
-    before = Runtime(layers(6, 30), machine)
-    prediction = swimlane.simulate(before.capture(tmp_path), scale={"gemm": 0.5}).to_dict()
-    assert prediction["submissions"] == "keep"
-    assert_near(prediction["change_pct"], before, Runtime(layers(6, 15), machine))
-    assert prediction["alternative"]["change_pct"] < -10
+def test_ranges_hold_the_truth_on_random_programs_and_are_narrow(tmp_path):
+    """A sample this small catches only a collapse. `tests.benchmarks.accuracy` measures the rates."""
+    results = [try_case(random_case(seed), tmp_path, runs=3) for seed in range(2 * len(KINDS))]
+    assert sum(each.holds for each in results) >= 0.8 * len(results)
+    assert not [each for each in results if each.is_false_gain]
+    assert median(each.width for each in results) < 8
 
 
 @needs_real_captures
 @pytest.mark.parametrize("folder", sorted(SHARED.glob("captures/*hardware*")), ids=lambda path: path.name)
 def test_the_model_is_near_each_hardware_capture(folder):
     simulation = swimlane.simulate(folder)
-    assert simulation.model_us == pytest.approx(simulation.recorded_us, rel=0.055)
+    assert simulation.model_us == pytest.approx(simulation.recorded_us, rel=0.05)
     assert simulation.makespan_us == simulation.recorded_us
 
 
 @needs_real_captures
-def test_the_costs_of_one_hardware_run_hold_for_another():
-    folders = (SHARED / f"captures/r6-dsv41-a5-hardware-{name}" for name in ("before", "after"))
-    before, after = (load_run(folder).schedules[0] for folder in folders)
-    costs = model_of(before).costs
-    assert run_program(program_of(after, costs), costs).makespan == pytest.approx(after.makespan, rel=0.05)
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("one-thread-claims", "--blocks norm=16"),
+        ("dummy-blocks-staging", "--early norm,proj,act"),
+        ("mix-holds-back", "--blocks attend=60"),
+        ("ready-queue-blocks-staging", "--early step"),
+        ("orchestrator-reads", "--scale router=0.25"),
+    ],
+)
+def test_each_reference_pair_is_predicted(name, change):
+    simulation = swimlane.simulate(SHARED / "faults" / name / "before", change.split())
+    true_pct = 100 * (swimlane.analyze(SHARED / "faults" / name / "after").makespan_us / simulation.recorded_us - 1)
+    assert is_near(simulation.change_pct, true_pct), (simulation.change_pct, true_pct)
