@@ -1,8 +1,10 @@
 """Try the candidates of every kind of change in the model, and keep those that gain over their whole range."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -12,19 +14,23 @@ from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.changes.change import Candidate
 from swimlane.analysis.simulation.changes.kinds import candidates
-from swimlane.analysis.simulation.guesses import RACES, other_guesses
 from swimlane.analysis.simulation.model import model_of, obstacle, submissions_of
-from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, prediction_from
-from swimlane.analysis.simulation.sample import sample_of
+from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, prediction_if_gain
+from swimlane.analysis.simulation.sample import Sample, sample_of
 from swimlane.analysis.simulation.trial import Trial, fit_of
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions
-from swimlane.model.columns import distinct
 from swimlane.model.errors import SwimlaneError
 
-_MOST_SCREENED = 10  # candidates; each costs a run of the model
+_MOST_SCREENED = 8  # candidates; each costs a run of the model
+_WORTH_A_RANGE = 0.02  # of the makespan; the scatter of runs alone would swallow a smaller gain
 _MOST_PIECES = 3  # savings do not add up, so a tuner tries a few and captures again; each costs up to ten more runs
 _MOST_REPEATS = 4  # besides the launch itself; of five, a majority is no accident
 _ODD_ROW = 2  # times the next longest row of its family
+
+
+class Proposal(NamedTuple):
+    candidate: Candidate
+    seen_in: int | None  # the length of the stretch that its evidence is about, unless that is the whole run
 
 
 class Advice(Struct, frozen=True, eq=False):
@@ -32,6 +38,7 @@ class Advice(Struct, frozen=True, eq=False):
 
     candidate: Candidate
     prediction: Prediction
+    seen_in: int | None  # as in `Proposal`
     odd_row: int | None  # the length of the one row on which the gain rests, unless repeats have borne it out
 
     @property
@@ -77,36 +84,41 @@ def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection
     )
     if not fit.is_trusted:
         return Guidance(basis=basis)
-    advice = islice(_gaining(_screened(run, left_out), repeats), _MOST_PIECES)
+    advice = islice(_gaining(_screened(run, _proposals(sample, left_out)), repeats), _MOST_PIECES)
     return Guidance(advice=sorted(advice, key=lambda each: each.prediction.change), basis=basis)
 
 
-def _screened(run: Schedule, left_out: Collection[str]) -> list[tuple[Candidate, Trial]]:
-    """The most promising candidates, each after one run of the model; the largest gain first."""
-    hand_overs_are_usual = not trust_of(run).pmu_on
-    promising = (
-        each
-        for each in candidates(model_of(run), left_out)
-        if each.promise >= LEAST_CHANGE * run.makespan and (hand_overs_are_usual or each.against != "scheduling")
-    )
+def _proposals(sample: Sample, left_out: Collection[str]) -> list[Proposal]:
+    """What any stretch suggests, by what it promises for the whole run."""
+    hand_overs_are_usual = not trust_of(sample.run).pmu_on
+    proposals: dict[tuple[str, ...], Proposal] = {}
+    promise: dict[tuple[str, ...], float] = defaultdict(float)
+    for stretch in sample.stretches:
+        for each in candidates(model_of(stretch.schedule), left_out):
+            if hand_overs_are_usual or each.against != "scheduling":
+                arguments = tuple(each.change.arguments)
+                proposals.setdefault(arguments, Proposal(each, None if sample.is_whole else stretch.schedule.makespan))
+                promise[arguments] += stretch.share * each.promise / max(stretch.schedule.makespan, 1)
+    best = sorted(promise, key=lambda arguments: -promise[arguments])[:_MOST_SCREENED]
+    return [proposals[arguments] for arguments in best if promise[arguments] >= LEAST_CHANGE]
+
+
+def _screened(run: Schedule, proposals: list[Proposal]) -> list[tuple[Proposal, Trial]]:
+    """Those that gain in one run of the model; the largest gain first."""
     screened = []
-    for candidate in islice(promising, _MOST_SCREENED):
+    for proposal in proposals:
         with suppress(SwimlaneError):  # such as a fusion that would close a cycle
-            trial = Trial(run, [candidate.change])
-            trial.change(LIKELIEST)
-            screened.append((candidate, trial))
+            trial = Trial(run, [proposal.candidate.change])
+            if trial.change(LIKELIEST) < -_WORTH_A_RANGE:
+                screened.append((proposal, trial))
     return sorted(screened, key=lambda each: each[1].change(LIKELIEST))
 
 
-def _gaining(screened: list[tuple[Candidate, Trial]], repeats: Sequence[Schedule]) -> Iterator[Advice]:
-    """A candidate is given up at the first guess under which it does not gain."""
-    for candidate, trial in screened:
-        guesses = [LIKELIEST, *(guess for _, guess in other_guesses(trial.sample.run, trial.changes)), *RACES]
-        if not all(trial.change(guess) < -LEAST_CHANGE for guess in guesses):
-            continue
-        prediction = prediction_from(trial)
-        if prediction.outlook == "gain" and _holds_in_most(candidate, repeats):
-            yield Advice(candidate, prediction, None if repeats else _odd_row(candidate, prediction))
+def _gaining(screened: list[tuple[Proposal, Trial]], repeats: Sequence[Schedule]) -> Iterator[Advice]:
+    for (candidate, seen_in), trial in screened:
+        prediction = prediction_if_gain(trial)
+        if prediction and trial.is_possible_throughout and _holds_in_most(candidate, repeats):
+            yield Advice(candidate, prediction, seen_in, None if repeats else _odd_row(candidate, prediction))
 
 
 def _repeats(run: Schedule, others: Iterable[Schedule]) -> list[Schedule]:
@@ -141,11 +153,10 @@ def _odd_row(candidate: Candidate, prediction: Prediction) -> int | None:
     run = prediction.run
     rows, families = run.launch.rows, families_of(run)
     is_named = np.array([name in candidate.families for name in families.names])[families.of_kernel]
-    recorded = prediction.model.program.rows
-    func_ids = distinct(rows.func_id[is_named[run.launch.kernels.of_row]])
-    next_longest, longest = [0, 0, *np.sort(recorded.duration[np.isin(recorded.func_id, func_ids)])[-2:].tolist()][-2:]
+    is_touched = is_named[run.launch.kernels.of_row]
+    next_longest, longest = [0, 0, *np.sort((rows.end - rows.start)[is_touched])[-2:].tolist()][-2:]
     if longest <= _ODD_ROW * next_longest:
         return None
     changed = prediction.changed.program.rows
-    left = int(changed.duration[np.isin(changed.func_id, func_ids)].max(initial=next_longest))
+    left = int(changed.duration[np.isin(changed.func_id, rows.func_id[is_touched])].max(initial=next_longest))
     return longest if 2 * (longest - left) > prediction.saving else None

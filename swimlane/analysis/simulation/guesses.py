@@ -48,7 +48,7 @@ def other_guesses(run: Schedule, changes: Changes) -> Iterator[tuple[Unknown, Un
 def model_under(schedule: Schedule, unknowns: Unknowns) -> Model:
     """The unchanged program. It is run once, however many changes are held against it."""
     models = _models(schedule)
-    key = Unknowns(submissions=unknowns.submissions, seed=unknowns.seed, crowding=unknowns.crowding)
+    key = Unknowns(submissions=unknowns.submissions, seed=unknowns.seed)
     if key not in models:
         model = model_of(schedule)
         if key.submissions:

@@ -11,7 +11,6 @@ from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.crowding import crowded
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
 from swimlane.analysis.simulation.runtime.late import submitted_late
@@ -54,13 +53,7 @@ class Model(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def outcome(self) -> Outcome:
-        seed, crowding = self.unknowns.seed, self.unknowns.crowding
-        outcome = run_program(self.program, self.costs, seed)
-        if not crowding:
-            return outcome
-        recorded = model_of(self.schedule)
-        program = crowded(self.program, outcome, (recorded.program, recorded.outcome), crowding)
-        return run_program(program, self.costs, seed)
+        return run_program(self.program, self.costs, self.unknowns.seed)
 
     @property
     def makespan(self) -> int:

@@ -1,5 +1,6 @@
 """What a changed program would take, as a range. `simulate`, `--what-if` and each piece of advice have one of these."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import hypot
 from typing import Literal, TypeAlias
@@ -31,9 +32,8 @@ class Spread(Struct, frozen=True):
     below: float
     above: float
 
-    @classmethod
-    def of(cls, changes: list[float], around: float) -> "Spread":
-        return cls(max(around - min(changes), 0), max(max(changes) - around, 0))
+    def reaching(self, offset: float) -> "Spread":
+        return Spread(max(self.below, -offset), max(self.above, offset))
 
     @classmethod
     def even(cls, each_way: float) -> "Spread":
@@ -119,24 +119,35 @@ class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 def predict(run: Schedule, changes: Changes) -> Prediction:
     """For a run to which there is no `obstacle`. A change that cannot be made raises a `SwimlaneError`."""
     apply_changes(model_of(run), changes)  # a refusal must be about the run, and not about a stretch of it
-    return prediction_from(Trial(run, changes))
+    *_, widest = _widening(Trial(run, changes))
+    return widest
 
 
-def prediction_from(trial: Trial) -> Prediction:
-    """The likeliest change is the median over the races. Each other unknown is then varied alone."""
+def prediction_if_gain(trial: Trial) -> Prediction | None:
+    """The same, but given up as soon as the range is too wide, since each guess costs a run of the model."""
+    if not all(trial.change(race) < -LEAST_CHANGE for race in RACES):
+        return None
+    for prediction in _widening(trial):
+        if prediction.outlook != "gain":
+            return None
+    return prediction
+
+
+def _widening(trial: Trial) -> Iterator[Prediction]:
+    """The likeliest change is the median over the races. Each other guess, tried alone, then widens the range."""
     run, change = trial.sample.run, sorted(map(trial.change, RACES))[len(RACES) // 2]
-    by_unknown: dict[Unknown, list[float]] = {}
-    for unknown, guess in other_guesses(run, trial.changes):
-        by_unknown.setdefault(unknown, []).append(trial.change(guess))
     # What the model misses of the recorded run was luck, or has a cause. The change may remove either, or add as much.
     misfit: Unknown = "luck" if submissions_of(run) else "level"
     spreads: dict[Unknown, Spread] = {
         "seed": Spread.even(hypot(_DEVIATIONS * _scatter(trial), _BETWEEN_RUNS * (1 + change))),
-        **{unknown: Spread.of(changes, trial.change(LIKELIEST)) for unknown, changes in by_unknown.items()},
         misfit: Spread.even(abs(fit_of(trial.sample).error_pct) / 100),
         "model": Spread.even(_MODEL_ERROR * min(abs(change), 1 + change)),
     }
-    return Prediction(trial=trial, change=change, spreads=spreads)
+    yield Prediction(trial=trial, change=change, spreads=spreads)
+    for unknown, guess in other_guesses(run, trial.changes):
+        spread = spreads.get(unknown, Spread.even(0)).reaching(trial.change(guess) - trial.change(LIKELIEST))
+        spreads = spreads | {unknown: spread}
+        yield Prediction(trial=trial, change=change, spreads=spreads)
 
 
 def _scatter(trial: Trial) -> float:

@@ -4,12 +4,15 @@ from contextlib import suppress
 from functools import reduce
 
 import numpy as np
+from msgspec.structs import replace
 
 from swimlane.analysis.schedule.holds import submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.change import Change, Changes, apply_changes
 from swimlane.analysis.simulation.guesses import model_under
 from swimlane.analysis.simulation.model import Fit, Model, model_of
+from swimlane.analysis.simulation.runtime.crowding import crowded
+from swimlane.analysis.simulation.runtime.program import program_of
 from swimlane.analysis.simulation.sample import Sample, sample_of
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import count
@@ -21,6 +24,7 @@ class Trial:
         self.changes = changes
         self.sample, self._in_stretch = _where_to_try(run, changes)
         self._results: dict[Unknowns, float] = {}
+        self._changed: dict[tuple[Model, bytes], Model] = {}
 
     def change(self, unknowns: Unknowns) -> float:
         """Of the run's makespan, as a share. The program before and after it meets the same guess."""
@@ -28,17 +32,37 @@ class Trial:
             self._results[unknowns] = self._simulate(unknowns)
         return self._results[unknowns]
 
+    @property
+    def is_possible_throughout(self) -> bool:
+        """What each stretch allows, the run may refuse. That does not hang on the costs, which take long to measure."""
+        run, costs = self.sample.run, model_of(self.sample.stretches[0].schedule).costs
+        try:
+            if not self.sample.is_whole:
+                apply_changes(Model(run, costs, program_of(run, costs)), self.changes)
+        except SwimlaneError:
+            return False
+        return True
+
     def _simulate(self, unknowns: Unknowns) -> float:
         change = tasks_left = 0.0
         for stretch, changes in zip(self.sample.stretches, self._in_stretch, strict=True):
             before = model_under(stretch.schedule, unknowns)
-            after = apply_changes(before, changes, unknowns)
+            after = self._after(before, changes, unknowns)
             change += stretch.share * (after.makespan - before.makespan) / max(before.makespan, 1)
             tasks_left += stretch.share * _tasks(after) / _tasks(before)
         if self.sample.is_whole:
             return change
         # A stretch does not show that a faster run would catch up with an orchestrator that is far ahead.
         return max(change, _share_until_last_submission(self.sample.run) * min(tasks_left, 1) - 1)
+
+    def _after(self, before: Model, changes: Changes, unknowns: Unknowns) -> Model:
+        """Guesses differ only in the rows' times, and those that give the same times share one run of the model."""
+        after = apply_changes(before, changes, unknowns)
+        after = self._changed.setdefault((before, after.program.rows.duration.tobytes()), after)
+        if not unknowns.crowding:
+            return after
+        recorded = before.program, before.outcome
+        return replace(after, program=crowded(after.program, after.outcome, recorded, unknowns.crowding))
 
 
 def fit_of(sample: Sample) -> Fit:

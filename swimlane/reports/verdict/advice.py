@@ -24,13 +24,19 @@ def advice_sentence(advice: Advice, *, in_full: bool) -> Text:
     if not in_full:
         return joined([gain, *_odd_row(advice), *edit], " ")
     depends_on = Text("The range depends on {}.", DEPENDS_ON[prediction.depends_on])
-    return joined([gain, candidate.evidence, *_odd_row(advice), *edit, depends_on], " ")
+    return joined([gain, _evidence(advice), *_odd_row(advice), *edit, depends_on], " ")
 
 
 def first_to_try(advice: Advice, opening: str) -> Text:
     saving = Share(-advice.prediction.change, 0)
     proviso = "" if advice.odd_row is None else ", judging by one row"
     return Text("{} to {}, which saves about {}{}.", opening, advice.candidate.action, saving, proviso)
+
+
+def _evidence(advice: Advice) -> Text:
+    if advice.seen_in is None:
+        return advice.candidate.evidence
+    return Text("In a stretch of {}: {}", Time(us(advice.seen_in)), advice.candidate.evidence)
 
 
 def _odd_row(advice: Advice) -> Iterator[Text]:
@@ -74,7 +80,7 @@ def advice_json(advice: Advice) -> AdviceJson:
         change=prediction.arguments,
         kernels=advice.kernels,
         producers=candidate.producers,
-        evidence=str(joined([candidate.evidence, *_odd_row(advice)], " ")),
+        evidence=str(joined([_evidence(advice), *_odd_row(advice)], " ")),
         assumption=str(candidate.assumption),
         edit=str(candidate.edit.words),
         source=candidate.edit.source,
