@@ -13,6 +13,7 @@ from swimlane.analysis.simulation.changes.work import Work, divided
 from swimlane.analysis.simulation.unknowns import Division, Unknowns
 from swimlane.model.errors import UsageError
 from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime
 
 AIC, OTHER_AIC, AIV, OTHER_AIV = 0, 1, 2, 3
 
@@ -296,6 +297,13 @@ def test_each_ungrouped_block_has_the_edges_of_its_task(line):
     after = spans(simulation)
     assert blocks_of(simulation, "b") == [1, 1]
     assert (after["t2"], after["t4"], after["t3"]) == ((30, 34), (30, 36), (36, 40))
+
+
+def test_each_ungrouped_block_costs_a_submission(tmp_path):
+    machine, load = Machine(submit=3000), Job("load", "aiv", 1, 5)
+    blocks = Runtime([load, Job("tile", "aic", 48, 5, [load])], machine).capture(tmp_path / "blocks")
+    tasks = Runtime([load, *(Job("tile", "aic", 1, 5, [load]) for _ in range(48))], machine).capture(tmp_path / "tasks")
+    assert swimlane.simulate(blocks, ungroup="tile").makespan_us == approx(swimlane.analyze(tasks).makespan_us, rel=0.2)
 
 
 def test_an_added_edge_stays_within_each_layer(capture):

@@ -1,16 +1,13 @@
-"""Make one SPMD task of many tasks of a kernel, or a task of each block."""
+"""Make one SPMD task of many tasks of a kernel."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.holds import Hold
-from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.chains import Chains
-from swimlane.analysis.simulation.changes.change import Assignments, Candidate, Change, Listed, require_count
+from swimlane.analysis.simulation.changes.change import Assignments, Candidate, Change, require_count
 from swimlane.analysis.simulation.changes.edits import edit_at, listed
 from swimlane.analysis.simulation.changes.graph import (
     CycleError,
@@ -19,7 +16,6 @@ from swimlane.analysis.simulation.changes.graph import (
     last_read,
     merged,
     refuse_waiters,
-    require_room_for_edges,
 )
 from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task
 from swimlane.analysis.simulation.changes.work import MAX_BLOCKS, with_work, work_of
@@ -31,14 +27,11 @@ from swimlane.model.columns import (
     Ints,
     Mask,
     count,
-    expand_ranges,
     factorize,
     marked,
     max_by,
     min_by,
-    missing,
     order_by,
-    pick,
     place_in_run,
     run_starts,
     sum_by,
@@ -47,7 +40,6 @@ from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Count, Text, Time
 
-_USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
 _GROUPED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
 _EDIT = "replace the loop around {} with for i in pl.spmd(n):"
 
@@ -185,54 +177,3 @@ def _require_a_group(program: Program, selected: Selected, host: Ints, size: int
             f"No two tasks of {selected.name} stand at the same place in the graph{fitting}, so there is nothing to "
             "group. Tasks that wait for each other need --drop-edge or --fuse; `swimlane graph` shows the edges."
         )
-
-
-class Ungroup(Listed):
-    option = "--ungroup"
-    metavar = "K,..."
-    meaning = "Each block of K becomes a task, with all the edges of its task."
-
-    def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
-        chosen = np.zeros(len(program.tasks), np.bool_)
-        for selected in each_named(launch, self.texts):
-            has_blocks = selected.among(program) & (program.tasks.blocks > 1)
-            if not has_blocks.any():
-                raise SwimlaneError(f"Each task of {selected.name} has one block, so there is nothing to ungroup.")
-            if program.tasks.together[has_blocks].any():
-                raise SwimlaneError(
-                    f"{selected.name} starts its blocks together (sync_start), which separate tasks cannot. "
-                    f"If they need not, add --sync-start {selected.name}=off."
-                )
-            chosen |= has_blocks
-        return _ungrouped(program, chosen)
-
-
-def _ungrouped(program: Program, chosen: Mask) -> Program:
-    """A task keeps its first block. Each other block is a new task, which is submitted just after it."""
-    tasks, size = program.tasks, len(program.tasks)
-    copies = np.where(chosen, tasks.blocks, 1)
-    origin = np.repeat(np.arange(size), copies - 1)
-    first_added = size + np.cumsum(copies - 1) - (copies - 1)
-
-    def copy(task: Ints, nth: Ints) -> Ints:
-        return np.where(nth > 0, first_added[task] + nth - 1, task)
-
-    def last_copy(task: Ints) -> Ints:
-        return pick(copy(np.arange(size), copies - 1), task)
-
-    edges = distinct_edges(program.edges)
-    pairs = copies[edges.pred] * copies[edges.succ]
-    require_room_for_edges(int(pairs.sum()) - len(pairs), "Ungrouping")
-    pred, succ = np.repeat(edges.pred, pairs), np.repeat(edges.succ, pairs)
-    nth_pred, nth_succ = np.divmod(expand_ranges(np.zeros_like(pairs), pairs), copies[succ])
-
-    costs = tasks.submit_cost[(tasks.submit_cost > 0) & (tasks.blocks > 0)][1:]
-    cost = np.full(len(origin), int(np.median(costs)) if len(costs) else _USUAL_SUBMISSION)
-    added = replace(tasks.take(origin), submit_cost=cost, reads=missing(len(origin)), anchor=missing(len(origin)))
-    tasks = replace(tasks, reads=last_copy(tasks.reads), anchor=last_copy(tasks.anchor)).followed_by(added)
-    tasks = replace(tasks, submit_order=positions(order_by(tasks.submit_order)))
-
-    work = work_of(program)
-    owner = np.where(chosen[work.task], copy(work.task, place_in_run(run_starts(work.task))), work.task)
-    ungrouped = replace(program, tasks=tasks, edges=Links(copy(pred, nth_pred), copy(succ, nth_succ)))
-    return with_work(program, ungrouped, replace(work, task=owner).take(order_by(owner)))

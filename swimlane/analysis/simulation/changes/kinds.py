@@ -13,10 +13,11 @@ from swimlane.analysis.simulation.changes.cores import Cores
 from swimlane.analysis.simulation.changes.early import Early, Flag
 from swimlane.analysis.simulation.changes.edges import DropEdge
 from swimlane.analysis.simulation.changes.fusion import Fuse
-from swimlane.analysis.simulation.changes.grouping import Group, Ungroup
+from swimlane.analysis.simulation.changes.grouping import Group
 from swimlane.analysis.simulation.changes.order import AddEdge
 from swimlane.analysis.simulation.changes.scale import Scale
 from swimlane.analysis.simulation.changes.sync_start import SyncStart
+from swimlane.analysis.simulation.changes.ungrouping import Ungroup
 from swimlane.analysis.simulation.model import Model
 from swimlane.model.errors import UsageError
 
