@@ -23,7 +23,7 @@ class TaskShape(Struct, frozen=True):
 
     kernel_ids: tuple[_CountOrMissing, _CountOrMissing, _CountOrMissing] | None
     block_num: _CountOrMissing
-    early_dispatch: Literal[-1, 0, 1]
+    early_dispatch: Annotated[int, Meta(ge=-1, le=1)]
 
 
 class GraphNotes(Struct, frozen=True, kw_only=True):

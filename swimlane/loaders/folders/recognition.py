@@ -14,6 +14,7 @@ CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
 _GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\s*"')
 _JSON_TRACE = re.compile(r'"traceEvents"\s*:|\A\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)
+_BEFORE_CORE_VIEW_BYTES = 2**21  # the spans of sub-graphs or of the host can come first
 CONVERTED_PREFIX = "converted_"  # of a trace that was made from a trace
 
 # A renamed copy of a companion still begins like it, as `deps (1).json` does.
@@ -60,7 +61,7 @@ def is_json_trace(path: Path) -> bool:
 
 
 def names_a_core_view(path: Path) -> bool:
-    head = read_head(path)
+    head = read_head(path, _BEFORE_CORE_VIEW_BYTES)
     return any(f'{view}"' in head for view in CORE_VIEWS)
 
 

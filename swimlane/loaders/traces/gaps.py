@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from swimlane.loaders.content import GraphContent, RecordsContent
-from swimlane.loaders.traces.groups import ChipGroups, Points
-from swimlane.loaders.traces.tables import Labels, is_kernel, is_setup, task_ids
+from swimlane.loaders.traces.groups import ChipGroups, Points, TraceContent
+from swimlane.loaders.traces.tables import PHASE_LANES, Labels, is_kernel, is_setup, task_ids
 from swimlane.model import phase_kinds
 from swimlane.model.columns import count, distinct, factorize, lookup, max_before, max_by, order_by, run_starts
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import NO_TASK, IdLayout, high_bits, low_bits
 from swimlane.model.tables import Rows
 from swimlane.model.trace_notes import ChipNotes
+
+_REPEATS_THE_EPOCHS = "Kernel Launches"  # a group of torch mode
 
 
 def limits(chip: ChipGroups, notes: ChipNotes | None, *, states_graph: bool) -> list[Finding]:
@@ -27,6 +29,16 @@ def limits(chip: ChipGroups, notes: ChipNotes | None, *, states_graph: bool) -> 
         unknown.append("the phases that its converter left out")
     message = f"This is a finished trace, which cannot tell {', '.join(unknown[:-1])}, or {unknown[-1]}."
     return make_finding(FindingKind.FINISHED_TRACE, message)
+
+
+def unread(trace: TraceContent) -> list[Finding]:
+    """What the runtime's converter drew, and no figure uses. It may be of a form later than this reader."""
+    places = [name for name in trace.other_groups if name != _REPEATS_THE_EPOCHS]
+    for chip in trace.chips:
+        lanes, drawn = chip.phases.slices.lane_names, distinct(chip.phases.slices["tid"]).tolist()
+        places += [name for tid in drawn if not (name := lanes.get(tid, "")).startswith(PHASE_LANES)]
+    message = "The trace has groups or scheduler lanes that are not read. Open it in ui.perfetto.dev to see them."
+    return make_finding(FindingKind.UNKNOWN_KEYS, message, len(places), (f"`{name:.40}`" for name in places))
 
 
 def partial(signs: Iterable[str]) -> list[Finding]:

@@ -97,6 +97,7 @@ class TraceContent(Struct, frozen=True):
     chips: list[ChipGroups]
     notes: TraceNotes | None  # swimlane's
     metadata: Raw  # the runtime's; empty if there is none
+    other_groups: list[str]  # the names of those that have slices, and no role here
 
 
 def read_trace(path: Path) -> TraceContent:
@@ -113,7 +114,8 @@ def read_trace(path: Path) -> TraceContent:
     chips = [chip for chip in _chips(groups) if len(chip.cores.slices)]
     if not chips:
         raise unreadable_form(path, [group.name for group in groups.values() if group.name])
-    return TraceContent(chips, _notes(reader), reader.metadata)
+    others = [group.name for group in groups.values() if len(group.slices) and not _GROUP_NAME.fullmatch(group.name)]
+    return TraceContent(chips, _notes(reader), reader.metadata, others)
 
 
 def _sort_events(events: list[Event], groups: defaultdict[int, Group]) -> None:
@@ -143,7 +145,7 @@ def _take_arrows(events: list[Event], group: Group, *, is_start: bool) -> None:
 def _take_names(events: list[Event], group: Group) -> None:
     for event in events:
         if event.name == "process_name":
-            group.name = event.args.name or ""
+            group.name = " ".join((event.args.name or "").split())
         elif event.name == "thread_name":
             group.slices.lane_names[event.tid] = event.args.name or ""
 

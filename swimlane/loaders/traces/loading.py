@@ -20,7 +20,7 @@ from swimlane.loaders.traces.metadata import ConverterMetadata, read_metadata
 from swimlane.loaders.traces.tables import Labels, NamedRows, own_rows, runtime_rows
 from swimlane.model.columns import MISSING, Ids, Ints, lookup
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import FindingKind, make_finding
+from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import HostClock, Launch, Recording, Setting
 from swimlane.model.tables import AIC, CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
@@ -35,7 +35,9 @@ def load_trace(path: Path, given: Companions) -> list[Recording]:
     """The trace holds its own graph and names, so no file beside it is read unless the user names it."""
     trace = read_trace(path)
     metadata = ConverterMetadata()
+    of_whole: list[Finding] = []
     if trace.chips[0].is_from_runtime:
+        of_whole = gaps.unread(trace)
         metadata = read_metadata(path, trace.metadata)
     else:
         _refuse_several_runs(path, [chip.label for chip in trace.chips])
@@ -43,8 +45,8 @@ def load_trace(path: Path, given: Companions) -> list[Recording]:
     recordings = [_load_chip(path, chip, stated.get(chip.label), metadata, given) for chip in trace.chips]
     shown = {word for chip in trace.chips for word in (chip.label, *chip.label.split())}
     if absent := sorted((stated.keys() | metadata.rank_labels) - shown):
-        lacking = gaps.partial([f"it has no kernel of {', '.join(absent[:4])}"])
-        recordings[0] = replace(recordings[0], findings=recordings[0].findings + lacking)
+        of_whole += gaps.partial([f"it has no kernel of {', '.join(absent[:4])}"])
+    recordings[0] = replace(recordings[0], findings=recordings[0].findings + of_whole)
     if not trace.notes and len(recordings) > 1 and all(each.rank == each.label for each in recordings):
         recordings = [replace(each, shared_launch="the trace") for each in recordings]  # one file for each rank
     return number_launches(recordings)

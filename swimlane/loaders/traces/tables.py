@@ -40,6 +40,7 @@ _MOST_CORES = 1024  # far above any chip's; the name of a lane must not size a t
 _SETUP_HINT = "setup:"  # of the slice that the converter of June drew before each kernel
 
 # Lanes are told by the names that stored traces have, whatever the writer calls them today.
+PHASE_LANES = ("Sched_", "Scheduler_")
 _LANE_NUMBER = re.compile(r"[_ ](\d{1,16})", re.ASCII)
 _SCHEDULER_ON_CORE = re.compile(r"(?:Sched_AI[CV]|Scheduler)_(\d{1,16})", re.ASCII)
 _LIFECYCLE_STAGES = {"handshake_partition": "handshake", "topology_config": "config"}  # as the records name them
@@ -232,7 +233,7 @@ def read_phases(chip: ChipGroups, labels: Labels) -> Phases:
         pop_miss=slices["pop_miss"],
         task_id=np.minimum(labels.ids_in(slices, "task"), task_ids(slices)),  # no task is the largest id
     )
-    return _with_outer_tasks(phases.take(_on_lanes(slices, "Sched_", "Scheduler_")), chip.graphs.slices)
+    return _with_outer_tasks(phases.take(_on_lanes(slices, *PHASE_LANES)), chip.graphs.slices)
 
 
 def _with_outer_tasks(phases: Phases, graphs: Slices) -> Phases:

@@ -63,7 +63,7 @@ def test_ranks_lie_on_the_hosts_clock(tmp_path):
     rows = swimlane.load(trace).rows.query("kernel == 'mm'")
     assert rows[["rank", "start_us"]].values.tolist() == [["rank0", 1], ["rank1", 41]]
     assert swimlane.analyze(tmp_path).to_dict()["ranks"]["late"] == "rank1"
-    assert findings(trace).keys() == {"finished_trace", "ranks_aligned"}
+    assert findings(trace).keys() == {"finished_trace", "ranks_aligned", "unknown_keys"}
 
 
 def test_a_rank_that_the_metadata_names_and_the_trace_lacks_is_missed(tmp_path):
@@ -91,6 +91,13 @@ def test_the_nodes_of_a_sub_graph_belong_to_its_outer_task(tmp_path):
     trace = saved(tmp_path, events + lane(5, 5002, "Graph_2", span, group="Graph Execution"))
     assert findings(trace)["sub_graph_nodes"] == ("info", 2)
     assert troubles(trace) == {}
+
+
+def test_a_group_or_a_schedulers_lane_of_an_unknown_form_is_named(tmp_path):
+    events = two_kernels(20) + lane(9, 1, "Ring 0", ("fill", 0, 1, {}), group="DMA Engines")
+    events += lane(2, 1, "Dispatcher 3", ("poll", 0, 1, {}), group="AICPU Scheduler")
+    (unread,) = [each for each in swimlane.load(saved(tmp_path, events)).findings if each.code == "unknown_keys"]
+    assert unread.examples == ("`DMA Engines`", "`Dispatcher 3`")
 
 
 def test_lost_host_records_are_reported(tmp_path):
