@@ -56,9 +56,11 @@ def _costs(costs: MeasuredCosts) -> Iterator[Element]:
             ("Scheduler threads", str(costs.threads)),
             ("Rows that a core holds", str(costs.rows_per_core)),
             ("Noticing a row", Text("{}; the first of a round {}", Time(costs.notice_us), Time(costs.first_notice_us))),
-            ("Releasing a consumer", Time(costs.release_us)),
+            ("Completing a task", Text("{}; for each consumer {}", Time(costs.complete_us), Time(costs.release_us))),
             ("Dispatching a row", Text("{}; the first {}", Time(costs.dispatch_us), Time(costs.first_dispatch_us))),
-            ("Pick-up", Time(costs.pickup_us)),
+            ("Each further task in a batch", Time(costs.dispatch_task_us)),
+            ("Retiring a dummy task", Time(costs.dummy_us)),
+            ("Pick-up", Text("{}; each further row of a batch {}", Time(costs.pickup_us), Time(costs.send_us))),
             ("Switch on a core", Time(costs.switch_us)),
             ("Start of a staged row", Time(costs.resume_us)),
         ]

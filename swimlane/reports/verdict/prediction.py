@@ -125,10 +125,14 @@ class MeasuredCosts(Struct, frozen=True, kw_only=True):
     rows_per_core: int
     first_notice_us: float
     notice_us: float
+    complete_us: float  # for each task, after its last row
     release_us: float
     first_dispatch_us: float
     dispatch_us: float
+    dispatch_task_us: float  # for each further task in a batch
+    dummy_us: float
     pickup_us: float
+    send_us: float  # how much later each further row of a batch starts
     switch_us: float
     resume_us: float
 
@@ -218,10 +222,14 @@ def measured_costs(model: Model) -> MeasuredCosts:
         rows_per_core=costs.rows_per_core,
         first_notice_us=us(costs.notice.first_row),
         notice_us=us(costs.notice.per_row),
+        complete_us=us(costs.complete),
         release_us=us(costs.release),
         first_dispatch_us=us(costs.dispatch.first_row),
         dispatch_us=us(costs.dispatch.per_row),
+        dispatch_task_us=us(costs.dispatch.per_task),
+        dummy_us=us(costs.dummy),
         pickup_us=us(costs.pickup),
+        send_us=us(costs.send),
         switch_us=us(costs.switch),
         resume_us=us(costs.resume),
     )

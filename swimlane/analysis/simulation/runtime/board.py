@@ -56,7 +56,7 @@ class Board:
         self._producers_not_done = producers.tolist()
         self._producers_not_launched = self._producers_not_done.copy()
 
-        self.row_bounds = program.layout.bounds.tolist()
+        self.row_bounds: list[int] = program.layout.bounds.tolist()
         self.next_row = self.row_bounds[:-1]  # the first that no thread has claimed
         self.is_ready = [False] * len(tasks)
         self._is_launched = [False] * len(tasks)

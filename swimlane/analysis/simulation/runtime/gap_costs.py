@@ -137,12 +137,12 @@ def _hand_over(schedule: Schedule, batches: _Batches, late: Mask) -> _HandOver:
         gaps = whole_gaps - (max_by(task, noticed, size) - schedule.end)[producer]
         spread = batch_rows - weight @ batch_rows
         slope = (weight * spread) @ gaps / (weight @ spread**2) if np.ptp(batch_rows) else per_notice
-        per_dispatch = max(min(slope, (weight @ gaps) / (weight @ batch_rows), most_per_row), 0)
+        per_dispatch = max(min(float(slope), float((weight @ gaps) / (weight @ batch_rows)), most_per_row), 0)
         rest = gaps - per_dispatch * batch_rows
-        fixed = max(weight @ rest, 0)
+        fixed = max(float(weight @ rest), 0)
         return _HandOver(per_notice, round(per_dispatch), round(fixed)), float(weight @ np.abs(rest - fixed))
 
-    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(weight @ whole_gaps, most_per_row)
+    tried = np.geomspace(1e-2, 1, _TRIED_COSTS) * min(float(weight @ whole_gaps), most_per_row)
     misfits = dict(explained(round(cost)) for cost in tried.tolist())
     bearable = _AS_GOOD * min(misfits.values()) + _SCATTER * (weight @ whole_gaps)
     return min((parts for parts, misfit in misfits.items() if misfit <= bearable), key=lambda parts: parts.oddity)

@@ -66,9 +66,9 @@ def inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple[
 
 def _pace(latest: Ints, late: Mask) -> int:
     """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most."""
-    bound = (latest + _HEAD_START) / np.maximum(np.arange(len(latest)), 1)
-    slowest = float(bound.min())
-    is_shown = count(late & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
+    bound = (latest[1:] + _HEAD_START) / np.arange(1, len(latest))
+    slowest = float(bound.min(initial=np.inf))
+    is_shown = count(late[1:] & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
     return int(slowest if is_shown else min(slowest, _USUAL_PACE))
 
 

@@ -7,7 +7,7 @@ from swimlane.analysis.schedule.holds import is_staged, starts_together, submiss
 from swimlane.analysis.schedule.recorded import Schedule, block_of_row
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs, Service, count_hand_overs, stagger, usual
-from swimlane.analysis.simulation.runtime.steps import parts_of_steps
+from swimlane.analysis.simulation.runtime.steps import parts_of_steps, was_overtaken
 from swimlane.model.columns import Ints, Mask, elapsed, min_by, order_by, pick, run_starts
 
 
@@ -20,7 +20,8 @@ def costs_from_stamps(schedule: Schedule, late: Mask) -> Costs:
 
     pickup, send = _pickup(schedule, np.flatnonzero(is_plain & ~was_queued))
     after_receive = usual(_known(elapsed(rows.receive, rows.start)[is_plain]), otherwise=pickup)
-    waited_for_core = released + pickup < previous_end
+    waited_for_core = is_plain & (released + pickup < previous_end) & ~late[rows.task]
+    waited_for_core &= ~was_overtaken(schedule, released)
     is_behind_a_row = was_queued | ((rows.dispatch >= 0) & (rows.dispatch < pick(rows.finish, schedule.previous_row)))
     counting = schedule.launch.setting.pmu_on
     rows_per_core = 1 if (counting or waited_for_core.any()) and not is_behind_a_row.any() else 2

@@ -129,11 +129,15 @@ def _dispatchable(schedule: Schedule, released: Ints) -> tuple[Ints, Mask]:
     room_made = np.where(is_behind_a_row, pick(previous_finish, previous), previous_finish)
     together = starts_together(schedule)[rows.task]
     time = np.where(together, MISSING, np.maximum(np.where(staged, _stageable(schedule), released), room_made))
+    return time, staged | may_be_staged(schedule)[rows.task] | is_behind_a_row | was_overtaken(schedule, time)
 
+
+def was_overtaken(schedule: Schedule, since: Ints) -> Mask:
+    """The rows that a MIX or `sync_start` task went ahead of, between these times and their dispatch."""
+    rows = schedule.launch.rows
     is_mix = (schedule.runs_on(AIC) & schedule.runs_on(AIV))[rows.task]
-    goes_first = np.sort(rows.dispatch[is_mix | together])
-    was_overtaken = ~is_mix & (np.searchsorted(goes_first, rows.dispatch) > np.searchsorted(goes_first, time, "right"))
-    return time, staged | may_be_staged(schedule)[rows.task] | is_behind_a_row | was_overtaken
+    goes_first = np.sort(rows.dispatch[is_mix | starts_together(schedule)[rows.task]])
+    return ~is_mix & (np.searchsorted(goes_first, rows.dispatch) > np.searchsorted(goes_first, since, "right"))
 
 
 def _stageable(schedule: Schedule) -> Ints:
