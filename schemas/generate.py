@@ -16,7 +16,7 @@ from swimlane.loaders.records import microseconds
 from swimlane.loaders.records.cycle_rows import SchedulerTasks
 from swimlane.loaders.records.metadata import Metadata
 from swimlane.model.findings import Validation
-from swimlane.reports.comparison import ComparisonDocument
+from swimlane.reports.comparison.document import BenchmarkDocument, ComparisonDocument
 from swimlane.reports.graph.document import GraphDocument
 from swimlane.reports.verdict.brief import Brief
 from swimlane.reports.verdict.document import document_type
@@ -102,7 +102,7 @@ OUTPUTS = {
     "graph": GraphDocument,
     "batch": BatchDocument,
     "simulate": PredictionJson,
-    "compare": ComparisonDocument,
+    "compare": ComparisonDocument | BenchmarkDocument,
     "query": list[dict[str, int | float | str | None]],
 }
 

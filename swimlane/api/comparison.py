@@ -2,141 +2,62 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterator, Sized
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.change import Change, Repeat, SideRuns, change, repeat_of, typical_run
-from swimlane.analysis.comparison.completeness import extent_of
+from swimlane.analysis.comparison.benchmarks import BenchmarkChange, ProgramChange, benchmark_change
+from swimlane.analysis.comparison.change import Change, change, with_prediction
 from swimlane.analysis.comparison.kernel_changes import KernelChange
 from swimlane.analysis.comparison.significance import Verdict
-from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank, fastest_rank, rank_times
-from swimlane.analysis.ranks.lateness import start_skew_us
-from swimlane.api.capture import Capture, as_json_value, run_of
-from swimlane.loaders.folders.discovery import RunFiles, find_runs
-from swimlane.loaders.folders.walk import lacks_data, natural_order
-from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding, merge_findings, troubles
-from swimlane.model.paths import valid_text
-from swimlane.pipeline.options import (
-    AS_FOUND,
-    Drawing,
-    Inputs,
-    Names,
-    PathLike,
-    TraceOptions,
-    as_path,
-    parse_drawing,
-    parse_inputs,
-)
-from swimlane.pipeline.run import Run
+from swimlane.analysis.comparison.task_waits import task_pair
+from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.api.capture import as_json_value, run_of
+from swimlane.api.repeats import Found, Repeats, Runs
+from swimlane.model.errors import SwimlaneError, UsageError
+from swimlane.model.findings import Finding, idle_option, merge_findings
+from swimlane.pipeline.options import Drawing, Inputs, Names, PathLike, TraceOptions, parse_drawing, parse_inputs
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
-from swimlane.reports.comparison import ShiftLine, comparison_document, comparison_page
+from swimlane.reports.comparison.benchmarks import benchmark_page
+from swimlane.reports.comparison.captures import comparison_page
+from swimlane.reports.comparison.document import (
+    BenchmarkDocument,
+    ComparisonDocument,
+    ShiftLine,
+    StructureLine,
+    benchmark_document,
+    comparison_document,
+)
+from swimlane.reports.comparison.tables import TOP_LINES
+from swimlane.reports.comparison.task import TaskWait, task_waits
+from swimlane.reports.page import Element
 from swimlane.reports.text import as_markdown, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
     from typing_extensions import Unpack
 
-Runs: TypeAlias = Capture | PathLike | Iterable[Capture | PathLike]
-
-
-class Repeats:
-    """One side of a comparison. Its runs are loaded one at a time, in natural order, and a `Repeat` of each kept."""
-
-    def __init__(self, name: str, runs: Runs, options: Inputs = AS_FOUND) -> None:
-        self.name = name
-        self._options = replace(options, rank=None)
-        self._rank = options.rank
-        self._takes_fastest = options.rank == FASTEST_RANK
-        self.repeats: dict[str, Repeat] = {}
-        self.passed_over: list[Finding] = []
-        self.findings: list[Finding] = []
-        self.inputs: list[Path] = []
-        self._sources: dict[str, Capture | PathLike] = {}
-        self._digests: set[str] = set()
-        sources: list[Capture | PathLike] = []
-        for given in [runs] if isinstance(runs, Capture | str | os.PathLike) else runs:
-            sources += [given] if isinstance(given, Capture) else self._find_runs(as_path(given))
-        if self._takes_fastest:
-            self._choose_fastest(sources)
-        for source in sorted(sources, key=_place_by_name):
-            self._add(source)
-        if not self.repeats:
-            raise SwimlaneError(f"The {name} side has no capture. Give a capture, or a folder of repeats.")
-
-    def typical(self) -> Run:
-        """The run with the median makespan."""
-        return self._chosen_part(run_of(self._sources[typical_run(self.repeats)], self._options))
-
-    def _choose_fastest(self, sources: Iterable[Capture | PathLike]) -> None:
-        """One rank stands for all repeats: the least time of each run would be biased by their jitter."""
-        runs = (run_of(source, self._options) for source in sources)
-        self._rank = fastest_rank(list({run.digest: rank_times(run.placed) for run in runs}.values()))
-        reason = f"the {self.name} side does not have the same several chips in each run"
-        self.findings += idle_option("--rank fastest", reason, self._rank is None)
-
-    def _chosen_part(self, run: Run) -> Run:
-        return run if self._rank is None else run.of_rank(self._rank)
-
-    def _find_runs(self, path: Path) -> list[RunFiles]:
-        runs, passed_over = find_runs(path)
-        self.findings += passed_over
-        self.passed_over += lacks_data(passed_over)
-        return runs
-
-    def _add(self, source: Capture | PathLike) -> None:
-        whole = run_of(source, self._options)
-        run = self._chosen_part(whole)
-        path = valid_text(run.path)
-        self.inputs += run.inputs
-        if run.digest in self._digests:
-            message = "A run is given twice, by its path, a link or a copy. It counts once."
-            self.findings += make_finding(FindingKind.REPEATED_RUN, message, examples=[f"{self.name}: {path}"])
-            return
-        self._digests.add(run.digest)
-        if path in self.repeats:  # other launches of the same file
-            path += f" (launch {run.placed[0].launch.number})"
-        for finding in run.findings:
-            if finding.code == FindingKind.UNREADABLE_RANK.code:
-                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
-        if not any(len(part.launch.rows) for part in run.placed):
-            raise SwimlaneError(
-                f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."
-            )
-        self.repeats[path] = _repeat_of(run, whole if self._takes_fastest else run)
-        self._sources[path] = source
-        self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
-
-
-def _repeat_of(run: Run, needed: Run) -> Repeat:
-    """`needed` is what must be complete: the fastest rank is known only if all are there."""
-    extent = extent_of(by_rank(needed.placed), needed.findings, lacks_data(needed.findings))
-    group = run.rank_group
-    return repeat_of(
-        by_rank(run.placed),
-        extent,
-        late_rank=group.lateness.late,
-        waiting_ranks=group.lateness.waiting_for_late,
-        start_skew_us=start_skew_us(group.timings),
-    )
-
-
-def _place_by_name(source: Capture | PathLike) -> list[str | int]:
-    return natural_order(run_of(source).path if isinstance(source, Capture) else Path(source))
-
 
 class Comparison:
-    """What `swimlane.compare` returns."""
+    """What `swimlane.compare` returns. A table that its inputs cannot fill is empty."""
 
-    def __init__(self, base: Repeats, new: Repeats, *, paired: bool = False) -> None:
-        self._base = base
-        self._new = new
-        self._change = change_between(base, new, paired=paired)
+    def __init__(
+        self, base: Runs, new: Runs, inputs: Inputs, *, paired: bool = False, task: str | int | None = None
+    ) -> None:
+        found = Found("base", base), Found("new", new)
+        self._sides: tuple[Repeats, Repeats] | None = None
+        self._change: Change | BenchmarkChange
+        if any(side.logs for side in found):
+            _refuse_for_logs(*found, inputs, task)
+            self._change = _change_in_logs(*found, paired=paired, fastest=inputs.rank == FASTEST_RANK)
+        else:
+            self._sides = Repeats(found[0], inputs), Repeats(found[1], inputs)
+            self._change = change_between(*self._sides, paired=paired, task=task)
 
     @property
     def verdict(self) -> Verdict:
@@ -145,7 +66,7 @@ class Comparison:
 
     @property
     def makespan_change_pct(self) -> float | None:
-        """Of the mean makespan; positive is slower."""
+        """Of the mean makespan, or for logs of the effective time; positive is slower."""
         return self._change.makespan_change_pct
 
     @property
@@ -153,34 +74,81 @@ class Comparison:
         """The 95% confidence interval of that change."""
         return self._change.interval_pct
 
+    @property
+    def predicted(self) -> dict[str, Any] | None:
+        """What `simulate` predicts from the base, with `change` and `range_pct`, if it can express the whole change."""
+        predicted: dict[str, Any] | None = self.to_dict().get("predicted")
+        return predicted
+
+    @cached_property
+    def structure(self) -> pd.DataFrame:
+        """What changed in the program: `kernel`, `what`, `base`, `new`, and that in words."""
+        return self._frame(StructureLine, "structure")
+
     @cached_property
     def kernels(self) -> pd.DataFrame:
-        """A line for each kernel of either side, what changed most first."""
-        from swimlane.reports.record_frames import records_frame
-
-        return records_frame(KernelChange, self._change.kernels)
+        """A line for each family of kernels on either side, what changed most first."""
+        return self._frame(KernelChange, "kernels")
 
     @cached_property
     def shifts(self) -> pd.DataFrame:
         """Where the time was won or lost, the largest first. `change_us` adds up to the change in makespan."""
+        return self._frame(ShiftLine, "shifts")
+
+    @cached_property
+    def programs(self) -> pd.DataFrame:
+        """A line for each program that benchmark logs timed."""
+        return self._frame(ProgramChange, "programs")
+
+    @cached_property
+    def task_waits(self) -> pd.DataFrame:
+        """The waits of the chosen `task` on both sides, by cause."""
         from swimlane.reports.record_frames import records_frame
 
-        return records_frame(ShiftLine, comparison_document(self._change).shifts)
+        pair = self._change.task if isinstance(self._change, Change) else None
+        return records_frame(TaskWait, task_waits(pair) if pair else [])
 
     def to_dict(self) -> dict[str, Any]:
         """What `swimlane compare --json` prints."""
-        return as_json_value(comparison_document(self._change))
+        return as_json_value(self._document)
 
     def to_markdown(self) -> str:
         """For a pull request."""
-        return as_markdown(comparison_page(self._change))
+        return as_markdown(self._page())
 
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the median run of each side into one trace, base above new. Options are `swimlane.convert`'s."""
-        return write_pair(self._base, self._new, output, parse_drawing(options))
+        return self._write(output, parse_drawing(options))
+
+    def _write(self, output: PathLike, drawing: Drawing) -> Trace:
+        if self._sides is None:
+            raise UsageError("Benchmark logs have no rows to draw. For a trace, compare captures.")
+        base, new = self._sides
+        parts = [
+            replace(part, label=f"{side.name} {part.label}".strip())
+            for side in self._sides
+            for part in side.typical.placed
+        ]
+        return write_trace(parts, trace_path(output, Path()), drawing, base.inputs + new.inputs)
+
+    @cached_property
+    def _document(self) -> ComparisonDocument | BenchmarkDocument:
+        if isinstance(self._change, Change):
+            return comparison_document(self._change)
+        return benchmark_document(self._change)
+
+    def _frame(self, kind: type[Struct], key: str) -> pd.DataFrame:
+        from swimlane.reports.record_frames import records_frame
+
+        return records_frame(kind, getattr(self._document, key, []))
+
+    def _page(self, *, verbose: bool = False) -> Iterator[Element]:
+        if isinstance(self._change, Change):
+            return comparison_page(self._change, None if verbose else TOP_LINES)
+        return benchmark_page(self._change, None if verbose else TOP_LINES)
 
     def __str__(self) -> str:
-        return as_text(comparison_page(self._change))
+        return as_text(self._page())
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}, makespan change {self.makespan_change_pct}%>"
@@ -188,33 +156,71 @@ class Comparison:
     def _repr_html_(self) -> str:
         from swimlane.reports.html.documents import fragment
 
-        return fragment(comparison_page(self._change))
+        return fragment(self._page())
 
 
 def compare(
-    base: Runs, new: Runs, *, paired: bool = False, rank: str | None = None, collectives: Names | None = None
+    base: Runs,
+    new: Runs,
+    *,
+    paired: bool = False,
+    task: str | int | None = None,
+    rank: str | None = None,
+    collectives: Names | None = None,
 ) -> Comparison:
-    """Compare two runs, or two sets of repeats: each side is a capture, a folder of captures, or a list of them.
+    """Compare two runs, or two sets of repeats: each side is a capture or a benchmark log, a folder of them, or a list.
 
     With `paired`, the i-th runs of the two sides, in natural order of their names, were made one after the other.
-    `rank` and `collectives` are `load`'s; `rank="fastest"` takes on each side the rank with the least median makespan.
+    `task` is a label or id in the base, or a kernel, whose waits are then shown for both sides.
+    `rank` and `collectives` are `load`'s; `rank="fastest"` takes on each side the rank with the least median time.
     """
-    options = parse_inputs({"rank": rank, "collectives": collectives})
-    return Comparison(Repeats("base", base, options), Repeats("new", new, options), paired=paired)
+    return Comparison(base, new, parse_inputs({"rank": rank, "collectives": collectives}), paired=paired, task=task)
 
 
-def change_between(base: Repeats, new: Repeats, *, paired: bool = False) -> Change:
-    if paired and len(base.repeats) != len(new.repeats):
+def change_between(base: Repeats, new: Repeats, *, paired: bool = False, task: str | int | None = None) -> Change:
+    findings = merge_findings(base.findings + new.findings + _check_pairs(base.repeats, new.repeats, paired=paired))
+    found = change(base.runs, new.runs, findings, paired=paired)
+
+    def launches() -> list[Schedule]:
+        return [_median_launch(side.typical.schedules) for side in (base, new)]
+
+    if task is not None:
+        before, after = by_rank(base.typical.placed), by_rank(new.typical.placed)
+        rank = found.base.typical_rank or ""
+        other = after.get(rank) or after[found.new.typical_rank or ""]
+        found = replace(found, task=task_pair(before[rank], other, task))
+    return with_prediction(found, base.runs, new.runs, launches)
+
+
+def _median_launch(schedules: list[Schedule]) -> Schedule:
+    timed = sorted((each for each in schedules if len(each.launch.rows)), key=lambda each: each.makespan)
+    return timed[(len(timed) - 1) // 2]
+
+
+def _change_in_logs(base: Found, new: Found, *, paired: bool, fastest: bool) -> BenchmarkChange:
+    (before, of_base), (after, of_new) = base.read_logs(), new.read_logs()
+    findings = merge_findings(of_base + of_new + _check_pairs(before, after, paired=paired))
+    return benchmark_change(before, after, findings, paired=paired, fastest=fastest)
+
+
+def _refuse_for_logs(base: Found, new: Found, inputs: Inputs, task: str | int | None) -> None:
+    log = (base.logs + new.logs)[0]
+    if base.captures or new.captures:
+        run_of((base.captures + new.captures)[0])  # a path that is no capture either has its own error
         raise SwimlaneError(
-            f"Pairs need equally many runs, but the base has {len(base.repeats)} and the new side {len(new.repeats)} "
+            f"{log}: a benchmark log cannot be compared with a capture, since its effective time is no makespan. "
+            "Give logs on both sides, or captures on both."
+        )
+    if task is not None or inputs.collectives:
+        raise UsageError("Benchmark logs have no tasks or kernels. Leave out --task and --collective.")
+    if inputs.rank not in (None, FASTEST_RANK):
+        raise UsageError("A log numbers its ranks by process id, which differs between logs. Give --rank fastest.")
+
+
+def _check_pairs(base: Sized, new: Sized, *, paired: bool) -> list[Finding]:
+    if paired and len(base) != len(new):
+        raise SwimlaneError(
+            f"Pairs need equally many runs, but the base has {len(base)} and the new side {len(new)} "
             "(a run that is given twice counts once). Add the missing runs, or compare without --paired."
         )
-    sides = [SideRuns(side.repeats, side.passed_over) for side in (base, new)]
-    about_option = idle_option("--paired", "each side has only one run", paired and len(base.repeats) == 1)
-    return change(sides[0], sides[1], merge_findings(base.findings + new.findings + about_option), paired=paired)
-
-
-def write_pair(base: Repeats, new: Repeats, output: PathLike, drawing: Drawing) -> Trace:
-    sides = {"base": base.typical(), "new": new.typical()}
-    parts = [replace(part, label=f"{name} {part.label}".strip()) for name, run in sides.items() for part in run.placed]
-    return write_trace(parts, trace_path(output, Path()), drawing, base.inputs + new.inputs)
+    return idle_option("--paired", "each side has only one run", paired and len(base) == 1)

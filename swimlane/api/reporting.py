@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.api.analysis import summary_of
 from swimlane.api.capture import Capture, run_of
-from swimlane.api.comparison import Repeats, Runs, change_between
+from swimlane.api.comparison import change_between
+from swimlane.api.repeats import Found, Repeats, Runs
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding, troubles
 from swimlane.pipeline.destination import as_html_comment, origin_of, output_path, settle_path
@@ -58,8 +59,11 @@ def write_report(
         compared, files_read = None, run.inputs
     else:
         _refuse_in_comparison(inputs, scope)
-        before, after = Repeats("base", base, inputs), Repeats("new", capture, inputs)
-        run, typical_base = after.typical(), before.typical()
+        sides = Found("base", base), Found("new", capture)
+        if logs := sides[0].logs + sides[1].logs:
+            raise UsageError(f"{logs[0]}: a benchmark log has no rows to report on. Give it to `swimlane compare`.")
+        before, after = (Repeats(side, inputs) for side in sides)
+        run, typical_base = after.typical, before.typical
         compared = Base(typical_base.title, typical_base.placed, change_between(before, after))
         files_read = before.inputs + after.inputs
     progress("Analysing", 0, None)

@@ -72,7 +72,7 @@ def test_scattered_runs_are_called_so_with_the_remedy(cli, tmp_path):
     sides = repeats(tmp_path / "base", 99, 100, 101), repeats(tmp_path / "new", 80, 110, 140)
     result = cli("compare", *sides, "--fail-above", 5)
     for text in (result.out, result.err):
-        assert "too scattered to tell whether the makespan changed. Add repeats" in " ".join(text.split())
+        assert "too scattered to tell whether the time changed. Add repeats" in " ".join(text.split())
 
 
 def test_a_verdict_that_does_not_rest_on_the_interval_says_so(tmp_path):
@@ -101,7 +101,7 @@ def test_repeats_of_several_ranks_count_once_each_by_their_slowest(tmp_path):
 
 def test_both_runs_go_into_one_trace(cli, tmp_path, suffix):
     assert (
-        "Comparison: unknown"
+        "Comparison: one run a side"
         in cli("compare", EXAMPLES / "level4", EXAMPLES / "tuned", "-o", tmp_path / f"pair.{suffix}").out
     )
     trace = read_trace(tmp_path / f"pair.{suffix}")

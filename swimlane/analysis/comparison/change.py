@@ -1,20 +1,36 @@
 """Before and after: what changed between two sets of runs, and whether that is more than their jitter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import median
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
+from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.comparison.completeness import Extent, Shortfall, shortfalls
 from swimlane.analysis.comparison.course import Course, course_of
-from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_changes, renamed_kernels
+from swimlane.analysis.comparison.expectation import Unpredicted, Version, expected
+from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_changes
 from swimlane.analysis.comparison.profile import Headline, Profile, mean_of_known, profile, within_layers
 from swimlane.analysis.comparison.shifts import Shift, shifts_between
-from swimlane.analysis.comparison.significance import CONFIDENCE, Verdict, exceeds_limit, judge
+from swimlane.analysis.comparison.significance import Judgement, judgement
+from swimlane.analysis.comparison.structure import (
+    Structure,
+    StructureChange,
+    are_different_programs,
+    is_steady,
+    structure_changes,
+    structure_of,
+)
+from swimlane.analysis.comparison.task_waits import TaskPair
 from swimlane.analysis.figures.cores import Utilization
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.units import ratio
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.names import kernel_family
+
+_RETIMED = 0.15  # of a kernel's busy time; on hardware, long kernels that were not edited moved by up to 6%
 
 
 class Repeat(Struct, frozen=True, kw_only=True):
@@ -24,6 +40,10 @@ class Repeat(Struct, frozen=True, kw_only=True):
     layered: Profile | None
     course: Course
     extent: Extent
+    structures: dict[str, Structure]  # of each rank
+    level: int
+    pmu_on: bool
+    tells_idle_time: bool
     rank: str | None
     late_rank: str | None
     waits_for_late: bool  # `rank` is seen to wait for `late_rank`, in a collective
@@ -43,28 +63,25 @@ class Side(Headline, frozen=True):
     typical_rank: str | None  # the rank that stands for it
 
 
-class ChangeFigures(Struct, frozen=True, kw_only=True):
-    verdict: Verdict
-    makespan_change_pct: float | None
-    interval_pct: tuple[float, float] | None
-    confidence: float
-    paired: bool
-    new_is_complete: bool  # no new run lacks data, or holds less than a base run
+class ChangeFigures(Judgement, frozen=True, kw_only=True):
     base: Side
     new: Side
-    kernels: list[KernelChange]  # what changed most comes first
+    kernels: list[KernelChange]  # by family; what changed most comes first
     walls_within_layer: bool  # whether the kernels' wall times are those of a median layer
-    findings: list[Finding]
+    task: TaskPair | None = None
 
 
 class Change(ChangeFigures, frozen=True, kw_only=True):
     """With what a report puts into words."""
 
     shortfalls: list[Shortfall]  # the new side's first; with any, the verdict is `unknown`
+    structure: list[StructureChange] | None  # None if a loss, or a lack of names, would pass for a change
     shifts: list[Shift]  # the largest first; they add up to the change in mean makespan
+    predicted: Prediction | Unpredicted | None = None  # None without a change of structure
 
-    def exceeds(self, limit_pct: float) -> bool:
-        return exceeds_limit(self.makespan_change_pct or 0, self.verdict, self.interval_pct, limit_pct)
+    @property
+    def is_of_different_programs(self) -> bool:
+        return any(finding.code == FindingKind.DIFFERENT_PROGRAMS.code for finding in self.findings)
 
 
 class SideRuns(Struct, frozen=True):
@@ -92,15 +109,24 @@ class SideRuns(Struct, frozen=True):
         return {path: repeat.extent for path, repeat in self.repeats.items()}
 
 
+def by_family(placed: Placed) -> Placed:
+    """The same launch with each kernel named for its family, since copies get new numbers and swap places."""
+    names = {func_id: kernel_family(name) for func_id, name in placed.launch.kernel_names.items()}
+    if names == placed.launch.kernel_names:
+        return placed
+    return replace(placed, schedule=Schedule(replace(placed.launch, kernel_names=names)))
+
+
 def repeat_of(
     ranks: Mapping[str, Sequence[Placed]],
+    all_ranks: Mapping[str, Sequence[Placed]],
     extent: Extent,
     *,
     late_rank: str | None,
     waiting_ranks: Sequence[str],
     start_skew_us: float | None,
 ) -> Repeat:
-    """A run on several chips lasts as long as the longest."""
+    """A run on several chips lasts as long as the longest of `ranks`. The launches must be `by_family`."""
     profiles = {rank: profile(own) for rank, own in ranks.items()}
     longest = max(profiles, key=lambda rank: (profiles[rank].makespan_us, profiles[rank].rows))
     return Repeat(
@@ -108,6 +134,10 @@ def repeat_of(
         layered=within_layers(profiles[longest], ranks[longest]),
         course=course_of(ranks[longest]),
         extent=extent,
+        structures={rank: structure_of([part.schedule for part in own]) for rank, own in all_ranks.items()},
+        level=max(part.launch.setting.level for part in ranks[longest]),
+        pmu_on=any(part.launch.setting.pmu_on for part in ranks[longest]),
+        tells_idle_time=all(trust_of(part.schedule).tells_idle_time for part in ranks[longest]),
         rank=longest or None,
         late_rank=late_rank,
         waits_for_late=longest in waiting_ranks,
@@ -119,29 +149,84 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], *, paired: bo
     """With `paired`, the i-th runs of the two sides are a pair."""
     before = _side(base.repeats)
     after = _side(new.repeats)
-    renamed = renamed_kernels(base.profiles, new.profiles)
-    of_base, of_new = shortfalls(base.extents, new.extents, renamed)
+    of_base, of_new = shortfalls(base.extents, new.extents)
     of_base = [Shortfall(None, finding) for finding in base.passed_over] + of_base
     of_new = [Shortfall(None, finding) for finding in new.passed_over] + of_new
-    lacks_data = bool(of_base or of_new)
-    verdict, interval = judge(before.makespans_us, after.makespans_us, paired=paired)
+    is_whole = not of_base and not of_new
+    structures = _structures(base, new, before.typical_rank)
+    findings = findings + _mismatches(base.repeats, new.repeats)
+    if is_whole:
+        findings += _different_programs(structures[0][0], structures[1][0])
+    judged = judgement(
+        before.makespans_us,
+        after.makespans_us,
+        findings,
+        paired=paired,
+        base_is_complete=not of_base,
+        new_is_complete=not of_new,
+    )
     by_layer = bool(base.layered and new.layered)
     profiles = (base.layered, new.layered) if by_layer else (base.profiles, new.profiles)
+    has_paths = all(run.tells_idle_time for side in (base, new) for run in side.repeats.values())
     return Change(
-        verdict="unknown" if lacks_data else verdict,
-        makespan_change_pct=ratio(100 * (after.makespan_us - before.makespan_us), before.makespan_us),
-        interval_pct=None if lacks_data else interval,
-        confidence=CONFIDENCE,
-        paired=paired,
+        **asdict(judged),
         shortfalls=of_new + of_base,
-        new_is_complete=not of_new,
         base=before,
         new=after,
-        shifts=shifts_between(base.courses, new.courses, base.repeats[before.typical].course, renamed),
-        kernels=kernel_changes(*profiles, renamed, paired=paired),
+        structure=structure_changes(*structures) if is_whole else None,
+        shifts=shifts_between(base.courses, new.courses, base.repeats[before.typical].course) if has_paths else [],
+        kernels=kernel_changes(*profiles, paired=paired),
         walls_within_layer=by_layer,
-        findings=findings + _mismatches(base.repeats, new.repeats),
     )
+
+
+def with_prediction(
+    change: Change, base: SideRuns, new: SideRuns, launches: Callable[[], Sequence[Schedule]]
+) -> Change:
+    """`launches` loads one of each side's median run, and is called only if there is something to predict."""
+    if not change.structure or change.is_of_different_programs:
+        return change
+    runs = [*base.repeats.values(), *new.repeats.values()]
+    structures = _structures(base, new, None)
+    is_one_program = all([each.programs for each in run.structures.values()] == [1] and not run.rank for run in runs)
+    if not is_one_program or len({run.profile.launches for run in runs}) > 1:
+        return replace(change, predicted="several_parts")
+    if not all(map(is_steady, structures)):
+        return replace(change, predicted="unlike_repeats")
+    if _has_retimed_kernel(change, runs[0].profile):
+        return replace(change, predicted="kernel_times")
+    before = {kernel.kernel: kernel.base_busy_us or 0 for kernel in change.kernels}
+    after = {kernel.kernel: kernel.new_busy_us or 0 for kernel in change.kernels}
+    versions = map(Version, launches(), (side[0] for side in structures), (before, after))
+    return replace(change, predicted=expected(next(versions), next(versions), change.structure))
+
+
+def _has_retimed_kernel(change: Change, base: Profile) -> bool:
+    """Whether a kernel whose work was not divided anew, or fused, changed so much that its code must have."""
+    structure = change.structure or []
+    redone = {each.kernel for each in structure if each.what in ("blocks", "tasks")}
+    moved = sum(kernel.base_busy_us or 0 for kernel in change.kernels if kernel.status == "removed")
+    for kernel in change.kernels:
+        if kernel.status == "both" and kernel.kernel not in redone:
+            unexplained = max(kernel.busy_change_us - moved, -kernel.busy_change_us)
+            matters = unexplained / base.cores_used[kernel.kernel] > LEAST_CHANGE * base.makespan_us
+            if matters and unexplained > _RETIMED * (kernel.base_busy_us or 0):
+                return True
+    return False
+
+
+def _structures(base: SideRuns, new: SideRuns, rank: str | None) -> tuple[list[Structure], list[Structure]]:
+    """Ranks may differ by their data, so one that all runs have is held against itself."""
+    runs = [*base.repeats.values(), *new.repeats.values()]
+    shared = [name for name in (rank or "", *runs[0].structures) if all(name in run.structures for run in runs)]
+    structures = [run.structures[shared[0] if shared else run.rank or ""] for run in runs]
+    return structures[: len(base.repeats)], structures[len(base.repeats) :]
+
+
+def _different_programs(base: Structure, new: Structure) -> list[Finding]:
+    shared, named = len(base.kernels.keys() & new.kernels.keys()), len(base.kernels | new.kernels)
+    message = f"The sides look like different programs: they share {shared:,} of their {named:,} kernels."
+    return make_finding(FindingKind.DIFFERENT_PROGRAMS, message, are_different_programs(base, new))
 
 
 def typical_run(repeats: Mapping[str, Repeat]) -> str:
@@ -156,6 +241,7 @@ def _mismatches(base: Mapping[str, Repeat], new: Mapping[str, Repeat]) -> list[F
     findings = make_finding(
         FindingKind.UNEQUAL_LAUNCHES, message, len(counts) > 1, [" against ".join(map(str, counts))]
     )
+    findings += _unequal_profiling(base.values(), new.values())
     for name, side in (("base", base), ("new", new)):
         kernels = next(iter(side.values())).profile.kernels.keys()
         unlike = [path for path, run in side.items() if run.profile.kernels.keys() != kernels]
@@ -164,12 +250,27 @@ def _mismatches(base: Mapping[str, Repeat], new: Mapping[str, Repeat]) -> list[F
     return findings
 
 
+def _unequal_profiling(base: Collection[Repeat], new: Collection[Repeat]) -> list[Finding]:
+    runs = [*base, *new]
+    before, after = ("/".join(map(str, sorted({run.level for run in side}))) for side in (base, new))
+    levels = (
+        f"The sides were captured at levels {before} and {after}. Capturing more costs time, "
+        "so the change is not the program's alone. Capture all runs at one level."
+    )
+    counters = "Only some runs counted hardware events, which slows every hand-over. Capture all runs without counters."
+    return [
+        *make_finding(FindingKind.UNEQUAL_PROFILING, levels, len({run.level for run in runs}) > 1),
+        *make_finding(FindingKind.UNEQUAL_PROFILING, counters, len({run.pmu_on for run in runs}) > 1),
+    ]
+
+
 def _side(repeats: Mapping[str, Repeat]) -> Side:
     runs = [repeat.profile for repeat in repeats.values()]
     makespans = [run.makespan_us for run in runs]
     late_ranks = [repeat.late_rank for repeat in repeats.values()]
     typical = typical_run(repeats)
     late = next((rank for rank in set(late_ranks) if late_ranks.count(rank) > len(runs) / 2), None)
+    tells_path = all(repeat.tells_idle_time for repeat in repeats.values())
     return Side(
         captures=list(repeats),
         makespans_us=makespans,
@@ -178,8 +279,8 @@ def _side(repeats: Mapping[str, Repeat]) -> Side:
         utilization=Utilization(
             mean_of_known(run.utilization.aic for run in runs), mean_of_known(run.utilization.aiv for run in runs)
         ),
-        critical_compute_us=mean_of_known(run.critical_compute_us for run in runs),
-        critical_wait_us=mean_of_known(run.critical_wait_us for run in runs),
+        critical_compute_us=mean_of_known(run.critical_compute_us for run in runs if tells_path),
+        critical_wait_us=mean_of_known(run.critical_wait_us for run in runs if tells_path),
         start_skew_us=mean_of_known(repeat.start_skew_us for repeat in repeats.values()),
         late_rank=late,
         waits_for_late=repeats[typical].waits_for_late and repeats[typical].late_rank == late,

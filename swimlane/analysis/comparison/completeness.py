@@ -76,29 +76,14 @@ def extent_of(
     return Extent({rank: _rank_extent(own) for rank, own in ranks.items()}, losses[0] if losses else None)
 
 
-def shortfalls(
-    base: Mapping[str, Extent], new: Mapping[str, Extent], renamed: Mapping[str, str]
-) -> tuple[list[Shortfall], list[Shortfall]]:
+def shortfalls(base: Mapping[str, Extent], new: Mapping[str, Extent]) -> tuple[list[Shortfall], list[Shortfall]]:
     """One for each base run, and for each new run, that shows a loss or holds less than it should.
 
     Every run should hold as much as the other repeats of its side, and a new run as much as the base runs.
     """
     base_runs = _distinct(base.values())
-    due_of_new = [_with_names(run, renamed) for run in base_runs] + _distinct(new.values())
+    due_of_new = base_runs + _distinct(new.values())
     return list(_side_shortfalls(base, base_runs)), list(_side_shortfalls(new, due_of_new))
-
-
-def _with_names(run: Extent, renamed: Mapping[str, str]) -> Extent:
-    ranks = {
-        name: replace(
-            rank,
-            rows={renamed.get(kernel, kernel): rows for kernel, rows in rank.rows.items()},
-            tasks={renamed.get(kernel, kernel): tasks for kernel, tasks in rank.tasks.items()},
-            outer_kernels={renamed.get(kernel, kernel) for kernel in rank.outer_kernels},
-        )
-        for name, rank in run.ranks.items()
-    }
-    return replace(run, ranks=ranks)
 
 
 def _distinct(runs: Iterable[Extent]) -> list[Extent]:

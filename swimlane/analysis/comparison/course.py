@@ -32,6 +32,7 @@ class Course(Struct, frozen=True, eq=False, kw_only=True):
     launches: list[LaunchSpan]
     kernel_names: list[str]
     kernel: Ints
+    core_type: Ints
     task: Ints  # numbered through the launches, in the order of their ids
     start: Ints
     length: Ints
@@ -50,9 +51,9 @@ def course_of(launches: Sequence[Placed]) -> Course:
     return _end_to_end([_launch_course(part.schedule) for part in launches if len(part.launch.rows)])
 
 
-def renumbered(course: Course, codes: Mapping[str, int], renamed: Mapping[str, str]) -> Course:
+def renumbered(course: Course, codes: Mapping[str, int]) -> Course:
     """The course with the kernel numbers that it shares with others."""
-    code = np.array([codes[renamed.get(name, name)] for name in course.kernel_names])
+    code = np.array([codes[name] for name in course.kernel_names])
     return replace(course, kernel=code[course.kernel], kernel_names=list(codes))
 
 
@@ -61,8 +62,8 @@ def twins(course: Course, other: Course) -> Ints:
     rows, tasks = _kernel_sizes(course)
     other_rows, other_tasks = _kernel_sizes(other)
     alike = (rows == other_rows) & (tasks == other_tasks)
-    order = order_by(course.kernel, course.task)
-    other_order = order_by(other.kernel, other.task)
+    order = order_by(course.kernel, course.task, course.core_type)
+    other_order = order_by(other.kernel, other.task, other.core_type)
     twin = missing(len(order))
     twin[order[alike[course.kernel[order]]]] = other_order[alike[other.kernel[other_order]]]
     return twin
@@ -125,6 +126,7 @@ def _launch_course(schedule: Schedule) -> Course:
         launches=[LaunchSpan(launch.number, 0, schedule.run_start)],
         kernel_names=launch.kernels.names,
         kernel=launch.kernels.of_row,
+        core_type=rows.core_type,
         task=rows.task,
         start=rows.start - schedule.run_start,
         length=rows.end - rows.start,
@@ -154,7 +156,7 @@ def _end_to_end(courses: list[Course]) -> Course:
         rows_before += len(course.start)
         tasks_before += int(course.task.max()) + 1
         begins += int(course.end.max())
-    columns = ("kernel", "task", "start", "length", "wait", "wait_by_cause", "path")
+    columns = ("kernel", "core_type", "task", "start", "length", "wait", "wait_by_cause", "path")
     return Course(
         launches=[course.launches[0] for course in moved],
         kernel_names=list(codes),

@@ -36,26 +36,22 @@ class Shift(Struct, frozen=True, kw_only=True):
     launch: int | None  # null if the places lie in several
 
 
-def shifts_between(
-    base: Sequence[Course], new: Sequence[Course], reference: Course, renamed: Mapping[str, str]
-) -> list[Shift]:
-    """The largest first. `renamed` gives the new name of a base kernel.
+def shifts_between(base: Sequence[Course], new: Sequence[Course], reference: Course) -> list[Shift]:
+    """The largest first.
 
     Every run is held against `reference`, a run of the base, so all shifts lie on its clock, and their sum is the
     difference of the two sides' means.
     """
-    new_names = {name for course in new for name in course.kernel_names}
-    base_names = {renamed.get(name, name) for course in base for name in course.kernel_names}
-    new_renamed: Mapping[str, str] = {}
+    base_names, new_names = ({name for course in side for name in course.kernel_names} for side in (base, new))
     if names_cannot_match(base_names, new_names):
-        renamed = new_renamed = dict.fromkeys((*renamed, *base_names, *new_names), UNKNOWN_KERNEL)
+        base, new, reference = list(map(_nameless, base)), list(map(_nameless, new)), _nameless(reference)
         base_names = new_names = {UNKNOWN_KERNEL}
     codes = {name: code for code, name in enumerate(sorted(base_names | new_names))}
-    fixed = renumbered(reference, codes, renamed)
+    fixed = renumbered(reference, codes)
     parts = []
-    for courses, names, weight in ((base, renamed, -1 / len(base)), (new, new_renamed, 1 / len(new))):
+    for courses, weight in ((base, -1 / len(base)), (new, 1 / len(new))):
         for course in courses:
-            pieces = attribute_change(*with_like_paths(fixed, renumbered(course, codes, names)))
+            pieces = attribute_change(*with_like_paths(fixed, renumbered(course, codes)))
             parts.append(replace(pieces, change=pieces.change * weight))
     status: dict[str, Status] = {
         name: "added" if name not in base_names else "removed" if name not in new_names else "both" for name in codes
@@ -63,6 +59,10 @@ def shifts_between(
     pieces = joined(parts)
     shifts = [_shift(pieces, members, places, fixed, status) for members, places in _gather(pieces)]
     return sorted(shifts, key=lambda shift: (-abs(shift.change_us), shift.start_us))
+
+
+def _nameless(course: Course) -> Course:
+    return replace(course, kernel_names=[UNKNOWN_KERNEL] * len(course.kernel_names))
 
 
 def _gather(pieces: Pieces) -> Iterator[tuple[Ints, int]]:

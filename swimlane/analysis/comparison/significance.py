@@ -13,8 +13,11 @@ from statistics import fmean, median
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
+from swimlane.analysis.units import ratio
 from swimlane.model.columns import Floats
+from swimlane.model.findings import Finding
 
 Verdict = Literal["faster", "slower", "no_change", "unknown"]
 
@@ -31,6 +34,47 @@ _PRIOR_PAIR_JITTER = 0.03
 # For the t quantile; with these it has nine digits.
 _CLOSE_ENOUGH = 1e-12
 _INTEGRATION_POINTS = 64
+
+
+class Judgement(Struct, frozen=True, kw_only=True):
+    """What a comparison of captures and one of benchmark logs have in common."""
+
+    verdict: Verdict
+    makespan_change_pct: float | None  # of the mean; for logs, of their effective time
+    interval_pct: tuple[float, float] | None
+    confidence: float
+    paired: bool
+    new_is_complete: bool  # no new run lacks data, or holds less than a base run
+    findings: list[Finding]
+
+    def exceeds(self, limit_pct: float) -> bool:
+        return exceeds_limit(self.makespan_change_pct or 0, self.verdict, self.interval_pct, limit_pct)
+
+
+def judgement(
+    base: Sequence[float],
+    new: Sequence[float],
+    findings: list[Finding],
+    *,
+    paired: bool,
+    base_is_complete: bool,
+    new_is_complete: bool,
+) -> Judgement:
+    """A run that lacks data looks faster than it was, so it allows no verdict."""
+    verdict, interval = judge(base, new, paired=paired) if base_is_complete and new_is_complete else ("unknown", None)
+    return Judgement(
+        verdict=verdict,
+        makespan_change_pct=percent_change(base, new),
+        interval_pct=interval,
+        confidence=CONFIDENCE,
+        paired=paired,
+        new_is_complete=new_is_complete,
+        findings=findings,
+    )
+
+
+def percent_change(base: Sequence[float], new: Sequence[float]) -> float | None:
+    return ratio(100 * round(fmean(new) - fmean(base), 9), fmean(base)) if base and new else None
 
 
 def judge(

@@ -96,7 +96,7 @@ def _excess_on_the_way(
     """Nanoseconds by what they were spent on, and its kernel."""
     names = sorted({*usual.kernel_names, *late.kernel_names})
     codes = {name: code for code, name in enumerate(names)}
-    usual, late = with_like_paths(renumbered(usual, codes, {}), renumbered(late, codes, {}))
+    usual, late = with_like_paths(renumbered(usual, codes), renumbered(late, codes))
     pieces = attribute_change(_approach(usual, collectives), _approach(late, collectives))
     is_wait = pieces.kind == KINDS.index("wait")
     ran = np.bincount(pieces.kernel[~is_wait], pieces.change[~is_wait], len(names))

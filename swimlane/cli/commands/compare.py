@@ -12,7 +12,9 @@ from swimlane.model.errors import UsageError
 
 
 def command(
-    base: Annotated[Path, Argument(metavar="BASE", help="A capture, or a folder of repeats.", readable=False)],
+    base: Annotated[
+        Path, Argument(metavar="BASE", help="A capture or a benchmark log, or a folder of repeats.", readable=False)
+    ],
     new: Annotated[Path, Argument(metavar="NEW", help="The same, after the change.", readable=False)],
     output: Annotated[
         str | None,  # a Path would lose the slash that marks a folder
@@ -23,12 +25,16 @@ def command(
         Option(
             "--fail-above",
             metavar="PCT",
-            help="Exit with 1 if the makespan grew by more than this, beyond jitter, or a new run lacks data.",
+            help="Exit with 1 if the time grew by more than this, beyond jitter, or a new run lacks data.",
         ),
     ] = None,
     paired: Annotated[
         bool, Option("--paired", help="The i-th runs of the two sides, in natural order of their names, are a pair.")
     ] = False,
+    task: Annotated[
+        str | None,
+        Option("--task", metavar="TASK", help="Show this task's waits on both sides: a base label or a kernel."),
+    ] = None,
     verbose: Annotated[
         bool, Option("--verbose", "-v", help="List every shift, and every kernel that changed.")
     ] = False,
@@ -42,9 +48,9 @@ def command(
 
     Example: swimlane compare examples/level4 examples/tuned --fail-above 5
     """
-    from swimlane.api.comparison import Repeats, change_between, write_pair
+    from swimlane.api.comparison import Comparison
     from swimlane.pipeline.options import IN_FULL
-    from swimlane.reports.comparison import TOP_LINES, comparison_document, comparison_page, gate_failure, gate_warning
+    from swimlane.reports.comparison.gate import gate_failure, gate_warning
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:
@@ -53,16 +59,14 @@ def command(
         raise UsageError("--fail-above needs a number, such as 5.")
     tell_if_idle("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL and not output)
     tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
-    before = Repeats("base", base, inputs)
-    after = Repeats("new", new, inputs)
-    change = change_between(before, after, paired=paired)
+    comparison = Comparison(base, new, inputs, paired=paired, task=task)
+    change = comparison._change
     if output:
-        trace = write_pair(before, after, output, drawing)
-        tell_trace(trace)
-    page = comparison_page(change, None if verbose else TOP_LINES)
+        tell_trace(comparison._write(output, drawing))
+    page = comparison._page(verbose=verbose)
     if as_json:
         tell_findings(change.findings)
-        show_json(comparison_document(change))
+        show_json(comparison._document)
     elif markdown:
         show_bytes(as_markdown(page).encode() + b"\n")
     else:

@@ -14,7 +14,7 @@ from swimlane.analysis.placed import Placed, by_label
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.model.values import Count, Text, Time, Words
-from swimlane.reports.comparison import comparison_page
+from swimlane.reports.comparison.captures import comparison_page
 from swimlane.reports.html.documents import render
 from swimlane.reports.html.timeline.packing import packed_timeline
 from swimlane.reports.html.timeline.panels import (

@@ -14,48 +14,15 @@ def chain(folder, **lengths):
     return make(folder, rows, [], names=list(lengths))
 
 
-def matches(base, new):
-    kernels = swimlane.compare(base, new).to_dict()["kernels"]
-    return {kernel["kernel"]: kernel["renamed_from"] or kernel["status"] for kernel in kernels}
-
-
-@pytest.mark.parametrize(
-    ("base", "new", "expected"),
-    [
-        (["mm_3"], ["mm_4"], {"mm_4": "mm_3"}),
-        (["mm"], ["mm_0"], {"mm_0": "mm"}),
-        (["mm_8", "mm_9"], ["mm_9", "mm_10"], {"mm_9": "mm_8", "mm_10": "mm_9"}),
-        (["fa_1_aic", "fa_1_aiv"], ["fa_2_aiv", "fa_2_aic"], {"fa_2_aic": "fa_1_aic", "fa_2_aiv": "fa_1_aiv"}),
-        (["mm_1"], ["mm_1", "mm_2"], {"mm_1": "both", "mm_2": "added"}),
-        (["fa_aic"], ["fa_aiv"], {"fa_aic": "removed", "fa_aiv": "added"}),
-    ],
-)
-def test_kernels_are_matched_across_a_numeric_suffix(tmp_path, base, new, expected):
-    before = chain(tmp_path / "base", **dict.fromkeys(base, 5))
-    after = chain(tmp_path / "new", **dict.fromkeys(new, 5))
-    assert matches(before, after) == expected
-
-
-@pytest.mark.parametrize(
-    ("new", "expected"),
-    [
-        ({"mm_2": 70, "mm_3": 30, "mm_4": 8}, {"mm_1 (removed)": -8, "mm_4 (added)": 8}),
-        ({"mm_2": 8, "mm_3": 70, "mm_4": 30, "mm_5": 5}, {"mm_5 (added)": 5}),
-        ({"mm_1": 8, "mm_2": 5, "mm_3": 70, "mm_4": 30}, {"mm_2 (added)": 5}),
-        ({"mm_1": 8, "mm_2": 30}, {"mm_2 of the base (removed)": -70}),
-        ({"mm_2": 8, "mm_3": 50, "mm_4": 30}, {"mm_3": -20}),
-        ({"mm_1": 70, "mm_2": 8, "mm_3": 30}, {"mm_1": 62, "mm_2": -62}),
-    ],
-)
-def test_copies_are_matched_in_the_way_that_leaves_the_fewest_changes(tmp_path, new, expected):
-    base = chain(tmp_path / "base", mm_1=8, mm_2=70, mm_3=30)
-    shifts = swimlane.compare(base, chain(tmp_path / "new", **new)).to_dict()["shifts"]
-    assert {shift["what"]: shift["change_us"] for shift in shifts} == expected
-
-
-def test_a_renumbered_kernel_has_one_shift(tmp_path):
-    comparison = swimlane.compare(chain(tmp_path / "base", mm_3=5), chain(tmp_path / "new", mm_4=8))
-    assert comparison.shifts[["what", "change_us"]].values.tolist() == [["mm_4", 3]]
+def test_copies_and_halves_are_one_family_whatever_their_numbers(tmp_path):
+    base = chain(tmp_path / "base", mm_1=8, mm_2=70, fa_1_aic=5, fa_1_aiv=5)
+    comparison = swimlane.compare(base, chain(tmp_path / "new", mm_2=70, mm_3=11, fa_2_aic=5, fa_2_aiv=5))
+    assert comparison.kernels[["kernel", "status", "new_rows", "wall_change_us", "busy_change_us"]].values.tolist() == [
+        ["mm", "both", 2, 3, 3],
+        ["fa", "both", 2, 0, 0],
+    ]
+    assert comparison.shifts.groupby("what")["change_us"].sum().to_dict() == {"mm": 3}
+    assert comparison.structure.empty
 
 
 def test_a_change_in_wall_time_outranks_a_larger_one_in_busy_time_on_many_cores(tmp_path):
@@ -89,9 +56,3 @@ def test_in_a_run_of_layers_wall_time_is_that_within_a_layer(tmp_path):
     assert kernels.index[0] == "attention"
     assert kernels.loc["attention", "wall_change_us"] == 10
     assert kernels.loc["mlp", "wall_change_us"] == 0
-
-
-@pytest.mark.parametrize(("length", "expected"), [(107, {"mm_2": "mm_1"}), (115, {"mm_2": "both", "mm_1": "removed"})])
-def test_a_copy_is_followed_to_another_number_only_if_its_time_is_much_the_same(tmp_path, length, expected):
-    found = matches(chain(tmp_path / "base", mm_1=100, mm_2=500), chain(tmp_path / "new", mm_2=length))
-    assert expected.items() <= found.items()

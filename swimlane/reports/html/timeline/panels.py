@@ -16,7 +16,7 @@ from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
 from swimlane.analysis.units import us
 from swimlane.model.values import Text, Time
-from swimlane.reports.comparison import shift_name
+from swimlane.reports.comparison.tables import shift_name
 
 _MOST_LAUNCHES = 2000  # of all panels; more are narrower than a pixel
 _MOST_NOTABLE_LAYERS = 8  # whose rows the page keeps first; it seldom has room for more

@@ -1,0 +1,1 @@
+"""What `swimlane compare` says: its pages, its JSON, and the words of its gate."""
