@@ -19,7 +19,7 @@ NEW_NAME = re.compile(r"zz[a-z]{4}zz")
 
 
 def random_program(folder, seed):
-    folder = random_case(seed).before().capture(folder, level=1 + seed % 4)
+    folder = random_case(seed).program.run(seed).capture(folder, level=1 + seed % 4)
     return in_three_rings(folder, random.Random(seed))
 
 

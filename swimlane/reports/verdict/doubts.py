@@ -12,7 +12,7 @@ _UNRELIABLE = "so the critical path and the bounds that rest on it are unreliabl
 _WRONG_GRAPH = _UNRELIABLE + " Capture deps.json from the same program and inputs."
 _COVERS = "The graph covers only {coverage} of the timed tasks, "
 _DOUBTS = {
-    Reason.PARTIAL_TRACE: "The trace shows only a part of its run, " + _LOOKS_IDLE + " Give its records.",
+    Reason.PARTIAL_TRACE: "The trace shows only a part of its run, and may lack what fills its gaps. Give its records.",
     Reason.TASKS_WITHOUT_ROWS: "{count:,} of {out_of:,} tasks {have} no record, " + _LOSS,
     Reason.TASKS_LACK_ROWS: "Rows are missing from {count:,} of {out_of:,} tasks, " + _LOSS,
     Reason.ROWS_LOST: "Rows are lost or damaged ({count:,} of {out_of:,}), " + _LOSS,
