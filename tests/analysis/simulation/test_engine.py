@@ -1,5 +1,7 @@
 """Each of the runtime's rules, on a program that is small enough to schedule by hand."""
 
+import random
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -8,9 +10,9 @@ from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, ON_BOTH_AIV, Chip, c
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.model import model_of
 from swimlane.analysis.simulation.runtime.costs import Costs, Service
+from swimlane.analysis.simulation.runtime.crowding import crowded
 from swimlane.analysis.simulation.runtime.engine import run_program
 from swimlane.analysis.simulation.runtime.program import Program, ProgramRows, ProgramTasks, Role
-from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.pipeline.run import load_run
 from tests.support.chips import Task, chip_capture
 
@@ -150,6 +152,34 @@ def test_the_seed_decides_who_wins_a_race():
     assert first == again != other
 
 
+def random_program(chance):
+    clusters, tasks = chance.randint(1, 5), []
+    for at in range(chance.randint(2, 25)):
+        after = chance.sample(range(at), min(at, chance.randrange(3)))
+        shape, blocks = chance.choice([ON_AIC, ON_AIV, ON_BOTH_AIV, ON_AIC | ON_AIV, MIX]), chance.choice([1, 2, 3, 9])
+        kernel = task(shape, blocks, chance.choice([0, 5, 100]), after, flagged=chance.random() < 0.7)
+        kernel |= {"together": blocks <= clusters and chance.random() < 0.4, "transfer": chance.choice([0, 0, 0, 50])}
+        without_core = dummy(after) | {"role": chance.choice([Role.DUMMY, Role.JUNCTION, Role.ALLOC])}
+        submission = {"submit_cost": chance.choice([0, 0, 20]), "reads": at - 1 if chance.random() < 0.05 else -1}
+        tasks.append((kernel if not at or chance.random() < 0.8 else without_core) | submission)
+    return program(tasks, clusters, chance.randint(1, 4))
+
+
+def test_any_program_runs_to_its_end_in_order_and_with_one_row_at_a_time_on_a_core():
+    free = replace(COSTS, notice=Service(per_row=0), dispatch=Service(per_row=0), dummy=0, pickup=0)
+    for seed in range(300):
+        chance = random.Random(seed)
+        costs = replace(chance.choice([COSTS, free]), rows_per_core=chance.choice([1, 2, 2]), in_batches=seed % 5 > 0)
+        made = random_program(chance)
+        outcome = run_program(made, costs, seed)
+        assert min(outcome.done.min(), outcome.finish.min()) >= 0, seed
+        assert ((outcome.dispatch <= outcome.start) & (outcome.end <= outcome.finish)).all(), seed
+        for pred, succ in zip(made.edges.pred, made.edges.succ, strict=True):
+            assert (outcome.start[made.layout.task == succ] >= outcome.done[pred]).all(), seed
+        order = np.lexsort((outcome.end, outcome.start, outcome.core))
+        assert (outcome.start[order][1:] >= outcome.end[order][:-1])[np.diff(outcome.core[order]) == 0].all(), seed
+
+
 def model(folder, tasks, **options):
     return model_of(load_run(chip_capture(folder, tasks, **options)).schedules[0])
 
@@ -157,10 +187,12 @@ def model(folder, tasks, **options):
 def test_rows_slow_down_only_when_their_company_grows(tmp_path):
     tasks = [Task("a", [(at, 10 * at, 10 * at + 10)], [at - 1] if at else []) for at in range(3)]
     recorded = model(tmp_path, tasks, clusters=3)
-    crowded = replace(recorded, unknowns=Unknowns(crowding=0.1))
-    at_once = replace(recorded.program, edges=recorded.program.edges.where(np.zeros(2, bool)))
-    assert crowded.makespan == recorded.makespan == 30_000
-    assert replace(crowded, program=at_once).makespan == 12_000
+    at_once = replace(
+        recorded, program=replace(recorded.program, edges=recorded.program.edges.where(np.zeros(2, bool)))
+    )
+    for each, time in ((recorded, 10_000), (at_once, 12_000)):
+        slowed = crowded(each.program, each.outcome, (recorded.program, recorded.outcome), per_core=0.1)
+        assert slowed.rows.duration.tolist() == [time] * 3
 
 
 def stamped(core, start, time):

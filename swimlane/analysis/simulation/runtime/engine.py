@@ -34,7 +34,7 @@ def run_program(program: Program, costs: Costs, seed: int = 0) -> Outcome:
     """The seed decides the races between threads."""
     cores = CorePool(program.chip, costs, program.rows.duration.tolist())
     board = Board(program, costs, cores)
-    Threads(program, costs, board, cores).run(_winners(program, seed).tolist())
+    Threads(program, costs, board, cores).run(_races(program, seed))
     start = _column(cores.started)
     return Outcome(
         core=_column(cores.core),
@@ -51,10 +51,12 @@ def _column(values: list[int]) -> Ints:
     return np.fromiter(values, np.int64, len(values))
 
 
-def _winners(program: Program, seed: int) -> Ints:
-    """For each task, the thread that is first to see what it releases.
+def _races(program: Program, seed: int) -> list[list[int]]:
+    """For each task, the order in which the threads see what it releases.
 
     The luck goes by the task, so a program meets the same luck before and after a change.
     """
+    threads = list(range(program.chip.threads))
+    orders = [(threads[first:] + threads[:first])[::direction] for first in threads for direction in (1, -1)]
     scattered = np.sin((np.arange(len(program.tasks)) + 1000.0 * seed) ** 2)  # the same in every NumPy
-    return np.asarray((1000 * np.abs(scattered)).astype(np.int64) % program.chip.threads)
+    return [orders[luck] for luck in ((1000 * np.abs(scattered)).astype(np.int64) % len(orders)).tolist()]

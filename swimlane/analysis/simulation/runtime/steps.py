@@ -62,7 +62,7 @@ def parts_of_steps(schedule: Schedule, released: Ints, late: Mask) -> Parts:
     terms, time = steps.parts * weight[:, None], time * weight
     gram, moment = terms.T @ terms, terms.T @ time
     best, _, rank, _ = np.linalg.lstsq(gram, moment, rcond=None)
-    noise = max(float(np.square(time - terms @ best).sum()) / max(len(time) - rank, 1), _LEAST_NOISE**2)
+    noise = max(float(np.square(time - terms @ best).sum()) / max(len(time) - int(rank), 1), _LEAST_NOISE**2)
     pull = noise / np.maximum(scale * _DOUBT, 1) ** 2
     return Parts(*map(round, _solve_without_negatives(gram + np.diag(pull), moment + pull * scale * usual).tolist()))
 

@@ -37,7 +37,7 @@ def costs_between(in_order: Ints, submitted: Ints, waited_until: Ints) -> Ints:
     """The orchestrator's own time for each task: from the submission before it, or from the end of its wait."""
     times = np.maximum.accumulate(np.maximum(submitted[in_order], 0))
     since = np.maximum(np.concatenate([[0], times[:-1]]), waited_until[in_order])
-    return np.maximum(times - since, 0)[positions(in_order)]
+    return np.asarray(np.maximum(times - since, 0)[positions(in_order)])
 
 
 def _first_of_each(awaited: Ints, in_order: Ints) -> Ints:

@@ -64,14 +64,14 @@ class Threads:
         self._wake = [0] * program.chip.threads  # when each thread goes on
         self._is_asleep = [False] * program.chip.threads  # it found nothing to do, and news would wake it
 
-    def run(self, winners: list[int]) -> None:
-        """To the end of the program. Of the threads that see a task at one instant, its winner acts first."""
+    def run(self, races: list[list[int]]) -> None:
+        """To the end of the program. Threads that see a task at one instant act in the order of its race."""
         board, agenda, wake, is_asleep = self._board, self._board.agenda, self._wake, self._is_asleep
         threads = range(len(wake))
         loops = [self._loop(thread) for thread in threads]
         for loop in loops:
             next(loop)
-        now = winner = 0
+        now, race = 0, races[0]
         while True:
             if board.has_news:
                 board.has_news = False
@@ -81,11 +81,13 @@ class Threads:
             soonest = min(wake)
             if soonest < agenda[0][0]:
                 now = soonest
-                thread = winner if wake[winner] == now else wake.index(now)
-                wake[thread] = loops[thread].send(now)
+                for thread in race:
+                    if wake[thread] == now:
+                        wake[thread] = loops[thread].send(now)
+                        break
             elif agenda[0][0] < NEVER:
                 now = agenda[0][0]
-                winner = winners[board.catch_up(now)]
+                race = races[board.catch_up(now)]
             elif board.orchestrator.awaited != MISSING:  # a change made it wait for a task that it has yet to submit
                 board.resume_orchestrator(now)
             else:
@@ -124,7 +126,8 @@ class Threads:
                     if not (batch := self._serve(thread, claim, room, now + dispatch_lead)):
                         break
                     sent, taken = batch
-                    unbegun, begun_at = unbegun | taken if now < begun_at else taken, sent + costs.pickup
+                    unbegun = (unbegun if now < begun_at else 0) | taken
+                    begun_at = sent + costs.pickup
                     now = yield sent
                     notice_lead, dispatch_lead, looked_at = notice.turning, dispatch.again, MISSING
 
@@ -134,7 +137,7 @@ class Threads:
                 is_asleep[thread], notice_lead, dispatch_lead = False, notice.waking, dispatch.waking
 
     def _notice(self, thread: int, now: int) -> int:
-        """The thread's rows that have ended, one by one. Returns when it is through."""
+        """The thread's rows that have ended by now, one by one. Returns when it is through."""
         ends, take_ended, per_row = self._cores.ends[thread], self._cores.take_ended, self._costs.notice.per_row
         task_of_row, not_noticed, last_finish = self._task_of_row, self._rows_not_noticed, self._last_finish
         began = now
