@@ -186,7 +186,12 @@ def ring_anchor(schedule: Schedule) -> Ints:
     is_inside = 2 * (resumed - began) >= pause
     by_end = order_by(rows.end)
     retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
-    is_stall = stalls(pause, np.where((retired >= 0) & is_inside, resumed - rows.end[retired], MISSING))
+    since = np.where(retired >= 0, resumed - rows.end[retired], MISSING)
+    is_stall = stalls(pause, np.where(is_inside, since, MISSING))
+    # An orchestrator that time and again goes on just when all its tasks have ended waits for them, wherever it pauses.
+    has_run_dry = np.roll(np.maximum.accumulate(schedule.end[in_order]), 1) <= resumed
+    if count(after_all := stalls(pause, np.where(has_run_dry, since, MISSING))) >= _HABIT:
+        is_stall |= after_all
 
     anchor = pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
     return np.where(pick(rows.end, anchor) < submission_time(schedule), anchor, MISSING)

@@ -115,9 +115,15 @@ def _screened(run: Schedule, proposals: list[Proposal]) -> list[tuple[Proposal, 
 
 
 def _gaining(screened: list[tuple[Proposal, Trial]], repeats: Sequence[Schedule]) -> Iterator[Advice]:
+    """Of two changes of one kind to one kernel, only the better is advice."""
+    taken: set[tuple[str, str]] = set()
     for (candidate, seen_in), trial in screened:
+        targets = {(candidate.change.option, family) for family in candidate.families}
+        if targets & taken:
+            continue
         prediction = prediction_if_gain(trial)
         if prediction and trial.is_possible_throughout and _holds_in_most(candidate, repeats):
+            taken |= targets
             yield Advice(candidate, prediction, seen_in, None if repeats else _odd_row(candidate, prediction))
 
 

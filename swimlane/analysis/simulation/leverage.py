@@ -37,9 +37,11 @@ class Leverage(Struct, frozen=True):
 
 def leverage_of(run: Schedule, left_out: Collection[str]) -> list[Leverage]:
     gains: dict[str, float] = defaultdict(float)
-    for stretch in sample_of(run).stretches:
+    sample = sample_of(run)
+    for stretch in sample.stretches:
         for family, gain in _gains(stretch.schedule, {UNKNOWN_KERNEL, *left_out}).items():
-            gains[family] += 100 * stretch.share * gain
+            gains[family] += stretch.share * gain
+    gains = {family: -100 * sample.within_submissions(-gain) for family, gain in gains.items()}
     largest = sorted(gains.items(), key=lambda each: -each[1])[:_MOST_LISTED]
     return [Leverage(family, gain) for family, gain in largest if gain >= _LEAST_GAIN_PCT]
 

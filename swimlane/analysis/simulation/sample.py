@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.schedule.critical_path import observed_path
+from swimlane.analysis.schedule.holds import submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, families_of, once_per_schedule
 from swimlane.model.columns import MISSING, Floats, Ints, Mask, marked, missing, pick, sum_by
 from swimlane.model.launch import Launch
@@ -40,6 +41,19 @@ class Sample(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def is_whole(self) -> bool:
         return self.stretches[0].schedule is self.run
+
+    def within_submissions(self, change: float, tasks_left: float = 1, *, keep_all: bool = False) -> float:
+        """The run's change, given that of its stretches, which cannot show it catching up with its orchestrator.
+
+        A task of the path starts no sooner than it is submitted, which is sooner if only a share of the tasks is left.
+        """
+        if self.is_whole:
+            return change
+        run, task = self.run, observed_path(self.run).task
+        task = task[(submission_time(run)[task] >= 0) & (keep_all | (submission_anchor(run)[task] < 0))]
+        submitted = tasks_left * (submission_time(run)[task] - run.run_start)
+        ends = submitted + (1 + change) * (run.run_end - run.start[task])
+        return max(change, float(ends.max(initial=0)) / run.makespan - 1)
 
 
 @once_per_schedule

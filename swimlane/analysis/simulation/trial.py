@@ -3,11 +3,9 @@
 from contextlib import suppress
 from functools import reduce
 
-import numpy as np
 from msgspec.structs import replace
 
-from swimlane.analysis.schedule.holds import submission_anchor, submission_time
-from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.changes.change import Change, Changes, apply_changes
 from swimlane.analysis.simulation.guesses import model_under
 from swimlane.analysis.simulation.model import Fit, Model, model_of
@@ -50,10 +48,9 @@ class Trial:
             after = self._after(before, changes, unknowns)
             change += stretch.share * (after.makespan - before.makespan) / max(before.makespan, 1)
             tasks_left += stretch.share * _tasks(after) / _tasks(before)
-        if self.sample.is_whole:
+        if unknowns.submissions == "follow":
             return change
-        # A stretch does not show that a faster run would catch up with an orchestrator that is far ahead.
-        return max(change, _share_until_last_submission(self.sample.run) * min(tasks_left, 1) - 1)
+        return self.sample.within_submissions(change, min(tasks_left, 1), keep_all=unknowns.submissions == "keep")
 
     def _after(self, before: Model, changes: Changes, unknowns: Unknowns) -> Model:
         """Guesses differ only in the rows' times, and those that give the same times share one run of the model."""
@@ -107,10 +104,3 @@ def _values(changes: Changes) -> set[tuple[str, str]]:
 
 def _tasks(model: Model) -> int:
     return count(model.program.tasks.blocks > 0)
-
-
-@once_per_schedule
-def _share_until_last_submission(run: Schedule) -> float:
-    """Of those that keep their times."""
-    fixed = np.where(submission_anchor(run) < 0, submission_time(run), 0)
-    return max(int(fixed.max()) - run.run_start, 0) / run.makespan

@@ -101,6 +101,25 @@ def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kern
     assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
 
 
+def paced_layers(folder, period_us):
+    """90 layers of 100 us and 48 rows. The orchestrator submits the four tasks of each at once, at this period."""
+    tasks = []
+    for layer in range(90):
+        for step in range(4):
+            start = layer * period_us + 1 + 25 * step
+            rows = [(core, start, start + 25, start, start + 25) for core in range(12)]
+            tasks.append(Task("mm", rows, [len(tasks) - 1] if tasks else [], submitted=layer * period_us + step / 10))
+    return chip_capture(folder, tasks, clusters=12)
+
+
+@pytest.mark.parametrize(("period_us", "change_pct"), [(103, -48.5), (150, -0.4)], ids=["waits", "has its own pace"])
+def test_a_long_run_gains_only_if_its_orchestrator_keeps_up(tmp_path, period_us, change_pct):
+    result = swimlane.analyze(paced_layers(tmp_path, period_us), what_if={"mm": 0.5}).to_dict()
+    assert not result["advice_basis"]["whole_run"]
+    assert result["what_if"]["change_pct"] == approx(change_pct, abs=1.5)
+    assert sum(each["gain_pct"] for each in result["leverage"]) == approx(-change_pct / 5, abs=0.3)
+
+
 def test_a_producer_that_may_not_have_started_the_transfer_has_no_leverage(tmp_path):
     tasks = [
         Task("put", [(2, 1, 11, 0, 12)]),

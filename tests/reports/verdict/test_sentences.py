@@ -72,9 +72,9 @@ def test_a_block_queued_beside_idle_cores_is_the_schedulers_loss(analyze):
 
 
 def test_long_gaps_at_level_one_are_measured_and_not_explained(analyze):
-    analysis = analyze(chain("scale", 3, length=5, gap=40))
+    analysis = analyze(chain("scale", 5, length=1, gap=7))
     assert analysis.limit == "scheduling"
-    assert "for 84% of the run no core works at all" in analysis.verdict[0]
+    assert "for 85% of the run no core works at all" in analysis.verdict[0]
     assert "scheduling or by late submissions" in analysis.verdict[0]
     assert analysis.verdict[-1].startswith("If it is scheduling, first")
 
