@@ -43,13 +43,16 @@ def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
     # The orchestrator still has its usual work to do once it has the value, so the very last finish may be too late.
     in_time = last_to_finish(resumed - usual_pause)
     writer = np.where(in_time >= 0, in_time, last_to_finish(resumed))
-    in_flight = np.searchsorted(np.sort(submitted[by_finish]), paused, "right") - np.searchsorted(finishes, paused)
+    begun = np.searchsorted(np.sort(submitted[by_finish]), paused, "right")
+    # Any task in flight might have ended by chance just then, but only one is the last of them all.
+    is_last = begun == np.searchsorted(finishes, resumed, "right")
+    rivals = np.where(is_last, 1, begun - np.searchsorted(finishes, paused))
     closeness = np.maximum(resumed - pick(finish, writer), usual)
     has_sign = (writer >= 0) & (pick(submitted, writer) <= paused)
     own_pauses = np.sort(pause[~has_sign])
     alike = len(own_pauses) - np.searchsorted(own_pauses, pause // 2)
     chance = np.where(alike, _COINCIDENCE_IF_SLOW / np.maximum(alike, 1), _COINCIDENCE)
-    is_read = has_sign & (pause >= _LONG_PAUSE * usual) & (in_flight * closeness <= chance * pause)
+    is_read = has_sign & (pause >= _LONG_PAUSE * usual) & (rivals * closeness <= chance * pause)
     last_read = np.maximum.accumulate(np.where(is_read, np.arange(len(pause)), MISSING))
     awaited[in_order[1:]] = pick(writer, last_read)
     return awaited

@@ -49,11 +49,13 @@ def submissions(tasks, pauses_us):
     return np.cumsum([1200 + 1000 * pauses_us.get(task, 0) for task in range(tasks)])
 
 
-@pytest.mark.parametrize(("in_flight", "is_read"), [(3, True), (60, False)])
-def test_in_a_busy_run_some_task_always_ends_just_before_a_pause_does(in_flight, is_read):
+@pytest.mark.parametrize(("in_flight", "is_last", "is_read"), [(3, False, True), (60, False, False), (60, True, True)])
+def test_in_a_busy_run_some_task_always_ends_just_before_a_pause_does(in_flight, is_last, is_read):
     began = submissions(80, {70: 100})
     finish = began + 2000
     finish[70 - in_flight : 70] = np.linspace(began[69] + 5000, began[70] - 1500, in_flight)
+    if not is_last:
+        finish[0] = began[70] + 50_000
     assert (awaited_values(began, began + 1000, finish)[70:] == 69).all() == is_read
 
 

@@ -154,6 +154,7 @@ def test_a_task_whose_producer_is_lost_gets_no_confident_cause(opened, tmp_path)
     timeline = opened(swimlane.report(chip_capture(tmp_path, tasks)))
     timeline.click("AIC_0", 70)
     assert "cannot tell what held this one" in timeline.card.inner_text()
+    assert timeline.root.locator("[data-track$=busy], [data-track='Critical path']").count() == 0
 
 
 def test_layers_and_stages_lead_to_their_place(opened, tmp_path):

@@ -189,9 +189,10 @@ def test_the_legend_and_the_kernel_table_pick_a_kernel(timeline):
 
 
 def test_an_idle_gap_leads_to_its_place_and_its_row(timeline):
-    timeline.page.get_by_role("link", name="AIC_0 700 µs").click()
-    assert timeline.view == pytest.approx((300, 1500), abs=100)
-    assert timeline.selected.startswith("side(t4)")
+    timeline.page.get_by_role("link", name="AIC_1 20.0 µs").click()
+    since, until = timeline.view
+    assert 250 < since <= 300 < 320 <= until < 800
+    assert timeline.selected.startswith(MARKUP)
 
 
 def test_a_table_sorts_times_by_value_whatever_their_unit(timeline):

@@ -85,8 +85,9 @@ export class PanelView {
     this.#tracks = [];
     for (const band of this.isOpen ? bands : []) add(new BandTrack(band, BAND_HEIGHT));
     if (path.bars.length) add(new KernelTrack(path, PATH_HEIGHT));
+    const hasAllRows = this.panel.launches.every((launch) => launch.hasAllRows);
     for (const coreType of coreTypes) {
-      add(new BusyTrack(coreType, BUSY_HEIGHT), { spaceAbove: SPACE_ABOVE_CORE_TYPE });
+      if (hasAllRows) add(new BusyTrack(coreType, BUSY_HEIGHT), { spaceAbove: SPACE_ABOVE_CORE_TYPE });
       if (!this.isOpen) continue;
       coreType.lanes.forEach((lane, at) => {
         add(new KernelTrack(lane, laneHeight), { isNamed: at % namedEvery === 0 });
