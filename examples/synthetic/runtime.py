@@ -309,7 +309,8 @@ class _Runtime:
             self._draining_for = None
 
     def _claim(self, thread: _Thread, task: _Task, places: list[_Place]) -> list[Row]:
-        job, rows = task.job, []
+        job = task.job
+        rows: list[Row] = []
         for place in places[: task.unclaimed]:
             for core in place:
                 on_vector = job.shape == "mix" and core >= self._machine.clusters

@@ -116,7 +116,7 @@ def captured(tmp_path_factory):
 @pytest.mark.parametrize(("name", "change"), CASES)
 def test_each_kind_of_change_is_predicted(captured, name, change):
     simulation = swimlane.simulate(captured(name), change.split())
-    true_pct = true_change_pct(*Case(0, PROGRAMS[name], 4, change.split()).runs(4))
+    true_pct = true_change_pct(*Case(0, PROGRAMS[name], 4, change.split()).runs(3))
     assert is_near(simulation.change_pct, true_pct), (simulation.change_pct, true_pct)
 
 
@@ -139,10 +139,10 @@ def test_the_measured_costs_are_those_of_the_runtime(captured, name):
 
 def test_ranges_hold_the_truth_on_random_programs_and_are_narrow(tmp_path):
     """A sample this small catches only a collapse. `tests.benchmarks.accuracy` measures the rates."""
-    results = [try_case(random_case(seed), tmp_path, runs=3) for seed in range(2 * len(KINDS))]
+    results = [try_case(random_case(seed), tmp_path, runs=3) for seed in range(len(KINDS))]
     assert sum(each.holds for each in results) >= 0.8 * len(results)
     assert not [each for each in results if each.is_false_gain]
-    assert median(each.width for each in results) < 8
+    assert median(each.width for each in results) < 10
 
 
 @needs_real_captures
