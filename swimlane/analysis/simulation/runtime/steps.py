@@ -115,7 +115,14 @@ def _steps(schedule: Schedule, released: Ints, late: Mask) -> _Steps:
     }
     # A thread that had nothing to do may have waited for a rule, and one that turns from noticing did not.
     is_unclear = (over_steps(np.maximum, no, may_be_held_back) > 0) & ~turns
-    is_known = (stamp >= 0) & (possible >= 0) & ~is_unclear & (over_steps(np.maximum, no, late[rows.task]) == 0)
+    began = rows.dispatch.min(where=rows.dispatch >= 0, initial=stamp.max())  # the threads may start long after a task
+    is_known = (
+        (stamp >= 0)
+        & (np.maximum(possible, free) >= began)
+        & (possible >= 0)
+        & ~is_unclear
+        & (over_steps(np.maximum, no, late[rows.task]) == 0)
+    )
     time = stamp - np.maximum(possible, free)
     counts = np.column_stack([parts[name] for name in Parts._fields])
     return _Steps(time[is_known], size[is_known], is_dispatch[is_known], counts[is_known])
