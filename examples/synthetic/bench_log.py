@@ -17,8 +17,8 @@ def bench_log(time_us: float, *, seed: int = 0, skews_us: Sequence[float] = (), 
     rounds = [own_us * chance.gauss(1, _ROUND_JITTER) for _ in range(_ROUNDS)]
 
     def figures(skew_us: float) -> str:
-        summaries = {"min": min, "median": median, "mean": fmean, "max": max}
-        return " ".join(f"{name}={summary(rounds) + skew_us:.1f}" for name, summary in summaries.items())
+        summaries = {"min": min(rounds), "median": median(rounds), "mean": fmean(rounds), "max": max(rounds)}
+        return " ".join(f"{name}={summary + skew_us:.1f}" for name, summary in summaries.items())
 
     first_process = chance.randrange(1000, 30000)
     outcome = "PASS" if passes else "FAIL"

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.comparison.benchmarks import BenchmarkChange, ProgramChange, benchmark_change
-from swimlane.analysis.comparison.change import Change, change, with_prediction
+from swimlane.analysis.comparison.change import Change, change
 from swimlane.analysis.comparison.kernel_changes import KernelChange
 from swimlane.analysis.comparison.significance import Verdict
 from swimlane.analysis.comparison.task_waits import task_pair
@@ -179,17 +179,17 @@ def compare(
 
 def change_between(base: Repeats, new: Repeats, *, paired: bool = False, task: str | int | None = None) -> Change:
     findings = merge_findings(base.findings + new.findings + _check_pairs(base.repeats, new.repeats, paired=paired))
-    found = change(base.runs, new.runs, findings, paired=paired)
 
     def launches() -> list[Schedule]:
         return [_median_launch(side.typical.schedules) for side in (base, new)]
 
-    if task is not None:
-        before, after = by_rank(base.typical.placed), by_rank(new.typical.placed)
-        rank = found.base.typical_rank or ""
-        other = after.get(rank) or after[found.new.typical_rank or ""]
-        found = replace(found, task=task_pair(before[rank], other, task))
-    return with_prediction(found, base.runs, new.runs, launches)
+    found = change(base.runs, new.runs, findings, launches, paired=paired)
+    if task is None:
+        return found
+    before, after = by_rank(base.typical.placed), by_rank(new.typical.placed)
+    rank = found.base.typical_rank or ""
+    counterpart = after.get(rank) or after[found.new.typical_rank or ""]
+    return replace(found, task=task_pair(before[rank], counterpart, task))
 
 
 def _median_launch(schedules: list[Schedule]) -> Schedule:

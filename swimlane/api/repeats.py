@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.change import Repeat, SideRuns, by_family, repeat_of, typical_run
 from swimlane.analysis.comparison.completeness import extent_of
+from swimlane.analysis.comparison.repeat import Repeat, SideRuns, by_family, repeat_of, typical_run
 from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank, fastest_rank, rank_times
 from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.api.capture import Capture, run_of

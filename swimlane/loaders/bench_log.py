@@ -9,7 +9,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from swimlane.loaders.decoding.files import SizeLimit, read_head, read_utf8
-from swimlane.loaders.folders.walk import natural_order
+from swimlane.loaders.folders.recognition import is_records_file, is_trace
+from swimlane.loaders.folders.walk import natural_order, walk
 from swimlane.model.benchmark import BenchLog, Timing
 from swimlane.model.paths import valid_text
 
@@ -35,8 +36,8 @@ def logs_at(path: Path) -> list[Path]:
     if os.path.isfile(path):  # noqa: PTH113 - it never raises
         may_have_crashed = _suffix(path) in _LOG_SUFFIXES and not read_head(path).lstrip().startswith("{")
         return [path] if may_have_crashed or _has_mark(path) else []
-    pattern = f"{glob.escape(str(path))}/**" if os.path.lexists(path) else str(path)
-    files = [Path(name) for name in glob.iglob(pattern, recursive=True) if os.path.isfile(name)]  # noqa: PTH113, PTH207
+    places = [path] if os.path.lexists(path) else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    files = walk(*places, takes_trace=lambda _: True).records
     suffixes = {_suffix(file) for file in files if _has_mark(file)}
     return sorted((file for file in files if _suffix(file) in suffixes), key=natural_order)
 
@@ -86,7 +87,7 @@ def _harness_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _has_mark(file: Path) -> bool:
-    return _MARK in _COLOUR.sub("", read_head(file, _HEAD_BYTES))
+    return _MARK in _COLOUR.sub("", read_head(file, _HEAD_BYTES)) and not (is_records_file(file) or is_trace(file))
 
 
 def _suffix(file: Path) -> str:

@@ -1,54 +1,84 @@
-"""What `simulate` would have predicted, from the base run alone, for the change of structure that was made.
-
-The arguments are a guess from the differences. They count only if they turn the base's program into the new one.
-"""
+"""What `simulate` predicts, from the base run alone, for the change of structure that was made."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, TypeAlias
 
 import numpy as np
-from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.comparison.structure import Structure, StructureChange
+from swimlane.analysis.comparison.edit_guesses import Version, guesses
+from swimlane.analysis.comparison.kernel_changes import KernelChange
+from swimlane.analysis.comparison.profile import Profile
+from swimlane.analysis.comparison.repeat import SideRuns, structures_of
+from swimlane.analysis.comparison.structure import StructureChange, is_steady
 from swimlane.analysis.schedule.recorded import Links, Schedule
 from swimlane.analysis.simulation.changes.change import apply_changes
 from swimlane.analysis.simulation.changes.graph import depths
 from swimlane.analysis.simulation.changes.kinds import parse_changes
 from swimlane.analysis.simulation.model import model_of, obstacle
-from swimlane.analysis.simulation.prediction import Prediction, predict
+from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, predict
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.model.errors import SwimlaneError
 
 Unpredicted: TypeAlias = Literal["no_graph", "several_parts", "unlike_repeats", "kernel_times", "inexpressible"]
-_Option: TypeAlias = tuple[str, str]
+Launches: TypeAlias = Callable[[], Sequence[Schedule]]  # loads one launch of each side's median run
 
-_LEAST_WORK_KEPT = 0.5  # of a removed kernel's time; if less turns up in its neighbour, it was deleted and not fused
-
-
-class Version(Struct, frozen=True, eq=False):
-    """A side's program, in one of its launches."""
-
-    schedule: Schedule
-    structure: Structure
-    busy_us: dict[str, float]  # of each kernel
+_RETIMED = 0.15  # of a kernel's busy time; on hardware, long kernels that were not edited moved by up to 6%
 
 
-def expected(base: Version, new: Version, changes: Sequence[StructureChange]) -> Prediction | Unpredicted:
-    if any(obstacle(each) or not trust_of(each).has_sound_graph for each in (base.schedule, new.schedule)):
+def expected(
+    base: SideRuns, new: SideRuns, changes: Sequence[StructureChange], kernels: Sequence[KernelChange], load: Launches
+) -> Prediction | Unpredicted:
+    """A prediction of a part of the change would be held against the effect of the whole, so there is none."""
+    runs = [*base.repeats.values(), *new.repeats.values()]
+    before, after = structures_of(base, new, None)
+    is_one_program = not any(run.rank for run in runs) and all(each.programs == 1 for each in before + after)
+    if not is_one_program or len({run.profile.launches for run in runs}) > 1:
+        return "several_parts"
+    if not is_steady(before) or not is_steady(after):
+        return "unlike_repeats"
+    if _has_retimed_kernel(changes, kernels, runs[0].profile):
+        return "kernel_times"
+    options = guesses(
+        Version(before[0], {kernel.kernel: kernel.base_busy_us or 0 for kernel in kernels}),
+        Version(after[0], {kernel.kernel: kernel.new_busy_us or 0 for kernel in kernels}),
+        changes,
+    )
+    old, now = load()
+    return _first_that_fits(options, old, now)
+
+
+def _has_retimed_kernel(changes: Sequence[StructureChange], kernels: Sequence[KernelChange], base: Profile) -> bool:
+    """Whether a kernel whose work was not divided anew, or fused, changed so much that its code must have."""
+    redone = {each.kernel for each in changes if each.what in ("blocks", "tasks")}
+    moved = sum(kernel.base_busy_us or 0 for kernel in kernels if kernel.status == "removed")
+    for kernel in kernels:
+        if kernel.status == "both" and kernel.kernel not in redone:
+            unexplained = max(kernel.busy_change_us - moved, -kernel.busy_change_us)
+            matters = unexplained / base.cores_used[kernel.kernel] > LEAST_CHANGE * base.makespan_us
+            if matters and unexplained > _RETIMED * (kernel.base_busy_us or 0):
+                return True
+    return False
+
+
+def _first_that_fits(
+    guessed: Iterable[list[tuple[str, str]]], base: Schedule, new: Schedule
+) -> Prediction | Unpredicted:
+    """A guess counts only if it turns the base's program into the new one."""
+    if any(obstacle(each) or not trust_of(each).has_sound_graph for each in (base, new)):
         return "no_graph"
-    model, goal = model_of(base.schedule), model_of(new.schedule).program
-    launches = base.schedule.launch, new.schedule.launch
+    model, goal = model_of(base), model_of(new).program
+    launches = base.launch, new.launch
     if all(each.tells_launched_cores for each in launches) and len({len(each.launched) for each in launches}) > 1:
         return "inexpressible"
     wanted = _outline(goal)
-    for options in _guesses(base, new, changes):
+    for options in guessed:
         with suppress(SwimlaneError):  # `simulate` refuses it
             parsed = parse_changes([word for option in options for word in option])
             if parsed and _outline(apply_changes(model, parsed).program) == wanted:
-                return predict(base.schedule, parsed)
+                return predict(base, parsed)
     return "inexpressible"
 
 
@@ -59,89 +89,3 @@ def _outline(program: Program) -> Counter[tuple[int, ...]]:
     before, after = (depths(program, links, runs.astype(np.int64)) for links in (edges, Links(edges.succ, edges.pred)))
     columns = before, after, tasks.blocks, tasks.shape, tasks.flagged
     return Counter(zip(*(column[runs].tolist() for column in columns), strict=True))
-
-
-def _guesses(base: Version, new: Version, changes: Sequence[StructureChange]) -> Iterator[list[_Option]]:
-    """The simplest first; none if a change has no option."""
-    fused = _fusions(base, new, changes)
-    parts = {name for pair in fused for name in pair}
-    if any(each.what in ("added", "removed") and each.kernel not in {*parts, *fused.values()} for each in changes):
-        return
-    edges = _edge_options(base.structure, changes, parts)
-    if edges is None:
-        return
-    options = [("--fuse", ",".join(pair)) for pair in fused] + edges
-    regrouped = {change.kernel for change in changes if change.what == "tasks"} - parts
-    resized: list[_Option] = []
-    for change in changes:
-        name = change.kernel
-        if change.what == "flag" and change.new is True:
-            options.append(("--flag", name))
-        elif change.what == "sync_start":
-            options.append(("--sync-start", f"{name}={'on' if change.new else 'off'}"))
-        elif change.what == "blocks" and isinstance(change.new, int):
-            (resized if name in regrouped | parts else options).append(("--blocks", f"{name}={change.new}"))
-    for (first, _), name in fused.items():
-        if name not in parts:
-            resized.append(("--blocks", f"{first}={max(new.structure.kernels[name].blocks)}"))
-    for limits_groups in (False, True)[: 1 + bool(regrouped)]:
-        grouping = [_grouping(name, base, new, limits_groups=limits_groups) for name in sorted(regrouped)]
-        yield options + grouping
-        if resized:
-            yield options + grouping + resized
-
-
-def _grouping(name: str, base: Version, new: Version, *, limits_groups: bool) -> _Option:
-    before, after = base.structure.kernels[name], new.structure.kernels[name]
-    if after.tasks > before.tasks:
-        return "--ungroup", name
-    return "--group", f"{name}={max(after.blocks)}" if limits_groups else name
-
-
-def _fusions(base: Version, new: Version, changes: Sequence[StructureChange]) -> dict[tuple[str, str], str]:
-    """Producers and consumers whose work has moved into one kernel, with its name: one of theirs, or a new one."""
-    removed = {change.kernel for change in changes if change.what == "removed"}
-    added = [change.kernel for change in changes if change.what == "added"]
-    fused: dict[tuple[str, str], str] = {}
-    for consumer, kernel in base.structure.kernels.items():
-        for producer in sorted(kernel.producers or ()):
-            pair = producer, consumer
-            gone = removed.intersection(pair)
-            if not gone or producer == consumer:
-                continue
-            work = sum(base.busy_us[name] for name in gone)
-            for heir in [name for name in pair if name not in gone] or added:
-                gained = new.busy_us.get(heir, 0) - base.busy_us.get(heir, 0)
-                if heir not in fused.values() and gained > _LEAST_WORK_KEPT * work:
-                    fused[pair] = heir
-                    removed -= gone
-                    break
-    return fused
-
-
-def _edge_options(base: Structure, changes: Sequence[StructureChange], fused: set[str]) -> list[_Option] | None:
-    """None if some edges between two kernels came or went and others stayed, which no option says."""
-    counts = {
-        (producer, change.kernel): (before, change.new[producer])
-        for change in changes
-        if change.what == "edges" and isinstance(change.base, dict) and isinstance(change.new, dict)
-        for producer, before in change.base.items()
-        if fused.isdisjoint([producer, change.kernel])
-    }
-    dropped = [pair for pair, (_, after) in counts.items() if not after]
-
-    def waited(producer: str, consumer: str) -> bool:
-        return producer in (base.kernels[consumer].producers or ())
-
-    options = [("--drop-edge", ":".join(pair)) for pair in dropped]
-    for (producer, consumer), (before, after) in counts.items():
-        # `--drop-edge` keeps the order that passed through the edge, for which the program needs edges of its own.
-        bridges = after > before and any(
-            (consumer == second and waited(producer, first)) or (producer == first and waited(second, consumer))
-            for first, second in dropped
-        )
-        if after and not bridges:
-            if before:
-                return None
-            options.append(("--add-edge", f"{producer}:{consumer}"))
-    return options

@@ -15,6 +15,7 @@ from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
 from swimlane.model.columns import count, factorize, max_by, split_by
+from swimlane.model.names import kernel_family
 
 What = Literal["blocks", "tasks", "flag", "sync_start", "edges", "added", "removed"]
 Figure: TypeAlias = bool | int | dict[str, int] | None
@@ -41,9 +42,10 @@ class Structure(Struct, frozen=True):
 
     kernels: dict[str, KernelStructure]
     programs: int
-    # No file has `sync_start`, and the stamps show it only by chance, so the signs are gathered over all runs.
+    # No capture records `sync_start`, and the stamps show it only by chance, so the signs are gathered over all runs.
     seen_together: set[str]
     seen_apart: set[str]
+    written_together: dict[str, bool]  # what the source says, where all of a family's places agree
 
 
 class StructureChange(Struct, frozen=True):
@@ -71,25 +73,23 @@ def structure_of(schedules: Sequence[Schedule]) -> Structure:
         apart |= _seen_apart(schedule)
     names = dict.fromkeys(name for program in programs for name in program)
     added_up = {name: _added_up([program[name] for program in programs if name in program]) for name in names}
-    return Structure(added_up, len(programs), together, apart)
+    return Structure(added_up, len(programs), together, apart, _written_together(schedules))
 
 
-def structure_changes(base: Sequence[Structure], new: Sequence[Structure]) -> list[StructureChange] | None:
-    """In the order in which the kernels first run; None if the sides' kernels cannot be matched.
+def structure_changes(base: Sequence[Structure], new: Sequence[Structure]) -> list[StructureChange]:
+    """In the order in which the kernels first run; none if the sides' kernels cannot be matched.
 
     What differs among the repeats of a side depends on the data, and is no change of the program.
     """
     base_names, new_names = (dict.fromkeys(name for run in side for name in run.kernels) for side in (base, new))
     if names_cannot_match(base_names, new_names):
-        return None
+        return []
     changes: list[StructureChange] = []
     for name in base_names | new_names:
         before, after = (_agreed([run.kernels.get(name) for run in side]) for side in (base, new))
         if before and after:
             changes += _kernel_changes(name, before, after, base_names.keys() & new_names.keys())
-            was_on, is_on = _has_sync_start(name, base), _has_sync_start(name, new)
-            if {was_on, is_on} == {True, False}:
-                changes.append(StructureChange(name, "sync_start", was_on, is_on))
+            changes += _sync_start_change(name, base, new)
         elif before and name not in new_names:
             changes.append(StructureChange(name, "removed", before.tasks, None))
         elif after and name not in base_names:
@@ -153,6 +153,14 @@ def _seen_apart(schedule: Schedule) -> set[str]:
     return {schedule.kernel_name(task) for task in np.flatnonzero(all_free > schedule.start).tolist()}
 
 
+def _written_together(schedules: Sequence[Schedule]) -> dict[str, bool]:
+    written = defaultdict[str, set[bool | None]](set)
+    for schedule in schedules:
+        for name, sites in schedule.launch.sites.items():
+            written[kernel_family(name)] |= {site.sync_start for site in sites}
+    return {name: True in values for name, values in written.items() if values in ({True}, {False})}
+
+
 def _added_up(parts: list[KernelStructure]) -> KernelStructure:
     flagged = [part.flagged for part in parts if part.flagged is not None]
     producers = [part.producers for part in parts if part.producers is not None]
@@ -177,6 +185,15 @@ def _agreed(runs: list[KernelStructure | None]) -> KernelStructure | None:
 
 def _the_one(values: list[_Value]) -> _Value | None:
     return values[0] if values.count(values[0]) == len(values) else None
+
+
+def _sync_start_change(name: str, base: Sequence[Structure], new: Sequence[Structure]) -> list[StructureChange]:
+    """By the stamps; or by the sources, if each side has its own and no stamp shows one to be stale."""
+    seen = [_has_sync_start(name, side) for side in (base, new)]
+    written = [_the_one([run.written_together.get(name) for run in side]) for side in (base, new)]
+    is_stale = any(sign not in (None, setting) for sign, setting in zip(seen, written, strict=True))
+    settings = seen if is_stale else written
+    return [StructureChange(name, "sync_start", *settings)] if set(settings) == {True, False} else []
 
 
 def _has_sync_start(name: str, runs: Sequence[Structure]) -> bool | None:

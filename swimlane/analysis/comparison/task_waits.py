@@ -30,8 +30,8 @@ def task_pair(base: Sequence[Placed], new: Sequence[Placed], name: str | int) ->
         for turn, placed in sorted(enumerate(own), key=lambda each: -each[1].schedule.makespan):
             if story := _story(placed.schedule, name):
                 twin, is_same = _counterpart(story, placed.schedule, [*other[turn:], *other[:turn]])
-                stories = (story, twin) if own is base else (twin, story)
-                return TaskPair(*stories, is_same, placed.rank or None, placed.launch.number if own[1:] else None)
+                before, after = (story, twin) if own is base else (twin, story)
+                return TaskPair(before, after, is_same, placed.rank or None, placed.launch.number if own[1:] else None)
     story = explain_task(base[0].schedule, name)  # it refuses a name that fits nothing
     raise SwimlaneError(f"Task {story.task} ran on no core, so it has no waits. Give a task that has rows.")
 

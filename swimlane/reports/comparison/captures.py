@@ -19,7 +19,7 @@ def comparison_page(change: Change, limit: int | None) -> Iterator[Element]:
     """`limit` is the number of changes of structure, of shifts, and of kernels that both sides have."""
     runs = len(change.base.captures), len(change.new.captures)
     if not change.is_of_different_programs:
-        yield from structure_section(change.structure or [], limit)
+        yield from structure_section(change.structure, limit)
     yield verdict_heading(change, *runs, lacks_data=bool(change.shortfalls))
     yield Sentences(list(_answer(change)))
     if change.findings:

@@ -67,7 +67,7 @@ def comparison_document(change: Change) -> ComparisonDocument:
     figures = [name for name in ShiftLine.__struct_fields__ if name != "what"]
     return ComparisonDocument(
         **{name: getattr(change, name) for name in ChangeFigures.__struct_fields__},
-        structure=[StructureLine(**asdict(each), text=change_words(each)) for each in change.structure or []],
+        structure=[StructureLine(**asdict(each), text=change_words(each)) for each in change.structure],
         predicted=_predicted(change.predicted, change) if isinstance(change.predicted, Prediction) else None,
         unpredicted=change.predicted if isinstance(change.predicted, str) else None,
         doubts=[str(shortfall_sentence(each)) for each in change.shortfalls],

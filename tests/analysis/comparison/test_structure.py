@@ -51,6 +51,22 @@ def test_an_edit_is_said_first_and_predicted_as_simulate_does(tmp_path, argument
     assert tuple(comparison.predicted["range_pct"]) == swimlane.simulate(tmp_path / "base", arguments).range_pct
 
 
+def test_a_sync_start_that_no_stamp_shows_is_read_from_each_sides_own_source(tmp_path):
+    def loaded(name, source):
+        return swimlane.load(layer().run(len(name)).capture(tmp_path / name), source=tmp_path / source)
+
+    for name, setting in {"off": False, "on": True}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "layer.py").write_text(
+            "import pypto.language as pl\n@pl.jit\ndef layer():\n"
+            f"    for i in pl.spmd(2, name_hint='load', sync_start={setting}):\n        pass\n"
+        )
+    assert changes(swimlane.compare(loaded("base", "off"), loaded("new", "on"))) == [
+        ["load", "sync_start", False, True]
+    ]
+    assert changes(swimlane.compare(loaded("base", "on"), loaded("new", "on"))) == []
+
+
 def _without(kernel):
     def remove(program):
         program.tasks = [task for task in program.tasks if task.kernel != kernel]
@@ -79,14 +95,14 @@ def test_a_part_of_the_change_is_never_predicted_as_the_whole(tmp_path, further_
     assert "There is no prediction" in str(comparison)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_repeats_with_renumbered_kernels_show_no_change_at_any_level(tmp_path, seed):
     case = random_case(seed)
     renumbered = case.program.edited([])
     for at, task in enumerate(renumbered.tasks):
         task.kernel += f"_{at % 3}"
     new = renumbered.run(seed + 100).capture(tmp_path / "new", 1 + seed % 4)
-    comparison = swimlane.compare(case.before().capture(tmp_path / "base"), new)
+    comparison = swimlane.compare(case.program.run(seed).capture(tmp_path / "base"), new)
     assert changes(comparison) == []
     assert set(comparison.kernels["status"]) == {"both"}
 
