@@ -23,7 +23,7 @@ LEAST_CHANGE = 0.01  # of the makespan; two runs of one program differ by as muc
 # With these, nine ranges in ten hold the truth in `tests.benchmarks.accuracy`.
 _DEVIATIONS = 3  # of the model's scatter: two runs are compared, and five races are a small sample
 _BETWEEN_RUNS = 0.015  # scatter that no model shows; on hardware, runs repeat to a deviation of 0.7 to 1.6%
-_MODEL_ERROR = 0.15  # of the run's change, or of what is left of the run if that is less
+_MODEL_ERROR = 0.2  # of the run's change, or of what is left of the run if that is less
 
 
 class Spread(Struct, frozen=True):
