@@ -270,7 +270,7 @@ class Analysis:
 
     @cached_property
     def _guidance(self) -> Guidance:
-        if not self._can_be_changed:
+        if not self._can_be_changed or self.waiting.is_notable:  # then no change gains over its whole range
             return Guidance()
         others = (each.schedule for each in self.inquiry.launches if each.rank == self.placed.rank)
         return guidance_for(self.whole, (each for each in others if each is not self.whole), self.waiting.families)
@@ -290,7 +290,9 @@ class Analysis:
 
     @figure
     def what_if(self) -> WhatIf | None:
-        return what_if(self.whole, self.inquiry.what_if) if self.inquiry.what_if and not self._window else None
+        if not self.inquiry.what_if or self._window:
+            return None
+        return what_if(self.whole, self.inquiry.what_if, waits_for_peers=self.waiting.is_notable)
 
     # The rest of the capture
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec.structs import replace
 
 from swimlane.analysis.ranks.side_by_side import compare_ranks
+from swimlane.analysis.ranks.waiting import waiting_of
 from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.changes.kinds import KINDS, parse_changes
 from swimlane.analysis.simulation.model import obstacle
@@ -46,7 +47,8 @@ class Simulation:
         schedule = self._placed.schedule
         if reason := obstacle(schedule):
             raise SwimlaneError(f"{self._placed.recording.files.records}: {obstacle_sentence(reason, schedule)}")
-        self._prediction = predict(schedule, changes)
+        waiting = waiting_of(run.analysed_group, self._placed)
+        self._prediction = predict(schedule, changes, waits_for_peers=waiting.is_notable)
         self._notes = notes_on(self._prediction, run.analysed_group.collectives.all)
 
     @property

@@ -61,6 +61,11 @@ class Waiting(Struct, frozen=True, kw_only=True):
     def families(self) -> frozenset[str]:
         return frozenset(map(kernel_family, self.kernels))
 
+    @property
+    def is_notable(self) -> bool:
+        """Whether this rank was seen to wait, so that what it gains may only make it wait longer."""
+        return self.own is not None and self.own.is_notable
+
     def why_hidden(
         self, shape_lead_us: float | None, critical_us: Mapping[str, float], makespan_us: float | None
     ) -> Wait | UnmeasuredWait | None:

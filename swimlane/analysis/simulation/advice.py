@@ -85,7 +85,8 @@ def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection
     if not fit.is_trusted:
         return Guidance(basis=basis)
     advice = islice(_gaining(_screened(run, _proposals(sample, left_out)), repeats), _MOST_PIECES)
-    return Guidance(advice=sorted(advice, key=lambda each: each.prediction.change), basis=basis)
+    sure_first = sorted(advice, key=lambda each: (each.odd_row is not None, each.prediction.change))
+    return Guidance(advice=sure_first, basis=basis)
 
 
 def _proposals(sample: Sample, left_out: Collection[str]) -> list[Proposal]:

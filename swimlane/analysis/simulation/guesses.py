@@ -15,9 +15,9 @@ from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.columns import MISSING, Ints, distinct, missing, order_by, pick
 
 # The fields of `Unknowns`, and what remains when they are all known: the recorded run's `luck`, the waits that its
-# `level` does not explain, and how well the `model` follows the scheduler.
+# `level` does not explain, its `peers`, and how well the `model` follows the scheduler.
 Unknown: TypeAlias = Literal[
-    "division", "block_cost", "overlap", "submissions", "seed", "crowding", "luck", "level", "model"
+    "division", "block_cost", "overlap", "submissions", "seed", "crowding", "luck", "level", "peers", "model"
 ]
 
 RACES = [replace(LIKELIEST, seed=seed) for seed in range(5)]  # with five, the median passes over two flukes

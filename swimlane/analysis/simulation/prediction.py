@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.changes.change import Changes, apply_changes
@@ -116,10 +117,12 @@ class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return apply_changes(self.model, self.changes)
 
 
-def predict(run: Schedule, changes: Changes) -> Prediction:
+def predict(run: Schedule, changes: Changes, *, waits_for_peers: bool = False) -> Prediction:
     """For a run to which there is no `obstacle`. A change that cannot be made raises a `SwimlaneError`."""
     apply_changes(model_of(run), changes)  # a refusal must be about the run, and not about a stretch of it
     *_, widest = _widening(Trial(run, changes))
+    if waits_for_peers:  # the wait takes up whatever is gained or lost before it
+        return replace(widest, spreads=widest.spreads | {"peers": Spread.even(0).reaching(-widest.change)})
     return widest
 
 

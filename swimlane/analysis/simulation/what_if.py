@@ -35,10 +35,11 @@ def scale_in(changes: Changes) -> Scale:
     return next((change for change in changes if isinstance(change, Scale)), Scale({}))
 
 
-def what_if(schedule: Schedule, changes: Changes) -> WhatIf:
+def what_if(schedule: Schedule, changes: Changes, *, waits_for_peers: bool) -> WhatIf:
     """Unlike `simulate`, it bears a few lost rows, and an obstacle does not end the analysis."""
     scale, launch = scale_in(changes), schedule.launch
     by_kernel = scale.factors(launch)
     if reason := obstacle(schedule, tolerate_small_loss=True):
         return WhatIf(schedule, changes, by_kernel, [], reason)
-    return WhatIf(schedule, changes, by_kernel, scale.unscaled_halves(launch), predict(schedule, changes))
+    prediction = predict(schedule, changes, waits_for_peers=waits_for_peers)
+    return WhatIf(schedule, changes, by_kernel, scale.unscaled_halves(launch), prediction)

@@ -33,6 +33,7 @@ DEPENDS_ON: dict[Unknown, str] = {
     "submissions": "whether the orchestrator's pauses are waits for tasks; a capture with larger rings would show it",
     "seed": "chance, such as who wins a race for a core; several captures of each version would even it out",
     "crowding": "how much busy cores slow each other down; a capture on fewer cores would show it",
+    "peers": "whether this rank would only wait longer for the others; a capture of all, changed, would show it",
     "luck": "whether the recorded run was a usual one; a second capture of the same program would show it",
     "level": "waits that this capture does not explain, such as late submissions; a capture at level 4 would show them",
     "model": "how closely the model follows the scheduler; a capture of the changed program would show it",

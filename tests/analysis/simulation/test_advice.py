@@ -132,6 +132,13 @@ def test_advice_that_rests_on_one_row_says_so(tmp_path, times, is_odd):
     assert (f"rests on one row, of {times[0]}.00 us" in advice["evidence"]) == is_odd
 
 
+def test_advice_that_rests_on_one_row_comes_after_a_smaller_gain_that_does_not(tmp_path):
+    tasks = [*narrow_then_wide(200), Task("half", [(0, 300, 400), (1, 300, 400)], [1])]
+    sure, odd = swimlane.analyze(chip_capture(tmp_path, tasks, clusters=4)).advice
+    assert (sure["target"], odd["target"]) == ("half", "norm")
+    assert sure["saving_us"] < odd["saving_us"]
+
+
 @pytest.mark.parametrize(("repeats", "holds"), [([50, 55], True), ([50, 0.5], True), ([0.5, 0.5], False)])
 def test_advice_must_hold_in_most_repeats(tmp_path, repeats, holds):
     """The longest launch is the one that is described, so a slow row is likeliest to be in it."""

@@ -101,6 +101,16 @@ def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kern
     assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
 
 
+def test_a_rank_that_waits_for_its_peers_may_gain_nothing(tmp_path):
+    for rank, time in enumerate([100, 200]):
+        tasks = [Task("mm", [(0, 0, time)]), Task("all_reduce", [(1, time, 210)], [0])]
+        chip_capture(tmp_path / f"rank{rank}" / "d0", tasks, clusters=1)
+    early, late = (swimlane.simulate(tmp_path, rank=rank, scale={"mm": 0.5}) for rank in ("rank0", "rank1"))
+    assert (early.outlook, late.outlook) == ("unclear", "gain")
+    assert "wait longer for the others" in early.depends_on
+    assert swimlane.analyze(tmp_path, rank="rank0", what_if={"mm": 0.5}).what_if["outlook"] == "unclear"
+
+
 def paced_layers(folder, period_us):
     """90 layers of 100 us and 48 rows. The orchestrator submits the four tasks of each at once, at this period."""
     tasks = []
