@@ -107,7 +107,7 @@ class Analysis(AnalysisFrames):
         """Draw a lane for each core, under the critical path. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_lanes
 
-        return plot_lanes([self._part], ax)
+        return plot_lanes([self._part], self._run.schedules, ax)
 
     def plot_utilization(self, ax: Axes | None = None) -> Axes:
         """Draw the share of busy cores over time. Needs the `plot` extra."""
@@ -119,7 +119,7 @@ class Analysis(AnalysisFrames):
         """Draw the kernels with the most busy time. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_kernels
 
-        return plot_kernels([self._part.schedule], ax, top)
+        return plot_kernels([self._part.schedule], self._run.schedules, ax, top)
 
     def __str__(self) -> str:
         return as_text([*warnings_section(self._figures, Medium.TEXT), *analysis_page(self._figures)])

@@ -104,7 +104,7 @@ class Capture:
         """Draw a lane for each core. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_lanes
 
-        return plot_lanes(self._run.placed, ax)
+        return plot_lanes(self._run.placed, self._run.schedules, ax)
 
     def plot_utilization(self, ax: Axes | None = None) -> Axes:
         """Draw the share of busy cores over time. Needs the `plot` extra."""
@@ -116,7 +116,7 @@ class Capture:
         """Draw the kernels with the most busy time. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_kernels
 
-        return plot_kernels(self._run.schedules, ax, top)
+        return plot_kernels(self._run.schedules, self._run.schedules, ax, top)
 
     def open_in_perfetto(self, *, ui_url: str = PERFETTO_UI, **options: Unpack[TraceOptions]) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
@@ -133,7 +133,7 @@ class Capture:
     def _repr_html_(self) -> str:
         from swimlane.reports.html.documents import capture_fragment
 
-        return capture_fragment(self._run.inventory, self._run.placed)
+        return capture_fragment(self._run.inventory, self._run.placed, self._run.arguments_for)
 
     def _frame(self, name: str) -> pd.DataFrame:
         from swimlane.reports.capture_frames import capture_frame

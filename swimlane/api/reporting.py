@@ -14,7 +14,9 @@ from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding, troubles
 from swimlane.pipeline.destination import as_html_comment, origin_of, output_path, settle_path
 from swimlane.pipeline.options import AnalysisOptions, Inputs, PathLike, inputs_and_scope
-from swimlane.reports.html.report import Base, Subject, report_html
+from swimlane.reports.html.comparison import Base
+from swimlane.reports.html.report import report_html
+from swimlane.reports.html.subject import Subject
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.writers.output import write_file
 
@@ -63,15 +65,15 @@ def write_report(
         if logs := sides[0].logs + sides[1].logs:
             raise UsageError(f"{logs[0]}: a benchmark log has no rows to report on. Give it to `swimlane compare`.")
         before, after = (Repeats(side, inputs) for side in sides)
-        run, typical_base = after.typical, before.typical
-        compared = Base(typical_base.title, typical_base.placed, change_between(before, after))
+        run = after.typical
+        compared = Base(before.typical, change_between(before, after))
         files_read = before.inputs + after.inputs
     progress("Analysing", 0, None)
-    launches = [placed.launch for placed in (*run.placed, *(compared.placed if compared else ()))]
+    launches = [placed.launch for placed in (*run.placed, *(compared.run.placed if compared else ()))]
     origin = origin_of(launches, None if scope == WHOLE_RUN else scope)
     path, renamed = settle_path(output_path(output, run.folder, _DEFAULT_NAME, (".html", ".htm")), origin)
     run = run.with_layers(scope)
-    html = report_html(Subject(run.title, run.placed, summary_of(run, scope=scope)), compared)
+    html = report_html(Subject(run, summary_of(run, scope=scope)), compared)
     write_file(path, [html.encode(), as_html_comment(origin)], inputs=files_read)
     return WrittenReport(path, troubles(run.findings) + renamed)
 
@@ -79,8 +81,8 @@ def write_report(
 def _refuse_in_comparison(inputs: Inputs, scope: Scope) -> None:
     if scope != WHOLE_RUN:
         raise UsageError("A comparison is of whole runs. Leave out --from, --to, --layer and --layer-by, or --base.")
-    if set(inputs.given) - {"rank", "collectives"}:
+    if set(inputs.given) - {"rank", "launch", "collectives"}:
         raise UsageError(
             "In a comparison, each capture brings its own graph and names. "
-            "Of the input options, give only --rank and --collective."
+            "Of the input options, give only --rank, --launch and --collective."
         )

@@ -20,13 +20,14 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.decoding.files import read_bytes
-from swimlane.loaders.folders.companions import nearby_files
+from swimlane.loaders.folders.companions import Companions, nearby_files
 from swimlane.loaders.folders.discovery import RunFiles, find_capture, newest_capture
 from swimlane.loaders.folders.places import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
+from swimlane.model.values import Option
 from swimlane.pipeline.options import AS_FOUND, Inputs, PathLike, as_path
 
 if TYPE_CHECKING:
@@ -44,8 +45,10 @@ class Run:
         *,
         whole: Sequence[Recording] = (),
         collectives: Collectives = NO_COLLECTIVES,
+        loaded_with: Inputs | None = None,
     ) -> None:
         """`whole` is the run of which `recordings` are the chosen rank or launch."""
+        self._loaded_with = loaded_with  # None if no file holds this run
         self._whole = whole or recordings
         self._collectives = collectives
         self.path = path
@@ -67,7 +70,28 @@ class Run:
 
     def of_rank(self, name: str) -> Run:
         recordings = keep_rank(name, self.recordings, self.path)
-        return Run(self.path, recordings, self._findings, whole=self._whole, collectives=self._collectives)
+        return Run(
+            self.path,
+            recordings,
+            self._findings,
+            whole=self._whole,
+            collectives=self._collectives,
+            loaded_with=self._loaded_with,
+        )
+
+    def arguments_for(self, placed: Placed) -> list[str]:
+        """With which a command loads this launch again, in any folder. Empty for a predicted run."""
+        if self._loaded_with is None:
+            return []
+        arguments = [valid_text(self.path.absolute())]
+        for name in Companions.__struct_fields__:
+            if file := getattr(self._loaded_with, name):
+                arguments += [str(Option(name)), valid_text(file.absolute())]
+        for name in self._loaded_with.collectives:
+            arguments += ["--collective", name]
+        if sum(len(recording.launches) for recording in self._whole) > 1:
+            arguments += ["--launch", str(placed.launch.number)]
+        return arguments
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -152,7 +176,7 @@ def load_run(path: PathLike | None, inputs: Inputs = AS_FOUND) -> Run:
         recordings = keep_rank(inputs.rank, recordings, source)
     if inputs.launch is not None:
         recordings = _keep_launch(inputs.launch, recordings, source)
-    return Run(source, recordings, findings, whole=whole, collectives=collectives)
+    return Run(source, recordings, findings, whole=whole, collectives=collectives, loaded_with=inputs)
 
 
 def layer_parts(parts: Sequence[Placed], scope: Scope) -> list[Placed]:

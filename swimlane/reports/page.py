@@ -34,13 +34,15 @@ class Place(NamedTuple):
 
     start_us: float | None = None  # with `end_us`, a stretch of time
     end_us: float | None = None
-    kernels: Sequence[str] = ()  # names or families, which stand out
+    kernels: Sequence[str] = ()  # names or families, whose tasks stand out
+    exact: bool = False  # only the rows of those very names stand out
     task: str | None = None  # a label; the task is selected
     core: str | None = None  # which of the task's rows
     path: bool = False  # the critical path stands out
     launch: int | None = None  # by default, the launch that is described
     rank: str | None = None
     in_base: bool = False  # in the base run of a comparison
+    predicted: bool = False  # the run that the first piece of advice predicts is shown too
 
 
 class Column(NamedTuple):

@@ -12,6 +12,7 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.tables import CORE_TYPES
+from swimlane.reports.colours import WAIT_COLOUR, kernel_colours
 from swimlane.reports.text import printable
 
 try:
@@ -25,27 +26,16 @@ except ImportError:
 
 _LANE_BINS, _CURVE_BINS = 1500, 400
 _LANE_LABELS = 25
-# The busiest kernels take these in order; all others are grey.
-_COLOURS = (
-    "#4269d0",
-    "#efb118",
-    "#3ca951",
-    "#a463f2",
-    "#6cc5b0",
-    "#ff8ab7",
-    "#9c6b4e",
-    "#97bbf5",
-    "#1b7f79",
-    "#f28e2b",
-)
-_GREY = "#8a9099"
-_WAIT_COLOUR = "#e5383b"
+_KERNELS_IN_LEGEND = 15
+_CURVE_COLOURS = ("#4269d0", "#efb118")  # by core type
 
 
-def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
+def plot_lanes(parts: Sequence[Placed], run: Sequence[Schedule], ax: Axes | None) -> Axes:
+    """`run` is the whole of which these are parts; it decides the colours."""
     picture = _overview(parts, _LANE_BINS)
     ax = ax or plt.subplots(figsize=(12, min(10, 2 + 0.08 * len(picture.lanes))), layout="constrained")[1]
-    colours = to_rgba_array([*_COLOURS, _GREY])
+    colour_of = kernel_colours(run)
+    colours = to_rgba_array([colour_of[name] for name in picture.kernels])
     # The path is drawn thicker, with its waits in their own colour.
     path_rows = max(1, len(picture.lanes) // 25)
     core_number = count()
@@ -53,10 +43,10 @@ def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     image: list[Floats] = []
     labels: dict[float, str] = {}
     for lane in picture.lanes:
-        row = colours[np.minimum(lane.kernel, len(_COLOURS))]
+        row = colours[lane.kernel]
         row[:, 3] = lane.busy
         if lane.core_type < 0:
-            row[lane.waiting > lane.busy] = to_rgba_array(_WAIT_COLOUR)
+            row[lane.waiting > lane.busy] = to_rgba_array(WAIT_COLOUR)
             labels[len(image) + (path_rows - 1) / 2] = lane.name
             image += [row] * path_rows + [np.zeros_like(row)]
             continue
@@ -67,11 +57,11 @@ def plot_lanes(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     ax.imshow(np.array(image), aspect="auto", interpolation="nearest", extent=extent)
     ax.set_yticks(list(labels), list(map(_literal, labels.values())), fontsize=8)
     ax.set_xlabel("Time (us)")
-    entries = list(zip(_COLOURS, picture.kernels, strict=False))
-    if len(picture.kernels) > len(_COLOURS):
-        entries.append((_GREY, "other kernels"))
+    entries = [(colour_of[name], name) for name in picture.kernels[:_KERNELS_IN_LEGEND]]
+    if others := picture.kernels[_KERNELS_IN_LEGEND:]:
+        entries.append(("none", f"and {len(others):,} more"))
     if any(lane.core_type < 0 for lane in picture.lanes):
-        entries.append((_WAIT_COLOUR, "wait on the path"))
+        entries.append((WAIT_COLOUR, "wait on the path"))
     handles = [Patch(color=colour) for colour, _ in entries]
     ax.legend(
         handles,
@@ -95,7 +85,7 @@ def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
                 np.mean(lanes, axis=0),
                 picture.edges / 1000,
                 label=f"{name.upper()} ({len(lanes)} cores)",
-                color=_COLOURS[code],
+                color=_CURVE_COLOURS[code],
             )
     ax.set(xlabel="Time (us)", ylabel="Busy cores", ylim=(0, 1.05))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -103,11 +93,11 @@ def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:
     return ax
 
 
-def plot_kernels(schedules: Sequence[Schedule], ax: Axes | None, top: int) -> Axes:
+def plot_kernels(schedules: Sequence[Schedule], run: Sequence[Schedule], ax: Axes | None, top: int) -> Axes:
     busy = list(kernel_busy_ns(schedules).items())[:top]
     ax = ax or plt.subplots(figsize=(8, 1 + 0.3 * len(busy)), layout="constrained")[1]
-    colours = [*_COLOURS, *[_GREY] * len(busy)][: len(busy)]
-    ax.barh(range(len(busy)), [ns / 1000 for _, ns in busy], color=colours)
+    colour_of = kernel_colours(run)
+    ax.barh(range(len(busy)), [ns / 1000 for _, ns in busy], color=[colour_of[name] for name, _ in busy])
     ax.set_yticks(range(len(busy)), [_literal(name) for name, _ in busy])
     ax.invert_yaxis()
     ax.set_xlabel("Busy time over all cores (us)")

@@ -17,16 +17,24 @@ from swimlane.reports.page import Element, Sentences
 
 def comparison_page(change: Change, limit: int | None) -> Iterator[Element]:
     """`limit` is the number of changes of structure, of shifts, and of kernels that both sides have."""
-    runs = len(change.base.captures), len(change.new.captures)
     if not change.is_of_different_programs:
         yield from structure_section(change.structure, limit)
+    yield from answer_section(change)
+    yield from table_sections(change, limit)
+
+
+def answer_section(change: Change) -> Iterator[Element]:
+    runs = len(change.base.captures), len(change.new.captures)
     yield verdict_heading(change, *runs, lacks_data=bool(change.shortfalls))
     yield Sentences(list(_answer(change)))
     if change.findings:
         yield Sentences(list(map(finding_line, change.findings)), bulleted=True)
+
+
+def table_sections(change: Change, limit: int | None) -> Iterator[Element]:
     yield means_table(change.base, change.new)
     if change.task:
-        yield from task_section(change.task, has_repeats=max(runs) > 1)
+        yield from task_section(change.task, has_repeats=max(len(change.base.captures), len(change.new.captures)) > 1)
     yield from shifts_section(change, limit)
     yield from kernels_section(change, limit)
 

@@ -19,6 +19,7 @@ SIDES_HEADER = (
     Column("New", "After the change."),
     Column("Change", "New minus base."),
 )
+_OF_ONE_RUN = Column("Figure", "Of each side's one run.")
 _SHIFT_HEADER = (
     Column("What", "A kernel's own time on the critical path, or the path's wait before it."),
     Column("Change", "Positive where time was lost. All shifts add up to the change in makespan."),
@@ -68,7 +69,7 @@ def means_table(base: Side, new: Side) -> Table:
         moved = ABSENT if points is None else f"{100 * points:+.1f} points"
         rows.append([f"{name.upper()} utilisation", Share(old), Share(now), moved])
     has_repeats = max(len(base.captures), len(new.captures)) > 1
-    first = Column("Mean", "Each figure is the mean over a side's runs.") if has_repeats else "Figure"
+    first = Column("Mean", "Each figure is the mean over a side's runs.") if has_repeats else _OF_ONE_RUN
     return Table([first, *SIDES_HEADER], rows)
 
 

@@ -17,7 +17,7 @@ from swimlane.model.version import __version__
 from swimlane.reports.findings import findings_page
 from swimlane.reports.html import wording
 from swimlane.reports.html.timeline.packing import packed_timeline
-from swimlane.reports.html.timeline.panels import longest_launch, panels_of, with_bands
+from swimlane.reports.html.timeline.panels import ArgumentsFor, longest_launch, panels_of, with_bands
 from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Medium, Page, Place
 from swimlane.reports.sections.contents import sections_page
@@ -38,10 +38,10 @@ def fragment(page: Page) -> str:
     return render("fragment.html", page=page)
 
 
-def capture_fragment(inventory: Inventory, placed: Sequence[Placed]) -> str:
+def capture_fragment(inventory: Inventory, placed: Sequence[Placed], arguments_for: ArgumentsFor) -> str:
     """The timeline stands in a frame, so that neither its styles nor its keys meet the notebook's."""
     page = chain(overview_page(inventory), findings_page(inventory.findings) if inventory.findings else ())
-    panels = [with_bands(panel) for panel in panels_of(placed, longest_launch(placed))]
+    panels = [with_bands(panel) for panel in panels_of(placed, longest_launch(placed), arguments_for)]
     if not panels:
         return fragment(page)
     timeline = packed_timeline(panels, _MAX_NOTEBOOK_TIMELINE_BYTES)
@@ -65,6 +65,7 @@ def _environment() -> Environment:
     environment.filters.update(
         kind=lambda element: type(element).__name__,
         bounded=wording.bounded,
+        by_meaning=wording.by_meaning,
         duration=wording.duration,
         sentence=wording.sentence_html,
         in_cell=wording.cell_html,

@@ -1,11 +1,12 @@
 """Values as HTML words them: times in the units that people write, and every text of bounded length."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from markupsafe import Markup, escape
 
 from swimlane.model.values import ABSENT, Code, Command, Time, Unit, Value, Words, parts_of
-from swimlane.reports.page import Cell, Element, Facts, Page, Sentences, Table
+from swimlane.reports.page import Cell, Column, Element, Facts, Page, Sentences, Table
 
 # A report must stay under 3 MB whatever the capture holds, and the timeline needs most of that.
 _MAX_TABLE_ROWS = 400
@@ -90,6 +91,12 @@ def signed_duration(time_us: float) -> str:
 
 def shortened(text: str, length: int = _MAX_NAME) -> str:
     return text if len(text) <= length else text[: max(length - 3, 0)] + "..."
+
+
+def by_meaning(table: Table) -> list[tuple[str, list[Column]]]:
+    """Neighbouring columns of one meaning are explained once."""
+    columns = [head for head in table.header if isinstance(head, Column)]
+    return [(meaning, list(alike)) for meaning, alike in groupby(columns, lambda column: column.meaning)]
 
 
 def bounded(page: Page) -> Iterator[Element]:

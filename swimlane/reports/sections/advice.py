@@ -18,11 +18,10 @@ def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     direction = "faster" if basis.model_error_pct < 0 else "slower"
     repeats = f"; it holds in most of {basis.repeats + 1} launches" if basis.repeats else ""
     yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than the run{repeats}")
-    lines = [
-        Text("{}  {}", advice_sentence(each, in_full=medium.lists_everything), Command(each.prediction.arguments))
-        for each in figures.advice
-    ]
-    yield Sentences(lines, bulleted=True, places=[Place(kernels=each.kernels) for each in figures.advice])
+    if medium is not Medium.REPORT:  # which puts a card for each under the heading
+        sentences = (advice_sentence(each, in_full=medium.lists_everything) for each in figures.advice)
+        commands = (Command(each.prediction.arguments) for each in figures.advice)
+        yield Sentences([joined(line, "  ") for line in zip(sentences, commands, strict=True)], bulleted=True)
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])
     if medium.lists_everything:

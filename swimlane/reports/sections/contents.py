@@ -20,7 +20,7 @@ SECTIONS = (
     Section(verdict.warnings_section, Medium.NOTEBOOK),
     Section(ranks.section),
     Section(verdict.section, above_timeline=True),
-    Section(advice.advice_section),
+    Section(advice.advice_section, Medium.TEXT | Medium.VERBOSE | Medium.NOTEBOOK),
     Section(advice.leverage_section),
     Section(kernels.tuning_section),
     Section(task.section, Medium.TEXT | Medium.VERBOSE | Medium.ONE_TASK | Medium.NOTEBOOK),

@@ -53,7 +53,7 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if not figures.trust.tells_idle_time:
         selection += ", of the recorded rows only"
     yield Heading(Text("Kernels by busy time{}{}", selection, TIMES_IN_US))
-    places = [Place(kernels=[kernel.kernel]) for kernel in shown]
+    places = [Place(kernels=[kernel.kernel], exact=True) for kernel in shown]
     kept = [medium.lists_everything or column.title not in _DETAILS for column in _HEADER]
     header = list(compress(_HEADER, kept))
     rows = [list(compress(_cells(kernel), kept)) for kernel in shown]
@@ -63,7 +63,7 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
             row.insert(1, sources.get(kernel.kernel))
     yield Table(header, rows, text_columns=3 if sources else 2, places=places)
     if uneven := _uneven_on_path(kernels):
-        yield Sentences([_imbalance(uneven)], places=[Place(kernels=[uneven.kernel])])
+        yield Sentences([_imbalance(uneven)], places=[Place(kernels=[uneven.kernel], exact=True)])
     if medium.lists_everything and any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
 
@@ -124,7 +124,7 @@ def tuning_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
         heading += Text(", by counter group {}{}", counted[0].group, "" if counted[0].same_run else " of another run")
     yield Heading(heading)
     lines = [_tuning_line(kernel, sources.get(kernel.kernel)) for kernel in known]
-    yield Sentences(lines, bulleted=True, places=[Place(kernels=[kernel.kernel]) for kernel in known])
+    yield Sentences(lines, bulleted=True, places=[Place(kernels=[kernel.kernel], exact=True) for kernel in known])
     if counted and (notes := counters_notes(counted)):
         yield Sentences([joined(notes, " ")])
 

@@ -12,6 +12,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep, ValueRead
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.schedule.staging import Staging
+from swimlane.analysis.simulation.changes.edits import listed
 from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
@@ -21,15 +22,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TOP_FAMILIES = 4
-_HEADER = (
+_LISTED_KERNELS = 3
+_STEP_COLUMNS = (
     Column("Task", "The task of this row."),
     Column("Kernel", "The kernel that this row ran."),
     Column("Core", "Where it ran."),
     Column("After", "What held it last: its producer, the row before it on a core, its submission, or a value."),
-    Column("Waits", "The wait before it, by cause, in microseconds."),
+)
+_STAGED = Column("Staged", "Whether its task's rows were dispatched early, to wait on their cores.")
+_UNFLAGGED = Column("Producers without the flag", "They lack allow_early_resolve, so its task cannot be staged.")
+_WAITS = Column("Waits", "The wait before it, by cause, in microseconds.")
+_TIME_COLUMNS = (
     Column(Text("Start{}", US), "When it started."),
-    Column(Text("Wait{}", US), "From the end of the row before it on the path."),
     Column(Text("Compute{}", US), "How long it ran."),
+    Column(Text("Wait{}", US), "From the end of the row before it on the path."),
 )
 
 
@@ -46,10 +52,42 @@ def _path(figures: Analysis, medium: Medium) -> Iterator[Element]:
         facts.append(("Value reads", _reads(path.value_reads)))
     yield Facts(facts, places=[Place(path=True)] * len(facts))
     if medium.lists_everything:
-        places = [
-            Place(step.start_us - step.wait_us, step.end_us, task=step.task, core=step.core) for step in path.steps
+        yield _table(path.steps, has_room=medium is Medium.REPORT)
+
+
+def _table(steps: list[PathStep], *, has_room: bool) -> Table:
+    """With room, each cause of waits has a column. A column of which the capture tells nothing is left out."""
+    texts: dict[Column, list[Cell]] = {
+        _STAGED: [_staged(step.staging) for step in steps],
+        _UNFLAGGED: [_unflagged(step.staging) for step in steps],
+        _WAITS: [None if has_room else _causes(step.waits_us, Number) for step in steps],
+    }
+    texts = {column: cells for column, cells in texts.items() if any(cell is not None for cell in cells)}
+    causes = [cause for cause in CAUSES if has_room and any(step.waits_us.get(cause) for step in steps)]
+    cause_columns = [Column(CAUSES[cause], "A part of the wait.") for cause in causes]
+    rows: list[list[Cell]] = [
+        [
+            *(step.task, step.kernel, step.core, f"value of {step.value_of}" if step.value_of else step.after),
+            *(cells[at] for cells in texts.values()),
+            *map(Time, (step.start_us, step.compute_us, step.wait_us)),
+            *(Time(step.waits_us[cause]) if step.waits_us.get(cause) else "" for cause in causes),
         ]
-        yield Table(_HEADER, [_cells(step) for step in path.steps], text_columns=5, places=places)
+        for at, step in enumerate(steps)
+    ]
+    places = [Place(step.start_us - step.wait_us, step.end_us, task=step.task, core=step.core) for step in steps]
+    header = [*_STEP_COLUMNS, *texts, *_TIME_COLUMNS, *cause_columns]
+    return Table(header, rows, text_columns=len(_STEP_COLUMNS) + len(texts), places=places)
+
+
+def _staged(staging: Staging) -> str | None:
+    if staging.staged == "partial":
+        return f"{staging.staged_rows} of {staging.rows}"
+    return staging.staged and ("yes" if staging.staged == "full" else "no")
+
+
+def _unflagged(staging: Staging) -> Words | None:
+    kernels = staging.unflagged_kernels
+    return None if kernels is None else listed(kernels, most=_LISTED_KERNELS) if kernels else ""
 
 
 def _facts(figures: Analysis, waits_us: dict[str, float]) -> Iterator[Fact]:
@@ -78,12 +116,6 @@ def _details(figures: Analysis) -> Iterator[Fact]:
     for label, time in kinds_of_wait.items():
         if time:
             yield label, time_with_share(time, figures.makespan_us)
-
-
-def _cells(step: PathStep) -> list[Cell]:
-    times = (step.start_us, step.wait_us, step.compute_us)
-    after = f"value of {step.value_of}" if step.value_of else step.after
-    return [step.task, step.kernel, step.core, after, _causes(step.waits_us, Number), *map(Time, times)]
 
 
 def _causes(waits_us: dict[str, float], written: Callable[[float], Words]) -> Text:

@@ -16,15 +16,20 @@ from swimlane.reports.verdict.prediction import DEPENDS_ON, range_words
 def advice_sentence(advice: Advice, *, in_full: bool) -> Text:
     """What to do and what it gains. In full, also why, and what makes the gain uncertain."""
     candidate, prediction = advice.candidate, advice.prediction
-    verb, *rest = candidate.action.parts
-    action = joined([str(verb)[0].upper() + str(verb)[1:], *rest], "")
-    proviso = Text(", {}", candidate.assumption) if candidate.assumption else ""
-    gain = Text("{}{}: {} ({}).", action, proviso, PercentChange(prediction.change_pct), range_words(prediction))
+    gain = Text("{}: {} ({}).", imperative(advice), PercentChange(prediction.change_pct), range_words(prediction))
     edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source or candidate.producers else []
     if not in_full:
         return joined([gain, *_odd_row(advice), *edit], " ")
     depends_on = Text("The range depends on {}.", DEPENDS_ON[prediction.depends_on])
-    return joined([gain, _evidence(advice), *_odd_row(advice), *edit, depends_on], " ")
+    return joined([gain, evidence_of(advice), *edit, depends_on], " ")
+
+
+def imperative(advice: Advice) -> Text:
+    """What to do, and on which condition."""
+    candidate = advice.candidate
+    verb, *rest = candidate.action.parts
+    action = joined([str(verb)[0].upper() + str(verb)[1:], *rest], "")
+    return Text("{}, {}", action, candidate.assumption) if candidate.assumption else action
 
 
 def first_to_try(advice: Advice, opening: str) -> Text:
@@ -33,10 +38,9 @@ def first_to_try(advice: Advice, opening: str) -> Text:
     return Text("{} to {}, which saves about {}{}.", opening, advice.candidate.action, saving, proviso)
 
 
-def _evidence(advice: Advice) -> Text:
-    if advice.seen_in is None:
-        return advice.candidate.evidence
-    return Text("In a stretch of {}: {}", Time(us(advice.seen_in)), advice.candidate.evidence)
+def evidence_of(advice: Advice) -> Text:
+    where = [] if advice.seen_in is None else [Text("In a stretch of {}:", Time(us(advice.seen_in)))]
+    return joined([*where, advice.candidate.evidence, *_odd_row(advice)], " ")
 
 
 def _odd_row(advice: Advice) -> Iterator[Text]:
@@ -80,7 +84,7 @@ def advice_json(advice: Advice) -> AdviceJson:
         change=prediction.arguments,
         kernels=advice.kernels,
         producers=candidate.producers,
-        evidence=str(joined([_evidence(advice), *_odd_row(advice)], " ")),
+        evidence=str(evidence_of(advice)),
         assumption=str(candidate.assumption),
         edit=str(candidate.edit.words),
         source=candidate.edit.source,

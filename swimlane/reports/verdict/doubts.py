@@ -24,6 +24,11 @@ _DOUBTS = {
     Reason.EDGES_DISOBEYED: "The run did not obey {count:,} of the graph's edges, " + _WRONG_GRAPH,
     Reason.GRAPH_MISFITS: "The graph does not fit the rows ({codes}), " + _WRONG_GRAPH,
 }
+WITHOUT_GRAPH = Text(
+    "No dependency graph, so no critical path, ledger, causes of waits, slack or what-if. Run the program "
+    "with dependency capture (dep_gen) on, and put deps.json beside the records or give it with {}.",
+    Option("deps_json"),
+)
 
 
 def doubt_sentence(doubt: Doubt) -> Text:
@@ -64,11 +69,7 @@ def limitations(analysis: Analysis) -> list[Text]:
 
 def _missing_records(trust: Trust) -> Iterator[Text]:
     if not trust.has_graph:
-        yield Text(
-            "No dependency graph, so no critical path, ledger, causes of waits, slack or what-if. Run the program "
-            "with dependency capture (dep_gen) on, and put deps.json beside the records or give it with {}.",
-            Option("deps_json"),
-        )
+        yield WITHOUT_GRAPH
     if not trust.has_dispatch_stamps:
         yield Text(
             "No dispatch and finish stamps, so waits are unattributed and there is no overhead. "

@@ -14,8 +14,8 @@ from tests.support.captures import every_capture, make, row
 
 
 def panels(capture):
-    placed = load_run(capture).placed
-    return panels_of(placed, longest_launch(placed))
+    run = load_run(capture)
+    return panels_of(run.placed, longest_launch(run.placed), run.arguments_for)
 
 
 def launches_in(packed):

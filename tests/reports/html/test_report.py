@@ -2,6 +2,7 @@
 
 import random
 import re
+import shlex
 
 import pytest
 
@@ -107,7 +108,9 @@ def test_a_capture_without_rows_has_no_timeline(tmp_path):
     assert 'id="timeline"' not in swimlane.report(make(tmp_path, [row(0, 0, 30, 20)])).read_text(encoding="utf-8")
 
 
-def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summarises(cli, opened, tmp_path):
+def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summarises(
+    cli, opened, tmp_path, monkeypatch
+):
     source = random.Random(1)
     rows = [
         row(task, task % 100, task // 100, task // 100 + source.random(), kernel=source.choice([0, 1, task % 3000]))
@@ -119,8 +122,8 @@ def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summ
     assert "Task t" in timeline.tooltip("AIC_0", 100)
     assert "A summary of the rows here" in timeline.tooltip("AIC_0", 480)
     timeline.click("AIC_0", 480)
-    options = timeline.card.locator("code").inner_text().removeprefix("swimlane report CAPTURE").split()
-    assert cli("report", tmp_path, *options).code == 0
+    monkeypatch.chdir(tmp_path)
+    assert cli(*shlex.split(timeline.card.locator("code").inner_text())[1:]).code == 0
     (of_the_stretch,) = set(tmp_path.glob("*.html")) - {path}
     assert "Task t" in opened(of_the_stretch).tooltip("AIC_0", 480.01)
 
@@ -146,7 +149,7 @@ def test_the_ledger_is_one_bar_of_its_parts(opened, tmp_path):
 def test_a_core_that_ran_nothing_has_a_lane_and_counts_as_idle(opened, tmp_path):
     timeline = opened(swimlane.report(chip_capture(tmp_path, [Task("alone", [(0, 0, 100)])], clusters=4)))
     assert timeline.tooltip("AIC busy", 50).startswith("1 of 4 AIC cores busy")
-    assert timeline.root.locator("[data-track^=AIV_]").count() == 8
+    assert timeline.panel(0).locator("[data-track^=AIV_]").count() == 8
 
 
 def test_a_task_whose_producer_is_lost_gets_no_confident_cause(opened, tmp_path):
@@ -212,7 +215,9 @@ def test_the_late_rank_is_marked(opened, tmp_path):
         rows = [row(0, 0, 0, work), row(1, 10, work + 1, 110, kernel=1)]
         make(tmp_path / f"rank{rank}/d0", rows, [(0, 1)], names=["gemm", "all_reduce"])
     page = opened(swimlane.report(tmp_path)).page
-    assert page.locator(".panel-title", has_text="wait for it").locator("b").all_inner_texts() == ["rank1"]
+    waiting, late = page.locator(".panel-title .note").all_inner_texts()
+    assert waiting.endswith("waits 80.0 µs in collectives")
+    assert late.endswith("late: rank0 waits for it")
 
 
 def test_a_missing_rank_is_named_first(opened, tmp_path):
@@ -220,11 +225,3 @@ def test_a_missing_rank_is_named_first(opened, tmp_path):
     chain(tmp_path / "rank1/d0", 100)
     (tmp_path / "rank2/d0").mkdir(parents=True)
     assert "rank2" in opened(swimlane.report(tmp_path)).page.get_by_role("alert").inner_text()
-
-
-def test_a_line_of_advice_leads_to_its_kernel(opened, tmp_path):
-    tasks = [Task("wide", [(core, 0, 100) for core in range(4)]), Task("narrow", [(0, 100, 200)], [0])]
-    timeline = opened(swimlane.report(chip_capture(tmp_path, tasks, clusters=4)))
-    timeline.page.locator("li", has_text="--blocks narrow=").get_by_role("link").click()
-    assert timeline.search.input_value() == "narrow"
-    assert not timeline.stands_out("AIC_0", 50)

@@ -30,11 +30,13 @@ class RowColumns(Struct, rename="camel"):
     task_step: list[int]
     is_staged: list[bool]
     waits: list[list[int]]  # a column for each cause
+    counters: dict[str, list[int]]  # empty unless they were counted in this very run
 
 
 class TaskColumns(Struct, rename="camel"):
     label: list[str]
-    kernel: list[int]
+    first_kernel: list[int]  # of the rows that start first and end last; a MIX task has several
+    last_kernel: list[int]
     kind: list[int]
     start_step: list[int]
     duration: list[int]
@@ -87,6 +89,7 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
     # Without a graph, all that can be told is how long the core stood idle.
     free_to_start = schedule.ready[rows.task[row]] if launch.has_graph else schedule.core_free[row]
     waits = waits_by_cause(schedule, row, np.maximum(free_to_start, schedule.run_start))
+    counters = launch.counters.columns_of(rows.counted[row]) if launch.counters and launch.counters.same_run else {}
     return RowColumns(
         start_step=_steps(rows.start[row]),
         duration=(rows.end[row] - rows.start[row]).tolist(),
@@ -95,15 +98,18 @@ def _row_columns(schedule: Schedule, row: Ints, task_codes: Ints, kernel_codes: 
         task_step=_steps(task_codes[rows.task[row]]),
         is_staged=is_staged(schedule)[row].tolist(),
         waits=np.where(trust_of(schedule).tells_idle_time, waits.T, 0).tolist(),
+        counters={name: column.tolist() for name, column in counters.items()},
     )
 
 
 def _task_columns(schedule: Schedule, task: Ints, task_codes: Ints, kernel_codes: Ints) -> TaskColumns:
     launch = schedule.launch
     gate = pick(task_codes, release_of(schedule).producer[task])
+    kernel_of_row = kernel_codes[launch.kernels.of_row]
     return TaskColumns(
         label=[launch.labels[each] for each in task.tolist()],
-        kernel=pick(kernel_codes, schedule.kernel[task]).tolist(),
+        first_kernel=pick(kernel_of_row, schedule.first_row[task]).tolist(),
+        last_kernel=pick(kernel_of_row, schedule.last_row[task]).tolist(),
         kind=launch.tasks.kind[task].tolist(),
         start_step=_steps(schedule.start[task]),
         duration=(schedule.end[task] - schedule.start[task]).tolist(),
@@ -141,6 +147,7 @@ class SummaryLane(Struct, rename="camel"):
 
 class Summary(Struct, rename="camel"):
     is_detailed: list[bool]
+    stretches: list[Stretch]  # those that are summarised
     lanes: list[SummaryLane]
 
 
@@ -172,12 +179,12 @@ class Bins:
         return kept
 
     @property
-    def detailed_stretches(self) -> list[Stretch]:
+    def stretches(self) -> list[tuple[Stretch, bool]]:
+        """They tile the launch. Each says whether its rows are kept."""
         firsts = np.flatnonzero(run_starts(self._is_detailed)).tolist()
         return [
-            (round(self._edges[first]), round(self._edges[after]))
+            ((round(self._edges[first]), round(self._edges[after])), bool(self._is_detailed[first]))
             for first, after in zip(firsts, [*firsts[1:], len(self._is_detailed)], strict=True)
-            if self._is_detailed[first]
         ]
 
     def summary(self, kernel_codes: dict[str, int]) -> Summary:
@@ -191,7 +198,9 @@ class Bins:
             )
             for lane in binned.lanes
         ]
-        return Summary(self._is_detailed.tolist(), lanes)
+        return Summary(
+            self._is_detailed.tolist(), [stretch for stretch, is_kept in self.stretches if not is_kept], lanes
+        )
 
     def _bin_at(self, times: Ints) -> Ints:
         return np.searchsorted(self._edges[1:-1], times, side="right")

@@ -1,6 +1,7 @@
 """Panels as compressed text for the page, within a size that does not depend on the run's."""
 
 import gzip
+import shlex
 from base64 import b64encode
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,16 +11,19 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.contents.binning import kernel_busy_ns
+from swimlane.analysis.figures.counters import kernel_counters
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.model.launch import core_name
+from swimlane.model.launch import Launch, core_name
 from swimlane.model.names import kernel_family
+from swimlane.model.source import short_places
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
 from swimlane.model.values import Text
+from swimlane.reports.colours import kernel_colours
 from swimlane.reports.html.timeline.detail import Bins, Detail, Summary, detail_of
-from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Stretch
+from swimlane.reports.html.timeline.panels import Band, Mark, Panel, Side, Stretch
 from swimlane.reports.html.wording import label_text, shortened
+from swimlane.reports.verdict.counters import counters_sentence
 
 _MAX_ROWS = 40_000  # a browser still draws these many times a second
 _MAX_SUMMARY_CELLS = 150_000  # cores times bins: 2,000 bins on a whole chip
@@ -37,9 +41,18 @@ class _Allowance(NamedTuple):
         return _Allowance(int(self.rows * share), int(self.summary_cells * share))
 
 
-class _Kernel(Struct):
+class _Kernel(Struct, rename="camel"):
     name: str
     family: str
+    colour: str
+    is_predicted: bool  # only a predicted run has it
+
+
+class _KernelNote(Struct):
+    """What one launch knows of a kernel besides its rows."""
+
+    source: str | None
+    counters: str | None
 
 
 class _CoreType(Struct):
@@ -56,13 +69,15 @@ class _Launch(Struct, rename="camel", kw_only=True):
     has_all_rows: bool
     detail: Detail
     summary: Summary | None
+    arguments: str  # of the command that reports a summarised stretch
+    kernel_notes: dict[int, _KernelNote]
 
 
 class _Panel(Struct, rename="camel", kw_only=True):
     title: str
     notes: list[str | Text]
     rank: str
-    is_base: bool
+    side: Side
     is_described: bool
     bands: list[Band]
     shortcuts: list[Mark]
@@ -83,10 +98,21 @@ def packed_timeline(panels: Sequence[Panel], max_bytes: int) -> str:
 
 
 def _packed(panels: Sequence[Panel], allowance: _Allowance) -> str:
-    names = kernel_busy_ns([placed.schedule for panel in panels for placed in panel.launches])
-    kernel_codes = {name: code for code, name in enumerate(names)}
+    recorded = [placed.schedule for panel in panels if panel.side == "recorded" for placed in panel.launches]
+    others = [placed.schedule for panel in panels if panel.side != "recorded" for placed in panel.launches]
+    colours = kernel_colours(recorded, others)
+    kernel_codes = {name: code for code, name in enumerate(colours)}
+    ran = {
+        name
+        for panel in panels
+        if panel.side != "predicted"
+        for each in panel.launches
+        for name in each.launch.kernels.names
+    }
     data = {
-        "kernels": [_Kernel(shortened(name), shortened(kernel_family(name))) for name in names],
+        "kernels": [
+            _Kernel(shortened(name), shortened(kernel_family(name)), colours[name], name not in ran) for name in colours
+        ],
         "causes": list(CAUSES.values()),
         "taskKinds": TASK_KIND_NAMES,
         "panels": [
@@ -116,13 +142,13 @@ def _panel(panel: Panel, allowance: _Allowance, kernel_codes: dict[str, int]) ->
         title=shortened(panel.title),
         notes=panel.notes,
         rank=panel.rank,
-        is_base=panel.is_base,
+        side=panel.side,
         is_described=panel.is_described,
         bands=[band for band in bands if band.marks],
         shortcuts=panel.shortcuts,
         window=panel.window,
         core_types=_core_types(panel),
-        launches=[_launch(placed, bins.get(placed), kernel_codes) for placed in panel.launches],
+        launches=[_launch(panel, placed, bins.get(placed), kernel_codes) for placed in panel.launches],
         main_launch=panel.launches.index(panel.main),
     )
 
@@ -149,7 +175,7 @@ def _bins_of_long_launches(panel: Panel, allowance: _Allowance) -> dict[Placed, 
     return bins
 
 
-def _launch(placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> _Launch:
+def _launch(panel: Panel, placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> _Launch:
     schedule = placed.schedule
     launch = schedule.launch
     kept_rows = bins.kept_rows if bins else np.ones(len(launch.rows), np.bool_)
@@ -162,16 +188,34 @@ def _launch(placed: Placed, bins: Bins | None, kernel_codes: dict[str, int]) -> 
         has_all_rows=trust_of(schedule).tells_idle_time,
         detail=detail_of(schedule, kept_rows, np.array([kernel_codes[name] for name in launch.kernels.names])),
         summary=bins.summary(kernel_codes) if bins else None,
+        arguments=shlex.join(panel.arguments_for(placed)) if bins else "",
+        kernel_notes=_kernel_notes(launch, kernel_codes) if kept_rows.any() else {},
     )
+
+
+def _kernel_notes(launch: Launch, kernel_codes: dict[str, int]) -> dict[int, _KernelNote]:
+    places = {name: shortened(place) for name, place in short_places(launch.sites).items()}
+    counters = {
+        name: f"Over its kernel's rows{'' if each.same_run else ' in another run'}: {counters_sentence(each)}."
+        for name, each in kernel_counters(launch).items()
+    }
+    return {
+        kernel_codes[name]: _KernelNote(places.get(name), counters.get(name))
+        for name in launch.kernels.names
+        if name in places or name in counters
+    }
 
 
 def _detail_band(panel: Panel, bins: dict[Placed, Bins]) -> Band:
     marks = []
     for placed in panel.launches:
-        whole = [(placed.schedule.run_start, placed.schedule.run_end)]
-        for start, end in bins[placed].detailed_stretches if placed in bins else whole:
-            title = "Every row of this stretch is on the page"
-            marks.append(Mark(start + placed.offset_ns, end + placed.offset_ns, "every row", title, tone="notable"))
+        whole = [((placed.schedule.run_start, placed.schedule.run_end), True)]
+        for (start, end), is_kept in bins[placed].stretches if placed in bins else whole:
+            on_axis = start + placed.offset_ns, end + placed.offset_ns
+            if is_kept:
+                marks.append(Mark(*on_axis, "every row", "Every row of this stretch is on the page", tone="notable"))
+            else:
+                marks.append(Mark(*on_axis, "summary: hatched bars are not rows", "Each bar here stands for many rows"))
     return Band("Detail", marks)
 
 

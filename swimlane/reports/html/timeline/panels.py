@@ -1,7 +1,7 @@
 """What the timeline shows: a panel for each chip of each run, where it lies on the one axis, and its bands."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from heapq import nlargest
 from itertools import pairwise
 from typing import Literal, TypeAlias
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.layers import Layers
-from swimlane.analysis.stretches.outline import outline_of
+from swimlane.analysis.stretches.outline import Outline, outline_of
 from swimlane.analysis.stretches.stages import Stages
 from swimlane.analysis.units import us
 from swimlane.model.values import Text, Time
@@ -26,6 +26,8 @@ _MOST_SHIFT_BANDS = 2  # more would push the cores off the first screen
 
 Stretch: TypeAlias = tuple[int, int]  # nanoseconds on a launch's own clock
 Tone: TypeAlias = Literal["plain", "notable", "loss", "gain"]
+Side: TypeAlias = Literal["base", "recorded", "predicted"]
+ArgumentsFor: TypeAlias = Callable[[Placed], list[str]]  # with which a command loads that launch
 
 
 class Mark(Struct, frozen=True):
@@ -49,7 +51,8 @@ class Panel(Struct, frozen=True, kw_only=True):
     launches: list[Placed]
     main: Placed  # the view opens on it
     is_described: bool  # the report is about this chip, or compares that one with it
-    is_base: bool = False
+    arguments_for: ArgumentsFor
+    side: Side = "recorded"
     title: str = ""
     notes: list[str | Text] = []  # beside the title
     window: Stretch | None = None  # the part of `main` that the report is about
@@ -58,7 +61,9 @@ class Panel(Struct, frozen=True, kw_only=True):
     wanted: list[Stretch] = []  # the stretches of `main` whose rows matter most, in order
 
 
-def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | None = None) -> list[Panel]:
+def panels_of(
+    launches: Sequence[Placed], described: Placed, arguments_for: ArgumentsFor, *, start_at: int | None = None
+) -> list[Panel]:
     """A panel for each rank that has rows. The axis is the run's, unless `described` must `start_at` a time."""
     origin = 0 if start_at is None else described.start - start_at
     groups = _groups_by_title(launches)
@@ -74,6 +79,9 @@ def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | 
         is_aligned = main.recording.is_aligned_at_collectives or main.recording.offset_uncertainty_ns is not None
         if len(groups) > 1 and not is_aligned:
             notes.append("on its own clock")
+        if origin:
+            direction = "earlier" if origin > 0 else "later"
+            notes.append(Text("drawn {} {} than its own times, to start together", Time(us(abs(origin))), direction))
         panels.append(
             Panel(
                 rank=main.rank,
@@ -82,6 +90,7 @@ def panels_of(launches: Sequence[Placed], described: Placed, *, start_at: int | 
                 launches=list(moved.values()),
                 main=moved[main],
                 is_described=main is described,
+                arguments_for=arguments_for,
             )
         )
     return panels
@@ -137,25 +146,32 @@ def with_bands(panel: Panel) -> Panel:
     outline = outline_of(main.schedule)
     layers = outline.layers
     if layers is None:
-        return replace(panel, bands=[*bands, Band("Stages", list(_stage_marks(main, outline.stages)))])
+        stages = outline.stages_in_window(*panel.window) if panel.window else outline.stages
+        return replace(panel, bands=[*bands, Band("Stages", list(_stage_marks(main, stages)))])
 
     typical, *outliers = outline.notable_layers
-    slowest = int(layers.duration.argmax())
+    slowest = outliers[0] if outliers else int((layers.duration - layers.usual_duration).argmax())  # for its kind
     notable = list(dict.fromkeys([typical, slowest, *outliers]))[:_MOST_NOTABLE_LAYERS]
-    wanted = [layers.stretch(layer) for layer in notable]
-    stages = [
-        outline.stages_of_layer(layer)
-        for layer in range(len(layers))
-        if len(layers) <= _MOST_LAYERS_WITH_STAGES or layer in notable or layers.stretch(layer) == panel.window
-    ]
     layer_marks = list(_layer_marks(main, layers))
     bands.append(Band("Layers", layer_marks))
-    bands.append(Band("Stages", [mark for each in stages for mark in _stage_marks(main, each)]))
+    all_stages = _stages_of_layers(outline, layers, notable, panel.window)
+    bands.append(Band("Stages", [mark for each in all_stages for mark in _stage_marks(main, each)]))
     shortcuts = [
         replace(layer_marks[typical], label="Typical layer"),
         replace(layer_marks[slowest], label="Slowest layer"),
     ]
-    return replace(panel, bands=bands, wanted=wanted, shortcuts=shortcuts)
+    return replace(panel, bands=bands, wanted=list(map(layers.stretch, notable)), shortcuts=shortcuts)
+
+
+def _stages_of_layers(outline: Outline, layers: Layers, notable: list[int], window: Stretch | None) -> list[Stages]:
+    """Among them are those of the report's table of stages."""
+    shown = outline.layers_within(*window).tolist() if window else list(range(len(layers)))
+    tabled = outline.stages_in_window(*window) if window else outline.stages
+    if tabled.layer is None:
+        return [tabled]
+    if len(shown) > _MOST_LAYERS_WITH_STAGES:
+        shown = sorted({tabled.layer, *notable})
+    return list(map(outline.stages_of_layer, shown))
 
 
 def with_shifts(panel: Panel, shifts: Sequence[Shift]) -> Panel:

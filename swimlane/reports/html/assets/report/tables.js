@@ -1,9 +1,10 @@
-// Tables that sort, and that fold when they are long.
+// Tables that sort, fold when they are long, and fit a narrow window.
 
 import { button } from "#timeline/dom.js";
 
 const ROWS_WHEN_FOLDED = 12;
 const LEAST_FOLDED_ROWS = 4;
+const MOST_NARROW_COLUMNS = 4;
 
 export function makeInteractive(table) {
   const rows = table.tBodies[0].rows;
@@ -17,6 +18,7 @@ export function makeInteractive(table) {
     event.target.remove();
   };
 
+  labelCells(table);
   if (isFolded) table.after(button("link unfold", unfold, `Show all ${rows.length} lines`));
   for (const head of table.querySelectorAll("th")) {
     head.querySelector("button").addEventListener("click", () => {
@@ -25,6 +27,13 @@ export function makeInteractive(table) {
     });
   }
   fold();
+}
+
+/** In a narrow window, a table of many columns shows each line as a block, where each cell needs its own label. */
+function labelCells(table) {
+  const heads = [...table.tHead.rows[0].cells].map((head) => head.textContent);
+  table.classList.toggle("many-columns", heads.length > MOST_NARROW_COLUMNS);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.label = heads[cell.cellIndex];
 }
 
 /** Text sorts upwards and figures from the largest; a second click reverses that. */

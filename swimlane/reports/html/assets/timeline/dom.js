@@ -24,3 +24,20 @@ export function swatch(colour) {
 export function factList(pairs) {
   return element("dl", "", ...pairs.flatMap(([label, value]) => [element("dt", "", label), element("dd", "", value)]));
 }
+
+/** Where the clipboard is denied, as in a notebook's frame, the command is left selected. */
+export function commandToCopy(command) {
+  const code = element(
+    "code",
+    "",
+    ...command.split(/( )/).map((word) => (word.trim() ? element("span", "", word) : word)),
+  );
+  const copy = async ({ target }) => {
+    getSelection().selectAllChildren(code);
+    await navigator.clipboard?.writeText(command).then(
+      () => target.replaceChildren("Copied"),
+      () => {},
+    );
+  };
+  return element("div", "command", code, button("control", copy, "Copy"));
+}

@@ -17,6 +17,14 @@ export function taskEmphasis(tasks) {
   return { matches: (bar) => chosen.has(rowOf(bar)?.task) };
 }
 
+/** With the other halves of MIX tasks, which a change to one half touches too. */
+export function wholeTaskEmphasis(kernels) {
+  const { matches } = kernelEmphasis(kernels);
+  const verdicts = new Map();
+  const hasKernel = (task) => verdicts.get(task) ?? verdicts.set(task, task.rows.some(matches)).get(task);
+  return { matches: (bar) => (bar.type === "row" ? hasKernel(bar.task) : matches(bar)) };
+}
+
 /** A function that tells whether a bar keeps its full colour. */
 export function standingOut({ emphasis, selected }) {
   if (emphasis) return (bar) => rowOf(bar) === selected || emphasis.matches(bar);

@@ -18,8 +18,9 @@ export function formatDuration(time) {
   return `${value.toFixed(Math.max(0, 3 - digitsBeforePoint))}\u00a0${unit.name}`;
 }
 
-/** A point on the axis, to the microsecond at least. */
-export function formatInstant(time) {
+/** A point on the axis as the launch's own clock has it, to the microsecond at least. */
+export function formatInstant(onAxis, { offset }) {
+  const time = onAxis - offset;
   const unit = unitFor(time);
   const decimals = Math.max(2, Math.log10(unit.size / 1e3));
   return `${(time / unit.size).toFixed(decimals)}\u00a0${unit.name}`;
@@ -40,6 +41,6 @@ export function formatShare(share) {
   return `${Math.round(100 * share)}%`;
 }
 
-export function taskTitle(task) {
-  return `${task.kernel.name}(${task.label})`;
+export function rowTitle({ kernel, task }) {
+  return `${kernel.name}(${task.label})`;
 }

@@ -8,7 +8,7 @@ export const ZOOM_STEP = 1.6;
 
 /**
  * Drag pans, and two fingers zoom. With Shift, or on a canvas that `selectsTime`, a drag zooms to its stretch.
- * The plain wheel is left to scroll the page, except on such a canvas.
+ * The plain wheel is left to scroll the page.
  */
 export function followPointer(canvas, state, { onClick, selectsTime = false }) {
   const pointers = new Map(); // the x of each pointer that is down, as a share of the width
@@ -39,18 +39,16 @@ export function followPointer(canvas, state, { onClick, selectsTime = false }) {
   });
 
   canvas.addEventListener("pointerup", (event) => {
-    if (!pointers.delete(event.pointerId)) return;
-    if (!press.isDrag) {
-      onClick?.(event);
-    } else if (press.selects && state.marked) {
+    if (pointers.delete(event.pointerId) && press.isDrag && press.selects && state.marked) {
       state.show(state.marked);
       state.update({ marked: null });
     }
   });
 
+  canvas.addEventListener("click", (event) => press?.isDrag || event.detail > 1 || onClick?.(event));
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("dblclick", (event) => state.zoom(ZOOM_STEP ** 2, shareAt(event)));
-  canvas.addEventListener("wheel", (event) => turnWheel(event, state, shareAt(event), selectsTime), { passive: false });
+  canvas.addEventListener("wheel", (event) => turnWheel(event, state, shareAt(event)), { passive: false });
 }
 
 /** Move the view so that the times that were under one or two pointers still are. */
@@ -62,12 +60,12 @@ function keepUnderPointers(state, before, after) {
   state.pan(before[0] - after[0]);
 }
 
-function turnWheel(event, state, anchor, alwaysZooms) {
+function turnWheel(event, state, anchor) {
   const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_PIXELS_IN_LINE;
   const isSideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
   if (isSideways) {
     state.pan((scale * (event.deltaX || event.deltaY)) / event.target.clientWidth);
-  } else if (event.ctrlKey || event.metaKey || alwaysZooms) {
+  } else if (event.ctrlKey || event.metaKey) {
     state.zoom(2 ** ((-scale * event.deltaY) / WHEEL_PIXELS_TO_DOUBLE), anchor);
   } else {
     return;
@@ -97,9 +95,10 @@ export function followKeys(root, state, otherKeys) {
     ...otherKeys,
   };
   root.addEventListener("keydown", (event) => {
-    const isForBrowser = event.ctrlKey || event.metaKey || event.target.matches("input");
+    const isForControl = event.key === "Enter" ? event.target !== root : event.target.matches("input");
+    const isForBrowser = isForControl || event.ctrlKey || event.metaKey || event.altKey;
     if (isForBrowser || !Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
 }

@@ -7,7 +7,6 @@
 //   mark     a stage, a layer or a shift
 // All but marks also say which share of their time is `busy`, and which is `waiting` on the path.
 
-import { assignColours } from "#timeline/colours.js";
 import { Lane } from "#timeline/lane.js";
 
 const MISSING = -1;
@@ -15,17 +14,16 @@ const MISSING = -1;
 export async function loadModel(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  assignColours(data.kernels);
   const panels = data.panels.map((panel) => buildPanel(panel, data));
   const launches = panels.flatMap((panel) => panel.launches);
   return {
     kernels: data.kernels,
     panels,
     launches,
-    described: panels.find((panel) => panel.isDescribed && !panel.isBase)?.main ?? panels[0].main,
-    tasks: launches.flatMap((launch) => launch.tasks),
+    described: panels.find((panel) => panel.isDescribed && panel.side === "recorded")?.main ?? panels[0].main,
+    tasks: launches.filter((launch) => launch.panel.side !== "predicted").flatMap((launch) => launch.tasks),
     hasPath: launches.some((launch) => launch.hasGraph && launch.hasAllRows),
-    isSummarised: launches.some((launch) => launch.isSummarised),
+    isSummarised: launches.some((launch) => launch.summarised.length),
   };
 }
 
@@ -34,7 +32,7 @@ function buildPanel(source, data) {
     title: source.title,
     notes: source.notes,
     rank: source.rank,
-    isBase: source.isBase,
+    side: source.side,
     isDescribed: source.isDescribed,
     shortcuts: source.shortcuts,
     bands: source.bands.map(buildBand),
@@ -47,10 +45,13 @@ function buildPanel(source, data) {
   }));
   panel.launches = source.launches.map((launch) => buildLaunch(launch, panel, data));
   panel.main = panel.launches[source.mainLaunch];
-  const [start, end] = source.window?.map((time) => time + panel.main.offset) ?? [];
-  panel.window = source.window && { start, end };
+  panel.window = source.window && onAxis(source.window, panel.main);
   for (const lane of [panel.path, ...panel.cores.values()]) lane.sort();
   return panel;
+}
+
+function onAxis([start, end], { offset }) {
+  return { start: start + offset, end: end + offset };
 }
 
 function buildBand(band) {
@@ -68,10 +69,11 @@ function buildLaunch(source, panel, data) {
     end: source.end + source.offset,
     hasGraph: source.hasGraph,
     hasAllRows: source.hasAllRows,
-    isSummarised: source.summary !== null,
+    summarised: (source.summary?.stretches ?? []).map((stretch) => onAxis(stretch, source)),
+    arguments: source.arguments,
   };
   launch.tasks = buildTasks(source.detail, launch, data);
-  const rows = buildRows(source.detail, launch, data);
+  const rows = buildRows(source, launch, data);
   addPath(source.detail.path, rows, launch, data);
   if (source.summary) addSummaries(source.summary, launch, data);
   return launch;
@@ -81,10 +83,12 @@ function buildTasks({ tasks, edges }, launch, data) {
   const starts = runningTotals(tasks.startStep);
   const built = tasks.label.map((label, at) => {
     const isTimed = tasks.rowCount[at] > 0;
+    const kernelOf = (column) => (isTimed ? data.kernels[column[at]] : { name: data.taskKinds[tasks.kind[at]] });
     return {
       launch,
       label,
-      kernel: isTimed ? data.kernels[tasks.kernel[at]] : { name: data.taskKinds[tasks.kind[at]] },
+      firstKernel: kernelOf(tasks.firstKernel),
+      lastKernel: kernelOf(tasks.lastKernel),
       isTimed,
       start: starts[at] + launch.offset,
       end: starts[at] + tasks.duration[at] + launch.offset,
@@ -107,7 +111,8 @@ function buildTasks({ tasks, edges }, launch, data) {
   return built;
 }
 
-function buildRows({ rows, cores }, launch, data) {
+function buildRows({ detail: { rows, cores }, kernelNotes }, launch, data) {
+  const counters = Object.entries(rows.counters);
   const tasks = runningTotals(rows.taskStep);
   return runningTotals(rows.startStep).map((start, at) => {
     const row = {
@@ -119,6 +124,10 @@ function buildRows({ rows, cores }, launch, data) {
       start: start + launch.offset,
       end: start + rows.duration[at] + launch.offset,
       waits: waitsAt(rows.waits, at, data),
+      notes: kernelNotes[rows.kernel[at]] ?? {},
+      counters: counters
+        .map(([name, column]) => ({ name, count: column[at] }))
+        .filter(({ count }) => count !== MISSING),
       isStaged: rows.isStaged[at],
       isOnPath: false,
       busy: 1,
@@ -160,6 +169,15 @@ function addSummaries(summary, launch, data) {
 
 function waitsAt(columns, at, data) {
   return data.causes.map((cause, column) => ({ cause, time: columns[column][at] })).filter((wait) => wait.time > 0);
+}
+
+/** The row that lets a task's consumers go. The page may lack it, or all of the task's rows. */
+export function lastRowOf(task) {
+  return task.rows.find((row) => row.end === task.end && row.kernel === task.lastKernel);
+}
+
+export function firstRowOf(task) {
+  return task.rows.find((row) => row.start === task.start && row.kernel === task.firstKernel);
 }
 
 export function totalWait(waits) {

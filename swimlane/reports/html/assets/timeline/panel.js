@@ -1,7 +1,7 @@
 // One chip of one run on the page: its title, the names of its tracks, and the canvas that they share.
 
 import { button, element } from "#timeline/dom.js";
-import { totalWait } from "#timeline/model.js";
+import { firstRowOf, lastRowOf, totalWait } from "#timeline/model.js";
 import { Pen } from "#timeline/pen.js";
 import { BandTrack, BusyTrack, KernelTrack } from "#timeline/tracks.js";
 
@@ -20,19 +20,23 @@ export class PanelView {
   #tracks = [];
   #laneHeight;
 
-  /** A closed panel shows only its path and how busy it is. */
-  constructor(panel, state, { isOpen, laneHeight }) {
+  /** A closed panel shows only its path and how busy it is. It is laid out once it has a lane height. */
+  constructor(panel, state, { isOpen }) {
     this.panel = panel;
     this.state = state;
     this.isOpen = isOpen;
-    this.#laneHeight = laneHeight;
     this.canvas = element("canvas");
     this.canvas.setAttribute("role", "img");
     this.canvas.setAttribute("aria-label", `The cores over time. ${panel.title}`);
-    this.#toggle.append(element("b", "", panel.title), element("span", "note", panel.notes.join(" · ")));
+    this.#toggle.append(
+      element("b", "", panel.title),
+      element("span", "note", panel.notes.join(" · ")),
+      element("span", "link opener", "Show its cores"),
+    );
     this.#toggle.hidden = !panel.title && panel.notes.length < 2;
     this.root = element("div", "panel", this.#toggle, this.#names, this.canvas);
-    this.#layOut();
+    this.root.classList.add(panel.side);
+    this.root.hidden = panel.side === "predicted";
   }
 
   setOpen(isOpen) {
@@ -61,11 +65,13 @@ export class PanelView {
   }
 
   paint(standsOut) {
+    if (this.root.hidden) return;
     const pen = new Pen(this.canvas, this.state);
     const { marked, selected } = this.state;
     for (const time of pen.ticks().times) pen.box(Math.round(pen.x(time)), 0, 1, pen.height, pen.theme.rule, 0.7);
-    if (marked) pen.bar(marked, 0, pen.height, pen.theme.accent, 0.12);
+    if (marked && (marked.panel ?? this.panel) === this.panel) pen.bar(marked, 0, pen.height, pen.theme.accent, 0.12);
     for (const track of this.#tracks) track.paint(pen, standsOut);
+    this.#hatchSummaries(pen);
     if (this.panel.window) veilOutside(pen, this.panel.window);
     if (selected?.launch.panel === this.panel && this.isOpen) this.#paintSelection(pen, selected);
   }
@@ -98,6 +104,13 @@ export class PanelView {
     this.#toggle.setAttribute("aria-expanded", this.isOpen);
   }
 
+  #hatchSummaries(pen) {
+    const { top } = this.#tracks.find((track) => !(track instanceof BandTrack));
+    const inView = ({ start, end }) => end > this.state.from && start < this.state.to;
+    const summarised = this.panel.launches.flatMap((launch) => launch.summarised);
+    for (const stretch of summarised.filter(inView)) pen.hatch(stretch, top, pen.height - top);
+  }
+
   #trackOf(lane) {
     return this.#tracks.find((track) => track.lane === lane);
   }
@@ -108,19 +121,14 @@ export class PanelView {
       const track = this.#trackOf(each.lane);
       return { time, y: track.top + track.height / 2 };
     };
-    const lastRow = (task) => task.rows.reduce((last, each) => (each.end > last.end ? each : last));
-    const drawn = (tasks) => tasks.filter((task) => task.rows.length).slice(0, MOST_LINKS);
-    const { task } = row;
+    const { producers, consumers, lastProducer } = row.task;
+    const link = (from, to, colour, opacity) => {
+      if (from && to) pen.link(point(from, from.end), point(to, to.start), colour, opacity);
+    };
 
-    for (const producer of drawn(task.producers)) {
-      pen.link(point(lastRow(producer), producer.end), point(row, row.start), pen.theme.ink, 0.2);
-    }
-    for (const consumer of drawn(task.consumers)) {
-      pen.link(point(row, row.end), point(consumer.rows[0], consumer.rows[0].start), pen.theme.accent, 0.45);
-    }
-    if (task.lastProducer?.rows.length) {
-      pen.link(point(lastRow(task.lastProducer), task.lastProducer.end), point(row, row.start), pen.theme.ink, 1);
-    }
+    for (const task of producers.slice(0, MOST_LINKS)) link(lastRowOf(task), row, pen.theme.ink, 0.2);
+    for (const task of consumers.slice(0, MOST_LINKS)) link(row, firstRowOf(task), pen.theme.accent, 0.45);
+    if (lastProducer) link(lastRowOf(lastProducer), row, pen.theme.ink, 1);
     const track = this.#trackOf(row.lane);
     const wait = { start: row.start - totalWait(row.waits), end: row.start };
     if (row.waits.length) pen.bar(wait, track.top + track.height / 2 - 1.5, 2, pen.theme.wait);

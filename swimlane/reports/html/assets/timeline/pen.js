@@ -1,12 +1,11 @@
 // Drawing on a canvas whose width is the view's stretch of time.
 
-import { readTheme } from "#timeline/colours.js";
-
 const FONT = "11px system-ui, sans-serif";
 const THINNEST_BAR = 0.6;
 const NARROWEST_LABEL = 24;
 const FEWEST_LETTERS = 3;
 const TICK_SPACING = 95;
+const HATCH_SPACING = 6;
 
 export class Pen {
   /** Clears the canvas, and sizes it for the screen's pixels. */
@@ -62,6 +61,23 @@ export class Pen {
     context.fill();
   }
 
+  /** Slanted stripes in the paper's colour, over all that is drawn in the stretch. */
+  hatch(stretch, top, height) {
+    const { left, width } = this.#across(stretch);
+    const context = this.context;
+    context.save();
+    context.beginPath();
+    context.rect(left, top, width, height);
+    context.clip();
+    context.beginPath();
+    for (let x = left - height; x < left + width; x += HATCH_SPACING) {
+      context.moveTo(x, top + height);
+      context.lineTo(x + height, top);
+    }
+    Object.assign(context, { globalAlpha: 0.8, strokeStyle: this.theme.paper, lineWidth: 1.5 }).stroke();
+    context.restore();
+  }
+
   outline(stretch, top, height, colour) {
     const { left, width } = this.#across(stretch);
     this.context.globalAlpha = 1;
@@ -110,4 +126,11 @@ export class Pen {
     const right = Math.min(this.x(end), this.width + 2);
     return { left, width: right < left ? 0 : Math.max(right - left, THINNEST_BAR) };
   }
+}
+
+/** The page's present colours. */
+function readTheme() {
+  const style = getComputedStyle(document.documentElement);
+  const names = ["paper", "raised", "ink", "muted", "rule", "accent", "wait", "gain", "warning"];
+  return Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
 }

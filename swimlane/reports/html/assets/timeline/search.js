@@ -17,18 +17,21 @@ export class Search {
     this.state = state;
     this.input.addEventListener("input", () => this.#find(this.input.value.trim().toLowerCase()));
     this.input.addEventListener("keydown", (event) => {
-      if (event.key === "Enter") this.#step(event.shiftKey ? -1 : 1);
-      if (event.key === "Escape") state.clear();
+      if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
+      else if (event.key === "Escape") state.clear();
+      else return;
+      event.stopPropagation();
+      root.closest(".timeline").focus({ preventScroll: true }); // so that its keys work, Enter among them
     });
     state.addEventListener("change", () => {
       if (state.emphasis !== this.#emphasis) this.#reset();
     });
   }
 
-  /** Show these kernels as if they had been searched for. */
-  pickKernels(kernels, text) {
+  /** As if `text` had been searched for, and had found these bars. */
+  show(emphasis, text) {
     this.input.value = text;
-    this.#pick(kernelEmphasis(kernels), kernels.length > 0);
+    this.#pick(emphasis, true);
   }
 
   #find(text) {
@@ -36,10 +39,15 @@ export class Search {
       this.state.update({ emphasis: null });
       return;
     }
-    const label = text.match(/\(([^()]+)\)$/)?.[1] ?? text; // as in gate_proj(r2t93)
+    const [, name = "", label = text] = text.match(/^(.*)\(([^()]+)\)$/) ?? []; // as in gate_proj(r2t93)
+    const named = (part) => this.model.kernels.filter((kernel) => kernel.name.toLowerCase().includes(part));
     const tasks = this.model.tasks.filter((task) => task.label === label);
-    const kernels = this.model.kernels.filter((kernel) => kernel.name.toLowerCase().includes(text));
-    this.#pick(tasks.length ? taskEmphasis(tasks) : kernelEmphasis(kernels), kernels.length > 0);
+    if (tasks.length) {
+      const parts = [taskEmphasis(tasks), kernelEmphasis(named(name))];
+      this.#pick({ matches: (bar) => parts.every((each) => each.matches(bar)) }, false);
+    } else {
+      this.#pick(kernelEmphasis(named(text)), named(text).length > 0);
+    }
   }
 
   #pick(emphasis, hasKernels) {
@@ -52,7 +60,7 @@ export class Search {
     this.state.update({ emphasis, selected: null });
   }
 
-  #step(direction) {
+  step(direction) {
     const rows = this.#rows;
     if (!rows.length) return;
     const current = rows.indexOf(this.state.selected);
@@ -72,14 +80,14 @@ export class Search {
 
 export function fillLegend(legend, model, state, search) {
   const families = new Map();
-  for (const kernel of model.kernels) {
+  for (const kernel of model.kernels.filter((each) => !each.isPredicted)) {
     if (!families.has(kernel.family)) families.set(kernel.family, []);
     families.get(kernel.family).push(kernel);
   }
   if (model.hasPath) legend.append(element("span", "", swatch("var(--wait)"), "wait"));
   for (const [family, kernels] of [...families].slice(0, FAMILIES_IN_LEGEND)) {
     const name = kernels.length > 1 ? family : kernels[0].name;
-    const toggle = () => (search.input.value === name ? state.clear() : search.pickKernels(kernels, name));
+    const toggle = () => (search.input.value === name ? state.clear() : search.show(kernelEmphasis(kernels), name));
     legend.append(button("", toggle, swatch(kernels[0].colour), name));
   }
   if (families.size > FAMILIES_IN_LEGEND) {

@@ -10,7 +10,7 @@ export class ViewState extends EventTarget {
   selected = null;
   /** Which bars stand out, as { matches(bar) }; the others fade. */
   emphasis = null;
-  /** A stretch of time that is shaded, as { start, end }. */
+  /** A stretch of time that is shaded, as { start, end }; with a `panel`, only there. */
   marked = null;
 
   constructor(model) {

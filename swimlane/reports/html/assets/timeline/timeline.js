@@ -2,7 +2,7 @@
 
 import { Card } from "#timeline/card.js";
 import { button } from "#timeline/dom.js";
-import { ON_PATH, rowOf, standingOut } from "#timeline/emphasis.js";
+import { kernelEmphasis, ON_PATH, rowOf, standingOut, wholeTaskEmphasis } from "#timeline/emphasis.js";
 import { formatDuration, formatTick } from "#timeline/format.js";
 import { followKeys, followPointer, ZOOM_STEP } from "#timeline/gestures.js";
 import { PanelView } from "#timeline/panel.js";
@@ -18,6 +18,7 @@ const MOST_OPEN_PANELS = 2;
 
 export class Timeline {
   #isPaintPending = false;
+  #hasTallLanes = false;
 
   constructor(root, model) {
     this.root = root;
@@ -47,33 +48,37 @@ export class Timeline {
     const launch = this.#launchOf(place);
     if (!launch) return;
     const onAxis = (micros) => micros * 1000 + launch.offset;
-    const stretch = place.start_us === undefined ? null : { start: onAxis(place.start_us), end: onAxis(place.end_us) };
+    const { panel } = launch;
+    const stretch = "start_us" in place ? { start: onAxis(place.start_us), end: onAxis(place.end_us), panel } : null;
     const rows = launch.tasks.find((task) => task.label === place.task)?.rows ?? [];
     const row = rows.find((each) => each.lane.name === place.core) ?? rows[0];
 
+    if (place.predicted) this.#showPredicted(true);
     this.root.scrollIntoView({ block: "start" });
     this.root.focus({ preventScroll: true });
     this.card.close();
     this.state.update({ marked: stretch, emphasis: place.path ? ON_PATH : null });
-    if (place.kernels) this.search.pickKernels(this.kernelsNamed(place.kernels), place.kernels.join(", "));
+    if (place.kernels) {
+      const emphasis = place.exact ? kernelEmphasis : wholeTaskEmphasis;
+      this.search.show(emphasis(this.kernelsAt(place)), place.kernels.join(", "));
+    }
     if (stretch) this.state.frame(row ? extentOf([stretch, row]) : stretch);
     else if (row) this.state.frame(row.task, 2);
-    else this.state.frame(launch.panel.window ?? launch, 0.01);
+    else this.state.frame(panel.window ?? launch, 0.01);
     if (row) this.state.update({ selected: row });
     else if (place.task && stretch) this.card.explainSummary({ launch, ...stretch });
     this.#viewOf(launch).reveal(row?.lane);
   }
 
-  kernelsNamed(names) {
-    return names.flatMap((name) => {
-      const exact = this.model.kernels.filter((kernel) => kernel.name === name);
-      return exact.length ? exact : this.model.kernels.filter((kernel) => kernel.family === name);
-    });
+  kernelsAt({ kernels = [], exact }) {
+    return this.model.kernels.filter(
+      ({ name, family }) => kernels.includes(name) || (!exact && kernels.includes(family)),
+    );
   }
 
   #launchOf({ launch, rank, in_base: inBase = false }) {
     const { panels, described } = this.model;
-    const side = panels.filter((panel) => panel.isBase === inBase);
+    const side = panels.filter((panel) => panel.side === (inBase ? "base" : "recorded"));
     if (launch !== undefined) return side.flatMap((panel) => panel.launches).find((each) => each.number === launch);
     if (rank !== undefined) return side.find((panel) => panel.rank === rank)?.main;
     return inBase ? side.find((panel) => panel.isDescribed)?.main : described;
@@ -85,12 +90,9 @@ export class Timeline {
 
   #addPanels() {
     const { panels } = this.model;
-    const open = panels.filter((panel) => panel.isDescribed || panels.length <= MOST_OPEN_PANELS);
-    const lanes = open.reduce((count, panel) => count + panel.cores.size, 0);
-    this.fittedLaneHeight = clamp(Math.round(HEIGHT_OF_ALL_LANES / lanes), THINNEST_LANE, TALL_LANE);
-    this.views = panels.map(
-      (panel) => new PanelView(panel, this.state, { isOpen: open.includes(panel), laneHeight: this.fittedLaneHeight }),
-    );
+    const areFew = panels.filter((panel) => panel.side !== "predicted").length <= MOST_OPEN_PANELS;
+    this.views = panels.map((panel) => new PanelView(panel, this.state, { isOpen: panel.isDescribed || areFew }));
+    this.#fitLanes();
     for (const view of this.views) {
       this.root.querySelector(".panels").append(view.root);
       followPointer(view.canvas, this.state, { onClick: (event) => this.#click(view.barAt(event)) });
@@ -102,7 +104,33 @@ export class Timeline {
     });
   }
 
+  #fitLanes() {
+    const open = this.views.filter((view) => view.isOpen && !view.root.hidden);
+    const lanes = open.reduce((count, view) => count + view.panel.cores.size, 0);
+    const fitted = clamp(Math.round(HEIGHT_OF_ALL_LANES / lanes), THINNEST_LANE, TALL_LANE);
+    for (const view of this.views) view.setLaneHeight(this.#hasTallLanes ? TALL_LANE : fitted);
+    this.#control("tall-lanes").hidden = fitted === TALL_LANE;
+    this.#control("tall-lanes").ariaPressed = this.#hasTallLanes;
+    this.state.update({});
+  }
+
+  #control(action) {
+    return this.root.querySelector(`[data-action=${action}]`);
+  }
+
+  get #predictedView() {
+    return this.views.find((view) => view.panel.side === "predicted");
+  }
+
+  #showPredicted(isShown) {
+    this.#predictedView.root.hidden = !isShown;
+    this.#control("predicted").ariaPressed = isShown;
+    this.card.close();
+    this.#fitLanes();
+  }
+
   #click(bar) {
+    this.card.letNextClickThrough();
     if (bar?.type === "mark") this.state.frame(bar);
     else if (bar?.type === "summary") this.card.explainSummary(bar);
     else if (bar && rowOf(bar)) this.state.update({ selected: rowOf(bar) });
@@ -116,13 +144,17 @@ export class Timeline {
       "zoom-out": () => state.zoom(1 / ZOOM_STEP),
       fit: () => state.show(state.home),
       path: () => state.update({ emphasis: state.emphasis === ON_PATH ? null : ON_PATH }),
-      "tall-lanes": (control) => this.#toggleTallLanes(control),
+      predicted: () => this.#showPredicted(this.#predictedView.root.hidden),
+      "tall-lanes": () => {
+        this.#hasTallLanes = !this.#hasTallLanes;
+        this.#fitLanes();
+      },
     };
     for (const control of this.root.querySelectorAll("[data-action]")) {
-      control.addEventListener("click", () => actions[control.dataset.action](control));
+      control.addEventListener("click", actions[control.dataset.action]);
     }
-    this.root.querySelector("[data-action=tall-lanes]").hidden = this.fittedLaneHeight === TALL_LANE;
-    const pathControl = this.root.querySelector("[data-action=path]");
+    this.#control("predicted").hidden = !this.#predictedView;
+    const pathControl = this.#control("path");
     pathControl.hidden = !this.model.hasPath;
     state.addEventListener("change", () => pathControl.setAttribute("aria-pressed", state.emphasis === ON_PATH));
     for (const mark of this.model.described.panel.shortcuts) {
@@ -131,16 +163,10 @@ export class Timeline {
     followPointer(this.axis, state, { selectsTime: true });
     followKeys(this.root, state, {
       "/": () => this.search.input.select(),
+      Enter: (event) => this.search.step(event.shiftKey ? -1 : 1),
       "[": () => this.#stepAlongPath(-1),
       "]": () => this.#stepAlongPath(1),
     });
-  }
-
-  #toggleTallLanes(control) {
-    const isTall = control.getAttribute("aria-pressed") !== "true";
-    control.setAttribute("aria-pressed", isTall);
-    for (const view of this.views) view.setLaneHeight(isTall ? TALL_LANE : this.fittedLaneHeight);
-    this.paint();
   }
 
   /** From a row off the path, or from none, go to the nearest step in that direction. */
