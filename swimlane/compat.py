@@ -16,7 +16,9 @@ def read_perf_data(filepath: PathLike) -> dict[str, Any]:
     """A records file as joined rows in microseconds, with kernel ids resolved. Bad input raises a `ValueError`."""
     run = load_run(filepath)
     if damaged := sum(len(schedule.launch.damaged_rows) for schedule in run.schedules):
-        warnings.warn(f"{filepath}: {damaged} damaged rows are left out; `swimlane validate` says why.", stacklevel=2)
+        warnings.warn(
+            f"{filepath}: {damaged} damaged rows are left out; `swimlane.load(...).findings` says why.", stacklevel=2
+        )
     return runtime_form(run.recordings)
 
 

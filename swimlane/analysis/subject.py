@@ -11,6 +11,7 @@ from swimlane.analysis.simulation.what_if import scale_in
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.names import kernels_named
+from swimlane.model.values import Option
 
 
 def analysis_of(inquiry: Inquiry, scope: Scope) -> Analysis:
@@ -20,7 +21,7 @@ def analysis_of(inquiry: Inquiry, scope: Scope) -> Analysis:
         _refuse_kernels_of_other_launches(inquiry, placed)
         analysis = Analysis(placed, None, inquiry)
     elif inquiry.what_if:
-        raise UsageError("An estimate is for the whole run. Leave out --what-if, or the window.")
+        raise UsageError(f"An estimate is for the whole run. Leave out {Option('what_if')}, or the window.")
     else:
         spans = _fullest_spans(inquiry.launches, scope)
         placed = described_launch(list(spans), inquiry.group, inquiry.ranks)
@@ -55,5 +56,5 @@ def _refuse_kernels_of_other_launches(inquiry: Inquiry, described: Placed) -> No
         if homes and described.launch.number not in homes:
             raise SwimlaneError(
                 f"Kernel '{pattern}' ran in launch {homes[0]}, but not in launch {described.launch.number}, "
-                f"which is the one described. Add --launch {homes[0]}."
+                f"which is the one described. Add {Option('launch', homes[0])}."
             )

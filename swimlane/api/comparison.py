@@ -21,6 +21,7 @@ from swimlane.api.capture import as_json_value, run_of
 from swimlane.api.repeats import Found, Repeats, Runs
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, idle_option, merge_findings
+from swimlane.model.values import Option
 from swimlane.pipeline.options import Drawing, Inputs, Names, PathLike, TraceOptions, parse_drawing, parse_inputs
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
 from swimlane.reports.comparison.benchmarks import benchmark_page
@@ -212,15 +213,18 @@ def _refuse_for_logs(base: Found, new: Found, inputs: Inputs, task: str | int | 
             "Give logs on both sides, or captures on both."
         )
     if task is not None or inputs.collectives:
-        raise UsageError("Benchmark logs have no tasks or kernels. Leave out --task and --collective.")
+        raise UsageError(
+            f"Benchmark logs have no tasks or kernels. Leave out {Option('task')} and {Option('collectives')}."
+        )
     if inputs.rank not in (None, FASTEST_RANK):
-        raise UsageError("A log numbers its ranks by process id, which differs between logs. Give --rank fastest.")
+        fastest = Option("rank", FASTEST_RANK)
+        raise UsageError(f"A log numbers its ranks by process id, which differs between logs. Give {fastest}.")
 
 
 def _check_pairs(base: Sized, new: Sized, *, paired: bool) -> list[Finding]:
     if paired and len(base) != len(new):
         raise SwimlaneError(
             f"Pairs need equally many runs, but the base has {len(base)} and the new side {len(new)} "
-            "(a run that is given twice counts once). Add the missing runs, or compare without --paired."
+            f"(a run that is given twice counts once). Add the missing runs, or compare without {Option('paired')}."
         )
-    return idle_option("--paired", "each side has only one run", paired and len(base) == 1)
+    return idle_option(Option("paired", True), "each side has only one run", paired and len(base) == 1)

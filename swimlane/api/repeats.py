@@ -22,6 +22,7 @@ from swimlane.model.benchmark import BenchLog
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding, troubles
 from swimlane.model.paths import valid_text
+from swimlane.model.values import Option
 from swimlane.pipeline.options import AS_FOUND, Inputs, PathLike, as_path
 from swimlane.pipeline.run import Run
 
@@ -103,7 +104,7 @@ class Repeats:
         runs = (run_of(source, self._options) for source in sources)
         self._rank = fastest_rank(list({run.digest: rank_times(run.placed) for run in runs}.values()))
         reason = f"the {self.name} side does not have the same several chips in each run"
-        self.findings += idle_option("--rank fastest", reason, self._rank is None)
+        self.findings += idle_option(Option("rank", FASTEST_RANK), reason, self._rank is None)
 
     def _chosen_part(self, run: Run) -> Run:
         return run if self._rank is None else run.of_rank(self._rank)

@@ -12,6 +12,7 @@ from swimlane.api.comparison import change_between
 from swimlane.api.repeats import Found, Repeats, Runs
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding, troubles
+from swimlane.model.values import Option, Subcommand
 from swimlane.pipeline.destination import as_html_comment, origin_of, output_path, settle_path
 from swimlane.pipeline.options import AnalysisOptions, Inputs, PathLike, inputs_and_scope
 from swimlane.reports.html.comparison import Base
@@ -63,7 +64,9 @@ def write_report(
         _refuse_in_comparison(inputs, scope)
         sides = Found("base", base), Found("new", capture)
         if logs := sides[0].logs + sides[1].logs:
-            raise UsageError(f"{logs[0]}: a benchmark log has no rows to report on. Give it to `swimlane compare`.")
+            raise UsageError(
+                f"{logs[0]}: a benchmark log has no rows to report on. Give it to {Subcommand('compare')}."
+            )
         before, after = (Repeats(side, inputs) for side in sides)
         run = after.typical
         compared = Base(before.typical, change_between(before, after))
@@ -80,9 +83,12 @@ def write_report(
 
 def _refuse_in_comparison(inputs: Inputs, scope: Scope) -> None:
     if scope != WHOLE_RUN:
-        raise UsageError("A comparison is of whole runs. Leave out --from, --to, --layer and --layer-by, or --base.")
+        raise UsageError(
+            f"A comparison is of whole runs. Leave out {Option('from_time')}, {Option('to_time')}, "
+            f"{Option('layer')} and {Option('layer_by')}, or {Option('base')}."
+        )
     if set(inputs.given) - {"rank", "launch", "collectives"}:
         raise UsageError(
             "In a comparison, each capture brings its own graph and names. "
-            "Of the input options, give only --rank, --launch and --collective."
+            f"Of the input options, give only {Option('rank')}, {Option('launch')} and {Option('collectives')}."
         )

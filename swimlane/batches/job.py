@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from swimlane.analysis.comparison.profile import profile, within_layers
 from swimlane.loaders.folders.companions import nearby_files
+from swimlane.model.caller import is_command, serving
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
@@ -83,6 +84,7 @@ class Job(Struct, frozen=True):
     records: Path
     trace: Path
     drawing: Drawing
+    for_command: bool = msgspec.field(default_factory=is_command)  # a worker words its errors for the batch's caller
 
     def failed(self, problem: str) -> Outcome:
         return Outcome(RunLine(path=valid_text(self.records), error=valid_text(problem)))
@@ -139,7 +141,8 @@ def _is_same(given: object, stored: object) -> bool:
 def run_job(job: Job) -> Outcome:
     try:
         fingerprint = job.fingerprint()  # first, so that an input that changes meanwhile is read again next time
-        outcome = _convert(job)
+        with serving(command=job.for_command):
+            outcome = _convert(job)
         write_file(
             _state_path(job.trace),
             [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome))],

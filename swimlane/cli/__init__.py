@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, TextIO
 
+from swimlane.model.caller import serving
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.signals import unwind_on_signals
 
@@ -42,7 +43,8 @@ def run(arguments: list[str]) -> int:
     try:
         from swimlane.cli.app import build_app
 
-        build_app(next(iter(arguments), None))(arguments, prog_name="swimlane")
+        with serving(command=True):
+            build_app(next(iter(arguments), None))(arguments, prog_name="swimlane")
     except SystemExit as end:
         return int(end.code or 0)
     except KeyboardInterrupt:

@@ -10,8 +10,9 @@ from msgspec import Struct
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.loaders.decoding.python import parse_python
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Option, Text
 
-_REMEDY = "Give a name map with --func-names instead"
+_REMEDY = Text("Give a name map with {} instead", Option("func_names"))
 
 
 class _Kernel(Struct, frozen=True):

@@ -12,6 +12,7 @@ from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Recording
+from swimlane.model.values import Option
 
 _KERNEL_LAYER = 2  # the `level` of a map whose callables are kernels; higher ones name whole programs
 
@@ -98,7 +99,10 @@ def _from_config(path: Path, limit: SizeLimit) -> Names:
     from swimlane.loaders.kernel_config import read_kernel_config
 
     names, unread = read_kernel_config(path, limit)
-    message = f"Entries of {path.name} are computed, and the file is never run. Name those kernels with --func-names."
+    message = (
+        f"Entries of {path.name} are computed, and the file is never run. "
+        f"Name those kernels with {Option('func_names')}."
+    )
     return Names(
         names, (path,), make_finding(FindingKind.COMPUTED_NAMES, message, len(unread), (f"line {n}" for n in unread))
     )
@@ -111,7 +115,10 @@ def _merge_if_consistent(maps: list[Names]) -> Names:
     merged = {func_id: name for names in maps for func_id, name in names.by_id.items()}
     if all(names.by_id.items() <= merged.items() for names in maps):
         return Names(merged, paths, findings)
-    message = "The name maps beside the records contradict each other, so none is used. Choose one with --func-names."
+    message = (
+        "The name maps beside the records contradict each other, so none is used. "
+        f"Choose one with {Option('func_names')}."
+    )
     return Names(
         findings=findings + make_finding(FindingKind.AMBIGUOUS_NAMES, message, len(paths), (p.name for p in paths))
     )

@@ -24,6 +24,7 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.ids import IdLayout
 from swimlane.model.launch import Launch, Recording, Setting
 from swimlane.model.tables import TaskKind
+from swimlane.model.values import Option
 
 
 def load_recording(records: Path, given: Companions) -> Recording:
@@ -42,7 +43,7 @@ def load_recording(records: Path, given: Companions) -> Recording:
         if all(map(_graph_fits, recording.launches)):
             message = (
                 "The graph comes from the folder before, which has a graph and no records, and fits the rows. "
-                "If that was another program, give the right graph with --deps-json."
+                f"If that was another program, give the right graph with {Option('deps_json')}."
             )
             note = make_finding(FindingKind.GRAPH_FROM_SIBLING, message, examples=[str(graph)])
             return replace(recording, findings=recording.findings + note)
@@ -118,6 +119,6 @@ def _with_layout_of(graph: GraphContent, content: RecordsContent) -> RecordsCont
 def _ask_for_names(launches: list[Launch]) -> list[Finding]:
     message = (
         "Kernels have no names, and are shown by their ids. Put the run's name_map*.json beside the records, "
-        "or give it with --func-names, or the program's kernel_config.py with -k."
+        f"or give it with {Option('func_names')}, or the program's kernel_config.py with {Option('kernel_config')}."
     )
     return make_finding(FindingKind.NO_NAMES, message, any((launch.rows.func_id >= 0).any() for launch in launches))

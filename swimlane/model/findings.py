@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.model.paths import valid_text
+from swimlane.model.values import Option
 
 Severity = Literal["info", "warning", "error"]
 
@@ -149,7 +150,7 @@ class Validation(Struct, frozen=True):
     findings: list[Finding]
 
 
-def idle_option(option: str, reason: str, is_idle: bool = True) -> list[Finding]:
+def idle_option(option: Option | str, reason: str, is_idle: bool = True) -> list[Finding]:
     """Tell the user that an option which they gave changes nothing here."""
     return make_finding(FindingKind.IDLE_OPTION, f"{option} has no effect: {reason}.", is_idle)
 

@@ -10,7 +10,19 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from swimlane.model.caller import is_command
+
 ABSENT = "-"
+# Where the command and Python differ by more than dashes.
+_FLAGS = {
+    "from_time": "--from",
+    "to_time": "--to",
+    "collectives": "--collective",
+    "kernels": "--kernel",
+    "views": "--view",
+    "output": "-o",
+}
+_IN_PYTHON = {"info": "capture.info()", "validate": "capture.findings", "graph": "capture.edges"}
 
 
 class Value(Struct, frozen=True):
@@ -136,23 +148,49 @@ class Count(Value, frozen=True):
 
 
 class Option(Value, frozen=True):
-    """An option by its name in Python: `Option("what_if", "add=0.5")` is `--what-if add=0.5` to a command's user."""
+    """An option by its name in Python, in the words of the caller.
+
+    `Option("rank", "fastest")` reads `--rank fastest` under the command, and `rank='fastest'` in Python. No message
+    spells a flag itself, and one that is made at import time is a `Text`, since the caller is not known by then.
+    """
 
     name: str
-    value: str | None = None
+    value: object = None  # as Python takes it; None names the option alone
+
+    @property
+    def flag(self) -> str:
+        return _FLAGS.get(self.name, "--" + self.name.replace("_", "-"))
+
+    @property
+    def source(self) -> str:
+        if is_command():
+            return shlex.join(_shell_words(self.flag, self.value))
+        return f"{self.name}=" if self.value is None else f"{self.name}={self.value!r}"
 
     def __str__(self) -> str:
-        flag = "--" + self.name.replace("_", "-")
-        return flag if self.value is None else f"{flag} {shlex.quote(self.value)}"
+        return self.source if is_command() else f"`{self.source}`"
+
+
+def _shell_words(flag: str, value: object) -> list[str]:
+    match value:
+        case None | True:
+            return [flag]
+        case dict():
+            written = {
+                name: ("on" if each else "off") if isinstance(each, bool) else each for name, each in value.items()
+            }
+            return [word for name, each in written.items() for word in (flag, f"{name}={each}")]
+    return [flag, str(value)]
 
 
 class Command(Value, frozen=True):
-    """Arguments to copy into a shell."""
+    """Arguments to copy into a shell, and what a caller in Python copies instead, if that is given."""
 
     arguments: Sequence[str]
+    in_python: str | None = None
 
     def __str__(self) -> str:
-        return shlex.join(self.arguments)
+        return shlex.join(self.arguments) if self.in_python is None or is_command() else self.in_python
 
 
 class Code(Value, frozen=True):
@@ -162,6 +200,23 @@ class Code(Value, frozen=True):
 
     def __str__(self) -> str:
         return f"`{self.source}`"
+
+
+class Subcommand(Value, frozen=True):
+    """`swimlane info`, or to a caller in Python what does the same there."""
+
+    name: str
+
+    @property
+    def source(self) -> str:
+        return f"swimlane {self.name}" if is_command() else _IN_PYTHON.get(self.name, f"swimlane.{self.name}")
+
+    def __str__(self) -> str:
+        return f"`{self.source}`"
+
+
+def window_options(since: str, until: str) -> Command:
+    return Command(["--from", since, "--to", until], f"from_time={since!r}, to_time={until!r}")
 
 
 def time_with_share(time_us: float | None, whole_us: float | None) -> Words:

@@ -21,6 +21,7 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch
 from swimlane.model.paths import format_suffix
 from swimlane.model.trace_notes import OPENING, Origin
+from swimlane.model.values import Option
 from swimlane.pipeline.options import PathLike, as_path
 
 _TAIL_BYTES = 512  # room for any origin
@@ -59,7 +60,7 @@ def settle_path(wanted: Path | DefaultName, origin: Origin) -> tuple[Path, list[
         return path, []
     message = (
         f"{usual} is kept, since it may hold what this output lacks; {path.name} is written instead. "
-        "To replace it, delete it or name it with -o."
+        f"To replace it, delete it or name it with {Option('output')}."
     )
     return path, make_finding(FindingKind.OUTPUT_RENAMED, message)
 
@@ -125,7 +126,7 @@ def refuse_input(path: Path) -> None:
     if is_data or _is_all_that_is_left(path, head) or has_input_name(path) or has_input_name(path.resolve()):
         raise SwimlaneError(
             f"{path}: this is an input of a capture or other data, and is never overwritten. "
-            "Choose another name with -o, or delete it first."
+            f"Choose another name with {Option('output')}, or delete it first."
         )
 
 

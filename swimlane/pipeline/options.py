@@ -16,6 +16,7 @@ from msgspec.structs import asdict, replace
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.loaders.folders.companions import Companions
 from swimlane.model.errors import UsageError
+from swimlane.model.values import Option
 from swimlane.timeline.options import ArrowMode, View
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -121,9 +122,12 @@ def parse_scope(options: WindowOptions) -> Scope:
         layer_by=options.get("layer_by"),
     )
     if scope.to_ns is not None and scope.to_ns <= (scope.from_ns or 0):
-        raise UsageError("The window is empty: --to must be later than --from.")
+        raise UsageError(f"The window is empty: {Option('to_time')} must be later than {Option('from_time')}.")
     if scope.layer is not None and (scope.from_ns, scope.to_ns) != (None, None):
-        raise UsageError("A layer is a window already. Give either --layer, or --from and --to.")
+        raise UsageError(
+            f"A layer is a window already. Give either {Option('layer')}, "
+            f"or {Option('from_time')} and {Option('to_time')}."
+        )
     return scope
 
 

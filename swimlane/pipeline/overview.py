@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.values import Option
 from swimlane.timeline.excerpts import Excerpt
 from swimlane.timeline.options import DrawOptions
 from swimlane.timeline.overview import WHOLE_RUN, Choice, choose_overview, estimated_events
@@ -25,7 +26,7 @@ def plan_overview(
             return options, []
         reason = (
             f"The whole trace would have about {events / 1e6:.1f} million events and be slow to open "
-            "(--no-overview draws it all the same). "
+            f"({Option('no_overview')} draws it all the same). "
         )
     choice = choose_overview(parts, options)
     is_all_there = not choice.without_room and [excerpt.title for excerpt in choice.excerpts] == [WHOLE_RUN]
@@ -42,8 +43,12 @@ def _describe(choice: Choice) -> str:
 
 
 def _how_to_see_more(parts: Sequence[Placed]) -> str:
-    by_layer = ", or its number with --layer" if any(outline_of(part.schedule).layers for part in parts) else ""
-    return f"To see any other part in full, give its times with --from and --to{by_layer}."
+    by_layer = (
+        f", or its number with {Option('layer')}" if any(outline_of(part.schedule).layers for part in parts) else ""
+    )
+    return (
+        f"To see any other part in full, give its times with {Option('from_time')} and {Option('to_time')}{by_layer}."
+    )
 
 
 def _name(excerpt: Excerpt) -> str:

@@ -27,7 +27,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
-from swimlane.model.values import Option
+from swimlane.model.values import Option, Subcommand
 from swimlane.pipeline.options import AS_FOUND, Inputs, PathLike, as_path
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Run:
         arguments = [valid_text(self.path.absolute())]
         for name in Companions.__struct_fields__:
             if file := getattr(self._loaded_with, name):
-                arguments += [str(Option(name)), valid_text(file.absolute())]
+                arguments += [Option(name).flag, valid_text(file.absolute())]
         for name in self._loaded_with.collectives:
             arguments += ["--collective", name]
         if sum(len(recording.launches) for recording in self._whole) > 1:
@@ -191,7 +191,7 @@ def _keep_launch(number: int, recordings: list[Recording], source: Path) -> list
     first = recordings[0].launches[0].number
     last = recordings[-1].launches[-1].number
     raise SwimlaneError(
-        f"{source}: there is no launch {number}. Choose from {first} to {last}; `swimlane info` lists them."
+        f"{source}: there is no launch {number}. Choose from {first} to {last}; {Subcommand('info')} lists them."
     )
 
 

@@ -15,6 +15,7 @@ from swimlane.model.findings import Finding, FindingKind, idle_option
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
+from swimlane.model.values import Option, Subcommand
 from swimlane.pipeline.destination import DefaultName, origin_of, output_path, settle_path
 from swimlane.pipeline.options import Drawing, PathLike, comma_separated
 from swimlane.pipeline.run import layer_parts
@@ -89,7 +90,7 @@ def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, li
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead([part.schedule for part in parts]) if chosen.overhead else []
     needs_graph = chosen.arrows in ("gating", "critical") and not any(launch.has_graph for launch in launches)
-    findings += idle_option(f"--arrows {chosen.arrows}", "the capture has no dependency graph", needs_graph)
+    findings += idle_option(Option("arrows", chosen.arrows), "the capture has no dependency graph", needs_graph)
     if drawing.overview or drawing.overview is None:
         from swimlane.pipeline.overview import plan_overview
 
@@ -131,7 +132,8 @@ def _resolve_selection(drawing: Drawing, launches: Sequence[Launch]) -> DrawOpti
     for pattern in chosen.cores:
         if not any(_has_core(launch, pattern) for launch in launches):
             raise SwimlaneError(
-                f"No core '{pattern}' ran anything. Give aic, aiv, AIC_3, 3 or 0-7; `swimlane info` lists the cores."
+                f"No core '{pattern}' ran anything. Give aic, aiv, AIC_3, 3 or 0-7; "
+                f"{Subcommand('info')} lists the cores."
             )
     if chosen.selects_rows and not any(chosen.selected(launch, launch.rows).any() for launch in launches):
         raise SwimlaneError("None of the chosen kernels ran on the chosen cores. Widen the selection.")
@@ -160,7 +162,7 @@ def _layer_in_trace(parts: Sequence[Placed], scope: Scope) -> tuple[int, int]:
         raise scope.missed([part.schedule for part in parts])
     last_to_begin = max(part.start for part, _ in holding)
     if any(part.end <= last_to_begin for part, _ in holding):
-        raise SwimlaneError(f"Several launches have a layer {scope.layer}. Choose one with --launch.")
+        raise SwimlaneError(f"Several launches have a layer {scope.layer}. Choose one with {Option('launch')}.")
     return (
         min(since + part.offset_ns for part, (since, _) in holding),
         max(until + part.offset_ns for part, (_, until) in holding),

@@ -49,7 +49,7 @@ class Column(NamedTuple):
     """The head of a table's column, which explains itself in the report."""
 
     title: Words
-    meaning: str
+    meaning: Words
 
 
 class Sentences(NamedTuple):

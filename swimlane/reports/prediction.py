@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from swimlane.analysis.placed import Placed
+from swimlane.analysis.simulation.changes.kinds import as_options
 from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.analysis.units import us
-from swimlane.model.values import Code, Command, PercentChange, Text, Time, Words
+from swimlane.model.values import Code, PercentChange, Text, Time, Words
 from swimlane.reports.page import Element, Facts, Heading, Sentences
 from swimlane.reports.verdict.prediction import ASSUMPTIONS, MeasuredCosts, measured_costs, outcome_facts
 
@@ -46,7 +47,7 @@ def not_a_recording(prediction: Prediction) -> Text:
 
 
 def _change(prediction: Prediction) -> Words:
-    return Command(prediction.arguments) if prediction.changes else "no change"
+    return as_options(prediction.arguments) if prediction.changes else "no change"
 
 
 def _costs(costs: MeasuredCosts) -> Iterator[Element]:

@@ -12,11 +12,12 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Option, Text
 from swimlane.pipeline.options import PathLike, as_path
 
 # JSON, so that queries find the processes, threads and `args.*` keys that users' scripts know.
 QUERIED_FORMAT = ".json"
-_GIVE_SHELL = "Name a local trace_processor_shell with --perfetto-shell, or in PERFETTO_SHELL"
+_GIVE_SHELL = Text("Name a local trace_processor_shell with {}, or in PERFETTO_SHELL", Option("perfetto_shell"))
 _PROGRESS = re.compile(r"Loading trace: [\d.]+ MB")
 
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from zlib import crc32
 
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Option
 from swimlane.writers.chunks import in_threads
 
 _PRIVATE = 0o600
@@ -60,12 +61,14 @@ def refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
     for source in inputs:
         with suppress(OSError):
             if path.samefile(source):
-                raise SwimlaneError(f"{path}: this is an input, and is never overwritten. Choose another name with -o.")
+                raise SwimlaneError(
+                    f"{path}: this is an input, and is never overwritten. Choose another name with {Option('output')}."
+                )
 
 
 def _unwritable(path: Path, error: OSError) -> SwimlaneError:
     reason = "a part of the path is a file" if isinstance(error, FileExistsError) else error.strerror
-    return SwimlaneError(f"{path}: cannot be written ({reason}). Choose another place with -o.")
+    return SwimlaneError(f"{path}: cannot be written ({reason}). Choose another place with {Option('output')}.")
 
 
 def _partial_prefix(name: str) -> str:

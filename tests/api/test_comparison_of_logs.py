@@ -106,7 +106,7 @@ def test_the_fastest_rank_is_the_least_median_of_each_process(tmp_path, base):
     fastest = swimlane.compare(before, after, rank="fastest").to_dict()
     assert (fastest["base"]["times_us"], fastest["new"]["times_us"]) == ([100, 102], [110, 112])
     assert "fewer ranks" in swimlane.compare(before, base).to_dict()["doubts"][0]
-    assert "--rank fastest has no effect" in str(swimlane.compare(base, base, rank="fastest"))
+    assert "`rank='fastest'` has no effect" in str(swimlane.compare(base, base, rank="fastest"))
 
 
 def test_the_programs_of_a_process_are_added_up_and_listed(tmp_path, base):

@@ -208,4 +208,4 @@ def test_a_mutated_submission_log_ends_in_a_result_or_an_error(changes, cut, tmp
 def test_a_result_given_as_a_capture_is_named_for_what_it_is(cli, tmp_path, command):
     captures = [EXAMPLES / "level2"] * (2 if command == "compare" else 1)
     (tmp_path / "result.json").write_text(cli(command, *captures, "--json").out, encoding="utf-8")
-    assert f"the result of `swimlane {command} --json`" in cli("analyze", tmp_path / "result.json").err
+    assert f"the result of `swimlane {command}`, as JSON" in cli("analyze", tmp_path / "result.json").err

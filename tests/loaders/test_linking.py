@@ -47,5 +47,5 @@ def test_a_real_run_has_as_many_rows_of_each_slot():
 def test_kernels_without_names_get_a_line_on_how_to_name_them(tmp_path):
     [finding] = swimlane.load(make(tmp_path, [row(0, 0, 0, 1)], [], tasks=[listed(0, aic=0)])).findings
     assert finding.code == "no_names"
-    assert "--func-names" in finding.message
+    assert "func_names=" in finding.message
     assert findings(make(tmp_path, [row(0, 0, 0, 1)], [], tasks=[listed(0, aic=0)], names=["norm"])) == {}

@@ -5,6 +5,7 @@ import html
 import pytest
 
 import swimlane
+from swimlane.model.caller import serving
 from swimlane.model.values import Command, Option, Text
 from swimlane.reports.page import Sentences
 from swimlane.reports.text import as_text
@@ -42,4 +43,5 @@ def test_a_kernel_keeps_its_name_in_every_medium(cli, tmp_path, name):
 @pytest.mark.parametrize("option", [Option("scale", "add=0.5"), Command(["--scale", "add=0.5", "--early", "add"])])
 def test_an_option_stays_on_one_line_with_its_value(option):
     for width in range(32, 70):
-        assert "--scale add=0.5" in as_text([Sentences([Text("{}{}", "word " * 7, option)])], width=width)
+        with serving(command=True):
+            assert "--scale add=0.5" in as_text([Sentences([Text("{}{}", "word " * 7, option)])], width=width)

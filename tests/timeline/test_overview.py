@@ -62,7 +62,7 @@ def test_the_overview_lane_covers_the_run_and_its_windows_can_be_used(tmp_path, 
     assert all(before.end == after.start for before, after in pairwise(lane))
     assert lane[-1].end == 3630 * US
     assert lane[-1].name.startswith("left out")
-    _, since, _, until = lane[-1].args["window"].split()
+    _, since, _, until, _ = lane[-1].args["window"].split("'")
     tasks = {each.task_id for each in drawn(folder, from_time=since, to_time=until).on_cores()}
     assert tasks == set(range(42 * 6, 60 * 6))
 
@@ -96,7 +96,7 @@ def test_the_message_names_what_is_shown_what_has_no_room_and_how_to_see_it(tmp_
     trace = swimlane.convert(layered(tmp_path, slow=range(10, 20)), tmp_path / "t.json", overview=True)
     assert "layer 0 (typical), 1 to 61 us; layer 10 (slow)" in told(trace)
     assert "no room for 7 more, such as layer 13 (slow)" in told(trace)
-    assert "--from and --to" in told(trace)
+    assert "`from_time=` and `to_time=`" in told(trace)
 
 
 def test_a_layer_that_is_too_large_is_cut_and_says_so(tmp_path, drawn, monkeypatch):

@@ -28,7 +28,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, raised, s
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_suggests_another_output_and_a_device_is_not_replaced():
-    with pytest.raises(swimlane.SwimlaneError, match=r"No space left.*-o"):
+    with pytest.raises(swimlane.SwimlaneError, match=r"No space left.*output="):
         write_file(Path("/dev/full"), [bytes(100_000)])
     assert Path("/dev/full").is_char_device()
 

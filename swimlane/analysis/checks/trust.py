@@ -13,6 +13,7 @@ from swimlane.model.columns import Mask, count, marked, min_by
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch
 from swimlane.model.tables import TaskKind
+from swimlane.model.values import Option
 
 _POOR_COVERAGE = 0.95  # of the timed tasks; a few without edges seldom move the path, and only get a finding
 _SMALL_LOSS = 0.01  # of the makespan; lost rows that fit in less cannot change a figure by more
@@ -151,7 +152,7 @@ def missing_for_overhead(schedules: Sequence[Schedule]) -> list[Finding]:
         needs.append("the graph (capture a deps.json)")
     if not all(trust.tells_idle_time for trust in trusts):
         needs.append("all rows (capture a shorter run)")
-    message = f"--overhead draws no counters without {' and '.join(needs)}."
+    message = f"{Option('overhead')} draws no counters without {' and '.join(needs)}."
     return make_finding(FindingKind.NO_OVERHEAD_COUNTERS, message, bool(needs))
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from swimlane.analysis.comparison.significance import Judgement, interval_of_change, judgement, percent_change
 from swimlane.model.benchmark import BenchLog, Timing
 from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
+from swimlane.model.values import Option
 
 Flaw = Literal["failed", "no_timing", "unfinished", "fewer_programs", "fewer_ranks"]
 
@@ -62,7 +63,11 @@ def benchmark_change(
     judged = judgement(
         [time for time in before.times_us if time],
         [time for time in after.times_us if time],
-        [*findings, *_cautions(base, new), *idle_option("--rank fastest", "no log lists ranks", fastest > has_ranks)],
+        [
+            *findings,
+            *_cautions(base, new),
+            *idle_option(Option("rank", "fastest"), "no log lists ranks", fastest > has_ranks),
+        ],
         paired=paired,
         base_is_complete=not of_base,
         new_is_complete=not of_new,

@@ -17,6 +17,7 @@ from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_c
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
+from swimlane.model.values import Option
 
 FASTEST_RANK = "fastest"  # in place of a rank's name; tuners quote that rank, whose time holds least of the skew
 
@@ -83,7 +84,11 @@ def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[
     ranks = list(dict.fromkeys(recording.rank for recording in recordings if recording.rank))
     wanted = next((rank for rank in ranks if rank in (str(name).replace("/", " "), f"rank{name}")), None)
     if wanted is None:
-        remedy = f"Choose from: {', '.join(ranks)}" if ranks else "It is the capture of one chip; leave out --rank"
+        remedy = (
+            f"Choose from: {', '.join(ranks)}"
+            if ranks
+            else f"It is the capture of one chip; leave out {Option('rank')}"
+        )
         raise SwimlaneError(f"{source}: there is no rank '{name}'. {remedy}.")
     return [recording for recording in recordings if recording.rank == wanted]
 
@@ -94,7 +99,7 @@ def find_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -
     shared = group_ranks(place_launches(recordings)).shared if len(recordings) > 1 else []
     seen = frozenset(kernel for launch in shared for kernel in behaving_as_collectives(launch, named))
     reason = "nothing tells which launches ran together" if len(recordings) > 1 else "this is the capture of one chip"
-    message = f"--collective cannot measure any waiting: {reason}."
+    message = f"{Option('collectives')} cannot measure any waiting: {reason}."
     return Collectives(named, seen), make_finding(FindingKind.IDLE_OPTION, message, bool(patterns and not shared))
 
 

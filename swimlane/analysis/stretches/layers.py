@@ -36,6 +36,7 @@ from swimlane.model.columns import (
 )
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.names import require_kernels
+from swimlane.model.values import Option
 
 _COUNTS_TRIED = 8  # numbers of repeats; it bounds the time of the search
 _MOSTLY = 0.7  # the share that must run in turn; the rest allows for prefetches and overlap at the bounds
@@ -115,7 +116,7 @@ def layers_by(schedule: Schedule, pattern: str) -> Layers:
             return _place_in_time(schedule, tasks, repeats)
     raise SwimlaneError(
         f"'{pattern}' does not mark layers: it runs once, or its tasks run side by side. "
-        "Give --layer-by the kernel with which each layer begins."
+        f"Give {Option('layer_by')} the kernel with which each layer begins."
     )
 
 

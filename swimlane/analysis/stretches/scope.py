@@ -8,6 +8,7 @@ from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import layered_by, outline_of
 from swimlane.analysis.units import us
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Option
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -56,16 +57,20 @@ class Scope(Struct, frozen=True, kw_only=True):
             first, last = min(start for start, _ in spans), max(end for _, end in spans)
             return SwimlaneError(
                 f"The window lies outside {'the run' if len(spans) == 1 else 'every launch'}. Kernels run from "
-                f"{us(first):.2f} us to {us(last):.2f} us; choose --from and --to there."
+                f"{us(first):.2f} us to {us(last):.2f} us; choose {Option('from_time')} and {Option('to_time')} there."
             )
         most = max(len(outline_of(schedule).layers or ()) for schedule in schedules)
         if not most:
             return SwimlaneError(
                 "No layers were found, since nothing repeats. "
-                "Name the kernel with which each layer begins with --layer-by, or give --from and --to."
+                f"Name the kernel with which each layer begins with {Option('layer_by')}, "
+                f"or give {Option('from_time')} and {Option('to_time')}."
             )
         if 0 <= self.layer < most:
-            return SwimlaneError(f"Layer {self.layer} ran wholly beside the one before it. Give --from and --to.")
+            return SwimlaneError(
+                f"Layer {self.layer} ran wholly beside the one before it. "
+                f"Give {Option('from_time')} and {Option('to_time')}."
+            )
         return SwimlaneError(f"There is no layer {self.layer}. Choose from 0 to {most - 1}.")
 
 

@@ -11,6 +11,7 @@ from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
 from swimlane.loaders.names import choose_names
 from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.launch import Recording
+from swimlane.model.values import Option
 
 
 def with_counters(recording: Recording, companions: CompanionReader, nearby: Sequence[Path]) -> Recording:
@@ -31,7 +32,8 @@ def with_counters(recording: Recording, companions: CompanionReader, nearby: Seq
 def _as_counted_run(recording: Recording) -> Recording:
     message = (
         "This run counted hardware events, which delays every hand-over and turns early dispatch off. Kernel times "
-        "hold; gaps and the total do not. For those, capture a run without counters, and give it these with --pmu."
+        "hold; gaps and the total do not. For those, capture a run without counters, "
+        f"and give it these with {Option('pmu')}."
     )
     setting = replace(recording.setting, pmu_on=True)
     return replace(

@@ -14,6 +14,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Words
 
 _BLOCK = 2**20
 _GZIP_MAGIC = b"\x1f\x8b\x08"
@@ -26,7 +27,7 @@ class SizeLimit(Struct, frozen=True):
     """The most bytes that a kind of file may have after decompression, and what to do about a larger one."""
 
     size: int
-    remedy: str
+    remedy: Words
 
     def check(self, path: Path, size: int) -> None:
         if size > self.size:

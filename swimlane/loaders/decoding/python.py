@@ -5,9 +5,10 @@ import warnings
 from pathlib import Path
 
 from swimlane.model.errors import SwimlaneError
+from swimlane.model.values import Words
 
 
-def parse_python(path: Path, source: bytes, remedy: str) -> ast.Module:
+def parse_python(path: Path, source: bytes, remedy: Words) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

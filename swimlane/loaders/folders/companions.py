@@ -20,6 +20,7 @@ from swimlane.loaders.folders.places import PYPTO_FOLDERS, PlaceInRun, absolute,
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Recording
+from swimlane.model.values import Option, Text
 
 SUBMIT_TRACE = "submit_trace.bin"
 
@@ -52,10 +53,12 @@ class CompanionFile(Enum):
     NAME_MAP = _Kind(("name_map*.json",), "func_names")
     # A syntax tree takes many times the memory of its source.
     KERNEL_CONFIG = _Kind(
-        ("kernel_config.py",), "kernel_config", SizeLimit(16 * 2**20, "Give a name map with --func-names instead")
+        ("kernel_config.py",),
+        "kernel_config",
+        SizeLimit(16 * 2**20, Text("Give a name map with {} instead", Option("func_names"))),
     )
     COUNTERS = _Kind(("pmu.csv",), "pmu", SizeLimit(256 * 2**20, "Count a shorter run"))
-    BUILT_KERNEL = _Kind(("*.pto",), limit=SizeLimit(64 * 2**20, "Give the program with --source"))
+    BUILT_KERNEL = _Kind(("*.pto",), limit=SizeLimit(64 * 2**20, Text("Give the program with {}", Option("source"))))
     DISPATCH_PROGRAM = _Kind(("dispatch_program.json",))
     DISPATCH_IDENTITY = _Kind(("dispatch_identity.json",))
     TIMING_IDENTITY = _Kind(("dispatch_identity.timing.json",))

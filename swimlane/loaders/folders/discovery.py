@@ -18,6 +18,7 @@ from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.launch import DispatchIdentity
+from swimlane.model.values import Subcommand
 
 _DEFAULT_ROOTS = ("outputs", "build_output")
 _IDENTITY_TEXTS = ("owner_instance_id", "callable_digest")
@@ -108,7 +109,7 @@ def find_capture(path: Path) -> RunFiles:
         first, second = (run.sources[0].path.relative_to(path) for run in runs[:2])
         raise SwimlaneError(
             f"{path}: holds {len(runs)} unrelated captures, such as {first} and {second}. "
-            "Name one of them, or convert them all with `swimlane batch`."
+            f"Name one of them, or convert them all with {Subcommand('batch')}."
         )
     return runs[0]
 

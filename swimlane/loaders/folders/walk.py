@@ -13,6 +13,7 @@ from swimlane.loaders.decoding.files import read_head
 from swimlane.loaders.folders.companions import GRAPH_NAMES, graph_pass_of
 from swimlane.loaders.folders.recognition import is_records_file, may_be_renamed_records
 from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
+from swimlane.model.values import Option, Subcommand, Text
 
 _NEVER_CAPTURES = {"tensor_dump", "args_dump", "scope_stats", "node_modules", "__pycache__"}
 _NUMBERED = re.compile(r"(?P<series>(?:.*\D)?)\d{1,4}")  # rank3, d0, run12; a time stamp has more digits
@@ -26,12 +27,14 @@ _MESSAGES = {
     FindingKind.UNREADABLE_PATH: (
         "A folder, link or file that may hold a capture cannot be read. Repair it, or move it away."
     ),
-    FindingKind.OTHER_CAPTURES: (
+    FindingKind.OTHER_CAPTURES: Text(
         "The folder holds other captures than the one directly in it, and they are not read. "
-        "Name one of them, or convert them all with `swimlane batch`; as repeats, give each a folder of its own."
+        "Name one of them, or convert them all with {}; as repeats, give each a folder of its own.",
+        Subcommand("batch"),
     ),
-    FindingKind.GRAPH_WITHOUT_RECORDS: (
-        "A folder has a graph and no records. If it is the graph pass of a capture, give it with --deps-json."
+    FindingKind.GRAPH_WITHOUT_RECORDS: Text(
+        "A folder has a graph and no records. If it is the graph pass of a capture, give it with {}.",
+        Option("deps_json"),
     ),
     FindingKind.REPEATED_PATH: "The same folder or file is there under two names, and is read once.",
 }
@@ -54,7 +57,7 @@ class PassedOver(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        return _MESSAGES[self.kind]
+        return str(_MESSAGES[self.kind])
 
     @property
     def lacks_data(self) -> bool:

@@ -18,6 +18,7 @@ from swimlane.loaders.folders.companions import CompanionFile, CompanionReader
 from swimlane.loaders.folders.recognition import is_submit_trace
 from swimlane.loaders.graph.deps import read_deps
 from swimlane.model.findings import FindingKind, make_finding
+from swimlane.model.values import Option
 
 GraphReader: TypeAlias = Callable[[Path, SizeLimit], GraphContent]
 
@@ -33,13 +34,14 @@ def choose_graph(companions: CompanionReader, fanout: GraphContent, read: GraphR
         message = (
             "There is no usable deps.json, so edges come from the rows' fanout, "
             "which is incomplete: it misses consumers "
-            "submitted after their producer ended. Capture a deps.json, or give one with --deps-json."
+            f"submitted after their producer ended. Capture a deps.json, or give one with {Option('deps_json')}."
         )
         return replace(fanout, findings=make_finding(FindingKind.FANOUT_ONLY, message))
     message = (
         "There is no usable deps.json, so the trace has no dependency arrows. "
         "Run the program once more with the runtime's "
-        "dependency capture (dep_gen) on, and put its deps.json beside the records or give it with --deps-json."
+        "dependency capture (dep_gen) on, "
+        f"and put its deps.json beside the records or give it with {Option('deps_json')}."
     )
     return replace(fanout, findings=make_finding(FindingKind.NO_GRAPH, message))
 

@@ -23,6 +23,7 @@ from swimlane.loaders.host.logs import (
 from swimlane.model.columns import Ints
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import DispatchIdentity, HostCall, HostClock, Launch, Recording
+from swimlane.model.values import Option
 
 _MOST_DRIFT_PPM = 100  # of two ordinary crystals
 
@@ -169,7 +170,7 @@ def _state_width(width_ns: int, matches: dict[int, Match], *, too_wide: bool) ->
     if too_wide:
         message = (
             "The host's log places the device so loosely, beside the length of the run, that this is no measurement. "
-            "The host's spans are drawn only if --view names `host`."
+            f"The host's spans are drawn only if {Option('views')} names `host`."
         )
     else:
         message = "The host's log places the device on the host's clock. It is drawn at the earliest."

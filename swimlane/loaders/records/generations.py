@@ -14,6 +14,7 @@ from swimlane.loaders.records.microseconds import read_microsecond_form
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.paths import is_protobuf_name
+from swimlane.model.values import Option
 
 LEVEL_KEYS = ("chip_swimlane_level", "l2_swimlane_level", "l2_perf_level")
 LEVELS = (1, 2, 3, 4)
@@ -82,14 +83,14 @@ def _not_records(document: Document) -> SwimlaneError:
         )
     for command, keys in _KEYS_OF_RESULTS.items():
         if all(key in document for key in keys):
-            return SwimlaneError(f"{path}: this is the result of `swimlane {command} --json`. {_GIVE_RECORDS}.")
+            return SwimlaneError(f"{path}: this is the result of `swimlane {command}`, as JSON. {_GIVE_RECORDS}.")
     if "edges" in document:
         return SwimlaneError(
             f"{path}: this is a dependency graph (deps.json), which has no timing. "
-            f"{_GIVE_RECORDS}; `swimlane graph` shows a graph alone."
+            f"{_GIVE_RECORDS}; the command `swimlane graph` shows a graph alone."
         )
     if "callable_id_to_name" in document:
-        return SwimlaneError(f"{path}: this is a name map, for --func-names. {_GIVE_RECORDS}.")
+        return SwimlaneError(f"{path}: this is a name map, for {Option('func_names')}. {_GIVE_RECORDS}.")
     return SwimlaneError(
         f"{path}: not a records file of a known generation: it has neither `tasks` nor `aicore_tasks` "
         f"(its keys are {_some_keys(document)}). {_GIVE_RECORDS}, or update swimlane."

@@ -15,6 +15,7 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import kernel_family
 from swimlane.model.source import Site, SourceLine
+from swimlane.model.values import Option
 
 _DEF_COLUMN = 5  # of a method's `def`; a kernel's operations are indented further
 
@@ -80,7 +81,7 @@ class _Search:
     def changed_since_build(self) -> list[Finding]:
         message = (
             "Source files have changed since the build, whose lines no longer fit them. Their kernels are found by "
-            "name alone. Capture again, or give --source the version that ran."
+            f"name alone. Capture again, or give {Option('source')} the version that ran."
         )
         return make_finding(FindingKind.STALE_SOURCE, message, len(self._changed), map(str, self._changed.values()))
 
@@ -156,7 +157,7 @@ def _beyond(written: set[int | None] | set[bool | None], recorded: Ints) -> list
 def _stale(disagreements: list[str]) -> list[Finding]:
     message = (
         "The source disagrees with deps.json, so it is not the version that ran, and advice may already be applied. "
-        "Capture again, or give --source that version."
+        f"Capture again, or give {Option('source')} that version."
     )
     distinct_ones = dict.fromkeys(disagreements)
     return make_finding(FindingKind.STALE_SOURCE, message, len(distinct_ones), distinct_ones)
@@ -164,5 +165,7 @@ def _stale(disagreements: list[str]) -> list[Finding]:
 
 def _unplaced(launches: list[Launch]) -> list[Finding]:
     kernels = dict.fromkeys(name for launch in launches for name in launch.kernels.names if name not in launch.sites)
-    message = "Kernels were not found in the source. They need their names, and --source the program's entry file."
+    message = (
+        f"Kernels were not found in the source. They need their names, and {Option('source')} the program's entry file."
+    )
     return make_finding(FindingKind.KERNELS_WITHOUT_SOURCE, message, len(kernels), kernels)

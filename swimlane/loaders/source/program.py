@@ -8,6 +8,7 @@ from swimlane.loaders.decoding.files import SizeLimit, read_utf8
 from swimlane.loaders.source.module import Module, read_module
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.values import Option
 
 # A syntax tree takes a hundred times the memory of its source. A model's files have tens of kilobytes.
 SOURCE_LIMIT = SizeLimit(4 * 2**20, "Split it into modules")
@@ -64,7 +65,9 @@ def _entry_files(source: Path) -> list[Path]:
     if files := _existing(sorted(source.glob("*.py")) if source.is_dir() else [source]):
         return files
     problem = "this folder has no Python file" if source.is_dir() else "no such file"
-    raise SwimlaneError(f"{source}: {problem}. Give --source the program's entry file, or the folder that holds it.")
+    raise SwimlaneError(
+        f"{source}: {problem}. Give {Option('source')} the program's entry file, or the folder that holds it."
+    )
 
 
 def _files_of(module: Path) -> tuple[Path, Path]:

@@ -34,20 +34,23 @@ from swimlane.model.findings import FindingKind, make_finding
 from swimlane.model.ids import NO_TASK
 from swimlane.model.tables import EdgeSource, Rows
 from swimlane.model.trace_notes import ChipNotes, GraphNotes
+from swimlane.model.values import Option
 
 _LABEL = re.compile(r"\b[a-z]\d+(?:[a-z]\d+)?\b", re.ASCII)
 _MORE = re.compile(r" and (\d{1,9}) more$", re.ASCII)
 
-_NO_DEPENDENCIES = "The trace has no dependencies. Give the run's deps.json with --deps-json."
-_ABSENT = replace(NO_GRAPH, findings=make_finding(FindingKind.NO_GRAPH, _NO_DEPENDENCIES))
+
+def _absent() -> GraphContent:
+    message = f"The trace has no dependencies. Give the run's deps.json with {Option('deps_json')}."
+    return replace(NO_GRAPH, findings=make_finding(FindingKind.NO_GRAPH, message))
 
 
 def stated_graph(notes: GraphNotes) -> GraphContent:
     if notes.source == "none":
-        return _ABSENT
+        return _absent()
     ids = np.array([int(text) % 2**64 for text in notes.ids], np.uint64)
     shapes, shape = notes.shapes, np.array(notes.shape, np.int64)
-    message = "The graph of the trace's capture was incomplete. Give the run's deps.json with --deps-json."
+    message = f"The graph of the trace's capture was incomplete. Give the run's deps.json with {Option('deps_json')}."
     return GraphContent(
         source=notes.source,
         pred=ids[notes.pred],
@@ -69,13 +72,13 @@ def drawn_graph(chip: ChipGroups, rows: Rows, labels: Labels, notes: ChipNotes |
     is_sound = notes is not None and notes.has_sound_graph
     had_graph = is_sound if notes else len(chip.path.slices) > 0  # the path was once drawn only with a graph
     if not len(edges.pred) and not had_graph:
-        return _ABSENT
+        return _absent()
     is_complete = edges.is_complete
     if notes:
         is_complete = is_sound and (edges.is_complete or len(edges.pred) == notes.edges)
     message = (
         "The trace does not show every dependency: it was drawn with few arrows or from a doubtful graph, "
-        "or they pass through tasks that it does not draw. Give the run's deps.json with --deps-json."
+        f"or they pass through tasks that it does not draw. Give the run's deps.json with {Option('deps_json')}."
     )
     # Only a graph that was known to cover the run may say that a task without edges is independent.
     tasks = distinct(np.concatenate([rows.task_id, edges.pred, edges.succ]))

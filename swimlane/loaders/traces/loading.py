@@ -24,6 +24,7 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import HostClock, Launch, Recording, Setting
 from swimlane.model.tables import AIC, CORE_TYPES, Rows
 from swimlane.model.trace_notes import ChipNotes
+from swimlane.model.values import Option
 
 _WORD_OF_RANK = re.compile(r"(network|node|rank)(\d+|_local)")
 _WORD_OF_LAUNCH = re.compile(r"(d|e|window_?|swimlane-)\d+|main")
@@ -194,8 +195,9 @@ def _names(companions: CompanionReader, named: NamedRows) -> Names:
     applicable = {func_id: name for func_id, name in given.by_id.items() if func_id not in named.made_up_ids}
     by_id = named.names | applicable
     message = (
-        "Kernels have no names, and are shown by their ids. Give the run's name_map*.json with --func-names, "
-        "or the program's kernel_config.py with -k."
+        "Kernels have no names, and are shown by their ids. "
+        f"Give the run's name_map*.json with {Option('func_names')}, "
+        f"or the program's kernel_config.py with {Option('kernel_config')}."
     )
     unnamed = make_finding(FindingKind.NO_NAMES, message, not by_id and bool((named.rows.func_id >= 0).any()))
     return replace(given, by_id=by_id, findings=given.findings + unnamed)

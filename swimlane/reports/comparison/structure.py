@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.comparison.expectation import Unpredicted
 from swimlane.analysis.comparison.structure import Figure, StructureChange
+from swimlane.analysis.simulation.changes.kinds import as_options
 from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.model.values import Command, Count, PercentChange, Text, Words
 from swimlane.reports.page import Element, Heading, Place, Sentences
@@ -79,7 +80,7 @@ def prediction_sentences(change: Change) -> Iterator[Words]:
     elif predicted:
         yield Text(
             "From the base alone, {} predicts {} ({}). The measured {} lies {} that range.",
-            Command(["simulate", *predicted.arguments]),
+            Command(["simulate", *predicted.arguments], f"simulate(base, {as_options(predicted.arguments)})"),
             PercentChange(predicted.change_pct),
             range_words(predicted),
             PercentChange(change.makespan_change_pct),

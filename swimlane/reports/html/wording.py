@@ -5,7 +5,7 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from swimlane.model.values import ABSENT, Code, Command, Time, Unit, Value, Words, parts_of
+from swimlane.model.values import ABSENT, Code, Command, Option, Subcommand, Time, Unit, Value, Words, parts_of
 from swimlane.reports.page import Cell, Column, Element, Facts, Page, Sentences, Table
 
 # A report must stay under 3 MB whatever the capture holds, and the timeline needs most of that.
@@ -51,7 +51,7 @@ def _part_html(part: str | Value) -> Markup:
             return escape(_time_in_sentence(part))
         case Unit():
             return escape(part.otherwise)
-        case Code():
+        case Code() | Option() | Subcommand():
             return Markup("<code>{}</code>").format(part.source)
         case Command():
             return Markup("<code>{}</code>").format(part)
@@ -115,4 +115,5 @@ def bounded(page: Page) -> Iterator[Element]:
             case _:
                 yield element
         if left_out > 0:
-            yield Sentences([f"{left_out:,} more lines are left out; --json has them all."])
+            whole = Command(["--json"], "to_dict()")
+            yield Sentences([f"{left_out:,} more lines are left out; {whole} has them all."])

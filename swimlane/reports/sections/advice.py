@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from swimlane.analysis.analysis import Analysis
+from swimlane.analysis.simulation.changes.kinds import as_options
 from swimlane.analysis.simulation.leverage import SPEED_UP
 from swimlane.analysis.simulation.prediction import Prediction
-from swimlane.model.values import Code, Command, Share, Text, joined
+from swimlane.model.values import Share, Subcommand, Text, joined
 from swimlane.reports.page import Element, Facts, Heading, Medium, Place, Sentences
 from swimlane.reports.verdict.advice import advice_sentence
 from swimlane.reports.verdict.prediction import WITHOUT_FLAGS, notes_on, obstacle_sentence, outcome_facts
@@ -20,12 +21,12 @@ def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than the run{repeats}")
     if medium is not Medium.REPORT:  # which puts a card for each under the heading
         sentences = (advice_sentence(each, in_full=medium.lists_everything) for each in figures.advice)
-        commands = (Command(each.prediction.arguments) for each in figures.advice)
+        commands = (as_options(each.prediction.arguments) for each in figures.advice)
         yield Sentences([joined(line, "  ") for line in zip(sentences, commands, strict=True)], bulleted=True)
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])
     if medium.lists_everything:
-        simulate = Code("swimlane simulate")
+        simulate = Subcommand("simulate")
         yield Sentences([Text("The savings do not add up. {} takes these arguments, alone or together.", simulate)])
 
 
@@ -41,7 +42,7 @@ def what_if_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     estimate = figures.what_if
     if estimate is None:
         return
-    yield Heading(Text("What if: {}", Command(estimate.arguments)))
+    yield Heading(Text("What if: {}", as_options(estimate.arguments)))
     answer = estimate.answer
     if not isinstance(answer, Prediction):
         yield Sentences([obstacle_sentence(answer, estimate.run)])

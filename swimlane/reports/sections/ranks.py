@@ -7,7 +7,7 @@ from msgspec import Struct
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.ranks.side_by_side import RankComparison, RankFigures, RankLine
 from swimlane.model.findings import FindingKind
-from swimlane.model.values import TIMES_IN_US, Count, PercentChange, Share, Text, Time, Words, joined
+from swimlane.model.values import TIMES_IN_US, Count, Option, PercentChange, Share, Text, Time, Words, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
 from swimlane.reports.sections.time import HEADLINE_COLUMNS, PATH_COLUMNS
 from swimlane.reports.verdict.ranks import spent_on
@@ -87,7 +87,10 @@ def _sentences(ranks: RankComparison, launches: int) -> Iterator[Words]:
     elif ranks.unpaired or ranks.local:
         yield "The clocks cannot tell the ranks' starts apart."
     else:
-        yield "The clocks cannot tell the ranks' starts apart. A kernel that all leave together can: see --collective."
+        yield Text(
+            "The clocks cannot tell the ranks' starts apart. A kernel that all leave together can: see {}.",
+            Option("collectives"),
+        )
 
 
 def _slowest(ranks: RankComparison, launches: int) -> Words:

@@ -11,7 +11,7 @@ import numpy as np
 from swimlane.analysis.analysis import Analysis, LaunchBrief
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
-from swimlane.model.values import TIMES_IN_US, Count, Share, Text, Time, Unit, time_with_share
+from swimlane.model.values import TIMES_IN_US, Count, Option, Share, Text, Time, Unit, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section
@@ -31,7 +31,7 @@ PATH_COLUMNS = (
     Column("Path waits", "The time in which the critical path waits."),
 )
 _LAUNCH_HEADER = (
-    Column("Launch", "Its number for --launch, and its rank."),
+    Column("Launch", Text("Its number for {}, and its rank.", Option("launch"))),
     *HEADLINE_COLUMNS,
     Column("Work bound", "The busy time for each core: no schedule is shorter."),
     Column("Dep. bound", "The longest chain of dependencies: no schedule is shorter."),

@@ -14,7 +14,7 @@ from swimlane.analysis.simulation.prediction import Outlook, Prediction
 from swimlane.analysis.simulation.unknowns import Submissions
 from swimlane.analysis.simulation.what_if import WhatIf
 from swimlane.analysis.units import us
-from swimlane.model.values import Code, Option, PercentChange, Text, Time, joined
+from swimlane.model.values import Option, PercentChange, Subcommand, Text, Time, joined
 from swimlane.reports.page import Fact
 from swimlane.reports.verdict.doubts import doubt_sentence
 
@@ -59,7 +59,7 @@ def notes_on(prediction: Prediction, collectives: Collection[str] = ()) -> list[
 
 def obstacle_sentence(obstacle: Obstacle, schedule: Schedule) -> Text:
     """Why there is no prediction, and the remedy."""
-    check = Text("Check the capture with {}.", Code("swimlane validate"))
+    check = Text("Check the capture with {}.", Subcommand("validate"))
     match obstacle:
         case "no_time":
             return Text("No kernel took any time, so there is nothing to simulate. {}", check)

@@ -97,10 +97,12 @@ def _remedy(wait: Wait) -> Text:
     if wait.rank in awaited:
         return Text(
             "The others also wait {} for {}, so its own work matters too. "
-            "To see what limits it, choose a stretch in which it does not wait, with {}, or --from and --to.",
+            "To see what limits it, choose a stretch in which it does not wait, with {}, or {} and {}.",
             Time(awaited[wait.rank] / 1000),
             wait.rank,
             Option("layer"),
+            Option("from_time"),
+            Option("to_time"),
         )
     last = next(iter(awaited), None) or min(waited, key=waited.__getitem__)
     return Text(

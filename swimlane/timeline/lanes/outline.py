@@ -13,6 +13,7 @@ from swimlane.analysis.stretches.layers import Layers
 from swimlane.analysis.stretches.outline import outline_of
 from swimlane.analysis.stretches.stages import Stages
 from swimlane.model.columns import MISSING, Ints, marked
+from swimlane.model.values import Option, window_options
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Number, Text, Time
 from swimlane.timeline.excerpts import Excerpt, gaps_between
@@ -21,7 +22,6 @@ from swimlane.timeline.options import ONE_ROW_LANES, View
 _LAYERS_WITH_STAGES = 5  # enough to set the worst outliers beside the typical layer
 _LAYERS_WITH_STAGES_IN_AN_OVERVIEW = 2000  # each takes a millisecond
 _ABOVE_THE_CORES = -1  # a section of the Worker View
-_LEFT_OUT = "left out: see any part with --from and --to"
 
 
 def draw_outline(canvas: Canvas, schedule: Schedule) -> None:
@@ -80,7 +80,8 @@ def _draw_stages(canvas: Canvas, stages: Stages) -> None:
 def draw_overview(canvas: Canvas, excerpts: Sequence[Excerpt], launches: Sequence[Placed]) -> None:
     start, end = np.array([placed.extent for placed in launches], np.int64).T
     _draw_stretches(canvas, {(each.start, each.end): f"in full: {each.title}" for each in excerpts})
-    _draw_stretches(canvas, dict.fromkeys(gaps_between(excerpts, int(start.min()), int(end.max())), _LEFT_OUT))
+    left_out = f"left out: see any part with {Option('from_time')} and {Option('to_time')}"
+    _draw_stretches(canvas, dict.fromkeys(gaps_between(excerpts, int(start.min()), int(end.max())), left_out))
     if len(launches) > 1:
         _draw_launches(canvas, launches, start, end)
 
@@ -88,7 +89,7 @@ def draw_overview(canvas: Canvas, excerpts: Sequence[Excerpt], launches: Sequenc
 def _draw_stretches(canvas: Canvas, names: dict[tuple[int, int], str]) -> None:
     start, end = np.array(list(names), np.int64).reshape(-1, 2).T
     each = np.arange(len(names))
-    windows = [f"--from {since / 1000:.3f}us --to {until / 1000:.3f}us" for since, until in names]
+    windows = [str(window_options(f"{since / 1000:.3f}us", f"{until / 1000:.3f}us")) for since, until in names]
     canvas.slices(
         canvas.named_track(View.WORKER, "Overview", len(names), section=_ABOVE_THE_CORES),
         start,

@@ -123,7 +123,7 @@ def test_a_window_of_several_ranks_says_whose_it_is():
         ({"from_time": 9, "to_time": 8}, "is empty"),
         ({"layer": 4}, "no layer 4. Choose from 0 to 3"),
         ({"layer": -1}, "no layer -1"),
-        ({"layer": 1, "to_time": 50}, "either --layer"),
+        ({"layer": 1, "to_time": 50}, "either `layer=`"),
         ({"layer": 1, "what_if": {"mlp": 0.5}}, "whole run"),
         ({"layer": 1, "task": "head"}, "No task of 'head' runs in the window"),
         ({"task": "atention"}, "no task 'atention'.*attention"),
@@ -136,7 +136,7 @@ def test_a_slip_gets_a_clear_error(tmp_path, options, words):
 
 
 def test_a_layer_of_a_run_without_layers_is_refused():
-    with pytest.raises(SwimlaneError, match="--layer-by"):
+    with pytest.raises(SwimlaneError, match="layer_by="):
         swimlane.analyze(LEVEL4, layer=0)
 
 

@@ -137,7 +137,7 @@ def test_a_rank_that_waits_for_all_others_is_not_told_to_tune(tmp_path):
     assert result["ranks"]["late"] is None
     assert result["limit"] == "unknown"
     assert result["leverage"] == []
-    assert "--rank rank2" in result["verdict"][-1]
+    assert "rank='rank2'" in result["verdict"][-1]
 
 
 def test_the_verdict_tells_of_a_long_wait_though_no_rank_is_late(tmp_path):

@@ -27,7 +27,7 @@ def test_a_narrow_kernel_gets_more_blocks(capture):
     assert analysis.advice[0]["change"] == ["--blocks", "proj=24"]
     assert analysis.verdict[-1].startswith("First ")
     assert str(analysis).count("Give proj 24 blocks") == 1
-    assert "--blocks proj=24" in str(analysis)
+    assert "blocks={'proj': 24}" in str(analysis)
 
 
 def test_tasks_that_run_side_by_side_share_the_idle_cores(capture):

@@ -196,7 +196,7 @@ def test_a_transfer_stays_and_cannot_be_fused_away(capture):
         ("--balance a", "nothing to balance"),
         ("--sync-start b=yes", "not KERNEL=on or KERNEL=off"),
         ("--sync-start b=on --blocks b=3", "only 2 of 3 would have cores"),
-        ("--sync-start b=on --ungroup b", "add --sync-start b=off"),
+        ("--sync-start b=on --ungroup b", "add `sync_start={'b': False}`"),
         ("--flag dummy", "never on a dummy"),
         ("--flag t1", "all of that kernel's tasks"),
         ("--fuse b,a", "Name the producer first"),
@@ -239,7 +239,7 @@ def test_one_task_fuses_with_many_in_a_block_for_each(capture):
 def test_many_cannot_fuse_with_many_until_one_side_is_grouped(capture):
     first = [Task("a", [(core, 0, 10)]) for core in (AIC, OTHER_AIC)]
     cross = capture(*first, *(Task("b", [(core, 10, 15)], [0, 1]) for core in (AIC, OTHER_AIC)))
-    with pytest.raises(SwimlaneError, match="add --group a"):
+    with pytest.raises(SwimlaneError, match="add `group='a'`"):
         swimlane.simulate(cross, fuse="a,b")
     assert durations(swimlane.simulate(cross, fuse="a,b", group="a"), "a+b") == [14, 14]
 
@@ -327,7 +327,7 @@ def test_too_many_rows_are_refused(capture):
 
 
 def test_two_values_for_one_kernel_are_refused(line):
-    with pytest.raises(SwimlaneError, match=r"--scale has two values for 'a', 0\.5 and 0\.2"):
+    with pytest.raises(SwimlaneError, match=r"`scale=` has two values for 'a', 0\.5 and 0\.2"):
         swimlane.simulate(line, ["--scale", "a=.5", "--scale", "a=.2"])
 
 

@@ -21,7 +21,7 @@ def test_without_a_capture_the_newest_is_taken_and_named(cli, tmp_path):
 def test_a_folder_of_unrelated_captures_points_to_batch(tmp_path):
     for name in ("a", "b"):
         make(tmp_path / name, [row(0, 0, 0, 1)])
-    with pytest.raises(swimlane.SwimlaneError, match="swimlane batch"):
+    with pytest.raises(swimlane.SwimlaneError, match=r"swimlane\.batch"):
         swimlane.convert(tmp_path)
 
 

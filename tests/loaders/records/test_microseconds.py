@@ -65,7 +65,7 @@ def test_fanout_is_used_without_deps_and_called_incomplete(tmp_path):
 def test_without_any_edges_it_says_how_to_get_arrows(tmp_path):
     capture = swimlane.load(make(tmp_path, [row(0, 0, 0, 1, fanout=[])]))
     assert capture.info()["edge_source"] == "none"
-    assert "--deps-json" in capture.findings[0].message
+    assert "deps_json=" in capture.findings[0].message
 
 
 def test_dispatch_counters_in_place_of_ids_are_not_merged_into_tasks(tmp_path):

@@ -16,7 +16,7 @@ from swimlane.analysis.units import us
 from swimlane.model.columns import max_by, sum_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Text, Time
+from swimlane.model.values import Option, Text, Time
 
 _UNEVEN = 1.3  # the longest block over the mean; contention for memory alone sets equal blocks nearly that far apart
 _EDIT = "give each block of {} the same share of the work, such as every n-th piece"
@@ -36,7 +36,7 @@ class Balance(Listed):
             if (program.tasks.blocks[chosen] <= 1).all():
                 raise SwimlaneError(
                     f"Each task of {selected.name} has one block, so there is nothing to balance. "
-                    f"To balance its tasks, add --group {selected.name}."
+                    f"To balance its tasks, add {Option('group', selected.name)}."
                 )
             time = np.where(chosen[work.task, None], even, time)
         return with_work(program, program, replace(work, time=time))

@@ -24,7 +24,7 @@ from swimlane.model.columns import Floats, Ints, count, distinct, order_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.tables import AIC, AIV
-from swimlane.model.values import Count, Text, Time
+from swimlane.model.values import Count, Option, Text, Time
 
 _MAX_ADDED_ROWS = 2_000_000  # a limit on the model's time and memory
 _FAMILIES_EXAMINED = 12  # those with most time near the path; each costs a pass over all rows
@@ -66,7 +66,7 @@ class Blocks(Assignments[int]):
             return
         for pattern, blocks in self.values.items():
             if (model.program.tasks.blocks[by_kernel(model.schedule.launch, pattern).tasks] == blocks).all():
-                yield Text("--blocks {}={} changes nothing: its tasks have that many already.", pattern, blocks)
+                yield Text("{} changes nothing: its tasks have that many already.", Option("blocks", {pattern: blocks}))
 
     @classmethod
     def candidates(cls, chains: Chains) -> Iterator[Candidate]:

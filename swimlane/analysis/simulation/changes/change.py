@@ -17,7 +17,7 @@ from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Text
+from swimlane.model.values import Option, Text
 
 LedgerPart: TypeAlias = Literal["work", "shape", "scheduling"]
 Changes: TypeAlias = "Sequence[Change]"  # at most one of each kind, in the order of applying
@@ -74,6 +74,10 @@ class Change(ABC):
     @abstractmethod
     def from_python(cls, given: Any) -> "Change":
         """From the value of the keyword."""
+
+    @abstractmethod
+    def to_python(self) -> object:
+        """The value of the keyword that gives this change."""
 
     @abstractmethod
     def joined(self: _Kind, later: _Kind) -> "Change":
@@ -134,6 +138,9 @@ class Listed(Change):
     def as_text(cls, value: Any) -> Any:
         return value
 
+    def to_python(self) -> object:
+        return self.texts
+
     def joined(self, later: "Listed") -> Change:
         return type(self)(dict.fromkeys(self.texts + later.texts))
 
@@ -153,7 +160,9 @@ class Pairs(Listed):
         for text in self.texts:
             if self.separator not in text[1:-1]:
                 example = f"norm{self.separator}quant"
-                raise UsageError(f"{self.option} '{text}' is not a producer and its consumer, such as {example}.")
+                raise UsageError(
+                    f"{Option(self.keyword())} '{text}' is not a producer and its consumer, such as {example}."
+                )
 
     @classmethod
     def as_text(cls, value: Any) -> Any:
@@ -185,7 +194,7 @@ class Assignments(Change, Generic[_Value]):
     @classmethod
     def from_text(cls, text: str) -> Change:
         name, _, written = text.rpartition("=")
-        malformed = UsageError(f"{cls.option} '{text}' is not {cls.form}.")
+        malformed = UsageError(f"{Option(cls.keyword())} '{text}' is not {cls.form}.")
         if not name:
             raise malformed
         try:
@@ -201,11 +210,14 @@ class Assignments(Change, Generic[_Value]):
             raise UsageError(f"{name}={given!r} is not a dictionary of names. Give it as {name}={cls.example}.")
         return cls(given)
 
+    def to_python(self) -> object:
+        return self.values
+
     def joined(self, later: "Assignments[_Value]") -> Change:
         for name, value in later.values.items():
             if self.values.get(name, value) != value:
                 raise UsageError(
-                    f"{self.option} has two values for '{name}', {self.values[name]} and {value}. Give one."
+                    f"{Option(self.keyword())} has two values for '{name}', {self.values[name]} and {value}. Give one."
                 )
         return type(self)(self.values | later.values)
 

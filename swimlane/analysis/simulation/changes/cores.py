@@ -11,7 +11,7 @@ from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.errors import UsageError
 from swimlane.model.launch import Launch
 from swimlane.model.tables import CORE_TYPES
-from swimlane.model.values import Text
+from swimlane.model.values import Option, Text
 
 
 class Cores(Assignments[int]):
@@ -27,7 +27,7 @@ class Cores(Assignments[int]):
 
     def check(self, name: str, value: object) -> None:
         if name not in CORE_TYPES:
-            raise UsageError(f"There is no core type '{name}'. Give aic or aiv, as in --cores aic=20.")
+            raise UsageError(f"There is no core type '{name}'. Give aic or aiv, as in {Option('cores', {'aic': 20})}.")
         require_count(value, MAX_CORES, f"{name} cores")
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
@@ -36,4 +36,4 @@ class Cores(Assignments[int]):
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
         for core_type, cores in self.values.items():
             if getattr(model.program.chip, core_type) == cores:
-                yield Text("--cores {}={} changes nothing: the run had that many.", core_type, cores)
+                yield Text("{} changes nothing: the run had that many.", Option("cores", {core_type: cores}))

@@ -20,7 +20,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import TASK_KIND_NAMES, TaskKind
-from swimlane.model.values import Count, Text, Time, Words, joined
+from swimlane.model.values import Count, Option, Text, Time, Words, joined
 
 _STAGED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
 _WITHOUT_STAMPS = Text("Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove.")
@@ -70,7 +70,7 @@ class Flag(Listed):
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
         for name, tasks in self._named(model.schedule.launch):
             if model.program.tasks.flagged[tasks].all():
-                yield Text("--flag {} changes nothing: its tasks have the flag already.", name)
+                yield Text("{} changes nothing: its tasks have the flag already.", Option("flag", name))
 
 
 class Early(Listed):
@@ -104,9 +104,11 @@ class Early(Listed):
         for name, tasks in each_named(model.schedule.launch, self.texts):
             waiting = tasks[model.schedule.gate[tasks] >= 0]
             if not len(waiting):
-                yield Text("--early {} changes nothing: its tasks wait for no other kernel.", name)
+                yield Text("{} changes nothing: its tasks wait for no other kernel.", Option("early", name))
             elif model.program.stageable[waiting].all():
-                yield Text("--early {} changes nothing: its tasks are already staged where there is room.", name)
+                yield Text(
+                    "{} changes nothing: its tasks are already staged where there is room.", Option("early", name)
+                )
 
     @classmethod
     def candidates(cls, chains: Chains) -> Iterator[Candidate]:

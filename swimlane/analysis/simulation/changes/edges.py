@@ -23,7 +23,7 @@ from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import Ints, Mask, count, order_by, pick
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Count, Text
+from swimlane.model.values import Count, Subcommand, Text
 
 _SHORTEST_CHAIN = 3  # two tasks of a kernel in a row are too common to question
 _EDIT = "exempt the shared tensor t with no_dep_args=[t] or pl.no_dep(t) in {}, and declare its true edges with deps="
@@ -72,7 +72,7 @@ def _drop_edges(program: Program, producers: Selected, consumers: Selected) -> P
     if not is_dropped.any():
         raise SwimlaneError(
             f"No task of {consumers.name} waits directly for a task of {producers.name}, so there is no edge to drop. "
-            "Name the producer first; `swimlane graph` shows the edges."
+            f"Name the producer first; {Subcommand('graph')} shows the edges."
         )
     inputs = _junctions(in_a, first=size)
     skipped = _junctions(in_b, first=size + count(in_a))

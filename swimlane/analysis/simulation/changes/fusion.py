@@ -29,7 +29,7 @@ from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, Mask, factorize, marked, max_by, order_by, place_in_run, run_starts, sum_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Text, Time
+from swimlane.model.values import Option, Subcommand, Text, Time
 
 _PAIRS_EXAMINED = 8  # those with the longest waits; each costs a pass over all edges
 _LEAST_WAIT = 0.01  # of the makespan; no smaller gain can be told from the scatter of runs
@@ -121,12 +121,12 @@ def _require_joins(program: Program, joins: Links, first: Selected, second: Sele
     if not len(_between(program, first.among(program), second.among(program)).pred):
         raise SwimlaneError(
             f"No task of {second.name} directly follows a task of {first.name}, so there is nothing to fuse. "
-            "Name the producer first; `swimlane graph` shows the edges."
+            f"Name the producer first; {Subcommand('graph')} shows the edges."
         )
     if not len(joins.pred):
         raise SwimlaneError(
             f"Each task of {second.name} follows several tasks of {first.name}, which others follow too. "
-            f"Only one task can be fused with many; add --group {first.name}."
+            f"Only one task can be fused with many; add {Option('group', first.name)}."
         )
     if program.tasks.transfer[joins.pred].any():
         raise SwimlaneError(

@@ -38,7 +38,7 @@ from swimlane.model.columns import (
 )
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Count, Text, Time
+from swimlane.model.values import Count, Option, Subcommand, Text, Time
 
 _GROUPED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
 _EDIT = "replace the loop around {} with for i in pl.spmd(n):"
@@ -62,9 +62,12 @@ class Group(Assignments[int | None]):
         is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
         return super().from_python(dict.fromkeys(names) if is_list else given)
 
+    def to_python(self) -> object:
+        return self.values if any(self.values.values()) else list(self.values)
+
     def check(self, name: str, value: object) -> None:
         if not name:
-            raise UsageError(f"--group '' is not {self.form}.")
+            raise UsageError(f"{Option('group', '')} is not {self.form}.")
         if value is not None:
             require_count(value, MAX_BLOCKS, f"blocks for '{name}'")
 
@@ -175,5 +178,6 @@ def _require_a_group(program: Program, selected: Selected, host: Ints, size: int
         fitting = "" if size is None else f" and fit in {Count(size, 'block')}"
         raise SwimlaneError(
             f"No two tasks of {selected.name} stand at the same place in the graph{fitting}, so there is nothing to "
-            "group. Tasks that wait for each other need --drop-edge or --fuse; `swimlane graph` shows the edges."
+            f"group. Tasks that wait for each other need {Option('drop_edge')} or {Option('fuse')}; "
+            f"{Subcommand('graph')} shows the edges."
         )

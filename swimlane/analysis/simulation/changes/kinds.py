@@ -20,6 +20,7 @@ from swimlane.analysis.simulation.changes.sync_start import SyncStart
 from swimlane.analysis.simulation.changes.ungrouping import Ungroup
 from swimlane.analysis.simulation.model import Model
 from swimlane.model.errors import UsageError
+from swimlane.model.values import Command, Option, Text
 
 # In the order of applying: the edges, then which tasks there are, then their blocks, then their flags.
 KINDS: list[type[Change]] = [
@@ -36,6 +37,7 @@ KINDS: list[type[Change]] = [
     Ungroup,
     Cores,
 ]
+_EXAMPLE = Text("Give a change such as {}.", Option("blocks", {"proj_a": 24}))
 
 
 def candidates(model: Model, left_out: Collection[str] = ()) -> list[Candidate]:
@@ -57,13 +59,18 @@ def parse_changes(arguments: str | Sequence[str], keywords: Mapping[type[Change]
     return [reduce(lambda earlier, later: earlier.joined(later), own) for own in by_kind if own]
 
 
+def as_options(arguments: Sequence[str]) -> Command:
+    """Arguments of `swimlane simulate`, which a caller in Python reads as the keywords of `swimlane.simulate`."""
+    return Command(arguments, ", ".join(f"{each.keyword()}={each.to_python()!r}" for each in parse_changes(arguments)))
+
+
 def _words(arguments: object) -> Sequence[str]:
     words = arguments
     if isinstance(arguments, str):
         with suppress(ValueError):
             words = shlex.split(arguments)
     if not isinstance(words, list | tuple) or len(words) % 2 or not all(isinstance(word, str) for word in words):
-        raise UsageError(f"{arguments!r} is not a list of options and values, such as '--blocks proj_a=24'.")
+        raise UsageError(f"{arguments!r} is not a list of options and values. {_EXAMPLE}")
     return words
 
 
@@ -71,5 +78,5 @@ def _kind_of(option: str) -> type[Change]:
     for kind in KINDS:
         if kind.option == option:
             return kind
-    *others, last = (kind.option for kind in KINDS)
+    *others, last = (str(Option(kind.keyword())) for kind in KINDS)
     raise UsageError(f"There is no change '{option}'. Give {', '.join(others)} or {last}.")

@@ -15,7 +15,7 @@ from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.analysis.units import us
 from swimlane.model.errors import UsageError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Text, Time
+from swimlane.model.values import Option, Text, Time
 
 _WORDS = {True: "on", False: "off"}
 
@@ -47,13 +47,14 @@ class SyncStart(Assignments[bool]):
         return replace(program, tasks=replace(tasks, together=together))
 
     def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
-        for (pattern, is_on), text in zip(self.values.items(), self.texts, strict=True):
+        for pattern, is_on in self.values.items():
+            asked = Option("sync_start", {pattern: is_on})
             selected = by_kernel(model.schedule.launch, pattern)
             if (changed.tasks.blocks[selected.among(changed)] <= 1).all():
-                yield Text("--sync-start {} changes nothing: the runtime ignores it for one block.", text)
+                yield Text("{} changes nothing: the runtime ignores it for one block.", asked)
             elif (model.program.tasks.together[selected.tasks] == is_on).all():
                 seen = "wait for each other already" if is_on else "were not seen to wait for each other"
-                yield Text("--sync-start {} changes nothing: its blocks {}.", text, seen)
+                yield Text("{} changes nothing: its blocks {}.", asked, seen)
 
     @classmethod
     def candidates(cls, chains: Chains) -> Iterator[Candidate]:

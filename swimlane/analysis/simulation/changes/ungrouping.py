@@ -14,6 +14,7 @@ from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import Ints, Mask, expand_ranges, missing, order_by, pick, place_in_run, run_starts, sum_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
+from swimlane.model.values import Option
 
 _USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
 
@@ -32,7 +33,7 @@ class Ungroup(Listed):
             if program.tasks.together[has_blocks].any():
                 raise SwimlaneError(
                     f"{selected.name} starts its blocks together (sync_start), which separate tasks cannot. "
-                    f"If they need not, add --sync-start {selected.name}=off."
+                    f"If they need not, add {Option('sync_start', {selected.name: False})}."
                 )
             chosen |= has_blocks
         return _ungrouped(program, chosen, _submission_costs(program, launch))
