@@ -1,11 +1,12 @@
 """A launch in its place in a run: which chip ran it, what it is called, and where it lies on the run's time axis."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, schedules_of, stack_of
 from swimlane.model.launch import Launch, Recording
 
 
@@ -48,9 +49,9 @@ class Placed(Struct, frozen=True, eq=False):
 
 def place_launches(recordings: Iterable[Recording]) -> list[Placed]:
     return [
-        Placed(recording, Schedule(launch.moved(recording.offset_ns)), recording.label)
+        Placed(recording, schedule, recording.label)
         for recording in recordings
-        for launch in recording.launches
+        for schedule in schedules_of([launch.moved(recording.offset_ns) for launch in recording.launches])
     ]
 
 
@@ -60,3 +61,9 @@ def by_label(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
     for placed in launches:
         groups.setdefault(placed.label, []).append(placed)
     return groups
+
+
+def by_stack(launches: Iterable[Placed]) -> Iterator[tuple[Schedule, int]]:
+    """The same launches in the same order, stacked as far as they can be, and the offset of each stack."""
+    for (_, offset_ns), own in groupby(launches, lambda placed: (placed.schedule.stack, placed.offset_ns)):
+        yield stack_of([placed.schedule for placed in own]), offset_ns

@@ -9,10 +9,10 @@ from msgspec.structs import asdict, replace
 from swimlane.loaders.content import INTERVAL_TABLES, GraphContent, RecordsContent
 from swimlane.loaders.folders.companions import CompanionReader
 from swimlane.loaders.graph.sharing import share_graph
-from swimlane.loaders.linking import link
+from swimlane.loaders.linking import LinkedGraph, link, recorded_tasks
 from swimlane.loaders.names import Names
 from swimlane.loaders.records.common import epochs_by_time, types_by_numbering
-from swimlane.model.columns import Ids, count, distinct, factorize, lookup, marked, order_by, run_starts, split_by
+from swimlane.model.columns import count, distinct, factorize, lookup, marked, order_by, run_starts, split_by
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Files, Recording, core_name
 from swimlane.model.tables import AIC, AIV, Intervals, Rows
@@ -26,13 +26,14 @@ def assemble(content: RecordsContent, graph: GraphContent, names: Names, compani
     findings = content.findings + companions.findings + graph.findings + names.findings
     findings += _fanout_beyond(graph, content.fanout)
     epochs, parts = zip(*_by_epoch(content), strict=True)
-    graphs, sharing = share_graph(graph, list(map(_recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
+    graphs, sharing = share_graph(graph, list(map(recorded_tasks, parts))) if len(parts) > 1 else ([graph], [])
     findings += sharing
     setting = replace(content.setting, loading_codes=frozenset(finding.code for finding in findings))
     if content.replayed_epoch is not None:
         epochs = (content.replayed_epoch,) * len(parts)
+    linked = {own: LinkedGraph(own) for own in set(graphs)}
     launches = [
-        link(replace(part, setting=setting), own_graph, names.by_id, number, epoch)
+        link(replace(part, setting=setting), linked[own_graph], names.by_id, number, epoch)
         for number, (epoch, part, own_graph) in enumerate(zip(epochs, parts, graphs, strict=True))
     ]
     files = Files(companions.owner, graph.path, names.paths, tuple(companions.files_read))
@@ -163,7 +164,3 @@ def _by_epoch(content: RecordsContent) -> list[tuple[int | None, RecordsContent]
         (epoch, replace(content, rows=rows, phases=phases, steps=steps, uploads=uploads, lifecycle=lifecycle))
         for epoch, rows, phases, steps, uploads, lifecycle in parts
     ]
-
-
-def _recorded_tasks(content: RecordsContent) -> Ids:
-    return distinct(np.concatenate([content.rows.task_id, content.phases.task_id, content.steps.task_id]))

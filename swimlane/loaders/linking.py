@@ -1,4 +1,4 @@
-"""Join the records of one launch with the graph: number the tasks, and resolve ids, kernels and kinds."""
+"""Join the records of each launch with the graph: number the tasks, and resolve ids, kernels and kinds."""
 
 from collections.abc import Mapping
 
@@ -29,19 +29,32 @@ from swimlane.model.tables import AIC, AIV, Edges, Phases, Rows, Steps, TaskKind
 _NODE_INDEX_BITS = 10  # the low bits of a node's id; those above them are its outer task's
 
 
+class LinkedGraph:
+    """A graph with its tasks numbered. Launches that mention the same tasks share these numbers and the edges."""
+
+    def __init__(self, content: GraphContent) -> None:
+        self.content = content
+        self._own_ids = distinct(np.concatenate([content.listed, content.pred, content.succ]))
+        self._last: tuple[Tasks, Edges] | None = None
+
+    def with_tasks(self, recorded: Ids) -> tuple[Tasks, Edges]:
+        ids = distinct(np.concatenate([self._own_ids, recorded]))
+        ids = ids[ids != NO_TASK]
+        if self._last is None or not np.array_equal(ids, self._last[0].id):
+            self._last = _tasks(ids, self.content), _edges(ids, self.content)
+        return self._last
+
+
 def link(
-    content: RecordsContent, graph: GraphContent, names: Mapping[int, str], number: int, epoch: int | None
+    content: RecordsContent, graph: LinkedGraph, names: Mapping[int, str], number: int, epoch: int | None
 ) -> Launch:
     rows, phases, steps = content.rows, content.phases, content.steps
     usable = (rows.start >= 0) & (rows.end >= rows.start) & (rows.task_id != NO_TASK)
-    mentioned = [rows.task_id, phases.task_id, steps.task_id, graph.listed, graph.pred, graph.succ]
-    ids = distinct(np.concatenate([column[column != NO_TASK] for column in mentioned]))
-
-    tasks = _tasks(ids, graph)
+    tasks, edges = graph.with_tasks(recorded_tasks(content))
+    ids = tasks.id
     rows = _with_kernels(replace(rows, task=lookup(ids, rows.task_id)), tasks, content.setting)
     steps = replace(steps, task=lookup(ids, steps.task_id))
     phases = _with_marker_tasks(replace(phases, task=lookup(ids, phases.task_id)), tasks, rows)
-    edges = _edges(ids, graph)
     listed_at = np.where(tasks.listed_at >= 0, submission_places(ids, rows, steps, edges), MISSING)
     tasks = replace(tasks, listed_at=listed_at, parent=_graph_parents(tasks, phases, content.setting.id_layout))
     return Launch(
@@ -56,10 +69,14 @@ def link(
         lifecycle=content.lifecycle,
         tasks=replace(tasks, kind=_task_kinds(tasks, rows, phases, steps, edges)),
         edges=edges,
-        graph_source=graph.source,
-        graph_is_complete=graph.is_complete,
+        graph_source=graph.content.source,
+        graph_is_complete=graph.content.is_complete,
         kernel_names=names,
     )
+
+
+def recorded_tasks(content: RecordsContent) -> Ids:
+    return distinct(np.concatenate([content.rows.task_id, content.phases.task_id, content.steps.task_id]))
 
 
 def _tasks(ids: Ids, graph: GraphContent) -> Tasks:

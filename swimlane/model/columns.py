@@ -161,6 +161,15 @@ def max_before(starts: Mask, values: Ints) -> Ints:
     return np.where(starts, MISSING, np.roll(running, 1))
 
 
+def search_in_groups(group: Ints, values: Ints, asked_group: Ints, asked: Ints) -> Ints:
+    """`np.searchsorted` among entries that are sorted by group, then by value. Anything may be `MISSING`."""
+    stride = int(max(values.max(initial=0), asked.max(initial=0))) + 2
+    if stride * (int(max(group.max(initial=0), asked_group.max(initial=0))) + 1) > _LARGEST:
+        _, ranks = factorize(np.concatenate([values, asked]))
+        return search_in_groups(group, ranks[: len(values)], asked_group, ranks[len(values) :])
+    return np.searchsorted(group * stride + values, asked_group * stride + asked)
+
+
 def split_by(group: Ints, size: int) -> list[Ints]:
     """The entries of each group, in their order. Entries of group `MISSING` are left out."""
     order = order_by(group)

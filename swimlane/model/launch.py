@@ -1,6 +1,6 @@
 """The launch, which is the unit of every analysis, and the records file that holds one or more."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding
 from swimlane.model.ids import IdLayout, task_labels
 from swimlane.model.names import kernel_name
+from swimlane.model.segments import Segments
 from swimlane.model.source import Site
 from swimlane.model.tables import CORE_TYPES, Edges, Intervals, Phases, Rows, Steps, Tasks, Uploads
 
@@ -164,6 +165,31 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @property
     def has_graph(self) -> bool:
         return self.graph_source != "none"
+
+    @property
+    def parts(self) -> Sequence["Launch"]:
+        """The launches of a stack (see `model/stack.py`). Any other launch is a stack of one."""
+        return (self,)
+
+    @cached_property
+    def row_segments(self) -> Segments:
+        return Segments(len(part.rows) for part in self.parts)
+
+    @cached_property
+    def damaged_segments(self) -> Segments:
+        return Segments(len(part.damaged_rows) for part in self.parts)
+
+    @cached_property
+    def phase_segments(self) -> Segments:
+        return Segments(len(part.phases) for part in self.parts)
+
+    @cached_property
+    def step_segments(self) -> Segments:
+        return Segments(len(part.steps) for part in self.parts)
+
+    @cached_property
+    def task_segments(self) -> Segments:
+        return Segments(len(part.tasks) for part in self.parts)
 
     def moved(self, by_ns: int) -> "Launch":
         """The same launch with every stamp that much later."""

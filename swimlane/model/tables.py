@@ -43,8 +43,17 @@ class Table(Struct, frozen=True, eq=False, kw_only=True):
 
     @classmethod
     def joined(cls: type[_T], tables: Sequence[_T]) -> _T:
-        """One after the other. Not for tables with kinds, whose codes differ."""
-        return cls(**{name: np.concatenate([getattr(each, name) for each in tables]) for name in cls.__struct_fields__})
+        """One after the other. Tables with kinds must have the same `kind_names`, as those of one file do."""
+
+        def joined(columns: list[Any]) -> Any:
+            if not isinstance(columns[0], np.ndarray):
+                return columns[0]
+            filled = [column for column in columns if len(column)]
+            if filled and not any(any(column.strides) or column.flat[0] != filled[0].flat[0] for column in filled):
+                return np.broadcast_to(filled[0][0], (sum(map(len, filled)), *filled[0].shape[1:]))
+            return np.concatenate(columns)
+
+        return cls(**{name: joined([getattr(each, name) for each in tables]) for name in cls.__struct_fields__})
 
     def take(self: _T, which: Ints | Mask) -> _T:
         index = np.flatnonzero(which) if which.dtype == np.bool_ else which

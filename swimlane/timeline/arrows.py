@@ -9,8 +9,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.schedule.chip import core_threads
+from swimlane.analysis.schedule.chip import known_row_threads
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.dag import longest_paths
 from swimlane.analysis.schedule.holds import release_of
@@ -92,7 +91,7 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars) -> None:
             anchors = _anchors(schedule, bars)
         target = anchors.first[links.succ]
     else:
-        links = _gating_links(schedule, drawn=anchors.last >= 0, only_critical=mode == "critical")
+        links = _gating_links(texts, drawn=anchors.last >= 0, only_critical=mode == "critical")
         # Perfetto follows a chain only through slices that have both an incoming and an outgoing arrow.
         target = anchors.last[links.succ]
 
@@ -103,13 +102,13 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars) -> None:
     canvas.arrows("hb_violation", bars.slice_id[source[violated]], bars.slice_id[target[violated]])
 
 
-def _gating_links(schedule: Schedule, *, drawn: Mask, only_critical: bool) -> Links:
+def _gating_links(texts: TaskTexts, *, drawn: Mask, only_critical: bool) -> Links:
     """From the producer that each task waited for last."""
-    gate = release_of(schedule).producer
+    gate = release_of(texts.schedule).producer
     wanted = (gate >= 0) & drawn & drawn[gate]
-    if only_critical and trust_of(schedule).tells_path:
-        path = observed_path(schedule)
-        wanted &= marked(len(gate), path.task[~path.after_core])
+    if only_critical and texts.tells_path.any():
+        path = observed_path(texts.schedule)
+        wanted &= marked(len(gate), path.task[~path.after_core]) | ~texts.tells_path
     return Links(gate, np.arange(len(gate))).where(wanted)
 
 
@@ -223,7 +222,7 @@ class HandoffSlices(Struct, frozen=True, eq=False):
 def draw_handoffs(canvas: Canvas, schedule: Schedule, slice_ids: HandoffSlices) -> None:
     """One arrow of each kind for each task. A stamp that lies in no fitting phase gets no arrow from a wrong one."""
     launch = schedule.launch
-    thread_of_row = core_threads(launch)[launch.cores.of_row]
+    thread_of_row = known_row_threads(launch)
     _draw_dispatches(canvas, schedule, slice_ids, thread_of_row)
     _draw_completions(canvas, schedule, slice_ids, thread_of_row)
 
@@ -276,7 +275,7 @@ def _phase_of_row(launch: Launch, kinds: tuple[str, ...], row: Ints, thread: Int
     Schedulers on cores steal each other's work, so their phases are found by the task that they name.
     """
     if not launch.setting.scheduler_cores:
-        return phase_holding(launch, kinds, thread[row], stamp[row])
+        return phase_holding(launch, kinds, row, thread[row], stamp[row])
     phases, task = launch.phases, launch.rows.task[row]
     stamp_of_task = missing(len(launch.tasks))
     stamp_of_task[task] = stamp[row]

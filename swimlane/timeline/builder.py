@@ -1,16 +1,19 @@
-"""Draw launches. Several launches, several ranks and a before/after pair are all a list of `Placed`."""
+"""Draw launches. Several launches, several ranks and a before/after pair are all a list of `Placed`.
+
+The launches of one file are drawn at once, as a stack (see `model/stack.py`).
+"""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from swimlane.analysis.placed import Placed, by_label
+from swimlane.analysis.placed import Placed, by_label, by_stack
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.timeline.arrows import Bars, HandoffSlices, draw_dependencies, draw_handoffs
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Timeline
 from swimlane.timeline.lanes.counters import draw_busy_cores, draw_overhead, draw_queue_depths
-from swimlane.timeline.lanes.host import draw_host_call, host_lead_ns
+from swimlane.timeline.lanes.host import draw_host_calls, host_lead_ns
 from swimlane.timeline.lanes.order import draw_critical_path, draw_violations
 from swimlane.timeline.lanes.outline import draw_outline, draw_overview
 from swimlane.timeline.lanes.tasks import draw_dispatches, draw_graph_executions, draw_kernels, draw_markers
@@ -25,17 +28,17 @@ def build_timeline(launches: Sequence[Placed], options: DrawOptions) -> Timeline
     launches = [replace(placed, offset_ns=placed.offset_ns + lead_ns) for placed in launches]
     end_ns = max(placed.end for placed in launches)
     for label, own in by_label(launches).items():
-        for placed in own:
-            canvas.begin(label, placed.offset_ns, placed.launch.number if len(own) > 1 else None)
-            _draw_launch(canvas, placed.schedule)
-            draw_host_call(canvas, placed.launch.host_call, (-placed.offset_ns, end_ns - placed.offset_ns))
+        for stack, offset_ns in by_stack(own):
+            canvas.begin(label, offset_ns, [part.launch.number for part in stack.parts] if len(own) > 1 else [])
+            _draw_stack(canvas, stack)
+            draw_host_calls(canvas, stack.launch, (-offset_ns, end_ns - offset_ns))
         if options.overviews:
-            canvas.begin(label, 0, None)
+            canvas.begin(label, 0)
             draw_overview(canvas, options.overviews[label].excerpts, own)
     return canvas.finish()
 
 
-def _draw_launch(canvas: Canvas, schedule: Schedule) -> None:
+def _draw_stack(canvas: Canvas, schedule: Schedule) -> None:
     """The order of drawing does not matter: `View` gives the order on screen."""
     texts = TaskTexts(schedule)
     draw_outline(canvas, schedule)
@@ -57,6 +60,6 @@ def _draw_launch(canvas: Canvas, schedule: Schedule) -> None:
         draw_handoffs(canvas, schedule, slice_ids)
 
     draw_busy_cores(canvas, schedule)
-    draw_queue_depths(canvas, schedule.launch.phases)
+    draw_queue_depths(canvas, schedule.launch)
     if canvas.options.overhead:
         draw_overhead(canvas, schedule)

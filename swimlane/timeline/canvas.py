@@ -5,13 +5,14 @@ drops a slice that partly overlaps another on its lane, and binds an arrow to th
 together.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
 
 from swimlane.analysis.schedule.dag import positions, topological_places
+from swimlane.analysis.schedule.occupancy import StepFunctions
 from swimlane.model.columns import (
     MISSING,
     Floats,
@@ -81,7 +82,7 @@ class Canvas:
         self._labels: dict[str, int] = {}
         self._label = ""
         self._offset = 0
-        self._launch = MISSING
+        self._launch_numbers = missing(1)
         self._groups: dict[_GroupKey, tuple[View, str]] = {}  # and its name
         self._tracks: dict[_TrackKey, int] = {}
         self._slice_sets: list[SliceSet] = []
@@ -92,12 +93,15 @@ class Canvas:
         self._size = 0
         self._left_out = LeftOut()
 
-    def begin(self, label: str, offset_ns: int, launch: int | None) -> None:
-        """What follows is drawn under this label and shifted by this offset; `launch` becomes an argument."""
+    def begin(self, label: str, offset_ns: int, launch_numbers: Sequence[int] = ()) -> None:
+        """What follows is drawn under this label and shifted by this offset.
+
+        Where launches share the label, `launch_numbers` are those of the stack, and become an argument of its slices.
+        """
         self._labels.setdefault(label, len(self._labels))
         self._label = label
         self._offset = offset_ns
-        self._launch = MISSING if launch is None else launch
+        self._launch_numbers = np.array(launch_numbers or [MISSING], np.int64)
 
     def in_window(self, start: Ints, end: Ints) -> Mask:
         return self.options.in_window(start + self._offset, end + self._offset)
@@ -105,7 +109,7 @@ class Canvas:
     @property
     def is_only_launch(self) -> bool:
         """Whether what is being drawn has its label's lanes to itself."""
-        return self._launch == MISSING
+        return bool(self._launch_numbers[0] == MISSING)
 
     def numbered_tracks(self, view: View, prefix: str, number: Ints, *, section: int = 0, title: str = "") -> Ints:
         """For each number, the track `<prefix><number>`. Tracks are shown by section, then by number."""
@@ -123,6 +127,7 @@ class Canvas:
         start: Ints,
         end: Ints,
         *,
+        launch: Ints | int,
         name: Text,
         arguments: dict[str, Argument],
         colour: Text | None = None,
@@ -131,6 +136,7 @@ class Canvas:
     ) -> Ints:
         """Draw slices, and return the id of each, which is `MISSING` if it was cut away.
 
+        `launch` is each one's place in the stack.
         An overview keeps only those in its excerpts, unless they outline the whole run and not one of many launches.
         """
         start, end = start + self._offset, end + self._offset
@@ -145,7 +151,8 @@ class Canvas:
             return slice_ids
         index = slice(None) if size == len(kept) else np.flatnonzero(kept)
         slice_ids[index] = self._size + np.arange(size)
-        arguments = arguments | {"launch": Number(np.broadcast_to(np.int64(self._launch), len(kept)))}
+        number = MISSING if self.is_only_launch else self._launch_numbers[launch]
+        arguments = arguments | {"launch": Number(np.broadcast_to(number, len(kept)))}
         cut = {key: self._placed(value, index) for key, value in arguments.items()}
         present = {key: value for key, value in cut.items() if entries(value).max() >= 0}
         self._slice_sets.append(SliceSet(self._size, name.take(index), colour.take(index) if colour else None, present))
@@ -161,19 +168,16 @@ class Canvas:
         code = self._arrow_names.setdefault(name, len(self._arrow_names))
         self._arrows.append((source, target, np.broadcast_to(np.int64(code), len(source))))
 
-    def counter(self, view: View, name: str, series: str, time: Ints, value: Ints, *, on_top: bool = False) -> None:
-        """A step function, which is closed with 0 if it does not end there: a value holds until the next sample."""
-        if view not in self.options.views or not len(time):
+    def counter(self, view: View, name: str, series: str, steps: StepFunctions, *, on_top: bool = False) -> None:
+        if view not in self.options.views or not len(steps.time):
             return
-        time = time + self._offset
-        if value[-1]:
-            time, value = np.append(time, time[-1] + 1), np.append(value, 0)
-        time, value = _steps_in_window(time, value, self.options.from_ns, self.options.to_ns)
-        if not len(time):
+        steps = _closed(StepFunctions(steps.launch, steps.time + self._offset, steps.value))
+        steps = _steps_in_window(steps, self.options.from_ns, self.options.to_ns)
+        if not len(steps.time):
             return
-        changed = run_starts(value)
+        changed = run_starts(steps.launch, steps.value)
         key = _CounterKey(self._group(view, ""), name, series, on_top)
-        self._counters.setdefault(key, []).append((time[changed], value[changed]))
+        self._counters.setdefault(key, []).append((steps.time[changed], steps.value[changed]))
 
     def finish(self) -> Timeline:
         """This uses the canvas up."""
@@ -258,18 +262,28 @@ def group_pid(view_pid: int, label_place: int, label_count: int) -> int:
     return view_pid + _PID_STRIDE * (label_place + decade * (label_count - 1))
 
 
-def _steps_in_window(time: Ints, value: Ints, since: int | None, until: int | None) -> tuple[Ints, Ints]:
-    """The step that holds at `since` is moved there, and the function drops to 0 at `until`."""
+def _closed(steps: StepFunctions) -> StepFunctions:
+    """A value holds until the next sample, so a launch whose counter does not end with 0 gets one."""
+    last = np.flatnonzero(np.roll(run_starts(steps.launch), -1) & (steps.value != 0))
+    return StepFunctions(
+        np.insert(steps.launch, last + 1, steps.launch[last]),
+        np.insert(steps.time, last + 1, steps.time[last] + 1),
+        np.insert(steps.value, last + 1, 0),
+    )
+
+
+def _steps_in_window(steps: StepFunctions, since: int | None, until: int | None) -> StepFunctions:
+    """The step that holds at `since` is moved there, and each function drops to 0 at `until`."""
     if since is not None:
-        if since >= time[-1]:
-            return time[:0], value[:0]
-        first = max(0, int(np.searchsorted(time, since, "right")) - 1)
-        time, value = np.maximum(time[first:], since), value[first:]
-    if until is not None and until <= time[-1]:
-        if until <= time[0]:
-            return time[:0], value[:0]
-        time, value = np.append(time[time < until], until), np.append(value[time < until], 0)
-    return time, value
+        is_last = np.roll(run_starts(steps.launch), -1)
+        steps = steps.take(np.where(is_last, steps.time, np.roll(steps.time, -1)) > since)
+        steps = StepFunctions(steps.launch, np.maximum(steps.time, since), steps.value)
+    if until is not None:
+        is_inside = steps.time < until
+        follows_inside = np.roll(is_inside, 1) & ~run_starts(steps.launch)
+        steps = StepFunctions(steps.launch, np.minimum(steps.time, until), steps.value * is_inside)
+        steps = steps.take(is_inside | follows_inside)
+    return steps
 
 
 def _drained(parts: list[tuple[Ints, ...]], columns: int) -> list[Ints]:

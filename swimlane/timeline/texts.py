@@ -1,14 +1,15 @@
-"""The names and arguments that the slices of one launch share between views."""
+"""The names and arguments that the slices of one stack share between views."""
 
 from functools import cached_property
 
 import numpy as np
 
-from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.checks.trust import trusted
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
-from swimlane.model.columns import Ints, factorize, missing, order_by, pick, place_in_run, run_starts
+from swimlane.model.columns import MISSING, Ints, Mask, factorize, missing, order_by, pick, place_in_run, run_starts
+from swimlane.model.ids import task_labels
 from swimlane.model.launch import Kernels
 from swimlane.timeline.elements import Argument, Text, Time
 
@@ -23,20 +24,25 @@ class TaskTexts:
     def __init__(self, schedule: Schedule) -> None:
         self.schedule = schedule
         self.launch = schedule.launch
+        self.launch_of_task = self.launch.task_segments.launch
+        # The launches of a program repeat its ids, so there is one text for each id, not for each task.
+        sample, self._id_code = factorize(self.launch.tasks.id)
+        self._distinct_ids = self.launch.tasks.id[sample]
 
     def titled(self, prefix: Text, task: Ints) -> Text:
         """`<prefix>(<task label>)`, or the prefix alone where there is no task."""
-        sample, codes = factorize(task, prefix.codes)
-        prefixes, labels = prefix.table, self.launch.labels
-        pairs = zip(prefix.codes[sample].tolist(), task[sample].tolist(), strict=True)
+        id_code = pick(self._id_code, task)
+        sample, codes = factorize(id_code, prefix.codes)
+        prefixes, labels = prefix.table, self._labels
+        pairs = zip(prefix.codes[sample].tolist(), id_code[sample].tolist(), strict=True)
         return Text(codes, [f"{prefixes[code]}({labels[at]})" if at >= 0 else prefixes[code] for code, at in pairs])
 
     def label(self, task: Ints) -> Text:
-        return Text(task, self.launch.labels)
+        return Text(pick(self._id_code, task), self._labels)
 
     def task_id(self, task: Ints) -> Text:
         """As text, since Perfetto's JSON reader garbles integers of 64 bits."""
-        return Text(task, self._ids)
+        return Text(pick(self._id_code, task), self._ids)
 
     def relations(self, task: Ints) -> dict[str, Argument]:
         producers, consumers = self._neighbours
@@ -53,18 +59,36 @@ class TaskTexts:
         return self.titled(kernel_text(self.launch.kernels), self.launch.rows.task)
 
     @cached_property
+    def tells_path(self) -> Mask:
+        """For each task, whether its launch does."""
+        return self.launch.task_segments.where(trusted(self.schedule, lambda trust: trust.tells_path))
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return task_labels(self._distinct_ids, self.launch.setting.id_layout)
+
+    @cached_property
     def _ids(self) -> list[str]:
-        return list(map(str, self.launch.tasks.id.tolist()))
+        return list(map(str, self._distinct_ids.tolist()))
 
     @cached_property
     def _slack(self) -> Ints:
-        return task_slack(self.schedule) if trust_of(self.schedule).tells_path else missing(len(self.launch.tasks))
+        if not self.tells_path.any():
+            return missing(len(self.launch.tasks))
+        return np.where(self.tells_path, task_slack(self.schedule), MISSING)
 
     @cached_property
     def _neighbours(self) -> tuple[Text, Text]:
-        edges = self.launch.edges
-        by_consumer = order_by(edges.succ)
-        return self._lists(edges.succ[by_consumer], edges.pred[by_consumer]), self._lists(edges.pred, edges.succ)
+        """Launches that share their `Edges` have the same tasks, so each takes the lists of the first of them."""
+        edges, tasks = self.launch.edges, self.launch.task_segments
+        first_with: dict[int, int] = {}
+        first = [first_with.setdefault(id(part.edges), place) for place, part in enumerate(self.launch.parts)]
+        task = np.arange(len(self.launch.tasks))
+        twin = task + tasks.spread(tasks.bounds[first] - tasks.bounds[:-1])
+        is_own = (twin == task)[edges.pred]
+        pred, succ = edges.pred[is_own], edges.succ[is_own]
+        by_consumer = order_by(succ)
+        return self._lists(succ[by_consumer], pred[by_consumer]).take(twin), self._lists(pred, succ).take(twin)
 
     def _lists(self, owner: Ints, member: Ints) -> Text:
         """For each task, the labels of its first members. One join and one split serve all tasks."""
@@ -74,7 +98,7 @@ class TaskTexts:
         shown = place < MAX_LISTED_NEIGHBOURS
         total, place = total[shown], place[shown]
         pieces = np.empty((len(place), 2), object)
-        pieces[:, 0] = np.array(self.launch.labels, object)[member[shown]]
+        pieces[:, 0] = np.array(self._labels, object)[self._id_code[member[shown]]]
         pieces[:, 1] = np.array([", ", "\n"], object)[(place == total - 1).astype(np.int64)]
         cut = np.flatnonzero((place == MAX_LISTED_NEIGHBOURS - 1) & (total > MAX_LISTED_NEIGHBOURS))
         pieces[cut, 1] = [f" and {more} more\n" for more in (total[cut] - MAX_LISTED_NEIGHBOURS).tolist()]

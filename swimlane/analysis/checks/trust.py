@@ -1,7 +1,7 @@
 """What a capture can support. Every figure and page asks here before it says something that the records cannot tell."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 import numpy as np
@@ -136,10 +136,15 @@ def trust_of(schedule: Schedule) -> Trust:
 def has_known_past(schedule: Schedule) -> Mask:
     """The tasks of which all that they waited for is in the capture, so that their waits can be given a cause."""
     launch, tasks, edges = schedule.launch, schedule.launch.tasks, schedule.launch.edges
-    if not trust_of(schedule).tells_causes:
-        return np.zeros(len(tasks), np.bool_)
-    known: Mask = ~marked(len(tasks), edges.succ[_lacks_rows(schedule)[edges.pred]])
-    return known & in_graph(launch) if (tasks.listed_at >= 0).any() else known
+    segments = launch.task_segments
+    known = ~marked(len(tasks), edges.succ[_lacks_rows(schedule)[edges.pred]])
+    known &= in_graph(launch) | segments.where(~segments.any(tasks.listed_at >= 0))
+    return known & segments.where(trusted(schedule, lambda trust: trust.tells_causes))
+
+
+def trusted(schedule: Schedule, tells: Callable[[Trust], bool]) -> Mask:
+    """The launches of a stack whose records can tell something."""
+    return np.array([tells(trust_of(part)) for part in schedule.parts], np.bool_)
 
 
 def missing_for_overhead(schedules: Sequence[Schedule]) -> list[Finding]:
@@ -204,7 +209,7 @@ def _graph_doubts(schedule: Schedule, found: Counter[str]) -> list[Doubt]:
         return [Doubt(reason, coverage=coverage)]
     if not launch.graph_is_complete:
         return [Doubt(Reason.GRAPH_INCOMPLETE)]
-    if violations := len(schedule.violations.pred):
+    if violations := found[FindingKind.ORDER_VIOLATIONS.code]:
         return [Doubt(Reason.EDGES_DISOBEYED, violations)]
     if misfits := tuple(kind.code for kind in _MISFITS if found[kind.code]):
         return [Doubt(Reason.GRAPH_MISFITS, codes=misfits)]

@@ -123,9 +123,20 @@ def row_clusters(launch: Launch) -> Ints:
 
 def core_threads(launch: Launch) -> Ints:
     """The thread of each core that has rows: as the file says, or else as its dispatches show. It may be missing."""
-    cores, owners = launch.cores, np.array(launch.setting.core_to_thread, np.int64)
-    stated = pick(owners, np.where(cores.id < len(owners), cores.id, MISSING))
+    stated = _stated_threads(launch)
     return stated if (stated >= 0).all() else fill_missing(stated, threads_by_dispatches(launch))
+
+
+def known_row_threads(launch: Launch) -> Ints:
+    """`core_threads` for each row, also of a stack."""
+    if ((stated := _stated_threads(launch)) >= 0).all():
+        return stated[launch.cores.of_row]
+    return np.concatenate([core_threads(part)[part.cores.of_row] for part in launch.parts])
+
+
+def _stated_threads(launch: Launch) -> Ints:
+    cores, owners = launch.cores, np.array(launch.setting.core_to_thread, np.int64)
+    return pick(owners, np.where(cores.id < len(owners), cores.id, MISSING))
 
 
 def row_threads(launch: Launch) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import has_known_past
-from swimlane.analysis.schedule.dag import chain_to, last_maximum, longest_chain
+from swimlane.analysis.schedule.dag import chain_to, longest_chain
 from swimlane.analysis.schedule.holds import (
     Hold,
     core_blocker,
@@ -20,7 +20,7 @@ from swimlane.analysis.schedule.holds import (
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.units import us
-from swimlane.model.columns import MISSING, Ints, Mask, pick
+from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, pick
 
 # The keys are those of the JSON output. The first two can hold at any time (see `waits`), the others in this order.
 CAUSES = {
@@ -71,8 +71,9 @@ def observed_path(schedule: Schedule) -> ObservedPath:
     """Walk back from the row that ends last, always to what held it last. So nothing on the path has slack."""
     rows = schedule.launch.rows
     held_by, behind = _last_holds(schedule)
-    row = chain_to(last_maximum(rows.end), behind)
-    since = np.concatenate([[schedule.run_start], rows.end[row]])[:-1]
+    of_row = schedule.launch.row_segments.launch
+    row = np.concatenate([chain_to(last, behind) for last in argmax_by(of_row, rows.end, len(schedule.parts)).tolist()])
+    since = np.where(behind[row] >= 0, rows.end[behind[row]], schedule.run_starts[of_row[row]])
     waits = wait_boundaries(schedule, row, since)
     kernel = schedule.launch.kernels.of_row[row]
     return ObservedPath(row, rows.task[row], kernel, held_by[row], waits, rows.start[row], rows.end[row])
@@ -98,7 +99,7 @@ def _last_holds(schedule: Schedule) -> tuple[Ints, Ints]:
         submission_anchor(schedule)[rows.task],
     ]
     last = until.argmax(axis=0)
-    was_held = until.max(axis=0) >= schedule.run_start
+    was_held = until.max(axis=0) >= schedule.launch.row_segments.spread(schedule.run_starts)
     return np.where(was_held, last, Hold.START), np.where(was_held, last.choose(behind), MISSING)
 
 

@@ -13,7 +13,7 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.chip import core_threads
+from swimlane.analysis.schedule.chip import known_row_threads
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.schedule.threads import phase_holding
 from swimlane.analysis.schedule.transfers import transfer_time
@@ -90,8 +90,9 @@ def starts_together(schedule: Schedule) -> Mask:
     could_start = min_by(rows.task, np.maximum.reduce([handed_over, schedule.core_free, released]), size)
     has_sign = all_free - could_start > _CLEAR_WAIT * (all_started - all_free)
     if launch.phases.is_kind(*phase_kinds.DRAINING).any():
-        thread = core_threads(launch)[launch.cores.of_row]
-        has_sign |= marked(size, rows.task[phase_holding(launch, phase_kinds.DRAINING, thread, rows.dispatch) >= 0])
+        row, thread = np.arange(len(rows)), known_row_threads(launch)
+        drained = phase_holding(launch, phase_kinds.DRAINING, row, thread, rows.dispatch) >= 0
+        has_sign |= marked(size, rows.task[drained])
 
     repeats_a_core = marked(size, rows.task[pick(rows.task, schedule.previous_row) == rows.task])
     last_to_make_way = max_by(rows.task, pick(rows.start, schedule.previous_row), size)
@@ -176,25 +177,32 @@ def submission_anchor(schedule: Schedule) -> Ints:
 @once_per_schedule
 def ring_anchor(schedule: Schedule) -> Ints:
     """For each task, the row whose end last made room in a full ring before it was submitted, if there is one."""
-    rows, submitted = schedule.launch.rows, schedule.submitted
+    launch = schedule.launch
+    began, submitted, row_end = schedule.submission_began, schedule.submitted, launch.rows.end
+    anchor = launch.row_segments.joined(
+        _last_to_make_room(began[tasks], submitted[tasks], schedule.end[tasks], row_end[rows])
+        for tasks, rows in zip(launch.task_segments, launch.row_segments, strict=True)
+    )
+    return np.where(pick(row_end, anchor) < submission_time(schedule), anchor, MISSING)
+
+
+def _last_to_make_room(began: Ints, submitted: Ints, task_end: Ints, row_end: Ints) -> Ints:
     in_order = np.flatnonzero(submitted >= 0)
     in_order = in_order[order_by(submitted[in_order])]
-    if len(in_order) <= _QUICKEST + 1 or not len(rows):
+    if len(in_order) <= _QUICKEST + 1 or not len(row_end):
         return missing(len(submitted))
-    began, resumed = schedule.submission_began[in_order], submitted[in_order]
-    pause = np.diff(resumed, prepend=began[0])
+    began, resumed = began[in_order], submitted[in_order]
+    pause = resumed - np.concatenate([began[:1], resumed[:-1]])
     is_inside = 2 * (resumed - began) >= pause
-    by_end = order_by(rows.end)
-    retired = pick(by_end, np.searchsorted(rows.end[by_end], resumed) - 1)
-    since = np.where(retired >= 0, resumed - rows.end[retired], MISSING)
+    by_end = order_by(row_end)
+    retired = pick(by_end, np.searchsorted(row_end[by_end], resumed) - 1)
+    since = np.where(retired >= 0, resumed - row_end[retired], MISSING)
     is_stall = stalls(pause, np.where(is_inside, since, MISSING))
     # An orchestrator that time and again goes on just when all its tasks have ended waits for them, wherever it pauses.
-    has_run_dry = np.roll(np.maximum.accumulate(schedule.end[in_order]), 1) <= resumed
+    has_run_dry = np.roll(np.maximum.accumulate(task_end[in_order]), 1) <= resumed
     if count(after_all := stalls(pause, np.where(has_run_dry, since, MISSING))) >= _HABIT:
         is_stall |= after_all
-
-    anchor = pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
-    return np.where(pick(rows.end, anchor) < submission_time(schedule), anchor, MISSING)
+    return pick(retired[is_stall], np.searchsorted(resumed[is_stall], submitted, "right") - 1)
 
 
 def stalls(pause: Ints, since_a_row_ended: Ints) -> Mask:

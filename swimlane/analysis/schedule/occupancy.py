@@ -7,18 +7,22 @@ from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.chip import cores_by_type
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, Mask, distinct, fill_missing, run_starts
+from swimlane.model.columns import Ints, Mask, distinct, fill_missing, order_by, run_starts
 
 
-class StepFunction(Struct, frozen=True, eq=False):
-    """`value[i]` holds from `time[i]` until the next time."""
+class StepFunctions(Struct, frozen=True, eq=False):
+    """One for each launch of a stack, in their order: `value[i]` holds from `time[i]` until that launch's next time."""
 
+    launch: Ints
     time: Ints
     value: Ints
 
-    def changes(self) -> "StepFunction":
-        changed = run_starts(self.value)
-        return StepFunction(self.time[changed], self.value[changed])
+    def take(self, index: Ints | Mask) -> "StepFunctions":
+        return StepFunctions(self.launch[index], self.time[index], self.value[index])
+
+    def settled(self) -> "StepFunctions":
+        """Of several values at one instant, only the last."""
+        return self.take(np.roll(run_starts(self.launch, self.time), -1))
 
 
 def covering(start: Ints, end: Ints, time: Ints) -> Ints:
@@ -37,12 +41,13 @@ def time_covered(start: Ints, end: Ints, time: Ints) -> Ints:
     return covered
 
 
-def busy_cores(schedule: Schedule, core_type: int) -> StepFunction:
+def busy_cores(schedule: Schedule, core_type: int) -> StepFunctions:
     rows = schedule.launch.rows
-    of_type = rows.core_type == core_type
-    start, end = schedule.busy_from[of_type], rows.end[of_type]
-    time = distinct(np.concatenate([start, end]))
-    return StepFunction(time, covering(start, end, time)).changes()
+    row = np.flatnonzero(rows.core_type == core_type)
+    launch = np.tile(schedule.launch.row_segments.launch[row], 2)
+    time = np.concatenate([schedule.busy_from[row], rows.end[row]])
+    order = order_by(launch, time)
+    return StepFunctions(launch[order], time[order], np.cumsum(np.where(order < len(row), 1, -1))).settled()
 
 
 class Occupancy(Struct, frozen=True, eq=False):

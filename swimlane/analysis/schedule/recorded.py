@@ -1,6 +1,6 @@
 """The recorded schedule of a launch: its dependency graph plus the order of rows on each core."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
@@ -29,6 +29,7 @@ from swimlane.model.columns import (
 )
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
+from swimlane.model.stack import stacked
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, TASK_KIND_NAMES, TaskKind
 
 _Result = TypeVar("_Result")
@@ -56,17 +57,57 @@ class Schedule:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.derived: dict[Callable[[Schedule], Any], Any] = {}  # see `once_per_schedule`
-        rows, size = launch.rows, len(launch.tasks)
-        self.first_row = argmin_by(rows.task, rows.start, size)
-        self.last_row = argmax_by(rows.task, rows.end, size)
-        self.start = pick(rows.start, self.first_row)
-        self.end = pick(rows.end, self.last_row)
-        self.dispatch = min_by(rows.task, rows.dispatch, size)
-        self.finish = max_by(rows.task, rows.finish, size)
-        self.row_count: Ints = np.bincount(rows.task, minlength=size)
-        self.run_start = int(rows.start[0]) if len(rows) else 0
-        self.run_end = int(rows.end.max(initial=0))
+        self.run_start = int(launch.rows.start[0]) if len(launch.rows) else 0
+        self.run_end = int(launch.rows.end.max(initial=0))
         self.makespan = self.run_end - self.run_start
+        self._stack: Stack | None = None
+        self.place_in_stack = 0
+
+    @property
+    def stack(self) -> "Schedule":
+        """Of all the launches that were loaded with this one. Ask it for what will be wanted of each of them."""
+        return self._stack or self
+
+    @property
+    def parts(self) -> Sequence["Schedule"]:
+        """Those of `launch.parts`."""
+        return (self,)
+
+    @property
+    def run_starts(self) -> Ints:
+        return np.array([part.run_start for part in self.parts], np.int64)
+
+    @property
+    def run_ends(self) -> Ints:
+        return np.array([part.run_end for part in self.parts], np.int64)
+
+    @cached_property
+    def first_row(self) -> Ints:
+        return argmin_by(self.launch.rows.task, self.launch.rows.start, len(self.launch.tasks))
+
+    @cached_property
+    def last_row(self) -> Ints:
+        return argmax_by(self.launch.rows.task, self.launch.rows.end, len(self.launch.tasks))
+
+    @cached_property
+    def start(self) -> Ints:
+        return min_by(self.launch.rows.task, self.launch.rows.start, len(self.launch.tasks))
+
+    @cached_property
+    def end(self) -> Ints:
+        return max_by(self.launch.rows.task, self.launch.rows.end, len(self.launch.tasks))
+
+    @cached_property
+    def dispatch(self) -> Ints:
+        return min_by(self.launch.rows.task, self.launch.rows.dispatch, len(self.launch.tasks))
+
+    @cached_property
+    def finish(self) -> Ints:
+        return max_by(self.launch.rows.task, self.launch.rows.finish, len(self.launch.tasks))
+
+    @cached_property
+    def row_count(self) -> Ints:
+        return np.bincount(self.launch.rows.task, minlength=len(self.launch.tasks))
 
     @cached_property
     def kernel(self) -> Ints:
@@ -107,7 +148,10 @@ class Schedule:
     @cached_property
     def awaited(self) -> Ints:
         """For each task, the last task whose value the orchestrator waited for before submitting it; see `reads`."""
-        writer = awaited_values(self.submission_began, self.submitted, self.finish)
+        tasks = self.launch.task_segments
+        writer = tasks.joined(
+            awaited_values(self.submission_began[own], self.submitted[own], self.finish[own]) for own in tasks
+        )
         return np.where(self.launch.timed & (pick(self.end, writer) > self.start), MISSING, writer)
 
     @cached_property
@@ -129,10 +173,17 @@ class Schedule:
     @cached_property
     def graph_place(self) -> Ints:
         """A topological order of the tasks. Only an edge that closes a cycle goes down."""
-        tasks = self.launch.tasks
-        likely = order_by(tasks.parent >= 0, tasks.listed_at, self.start)
+        tasks, segments = self.launch.tasks, self.launch.task_segments
         edges = Links(*self._ordering_edges).joined(self._read_edges)
-        return topological_places(edges.pred, edges.succ, likely, roots=order_by(~self.launch.timed, self.start))
+        likely = order_by(segments.launch, tasks.parent >= 0, tasks.listed_at, self.start)
+        place = positions(likely)
+        goes_down = place[edges.pred] >= place[edges.succ]
+        if not goes_down.any():
+            return place
+        # The search gives the first places to its last roots, so each launch keeps its own range of places.
+        roots = order_by(-segments.launch, ~self.launch.timed, self.start)
+        is_searched = segments.where(segments.any(marked(len(tasks), edges.pred[goes_down])))
+        return np.where(is_searched, topological_places(edges.pred, edges.succ, likely, roots), place)
 
     @cached_property
     def acyclic(self) -> Links:
@@ -217,9 +268,14 @@ class Schedule:
         return max_by(links.succ, self.through_untimed(self.finish)[links.pred], len(self.start))
 
     @cached_property
+    def _core(self) -> Ints:
+        """Each row's core. In a stack, each launch has cores of its own."""
+        return self.launch.row_segments.launch * len(self.launch.cores) + self.launch.cores.of_row
+
+    @cached_property
     def by_core(self) -> Ints:
         """The rows, core by core, in the order in which they ran."""
-        rows, core = self.launch.rows, self.launch.cores.of_row
+        rows, core = self.launch.rows, self._core
         order = order_by(core)
         if run_starts(core[order], rows.start[order]).all():
             return order
@@ -230,7 +286,7 @@ class Schedule:
         """The row before each row on its core."""
         order = self.by_core
         previous = np.empty(len(order), np.int64)
-        previous[order] = np.where(run_starts(self.launch.cores.of_row[order]), MISSING, np.roll(order, 1))
+        previous[order] = np.where(run_starts(self._core[order]), MISSING, np.roll(order, 1))
         return previous
 
     @cached_property
@@ -238,7 +294,7 @@ class Schedule:
         """When all earlier rows on each row's core have ended."""
         order = self.by_core
         free = np.empty(len(order), np.int64)
-        free[order] = max_before(run_starts(self.launch.cores.of_row[order]), self.launch.rows.end[order])
+        free[order] = max_before(run_starts(self._core[order]), self.launch.rows.end[order])
         return free
 
     @cached_property
@@ -246,6 +302,45 @@ class Schedule:
         """Each row's start, moved past any overlap, so that a core is never busy twice at once."""
         rows = self.launch.rows
         return np.clip(self.core_free, rows.start, rows.end)
+
+
+class Stack(Schedule):
+    """The schedule of several launches of one file, as one; see `model/stack.py`.
+
+    Its columns are those of its parts, one after the other. So are its checks, its path, and its tasks' slack.
+    It has no one start or end, so it refuses the figures of a whole run.
+    """
+
+    def __init__(self, parts: Sequence[Schedule]) -> None:
+        self._parts = parts
+        self._stack = None
+        self.derived = {}
+
+    @cached_property
+    def launch(self) -> Launch:  # type: ignore[override]
+        return stacked([part.launch for part in self._parts])
+
+    @property
+    def parts(self) -> Sequence[Schedule]:
+        return self._parts
+
+
+def schedules_of(launches: Sequence[Launch]) -> list[Schedule]:
+    """For launches of one file. They share a `stack`."""
+    schedules = list(map(Schedule, launches))
+    if len(schedules) > 1:
+        stack = Stack(schedules)
+        for place, schedule in enumerate(schedules):
+            schedule._stack, schedule.place_in_stack = stack, place
+    return schedules
+
+
+def stack_of(schedules: Sequence[Schedule]) -> Schedule:
+    """For schedules that share a `stack`: that, if they are all of it."""
+    first = schedules[0]
+    if list(first.stack.parts) == list(schedules):
+        return first.stack
+    return Stack(schedules) if len(schedules) > 1 else first
 
 
 def once_per_schedule(derive: Callable[[Schedule], _Result]) -> Callable[[Schedule], _Result]:

@@ -86,7 +86,7 @@ def replay_of(schedule: Schedule) -> Replay:
         schedule,
         len(nodes.place),
         _links(schedule, nodes),
-        delay=rows.start - np.maximum(until.max(axis=0), schedule.run_start),
+        delay=rows.start - np.maximum(until.max(axis=0), schedule.launch.row_segments.spread(schedule.run_starts)),
         fixed_submission=np.where(submission_anchor(schedule)[rows.task] < 0, until[Hold.SUBMISSION], MISSING),
     )
 
@@ -100,7 +100,8 @@ def task_slack(schedule: Schedule) -> Ints:
     weight = replay.of_nodes(replay.delay + rows.end - rows.start)
     length = links.lag + weight[links.target]
     still_to_come = longest_paths_by_link(links.target[::-1], links.source[::-1], length[::-1], np.zeros_like(weight))
-    return min_by(rows.task, schedule.run_end - rows.end - still_to_come[: len(rows)], len(schedule.start))
+    run_end = schedule.launch.row_segments.spread(schedule.run_ends)
+    return min_by(rows.task, run_end - rows.end - still_to_come[: len(rows)], len(schedule.start))
 
 
 def _nodes(schedule: Schedule) -> _Nodes:
@@ -113,7 +114,7 @@ def _nodes(schedule: Schedule) -> _Nodes:
     exit_[framed[has_rows]] += len(framed)
 
     # Time orders the nodes; the graph breaks the ties between kernels of no length.
-    left = np.maximum(schedule.done[framed], schedule.run_start)
+    left = np.maximum(schedule.done[framed], schedule.run_starts[schedule.launch.task_segments.launch[framed]])
     entered = np.where(has_rows, schedule.start[framed], left)
     order = order_by(
         np.concatenate([rows.start, entered, left]),

@@ -3,7 +3,19 @@
 import numpy as np
 
 from swimlane.model import phase_kinds
-from swimlane.model.columns import MISSING, Ints, Mask, argmax_by, count, distinct, factorize, missing, pick
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    argmax_by,
+    count,
+    distinct,
+    factorize,
+    max_before,
+    missing,
+    pick,
+    run_starts,
+    search_in_groups,
+)
 from swimlane.model.launch import Launch
 
 
@@ -12,36 +24,39 @@ def threads_by_dispatches(launch: Launch) -> Ints:
     cores, dispatching = launch.cores, launch.phases.is_kind(*phase_kinds.DISPATCHING)
     if not dispatching.any():
         return missing(len(cores))
-    voters, votes = [], []
-    for thread, phases in _by_thread(launch, dispatching):
-        voters.append(cores.of_row[_holding(launch, phases, launch.rows.dispatch) >= 0])
-        votes.append(np.full(len(voters[-1]), thread))
+    rows, voters, votes = np.arange(len(launch.rows)), [], []
+    for thread in distinct(launch.phases.thread[dispatching]).tolist():
+        asked = np.full(len(rows), thread)
+        voters.append(
+            cores.of_row[phase_holding(launch, phase_kinds.DISPATCHING, rows, asked, launch.rows.dispatch) >= 0]
+        )
+        votes.append(asked[: len(voters[-1])])
     core, vote = np.concatenate(voters), np.concatenate(votes)
     sample, ballot = factorize(core, vote)
     return pick(vote[sample], argmax_by(core[sample], np.bincount(ballot), len(cores)))
 
 
-def phase_holding(launch: Launch, kinds: tuple[str, ...], thread: Ints, time: Ints) -> Ints:
-    """For each (thread, time), the phase of one of these kinds that holds it."""
-    result = missing(len(time))
-    for number, phases in _by_thread(launch, launch.phases.is_kind(*kinds)):
-        asked = np.flatnonzero(thread == number)
-        result[asked] = _holding(launch, phases, time[asked])
-    return result
+def phase_holding(launch: Launch, kinds: tuple[str, ...], row: Ints, thread: Ints, time: Ints) -> Ints:
+    """For each row with a thread and a time, that thread's first phase of these kinds that holds it, ends included."""
+    phases = launch.phases
+    phase = np.flatnonzero(phases.is_kind(*kinds))
+    if not len(phase):
+        return missing(len(row))
+    lane, asked_lane = thread_lanes(launch, phase, row, thread)
+    end = phases.end[phase]
+    reached = np.maximum(max_before(run_starts(lane), end), end)
+    first = np.minimum(search_in_groups(lane, reached, asked_lane, time), len(phase) - 1)
+    holds = (lane[first] == asked_lane) & (phases.start[phase[first]] <= time) & (time <= end[first])
+    return np.where(holds, phase[first], MISSING)
 
 
-def _by_thread(launch: Launch, wanted: Mask) -> list[tuple[int, Ints]]:
-    index = np.flatnonzero(wanted)
-    thread = launch.phases.thread[index]
-    threads = distinct(thread)
-    return list(zip(threads.tolist(), np.split(index, np.searchsorted(thread, threads))[1:], strict=True))
-
-
-def _holding(launch: Launch, phases: Ints, time: Ints) -> Ints:
-    """The first of one thread's phases that holds each time, ends included."""
-    start, end = launch.phases.start[phases], launch.phases.end[phases]
-    first = np.minimum(np.searchsorted(np.maximum.accumulate(end), time), len(phases) - 1)
-    return np.where((start[first] <= time) & (time <= end[first]), phases[first], MISSING)
+def thread_lanes(launch: Launch, phase: Ints, row: Ints, thread: Ints) -> tuple[Ints, Ints]:
+    """A rising number for each launch and thread of these phases, and that of each row's thread if it is among them."""
+    of_phase, own_thread = launch.phase_segments.launch[phase], launch.phases.thread[phase]
+    starts = run_starts(of_phase, own_thread)
+    of_lane, lane_thread, of_row = of_phase[starts], own_thread[starts], launch.row_segments.launch[row]
+    lane = np.minimum(search_in_groups(of_lane, lane_thread, of_row, thread), len(of_lane) - 1)
+    return np.cumsum(starts) - 1, np.where((of_lane[lane] == of_row) & (lane_thread[lane] == thread), lane, MISSING)
 
 
 def submissions(launch: Launch) -> int | None:

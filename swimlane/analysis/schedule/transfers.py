@@ -6,6 +6,7 @@ dispatched just after the poll.
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from swimlane.analysis.schedule.dag import adjacency, longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
@@ -39,6 +40,10 @@ def _transfers(schedule: Schedule) -> _Transfers:
     polls = np.flatnonzero(is_poll & (phases.tasks_processed > 0))
     if not len(polls):
         return _Transfers(time, is_guessed)
+    if len(schedule.parts) > 1:
+        return _Transfers(
+            *map(np.concatenate, zip(*(astuple(_transfers(part)) for part in schedule.parts), strict=True))
+        )
     polls = polls[order_by(phases.start[polls])]
     poll_starts = np.sort(phases.start[is_poll])
     first_dispatch = _earliest_of_consumers(schedule, schedule.dispatch)

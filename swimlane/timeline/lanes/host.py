@@ -10,7 +10,7 @@ import numpy as np
 
 from swimlane.analysis.placed import Placed
 from swimlane.model.columns import MISSING
-from swimlane.model.launch import HostCall, HostSpan
+from swimlane.model.launch import HostCall, HostSpan, Launch
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Text, Time
 from swimlane.timeline.options import DrawOptions, View
@@ -29,10 +29,16 @@ def host_lead_ns(launches: Iterable[Placed], options: DrawOptions) -> int:
     return max(0, -min(starts, default=0))
 
 
-def draw_host_call(canvas: Canvas, call: HostCall | None, run: tuple[int, int]) -> None:
+def draw_host_calls(canvas: Canvas, launch: Launch, run: tuple[int, int]) -> None:
     """`run` is where the whole trace begins and ends, in the launch's time."""
+    for place, part in enumerate(launch.parts):
+        if part.host_call:
+            _draw_call(canvas, place, part.host_call, run)
+
+
+def _draw_call(canvas: Canvas, place: int, call: HostCall, run: tuple[int, int]) -> None:
     whole = _is_asked_for(canvas.options)
-    if call is None or (call.is_too_wide and not whole):
+    if call.is_too_wide and not whole:
         return
     doubt = HostSpan("device begins in here", call.device_begins_ns, call.device_begins_ns + call.width_ns)
     lanes = {
@@ -41,7 +47,7 @@ def draw_host_call(canvas: Canvas, call: HostCall | None, run: tuple[int, int]) 
         "Device_": [span for span in call.spans if span.on_device],
     }
     for section, (prefix, spans) in enumerate(lanes.items()):
-        _draw_spans(canvas, prefix, section, spans, None if whole else run)
+        _draw_spans(canvas, place, prefix, section, spans, None if whole else run)
 
 
 def _is_asked_for(options: DrawOptions) -> bool:
@@ -49,7 +55,9 @@ def _is_asked_for(options: DrawOptions) -> bool:
     return View.HOST in options.views and options.views != DrawOptions().views and not options.overviews
 
 
-def _draw_spans(canvas: Canvas, prefix: str, section: int, spans: list[HostSpan], run: tuple[int, int] | None) -> None:
+def _draw_spans(
+    canvas: Canvas, place: int, prefix: str, section: int, spans: list[HostSpan], run: tuple[int, int] | None
+) -> None:
     """A lane for each depth of nesting, which the dots of a name tell."""
     if run:
         spans = [span for span in spans if span.end_ns > run[0] and span.start_ns < run[1]]
@@ -66,6 +74,7 @@ def _draw_spans(canvas: Canvas, prefix: str, section: int, spans: list[HostSpan]
         canvas.numbered_tracks(View.HOST, prefix, depth - depth.min(), section=section),
         start,
         end,
+        launch=place,
         name=Text(np.arange(len(spans)), [span.name for span in spans]),
         arguments={"uncut_us": Time(np.where(end - start < duration, duration, MISSING))},
     )

@@ -10,7 +10,7 @@ import numpy as np
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.layers import Layers
-from swimlane.analysis.stretches.outline import outline_of
+from swimlane.analysis.stretches.outline import Outline, outline_of
 from swimlane.analysis.stretches.stages import Stages
 from swimlane.model.columns import MISSING, Ints, marked
 from swimlane.model.values import Option, window_options
@@ -25,54 +25,67 @@ _ABOVE_THE_CORES = -1  # a section of the Worker View
 
 
 def draw_outline(canvas: Canvas, schedule: Schedule) -> None:
-    """With layers, the stages are those of the typical one and the worst outliers, or of the few in a window.
+    outlines = list(map(outline_of, schedule.parts))
+    _draw_layers(canvas, {place: each.layers for place, each in enumerate(outlines) if each.layers})
+    _draw_stages(canvas, [(place, own) for place, each in enumerate(outlines) for own in _shown_stages(canvas, each)])
+
+
+def _shown_stages(canvas: Canvas, outline: Outline) -> list[Stages]:
+    """With layers, those of the typical one and the worst outliers, or of the few in a window.
 
     An overview has those of all layers, since they stand in for the kernels.
     """
-    outline = outline_of(schedule)
     if outline.layers is None:
-        _draw_stages(canvas, outline.stages)
-        return
-    drawn = _draw_layers(canvas, outline.layers)
+        return [outline.stages]
+    drawn = set(np.flatnonzero(canvas.in_window(outline.layers.start, outline.layers.end)).tolist())
     is_overview_of_one_launch = canvas.options.overviews and canvas.is_only_launch
     if len(drawn) > (_LAYERS_WITH_STAGES_IN_AN_OVERVIEW if is_overview_of_one_launch else _LAYERS_WITH_STAGES):
         typical, *outliers = outline.notable_layers
         drawn = {typical, *[layer for layer in outliers if layer in drawn][: _LAYERS_WITH_STAGES - 1]}
-    for layer in sorted(drawn):
-        _draw_stages(canvas, outline.stages_of_layer(layer))
+    return [outline.stages_of_layer(layer) for layer in sorted(drawn)]
 
 
-def _draw_layers(canvas: Canvas, layers: Layers) -> set[int]:
-    """Return those that are in the window."""
-    numbers = np.arange(len(layers))
-    is_outlier = marked(len(layers), layers.outliers)
-    names = [f"layer {layer}{' (slow)' if slow else ''}" for layer, slow in enumerate(is_outlier.tolist())]
+def _draw_layers(canvas: Canvas, of_launch: dict[int, Layers]) -> None:
+    if not of_launch:
+        return
+    columns = [
+        (np.full(len(own), place), np.arange(len(own)), own.start, own.end, own.usual_duration)
+        for place, own in of_launch.items()
+    ]
+    launch, number, start, end, usual = map(np.concatenate, zip(*columns, strict=True))
+    is_outlier = np.concatenate([marked(len(own), own.outliers) for own in of_launch.values()])
+    names = [f"layer {layer}{remark}" for layer in range(number.max() + 1) for remark in ("", " (slow)")]
     canvas.slices(
-        canvas.named_track(View.LAYERS, ONE_ROW_LANES[View.LAYERS], len(layers)),
-        layers.start,
-        layers.end,
-        name=Text(numbers, names),
+        canvas.named_track(View.LAYERS, ONE_ROW_LANES[View.LAYERS], len(number)),
+        start,
+        end,
+        launch=launch,
+        name=Text(2 * number + is_outlier, names),
         colour=Text(is_outlier.astype(np.int64), ["layer", "slow layer"]),
         arguments={
-            "layer": Number(numbers),
-            "median_us": Time(layers.usual_duration),
-            "excess_us": Time(np.where(is_outlier, layers.duration - layers.usual_duration, MISSING)),
+            "layer": Number(number),
+            "median_us": Time(usual),
+            "excess_us": Time(np.where(is_outlier, end - start - usual, MISSING)),
         },
         is_outline=True,
     )
-    return set(np.flatnonzero(canvas.in_window(layers.start, layers.end)).tolist())
 
 
-def _draw_stages(canvas: Canvas, stages: Stages) -> None:
-    name = Text(np.arange(len(stages)), [f"stage: {name}" for name in stages.names])
-    main_kernel = [families[0] if families else "idle" for families in stages.families]
+def _draw_stages(canvas: Canvas, tilings: list[tuple[int, Stages]]) -> None:
+    """Each comes with its launch's place in the stack."""
+    if not tilings:
+        return
+    launch, stages = zip(*tilings, strict=True)
+    sizes = list(map(len, stages))
+    each = np.arange(sum(sizes))
     canvas.slices(
-        canvas.named_track(View.STAGES, ONE_ROW_LANES[View.STAGES], len(stages)),
-        stages.start,
-        stages.end,
-        name=name,
-        colour=Text(name.codes, main_kernel),
-        arguments={"layer": Number(np.full(len(stages), MISSING if stages.layer is None else stages.layer))},
+        canvas.named_track(View.STAGES, ONE_ROW_LANES[View.STAGES], len(each)),
+        np.concatenate([own.start for own in stages]),
+        np.concatenate([own.end for own in stages]),
+        launch=np.repeat(launch, sizes),
+        name=Text(each, [f"stage: {name}" for own in stages for name in own.names]),
+        colour=Text(each, [families[0] if families else "idle" for own in stages for families in own.families]),
+        arguments={"layer": Number(np.repeat([MISSING if own.layer is None else own.layer for own in stages], sizes))},
         is_outline=True,
     )
 
@@ -94,6 +107,7 @@ def _draw_stretches(canvas: Canvas, names: dict[tuple[int, int], str]) -> None:
         canvas.named_track(View.WORKER, "Overview", len(names), section=_ABOVE_THE_CORES),
         start,
         end,
+        launch=0,
         name=Text(each, list(names.values())),
         arguments={"window": Text(each, windows)},
         is_outline=True,
@@ -106,6 +120,7 @@ def _draw_launches(canvas: Canvas, launches: Sequence[Placed], start: Ints, end:
         canvas.named_track(View.LAYERS, ONE_ROW_LANES[View.LAYERS], len(launches)),
         start,
         end,
+        launch=0,
         name=Text(np.arange(len(launches)), [f"launch {placed.launch.number}" for placed in launches]),
         arguments={},
         is_outline=True,

@@ -66,6 +66,7 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
         _core_tracks(canvas, View.WORKER, rows),
         rows.start,
         rows.end,
+        launch=launch.row_segments.launch,
         name=texts.row_names,
         colour=kernel_text(launch.kernels),
         arguments=arguments,
@@ -100,6 +101,7 @@ def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:
         _core_tracks(canvas, View.SCHEDULER, rows),
         start[timed],
         end[timed],
+        launch=launch.row_segments.launch[timed],
         name=texts.row_names.take(timed),
         colour=kernel,
         arguments=_identity(texts, rows, kernel) | times | texts.relations(rows.task),
@@ -128,6 +130,7 @@ def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:
             _core_tracks(canvas, view, rows),
             start[drawn],
             end[drawn],
+            launch=launch.damaged_segments.launch[drawn],
             name=texts.titled(kernel, rows.task),
             colour=kernel,
             arguments=_identity(texts, rows, kernel) | damage,
@@ -159,7 +162,8 @@ def draw_markers(canvas: Canvas, texts: TaskTexts) -> Markers:
 
     allocating = pick(launch.tasks.kind, steps.task) == TaskKind.ALLOC
     # Later files number the orchestrators on their own; their AICPU threads follow the schedulers'.
-    schedulers = int(phases.thread.max(initial=-1)) + 1
+    schedulers = max_by(launch.phase_segments.launch, phases.thread, len(launch.parts)) + 1
+    schedulers = schedulers[launch.step_segments.launch[allocating]]
     step_thread = steps.thread[allocating] + np.where(steps.thread[allocating] < schedulers, schedulers, 0)
     start = fill_missing(start, min_by(steps.task[allocating], steps.start[allocating], size))
     end = fill_missing(end, max_by(steps.task[allocating], steps.end[allocating], size))
@@ -176,6 +180,7 @@ def draw_rowless(canvas: Canvas, texts: TaskTexts, track: Ints, task: Ints, kind
         track,
         start,
         end,
+        launch=texts.launch_of_task[task],
         name=texts.titled(kind, task),
         arguments={
             "taskId": texts.task_id(task),
@@ -208,6 +213,7 @@ def draw_graph_executions(canvas: Canvas, texts: TaskTexts) -> None:
         canvas.numbered_tracks(View.GRAPHS, "Graph_", fill_missing(pick(phases.thread, first[outer]), 0)),
         start[outer],
         np.maximum(start, end)[outer],
+        launch=texts.launch_of_task[outer],
         name=texts.titled(kind, outer),
         arguments={
             "taskId": texts.task_id(outer),

@@ -5,6 +5,7 @@ import numpy as np
 from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, factorize
 from swimlane.model.launch import Launch
+from swimlane.model.segments import Segments
 from swimlane.model.tables import AIV, CORE_TYPES, Intervals, Phases
 from swimlane.timeline.canvas import Canvas
 from swimlane.timeline.elements import Number, Text
@@ -18,12 +19,14 @@ def draw_phases(canvas: Canvas, texts: TaskTexts) -> Ints:
     on_cores = bool(texts.launch.setting.scheduler_cores)
     title = "AICore Scheduler" if on_cores else View.PHASES.title
     track = canvas.numbered_tracks(View.PHASES, "Lifecycle_", lifecycle.thread, section=1, title=title)
-    canvas.slices(track, lifecycle.start, lifecycle.end, name=_kind(lifecycle), arguments={})
+    launch = Segments(len(part.lifecycle) for part in texts.launch.parts).launch
+    canvas.slices(track, lifecycle.start, lifecycle.end, launch=launch, name=_kind(lifecycle), arguments={})
 
     return canvas.slices(
         _phase_tracks(canvas, texts.launch, title),
         phases.start,
         phases.end,
+        launch=texts.launch.phase_segments.launch,
         name=texts.titled(_kind(phases), phases.task) if on_cores else _kind_and_count(phases),
         arguments={
             "loop_iter": Number(phases.loop_iter),
@@ -43,6 +46,7 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         canvas.named_track(View.ORCHESTRATOR, "H2D", len(uploads), section=1, title=title),
         uploads.start,
         uploads.end,
+        launch=Segments(len(part.uploads) for part in texts.launch.parts).launch,
         name=_kind(uploads),
         arguments={"bytes": Number(uploads.size_bytes)},
     )
@@ -51,6 +55,7 @@ def draw_steps(canvas: Canvas, texts: TaskTexts) -> Ints:
         canvas.numbered_tracks(View.ORCHESTRATOR, "Host_" if on_host else "Orch_", steps.thread, title=title),
         steps.start,
         steps.end,
+        launch=texts.launch.step_segments.launch,
         name=texts.titled(step, steps.task),
         arguments={"taskId": texts.task_id(steps.task), "submit_idx": Number(steps.submit_idx)},
     )
