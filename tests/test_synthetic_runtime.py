@@ -9,7 +9,7 @@ import pytest
 
 import swimlane
 from tests.support.captures import SHARED, needs_real_captures
-from tests.support.edits import Program, Task
+from tests.support.edits import REFERENCE_PAIRS, Program, Task
 from tests.support.random_programs import random_case
 from tests.support.runtime import Job, Machine, Runtime, chain
 
@@ -114,16 +114,7 @@ def reference_program(folder):
 
 
 @needs_real_captures
-@pytest.mark.parametrize(
-    ("name", "change"),
-    [
-        ("one-thread-claims", "--blocks norm=16"),
-        ("dummy-blocks-staging", "--early norm,proj,act"),
-        ("mix-holds-back", "--blocks attend=60"),
-        ("ready-queue-blocks-staging", "--early step"),
-        ("orchestrator-reads", "--scale router=0.25"),
-    ],
-)
+@pytest.mark.parametrize(("name", "change"), REFERENCE_PAIRS)
 def test_it_agrees_with_each_reference_pair(name, change):
     folder = SHARED / "faults" / name
     before = reference_program(folder / "before")

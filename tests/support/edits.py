@@ -13,6 +13,14 @@ from statistics import fmean
 
 from tests.support.runtime import Job, Machine, Runtime
 
+# Reference captures of one program before and after an edit, each of which turns on one rule of the scheduler.
+REFERENCE_PAIRS = [
+    ("one-thread-claims", "--blocks norm=16"),
+    ("dummy-blocks-staging", "--early norm,proj,act"),
+    ("mix-holds-back", "--blocks attend=60"),
+    ("ready-queue-blocks-staging", "--early step"),
+    ("orchestrator-reads", "--scale router=0.25"),
+]
 _MOST_DECLARED_EDGES = 12  # an author joins more through a dummy task, and does not give them all to each consumer
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import swimlane
 from tests.support.captures import SHARED, needs_real_captures
-from tests.support.edits import Program, Task, dealt
+from tests.support.edits import REFERENCE_PAIRS, Program, Task, dealt
 from tests.support.random_programs import KINDS, Case, is_near, random_case, true_change_pct, try_case
 from tests.support.runtime import Machine, chain
 
@@ -154,16 +154,7 @@ def test_the_model_is_near_each_hardware_capture(folder):
 
 
 @needs_real_captures
-@pytest.mark.parametrize(
-    ("name", "change"),
-    [
-        ("one-thread-claims", "--blocks norm=16"),
-        ("dummy-blocks-staging", "--early norm,proj,act"),
-        ("mix-holds-back", "--blocks attend=60"),
-        ("ready-queue-blocks-staging", "--early step"),
-        ("orchestrator-reads", "--scale router=0.25"),
-    ],
-)
+@pytest.mark.parametrize(("name", "change"), REFERENCE_PAIRS)
 def test_each_reference_pair_is_predicted(name, change):
     simulation = swimlane.simulate(SHARED / "faults" / name / "before", change.split())
     true_pct = 100 * (swimlane.analyze(SHARED / "faults" / name / "after").makespan_us / simulation.recorded_us - 1)
