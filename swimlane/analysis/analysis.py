@@ -32,7 +32,7 @@ from swimlane.analysis.figures.shape import ShapeCause, shape_cause
 from swimlane.analysis.figures.stages import Stage, stage_figures
 from swimlane.analysis.figures.task_story import TaskStory, explain_task
 from swimlane.analysis.figures.window import Span, Window
-from swimlane.analysis.placed import Placed
+from swimlane.analysis.placed import OtherRuns, Placed
 from swimlane.analysis.ranks.group import RankGroup
 from swimlane.analysis.ranks.side_by_side import RankComparison
 from swimlane.analysis.ranks.waiting import NO_WAITING, UnmeasuredWait, Wait, Waiting, waiting_of
@@ -60,6 +60,7 @@ class Inquiry(Struct, frozen=True, kw_only=True):
     """The capture around the launch, and what the user asks besides."""
 
     launches: Sequence[Placed] = ()
+    other_runs: OtherRuns | None = None
     group: RankGroup | None = None
     ranks: RankComparison | None = None
     findings: list[Finding] = []
@@ -272,7 +273,8 @@ class Analysis:
     def _guidance(self) -> Guidance:
         if not self._can_be_changed or self.waiting.is_notable:  # then no change gains over its whole range
             return Guidance()
-        others = (each.schedule for each in self.inquiry.launches if each.rank == self.placed.rank)
+        launches = [*self.inquiry.launches, *(self.inquiry.other_runs.launches if self.inquiry.other_runs else ())]
+        others = (each.schedule for each in launches if each.rank == self.placed.rank)
         return guidance_for(self.whole, (each for each in others if each is not self.whole), self.waiting.families)
 
     @figure

@@ -47,6 +47,14 @@ class Placed(Struct, frozen=True, eq=False):
         return start + self.offset_ns, end + self.offset_ns
 
 
+class OtherRuns(Struct, frozen=True):
+    """The repeats of which the described run is the median."""
+
+    chosen: str  # its path
+    count: int  # with the chosen one
+    launches: list[Placed]  # of a few of the others
+
+
 def place_launches(recordings: Iterable[Recording]) -> list[Placed]:
     return [
         Placed(recording, schedule, recording.label)

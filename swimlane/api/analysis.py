@@ -15,7 +15,7 @@ from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.what_if import parse_what_if
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.analysis.subject import analysis_of
-from swimlane.api.capture import Capture, as_json_value, run_of
+from swimlane.api.capture import Capture, as_json_value, typical_run_of
 from swimlane.model.findings import Finding
 from swimlane.pipeline.options import AnalysisOptions, PathLike, as_path, inputs_and_scope
 from swimlane.pipeline.run import Run
@@ -150,7 +150,7 @@ def analyze(
     """
     inputs, scope = inputs_and_scope(options)
     changes = parse_what_if(what_if)
-    run = run_of(capture, inputs).with_layers(scope)
+    run = typical_run_of(capture, inputs).with_layers(scope)
     return Analysis(run, summary_of(run, changes, task, scope))
 
 
@@ -158,6 +158,7 @@ def summary_of(run: Run, what_if: Changes = (), task: str | int | None = None, s
     """The run must have the scope's layers already."""
     inquiry = Inquiry(
         launches=run.placed,
+        other_runs=run.other_runs,
         group=run.analysed_group,
         ranks=compare_ranks(run.rank_group),
         findings=run.findings,

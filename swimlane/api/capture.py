@@ -161,5 +161,12 @@ def run_of(capture: Capture | PathLike | None, inputs: Inputs = AS_FOUND) -> Run
     return capture._run
 
 
+def typical_run_of(capture: Capture | PathLike | None, inputs: Inputs) -> Run:
+    """The same, but a folder of repeats stands for its median run."""
+    from swimlane.pipeline.repeats import load_typical
+
+    return run_of(capture, inputs) if isinstance(capture, Capture) else load_typical(capture, inputs)
+
+
 def as_json_value(result: msgspec.Struct) -> dict[str, Any]:
     return msgspec.json.decode(msgspec.json.encode(result), type=dict[str, Any])

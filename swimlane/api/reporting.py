@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.api.analysis import summary_of
-from swimlane.api.capture import Capture, run_of
+from swimlane.api.capture import Capture, typical_run_of
 from swimlane.api.comparison import change_between
 from swimlane.api.repeats import Found, Repeats, Runs
 from swimlane.model.errors import UsageError
@@ -58,7 +58,7 @@ def write_report(
 ) -> WrittenReport:
     progress("Reading", 0, None)
     if base is None:
-        run = run_of(capture, inputs)
+        run = typical_run_of(capture, inputs)
         compared, files_read = None, run.inputs
     else:
         _refuse_in_comparison(inputs, scope)

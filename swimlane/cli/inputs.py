@@ -1,6 +1,6 @@
 """Turn a command's arguments into a loaded capture or a trace."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
@@ -27,12 +27,14 @@ def progress_on(capture: Path) -> AbstractContextManager[ShowProgress]:
 
 
 @contextmanager
-def working_on(capture: Path | None, inputs: Inputs) -> Iterator[tuple[Run, ShowProgress]]:
+def working_on(
+    capture: Path | None, inputs: Inputs, load: Callable[[Path, Inputs], Run] = load_run
+) -> Iterator[tuple[Run, ShowProgress]]:
     """The loaded capture, under a progress bar if it is large."""
     capture = given_or_newest(capture)
     with progress_on(capture) as progress:
         progress("Reading", 0, None)
-        run = load_run(capture, inputs)
+        run = load(capture, inputs)
         progress("Checking", 0, None)
         run.findings  # noqa: B018 - worked out while the bar shows
         yield run, progress

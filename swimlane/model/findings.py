@@ -122,6 +122,7 @@ class FindingKind(Enum):
     RANKS_NOT_ALIGNED = "ranks_not_aligned", "info"
     UNKNOWN_KEYS = "unknown_keys", "info"
     UNKNOWN_RUNTIME = "unknown_runtime", "info"
+    MEDIAN_RUN = "median_run", "info"
     OVERVIEW = "overview", "info"
     FOLDED = "folded", "info"
     PMU_ON = "pmu_on", "info"

@@ -242,6 +242,11 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     def kernels(self) -> Kernels:
         return self.kernels_of(self.rows)
 
+    @property
+    def make_up(self) -> tuple[int, int, frozenset[str]]:
+        """What repeats of one program have in common: the numbers of rows and of their tasks, and the kernels."""
+        return len(self.rows), int(self.timed.sum()), frozenset(self.kernels.names)
+
     def kernels_of(self, rows: Rows) -> Kernels:
         sample, codes = factorize(rows.func_id)
         index: dict[str, int] = {}

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import check
-from swimlane.analysis.placed import Placed, place_launches
+from swimlane.analysis.placed import OtherRuns, Placed, place_launches
 from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives
 from swimlane.analysis.ranks.group import RankGroup, align_at_collectives, find_collectives, group_ranks, keep_rank
 from swimlane.analysis.schedule.recorded import Schedule
@@ -24,7 +24,7 @@ from swimlane.loaders.folders.companions import Companions, nearby_files
 from swimlane.loaders.folders.discovery import RunFiles, find_capture, newest_capture
 from swimlane.loaders.folders.places import PYPTO_FOLDERS
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, merge_findings
+from swimlane.model.findings import Finding, FindingKind, make_finding, merge_findings
 from swimlane.model.launch import Recording
 from swimlane.model.paths import valid_text
 from swimlane.model.values import Option, Subcommand
@@ -55,6 +55,7 @@ class Run:
         self.recordings = recordings
         self._findings = findings
         self.placed = place_launches(recordings)
+        self.other_runs: OtherRuns | None = None
 
     @property
     def schedules(self) -> list[Schedule]:
@@ -67,6 +68,14 @@ class Run:
         layered = copy(self)
         layered.placed = layer_parts(self.placed, scope)
         return layered
+
+    def among(self, others: OtherRuns, findings: list[Finding]) -> Run:
+        """The same run, as the median of its repeats."""
+        typical = copy(self)
+        message = f"This is the median of {others.count} runs with the same kernels and rows."
+        chosen = make_finding(FindingKind.MEDIAN_RUN, message, examples=[others.chosen])
+        typical.other_runs, typical.findings = others, merge_findings(self.findings + findings + chosen)
+        return typical
 
     def of_rank(self, name: str) -> Run:
         recordings = keep_rank(name, self.recordings, self.path)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -26,6 +26,8 @@ _WORTH_A_RANGE = 0.02  # of the makespan; the scatter of runs alone would swallo
 _MOST_PIECES = 3  # savings do not add up, so a tuner tries a few and captures again; each costs up to ten more runs
 _MOST_REPEATS = 4  # besides the launch itself; of five, a majority is no accident
 _ODD_ROW = 2  # times the next longest row of its family
+
+_Repeat = TypeVar("_Repeat")
 
 
 class Proposal(NamedTuple):
@@ -68,7 +70,7 @@ class Guidance(Struct, frozen=True, kw_only=True):
 
 
 def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection[str]) -> Guidance:
-    """`others` are the other launches on the chip. No advice is about the families that are `left_out`."""
+    """`others` are the chip's other launches and runs. No advice is about the families that are `left_out`."""
     if obstacle(run) or trust_of(run).is_in_doubt:
         return Guidance()
     sample, repeats = sample_of(run), _repeats(run, others)
@@ -130,15 +132,13 @@ def _gaining(screened: list[tuple[Proposal, Trial]], repeats: Sequence[Schedule]
 
 def _repeats(run: Schedule, others: Iterable[Schedule]) -> list[Schedule]:
     """Launches of the same program, spread over the capture."""
-    launch = run.launch
-    same = [
-        each
-        for each in others
-        if (len(each.launch.rows), len(each.launch.tasks)) == (len(launch.rows), len(launch.tasks))
-        and set(each.launch.kernels.names) == set(launch.kernels.names)
-    ]
-    spread = same[:: max(len(same) // _MOST_REPEATS, 1)][-_MOST_REPEATS:]
-    return [each for each in spread if not obstacle(each)]
+    same = [each for each in others if each.launch.make_up == run.launch.make_up]
+    return [each for each in spread_over(same) if not obstacle(each)]
+
+
+def spread_over(repeats: list[_Repeat]) -> list[_Repeat]:
+    """As many as advice is tried in."""
+    return repeats[:: max(len(repeats) // _MOST_REPEATS, 1)][-_MOST_REPEATS:]
 
 
 def _holds_in_most(candidate: Candidate, repeats: Sequence[Schedule]) -> bool:

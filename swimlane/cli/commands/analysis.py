@@ -50,6 +50,7 @@ def analyze(
     from swimlane.analysis.simulation.changes.kinds import parse_changes
     from swimlane.api.analysis import summary_of
     from swimlane.cli.inputs import working_on
+    from swimlane.pipeline.repeats import load_typical
     from swimlane.reports.sections.contents import analysis_page
     from swimlane.reports.text import as_markdown
     from swimlane.reports.verdict.brief import brief_document
@@ -61,7 +62,7 @@ def analyze(
         raise UsageError("--brief has no room for what -v, --task and --what-if add. Leave out one or the other.")
     changes = parse_changes(" ".join(map(_as_arguments, what_if or [])))
     tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
-    with working_on(capture, inputs) as (run, progress):
+    with working_on(capture, inputs, load_typical) as (run, progress):
         progress("Analysing", 0, None)
         summary = summary_of(run.with_layers(window), changes, task, window)
         # Figures are worked out as they are asked for, which is to happen while the progress shows.

@@ -14,6 +14,8 @@ from swimlane.reports.verdict.sentences import verdict
 
 def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     subject: list[Words] = []
+    if repeats := figures.inquiry.other_runs:
+        subject.append(Text("{}, the median of {} runs", repeats.chosen, repeats.count))
     if figures.rank:
         subject.append(figures.rank)
     if has_several_launches(figures):

@@ -150,6 +150,20 @@ def test_advice_must_hold_in_most_repeats(tmp_path, repeats, holds):
     assert "rests on one row" not in str(result["advice"])
 
 
+@pytest.mark.parametrize(
+    ("times", "holds"), [([0.5, 55, 60], True), ([0.5, 0.5, 55, 60, 65], True), ([0.5, 0.5, 60], False)]
+)
+def test_a_folder_of_repeats_is_described_by_its_median_run(cli, tmp_path, times, holds):
+    for number, time in enumerate(times):
+        chip_capture(tmp_path / "runs" / f"run{number}", narrow_then_wide(time), clusters=4)
+    median = tmp_path / "runs" / f"run{len(times) // 2}"
+    result = swimlane.analyze(tmp_path / "runs").to_dict()
+    assert result["makespan_us"] == swimlane.analyze(median).makespan_us
+    assert result["advice_basis"]["repeats"] == len(times) - 1
+    assert [each["kernels"] for each in result["advice"]] == [["norm"]] * holds
+    assert f"the median of {len(times)} runs" in " ".join(cli("analyze", tmp_path / "runs").out.split())
+
+
 def test_a_run_with_counters_blames_no_scheduler_and_has_no_advice_about_hand_overs(hand_overs, tmp_path):
     assert swimlane.analyze(hand_overs).limit == "scheduling"
     placed = run_of(hand_overs).placed[0]
