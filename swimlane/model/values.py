@@ -13,6 +13,8 @@ from msgspec import Struct
 from swimlane.model.caller import is_command
 
 ABSENT = "-"
+
+_MOST_LISTED = 6  # names or places, so that a sentence stays readable
 # Where the command and Python differ by more than dashes.
 _FLAGS = {
     "from_time": "--from",
@@ -73,6 +75,14 @@ def parts_of(words: Words) -> Sequence[str | Value]:
 def joined(items: Iterable[Words], separator: str = ", ") -> Text:
     fields = list(items)
     return Text(separator.join(["{}"] * len(fields)), *fields)
+
+
+def listed(items: Iterable[Words], most: int | None = _MOST_LISTED, conjunction: str = "and") -> Text:
+    """`a, b and c`; of more than `most`, `a, b and 5 more`."""
+    *first, last = items
+    if most is not None and len(first) >= most:
+        first, last = first[: most - 1], f"{len(first) - most + 2} more"
+    return joined(filter(None, [joined(first), last]), f" {conjunction} ")
 
 
 class Number(Value, frozen=True):

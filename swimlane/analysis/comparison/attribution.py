@@ -37,6 +37,7 @@ from swimlane.model.columns import (
     sum_by,
 )
 from swimlane.model.names import UNKNOWN_KERNEL
+from swimlane.model.tables import Table
 
 ShiftKind = Literal["kernel", "wait", "path"]
 KINDS: tuple[ShiftKind, ...] = ("kernel", "wait", "path")
@@ -44,7 +45,7 @@ KINDS: tuple[ShiftKind, ...] = ("kernel", "wait", "path")
 _UNATTRIBUTED = list(CAUSES).index("unattributed")
 
 
-class Pieces(Struct, frozen=True, eq=False, kw_only=True):
+class Pieces(Table, frozen=True, eq=False, kw_only=True):
     """Parts of a change, in nanoseconds, each with its stretch on the clock of the base's course."""
 
     kind: Ints  # an index into `KINDS`
@@ -89,12 +90,6 @@ class _Steps(Struct, frozen=True, eq=False):
     is_longer: Mask  # whether its leg is the longer of the two
 
 
-def joined(parts: list[Pieces]) -> Pieces:
-    return Pieces(
-        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in Pieces.__struct_fields__}
-    )
-
-
 def attribute_change(base: Course, new: Course) -> Pieces:
     """The pieces add up to the new makespan less the base's. The two courses must number their kernels alike."""
     pairing = _pair_paths(base, new)
@@ -117,7 +112,7 @@ def attribute_change(base: Course, new: Course) -> Pieces:
 
     lengths = differences("kernel", pairing.of_lengths, base.start, base.length, new.length)
     waits = differences("wait", pairing.of_waits, base.start - base.wait, base.wait, new.wait)
-    steps = joined([lengths, waits])
+    steps = Pieces.joined([lengths, waits])
     leg = np.concatenate([pairing.of_lengths.leg, pairing.of_waits.leg])
     reached_end, unexplained = _fit_to_legs(steps.change.astype(np.int64), leg, legs.change)
     rerouted = np.flatnonzero(unexplained)
@@ -129,7 +124,7 @@ def attribute_change(base: Course, new: Course) -> Pieces:
         end=leg_end[rerouted],
         change=unexplained[rerouted].astype(float),
     )
-    return joined([replace(steps, change=reached_end), detours])
+    return Pieces.joined([replace(steps, change=reached_end), detours])
 
 
 def _places(pairs: _RowPairs, kernel: Ints, since: Ints, until: Ints) -> tuple[Ints, Ints]:

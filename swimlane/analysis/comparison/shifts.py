@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.attribution import KINDS, Pieces, ShiftKind, attribute_change, joined
+from swimlane.analysis.comparison.attribution import KINDS, Pieces, ShiftKind, attribute_change
 from swimlane.analysis.comparison.course import Course, LaunchSpan, renumbered, with_like_paths
 from swimlane.analysis.comparison.kernel_changes import Status, names_cannot_match
 from swimlane.analysis.schedule.critical_path import CAUSES
@@ -56,7 +56,7 @@ def shifts_between(base: Sequence[Course], new: Sequence[Course], reference: Cou
     status: dict[str, Status] = {
         name: "added" if name not in base_names else "removed" if name not in new_names else "both" for name in codes
     }
-    pieces = joined(parts)
+    pieces = Pieces.joined(parts)
     shifts = [_shift(pieces, members, places, fixed, status) for members, places in _gather(pieces)]
     return sorted(shifts, key=lambda shift: (-abs(shift.change_us), shift.start_us))
 

@@ -11,7 +11,7 @@ from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.model import Model, model_of, submissions_of
 from swimlane.analysis.simulation.runtime.program import Program
-from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns, noise
 from swimlane.model.columns import MISSING, Ints, distinct, missing, order_by, pick
 
 # The fields of `Unknowns`, and what remains when they are all known: the recorded run's `luck`, the waits that its
@@ -82,9 +82,8 @@ def _after_long_pauses(submitted: Ints) -> Ints:
 def _with_jitter(program: Program, seed: int) -> Program:
     """Seeds come in pairs with opposite jitter, so that a tie is sure to fall both ways."""
     rows, (pair, is_opposite) = program.rows, divmod(seed + 1, 2)
-    scattered = np.sin((np.arange(len(rows)) + 1000.0 * pair) ** 2)  # the same in every NumPy, unlike a generator
     reach = _JITTER * np.minimum(rows.duration, np.sqrt(rows.duration * float(_LONG_ROW)))
-    duration = rows.duration + np.rint(reach * (-scattered if is_opposite else scattered)).astype(np.int64)
+    duration = rows.duration + np.rint(reach * noise(len(rows), pair) * (-1 if is_opposite else 1)).astype(np.int64)
     return replace(program, rows=replace(rows, duration=duration))
 
 

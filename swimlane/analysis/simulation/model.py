@@ -13,10 +13,9 @@ from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
-from swimlane.analysis.simulation.runtime.late import submitted_late
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
-from swimlane.analysis.simulation.runtime.submissions import costs_between
+from swimlane.analysis.simulation.runtime.submissions import costs_between, submitted_late
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions, Unknowns
 from swimlane.model.columns import Ints, order_by, pick
 from swimlane.model.tables import CORE_TYPES

@@ -95,7 +95,7 @@ def _make_up(run: Schedule, stretch_of_task: Ints, size: int) -> Floats:
     rows, families, path = run.launch.rows, families_of(run), observed_path(run)
     width = len(families.names)
     cell = stretch_of_task[rows.task] * width + families.of_kernel[run.launch.kernels.of_row]
-    wait = path.compute_start - np.concatenate([[run.run_start], path.compute_end[:-1]])
+    wait = path.compute_start - path.waits[:, 0]
 
     def by_family(cells: Ints, time: Ints) -> Ints:
         return sum_by(cells, time, size * width).reshape(size, width)

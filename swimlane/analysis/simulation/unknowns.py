@@ -2,7 +2,10 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
+
+from swimlane.model.columns import Floats
 
 # How a task's work is dealt out to another number of blocks: in equal shares, or else in the recorded pieces, of which
 # a block gets neighbouring ones, every n-th one, or any.
@@ -22,3 +25,8 @@ class Unknowns(Struct, frozen=True, kw_only=True):
 
 
 LIKELIEST = Unknowns()
+
+
+def noise(size: int, seed: int) -> Floats:
+    """Numbers from -1 to 1 without a pattern. Unlike a generator's stream, they are the same with any NumPy."""
+    return np.sin((np.arange(size) + 1000.0 * seed) ** 2)

@@ -12,8 +12,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep, ValueRead
 from swimlane.analysis.schedule.critical_path import CAUSES
 from swimlane.analysis.schedule.staging import Staging
-from swimlane.analysis.simulation.changes.edits import listed
-from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, time_with_share
+from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, listed, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
 from swimlane.reports.record_frames import records_frame, spread_waits
 from swimlane.reports.sections.section import Frames, Section

@@ -18,7 +18,8 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Option, Text, Time
 
-_UNEVEN = 1.3  # the longest block over the mean; contention for memory alone sets equal blocks nearly that far apart
+# The longest block over the mean. Contention for memory alone sets equal blocks nearly that far apart.
+_WORTH_BALANCING = 1.3
 _EDIT = "give each block of {} the same share of the work, such as every n-th piece"
 
 
@@ -47,7 +48,7 @@ class Balance(Listed):
         length = work.time.max(axis=1)
         longest = max_by(work.task, length, len(blocks))
         mean = sum_by(work.task, length, len(blocks)) // np.maximum(blocks, 1)
-        for family in chains.largest(chains.near & (longest > _UNEVEN * mean), end - (longest - mean), end):
+        for family in chains.largest(chains.near & (longest > _WORTH_BALANCING * mean), end - (longest - mean), end):
             worst = family.tasks[(longest - mean)[family.tasks].argmax()]
             times = Time(us(longest[worst])), Time(us(mean[worst]))
             yield Candidate(

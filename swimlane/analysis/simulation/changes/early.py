@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Listed
-from swimlane.analysis.simulation.changes.edits import edit_at, listed
+from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task, names_a_label
 from swimlane.analysis.simulation.model import Model, has_stamps
-from swimlane.analysis.simulation.runtime.program import Program, Role
+from swimlane.analysis.simulation.runtime.program import Program, Role, reached_from
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.analysis.units import us
 from swimlane.model.columns import Mask, count, marked
@@ -20,7 +21,7 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
 from swimlane.model.tables import TASK_KIND_NAMES, TaskKind
-from swimlane.model.values import Count, Option, Text, Time, Words, joined
+from swimlane.model.values import Count, Option, Text, Time, Words, joined, listed
 
 _STAGED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
 _WITHOUT_STAMPS = Text("Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove.")
@@ -156,10 +157,7 @@ def _consumers(program: Program, producers: Mask) -> Mask:
 def _producers(program: Program, consumers: Mask) -> Mask:
     """Those that decide whether these tasks may be staged: the direct ones, alloc tasks apart."""
     edges, role = program.edges, program.tasks.role
-    found = np.zeros_like(consumers)
-    while consumers.any():
-        direct = marked(len(found), edges.pred[consumers[edges.succ]]) & ~found
-        found, consumers = found | direct, direct & (role == Role.JUNCTION)
+    found = reached_from(consumers, Links(edges.succ, edges.pred), role == Role.JUNCTION)
     decides: Mask = found & (role != Role.JUNCTION) & (role != Role.ALLOC)
     return decides
 

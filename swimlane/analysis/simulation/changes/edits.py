@@ -1,15 +1,11 @@
 """An edit of the program in PyPTO's own spelling, at the places where its kernels are written if those are known."""
 
-from collections.abc import Iterable
-
 from msgspec import Struct
 
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernels_named
 from swimlane.model.source import Site, SourceLine, places_of, short_places
-from swimlane.model.values import Text, Words, joined
-
-_MOST_LISTED = 6  # names or places, so that a sentence stays readable
+from swimlane.model.values import Text, listed
 
 
 class Edit(Struct, frozen=True):
@@ -22,21 +18,13 @@ def edit_at(launch: Launch, families: list[str], template: str, *fields: object)
     placed = [family for family in families if sites_of(launch, family)]
     calls = [_call(launch, family) for family in placed]
     if unplaced := [family for family in families if family not in placed]:
-        calls.append(Text("the scope{} of {}", "s" * (len(unplaced) > 1), listed(unplaced, most=len(unplaced))))
+        calls.append(Text("the scope{} of {}", "s" * (len(unplaced) > 1), listed(unplaced, most=None)))
     source = places_of(site for family in placed for site in sites_of(launch, family))
-    return Edit(Text(template, listed(calls, most=len(calls)), *fields), source)
+    return Edit(Text(template, listed(calls, most=None), *fields), source)
 
 
 def sites_of(launch: Launch, family: str) -> list[Site]:
     return [site for kernel in kernels_named(family, launch.kernels.names) for site in launch.sites.get(kernel, ())]
-
-
-def listed(items: Iterable[Words], most: int = _MOST_LISTED) -> Text:
-    """`a, b and c`."""
-    *first, last = items
-    if len(first) >= most:
-        first, last = first[: most - 1], f"{len(first) - most + 2} more"
-    return joined(filter(None, [joined(first), last]), " and ")
 
 
 def _call(launch: Launch, family: str) -> Text:

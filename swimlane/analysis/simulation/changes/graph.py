@@ -44,8 +44,8 @@ def merged(program: Program, host: Ints) -> Program:
 def with_edges(program: Program, edges: Links) -> Program:
     """An edge must name a task that was submitted before, so a task that now waits for a later one moves behind it."""
     edges = distinct_edges(edges)
-    tasks, unseen = program.tasks, _through_reads(program)
-    pred, succ = np.concatenate([edges.pred, unseen.pred]), np.concatenate([edges.succ, unseen.succ])
+    tasks, waits = program.tasks, edges.joined(_through_reads(program))
+    pred, succ = waits.pred, waits.succ
     was = order_by(tasks.submit_order)
     place = topological_places(pred, succ, was)
     if (place[pred] >= place[succ]).any():

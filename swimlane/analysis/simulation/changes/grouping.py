@@ -8,7 +8,7 @@ import numpy as np
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Assignments, Candidate, Change, require_count
-from swimlane.analysis.simulation.changes.edits import edit_at, listed
+from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import (
     CycleError,
     depths,
@@ -38,7 +38,7 @@ from swimlane.model.columns import (
 )
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
-from swimlane.model.values import Count, Option, Subcommand, Text, Time
+from swimlane.model.values import Count, Option, Subcommand, Text, Time, listed
 
 _GROUPED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
 _EDIT = "replace the loop around {} with for i in pl.spmd(n):"
@@ -99,9 +99,8 @@ class Group(Assignments[int | None]):
         barred = chains.families_in(tasks.waiter | tasks.predicated | tasks.together)
         host = _hosts(program, _places(program), chains.is_editable & ~chains.of_families(barred), None)
         joins = host != np.arange(len(host))
-        since = np.concatenate([[chains.schedule.run_start], path.compute_end[:-1]])
         is_late = path.held_by == Hold.SUBMISSION
-        late = int((path.compute_start - since)[is_late].sum())
+        late = int((path.compute_start - path.waits[:, 0])[is_late].sum())
         is_in_time = tasks.submit_order <= tasks.submit_order[path.task[is_late]].max(initial=MISSING)
         submitting = sum_by(family[joins & is_in_time], tasks.submit_cost[joins & is_in_time], size)
         edges = np.bincount(program.edges.pred, minlength=len(host))

@@ -5,22 +5,22 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 
+from swimlane.analysis.simulation.changes.add_edge import AddEdge
 from swimlane.analysis.simulation.changes.balance import Balance
 from swimlane.analysis.simulation.changes.blocks import Blocks
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Change, Changes
 from swimlane.analysis.simulation.changes.cores import Cores
+from swimlane.analysis.simulation.changes.drop_edge import DropEdge
 from swimlane.analysis.simulation.changes.early import Early, Flag
-from swimlane.analysis.simulation.changes.edges import DropEdge
 from swimlane.analysis.simulation.changes.fusion import Fuse
 from swimlane.analysis.simulation.changes.grouping import Group
-from swimlane.analysis.simulation.changes.order import AddEdge
 from swimlane.analysis.simulation.changes.scale import Scale
 from swimlane.analysis.simulation.changes.sync_start import SyncStart
 from swimlane.analysis.simulation.changes.ungrouping import Ungroup
 from swimlane.analysis.simulation.model import Model
 from swimlane.model.errors import UsageError
-from swimlane.model.values import Command, Option, Text
+from swimlane.model.values import Command, Option, Text, listed
 
 # In the order of applying: the edges, then which tasks there are, then their blocks, then their flags.
 KINDS: list[type[Change]] = [
@@ -78,5 +78,5 @@ def _kind_of(option: str) -> type[Change]:
     for kind in KINDS:
         if kind.option == option:
             return kind
-    *others, last = (str(Option(kind.keyword())) for kind in KINDS)
-    raise UsageError(f"There is no change '{option}'. Give {', '.join(others)} or {last}.")
+    known = listed((Option(kind.keyword()) for kind in KINDS), most=None, conjunction="or")
+    raise UsageError(f"There is no change '{option}'. Give {known}.")

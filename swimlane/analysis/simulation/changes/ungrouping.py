@@ -9,14 +9,13 @@ from swimlane.analysis.simulation.changes.change import Listed
 from swimlane.analysis.simulation.changes.graph import distinct_edges, require_room_for_edges
 from swimlane.analysis.simulation.changes.selection import each_named
 from swimlane.analysis.simulation.changes.work import with_work, work_of
-from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
+from swimlane.analysis.simulation.runtime.submissions import USUAL_SUBMISSION
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import Ints, Mask, expand_ranges, missing, order_by, pick, place_in_run, run_starts, sum_by
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Option
-
-_USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
 
 
 class Ungroup(Listed):
@@ -43,7 +42,7 @@ def _submission_costs(program: Program, launch: Launch) -> Ints:
     """What one more task like each would cost the orchestrator: its own record, and the usual gap between records."""
     tasks, steps = program.tasks, launch.steps.take(launch.steps.task >= 0)
     if not len(steps):
-        return np.full(len(tasks), _USUAL_SUBMISSION)
+        return np.full(len(tasks), USUAL_SUBMISSION)
     recorded = sum_by(steps.task, steps.end - steps.start, len(tasks))
     gaps = np.sort(steps.start)[1:] - np.sort(steps.end)[:-1]
     cost = recorded + (max(int(np.median(gaps)), 0) if len(gaps) else 0)
@@ -71,7 +70,7 @@ def _ungrouped(program: Program, chosen: Mask, submission: Ints) -> Program:
 
     cost = submission[origin]
     added = replace(tasks.take(origin), submit_cost=cost, reads=missing(len(origin)), anchor=missing(len(origin)))
-    tasks = replace(tasks, reads=last_copy(tasks.reads), anchor=last_copy(tasks.anchor)).followed_by(added)
+    tasks = ProgramTasks.joined([replace(tasks, reads=last_copy(tasks.reads), anchor=last_copy(tasks.anchor)), added])
     tasks = replace(tasks, submit_order=positions(order_by(tasks.submit_order)))
 
     work = work_of(program)

@@ -3,8 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, count, marked
+from swimlane.model.columns import Ints, Mask, count, marked
+from swimlane.model.tables import AIC, AIV
 
 FEWEST_HAND_OVERS = 3  # with fewer, a cost cannot be told from one wait with a cause of its own
 
@@ -78,3 +80,12 @@ def stagger(times: Ints, begins: Ints) -> int:
     further_rows = np.diff(begins, append=len(times)) - 1
     spans = times[begins + further_rows] - times[begins]
     return usual(np.repeat(spans // np.maximum(further_rows, 1), further_rows))
+
+
+def mix_tasks(schedule: Schedule) -> Mask:
+    return schedule.runs_on(AIC) & schedule.runs_on(AIV)
+
+
+def served_first(schedule: Schedule) -> Mask:
+    """The tasks that a thread dispatches ahead of all others, whose waits are then no cost of their own."""
+    return mix_tasks(schedule) | starts_together(schedule)

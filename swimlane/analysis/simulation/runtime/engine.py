@@ -11,6 +11,7 @@ from swimlane.analysis.simulation.runtime.cores import CorePool
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.runtime.threads import Threads
+from swimlane.analysis.simulation.unknowns import noise
 from swimlane.model.columns import Ints
 
 
@@ -58,5 +59,5 @@ def _races(program: Program, seed: int) -> list[list[int]]:
     """
     threads = list(range(program.chip.threads))
     orders = [(threads[first:] + threads[:first])[::direction] for first in threads for direction in (1, -1)]
-    scattered = np.sin((np.arange(len(program.tasks)) + 1000.0 * seed) ** 2)  # the same in every NumPy
-    return [orders[luck] for luck in ((1000 * np.abs(scattered)).astype(np.int64) % len(orders)).tolist()]
+    luck = (1000 * np.abs(noise(len(program.tasks), seed))).astype(np.int64) % len(orders)
+    return [orders[each] for each in luck.tolist()]

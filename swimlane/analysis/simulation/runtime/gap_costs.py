@@ -17,6 +17,7 @@ from swimlane.analysis.simulation.runtime.costs import (
     Costs,
     Service,
     count_hand_overs,
+    mix_tasks,
     stagger,
     usual,
     without_outliers,
@@ -36,7 +37,6 @@ from swimlane.model.columns import (
     place_in_run,
     run_starts,
 )
-from swimlane.model.tables import AIC, AIV
 
 _TRIED_COSTS = 40  # over a range of 1 to 100, so that neighbours are an eighth apart
 _MOST_PER_ROW = 10_000  # more is a wait with a cause of its own, and no cost of each row
@@ -169,7 +169,7 @@ def _first_consumers(schedule: Schedule, batches: _Batches, late: Mask) -> tuple
     consumer = task[gated[first[producer]]]
     last = argmax_by(task, arrival, size)[consumer]
 
-    is_mix = schedule.runs_on(AIC) & schedule.runs_on(AIV)
+    is_mix = mix_tasks(schedule)
     mix_started = np.sort(schedule.launch.rows.start[is_mix[schedule.launch.rows.task]])
     mix_between = np.searchsorted(mix_started, arrival[last]) > np.searchsorted(mix_started, schedule.end[producer])
     is_plain = ~(late | may_be_staged(schedule))[consumer] & (is_mix[consumer] | ~mix_between)

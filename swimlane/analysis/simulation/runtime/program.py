@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from swimlane.analysis.schedule.chip import (
     NO_CORE,
@@ -23,7 +22,7 @@ from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.submissions import recorded_sequence
+from swimlane.analysis.simulation.runtime.submissions import submission_columns
 from swimlane.model.columns import (
     Ints,
     Mask,
@@ -71,10 +70,6 @@ class ProgramTasks(Table, frozen=True, eq=False, kw_only=True):
         numbers, no = np.zeros(size, np.int64), np.zeros(size, np.bool_)
         columns = dict.fromkeys(cls.__struct_fields__, numbers) | {"together": no, "flagged": no, "predicated": no}
         return cls.of(size, **columns | {"reads": missing(size), "anchor": missing(size)})
-
-    def followed_by(self, added: "ProgramTasks") -> "ProgramTasks":
-        columns = {name: np.concatenate([column, getattr(added, name)]) for name, column in asdict(self).items()}
-        return self.of(len(self) + len(added), **columns)
 
     @property
     def waiter(self) -> Mask:
@@ -134,8 +129,8 @@ class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         tasks, edges = self.tasks, self.edges
         edges = edges.where(tasks.role[edges.pred] != Role.ALLOC)
         is_junction = tasks.role == Role.JUNCTION
-        waits = _passed_on(edges, ~is_junction, is_junction)
-        is_barred = _passed_on(edges, ~is_junction & ~tasks.flagged, is_junction)
+        waits = reached_from(~is_junction, edges, is_junction)
+        is_barred = reached_from(~is_junction & ~tasks.flagged, edges, is_junction)
         return waits & ~is_barred & ~tasks.predicated & (tasks.blocks > 0)
 
     @property
@@ -144,8 +139,8 @@ class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return np.flatnonzero(self.done_by != np.arange(len(self.done_by)))
 
 
-def _passed_on(edges: Links, sources: Mask, is_junction: Mask) -> Mask:
-    """The tasks that wait for one of `sources`, directly or through junctions."""
+def reached_from(sources: Mask, edges: Links, is_junction: Mask) -> Mask:
+    """The tasks to which an edge leads from one of `sources`, directly or through junctions."""
     reached = marked(len(sources), edges.succ[sources[edges.pred]])
     onward = edges.where(is_junction[edges.pred])
     while len(further := onward.succ[reached[onward.pred] & ~reached[onward.succ]]):
@@ -157,7 +152,7 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
     launch = schedule.launch
     chip = chip_of(launch)
     shape, blocks = shapes_and_blocks(schedule, chip)
-    sequence = recorded_sequence(schedule, costs, began=_first_claim(schedule, costs))
+    submissions = submission_columns(schedule, costs, began=_first_claim(schedule, costs))
     tasks = ProgramTasks(
         role=np.select([blocks > 0, launch.tasks.kind == TaskKind.ALLOC], [Role.KERNEL, Role.ALLOC], Role.DUMMY),
         shape=shape,
@@ -167,10 +162,10 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
         flagged=_flagged(schedule),
         predicated=_predicated(schedule),
         transfer=transfer_time(schedule),
-        submit_order=sequence.order,
-        submit_cost=sequence.cost,
-        reads=sequence.reads,
-        anchor=sequence.anchor,
+        submit_order=submissions.order,
+        submit_cost=submissions.cost,
+        reads=submissions.reads,
+        anchor=submissions.anchor,
     )
     return Program(
         chip=chip,

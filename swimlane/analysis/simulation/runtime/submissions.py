@@ -1,17 +1,42 @@
-"""The orchestrator's side of a program: it submits the tasks one after another, and waits for values and for room."""
+"""When the orchestrator submitted each task, and what it waited for: as recorded, or as the dispatches give it away.
+
+Below level 4 a capture records no submission. There a task was submitted late if it went out long after its producers
+had ended, though cores and a thread were free for it, and no task that follows it in the program went out earlier.
+The others were submitted in time for all we know.
+"""
 
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.schedule.chip import chip_of, cores_by_type, row_threads
 from swimlane.analysis.schedule.dag import positions
-from swimlane.analysis.schedule.holds import ring_anchor, submission_time
+from swimlane.analysis.schedule.holds import release_of, ring_anchor, starts_together, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.late import inferred_submissions
-from swimlane.model.columns import MISSING, Ints, fill_missing, marked, order_by, pick, run_starts
+from swimlane.analysis.simulation.runtime.costs import FEWEST_HAND_OVERS, Costs, served_first
+from swimlane.model.columns import (
+    MISSING,
+    Ints,
+    Mask,
+    argmin_by,
+    count,
+    fill_missing,
+    marked,
+    missing,
+    order_by,
+    pick,
+    run_starts,
+)
+
+USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
+
+_UNEXPLAINED = 8000  # nanoseconds beyond a thread's work; on hardware, tasks that were submitted in time wait less
+_SCATTER = 1.5  # a thread's work can take this much longer than its rows suggest
+_FIXED_IN_ROWS = 4  # what a hand-over costs besides its rows
+_HEAD_START = 10_000  # on hardware, the first dispatch comes at least about this long after the first submission
+_ON_PACE = 0.9  # a late task that the steady pace explains to this share was waiting for that pace
 
 
-class Sequence(Struct, frozen=True, eq=False):
+class SubmissionColumns(Struct, frozen=True, eq=False):
     """The columns of `ProgramTasks` that say when each task is submitted."""
 
     order: Ints
@@ -20,17 +45,17 @@ class Sequence(Struct, frozen=True, eq=False):
     anchor: Ints
 
 
-def recorded_sequence(schedule: Schedule, costs: Costs, began: int) -> Sequence:
+def submission_columns(schedule: Schedule, costs: Costs, began: int) -> SubmissionColumns:
     """Time 0 is `began`. A task without a record is submitted along with the task before it."""
     submitted = np.where(schedule.start >= 0, submission_time(schedule), schedule.submitted)
     in_order = _in_order(schedule)
     reads = _first_of_each(schedule.awaited, in_order)
     anchor = _first_of_each(pick(schedule.launch.rows.task, ring_anchor(schedule)), in_order)
     if not (schedule.submitted >= 0).any():
-        submitted, anchor = inferred_submissions(schedule, costs, began)
+        submitted, anchor = _inferred_submissions(schedule, costs, began)
     done = fill_missing(schedule.finish, schedule.end) - began
     cost = costs_between(in_order, submitted - began, np.maximum(pick(done, anchor), pick(done, reads)))
-    return Sequence(positions(in_order), cost, reads, anchor)
+    return SubmissionColumns(positions(in_order), cost, reads, anchor)
 
 
 def costs_between(in_order: Ints, submitted: Ints, waited_until: Ints) -> Ints:
@@ -51,3 +76,105 @@ def _in_order(schedule: Schedule) -> Ints:
     by_graph = order_by(schedule.graph_place)
     known = np.maximum.accumulate(schedule.submitted[by_graph])[schedule.graph_place]
     return order_by(fill_missing(schedule.submitted, known), schedule.graph_place)
+
+
+def submitted_late(schedule: Schedule, costs: Costs) -> Mask:
+    """None if the capture records submissions, or its hand-overs are too distorted to tell."""
+    rows, size = schedule.launch.rows, len(schedule.start)
+    late = np.zeros(size, np.bool_)
+    if (schedule.submitted >= 0).any() or costs.counting or not costs.notice.per_row:
+        return late
+    sent = _sent(schedule)
+    first_row = argmin_by(rows.task, sent, size)
+    task = np.flatnonzero((first_row >= 0) & (pick(sent, first_row) <= _latest_possible(schedule)))
+    task = task[~starts_together(schedule)[task]]
+    row = first_row[task]
+    released = np.maximum(np.maximum(release_of(schedule).time, schedule.noticed)[task], sent.min())
+    since = np.maximum(released, _last_without_room(schedule, task, sent[row]))
+    work = costs.notice.per_row * (_FIXED_IN_ROWS + _rows_handled(schedule, row, since, costs))
+    late[task] = sent[row] - since > _SCATTER * work + _UNEXPLAINED
+    return late
+
+
+def _inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple[Ints, Ints]:
+    """When each task was submitted, and the task that the orchestrator then seems to have waited for, if any.
+
+    It goes at a steady pace, and pauses for tasks. A pause that does not end just after a task has no known cause,
+    so it is left out, and shows as the model's error.
+    """
+    place, size = schedule.graph_place, len(schedule.start)
+    in_order = order_by(place)
+    late = submitted_late(schedule, costs)[in_order]
+    latest = np.maximum(_latest_possible(schedule)[in_order] - costs.dispatch.first_row - began, 0)
+    paced = (_pace(latest, late) * np.arange(size) - _HEAD_START).clip(0)
+    opens_the_run = (latest <= _HEAD_START) & (schedule.launch.timed & (schedule.gate < 0))[in_order]
+
+    done = fill_missing(schedule.finish, schedule.end)
+    by_done = order_by(done)[count(done < 0) :]
+    last_done = pick(by_done, np.searchsorted(done[by_done], began + latest, "right") - 1)
+    waited_until = pick(done, last_done) - began
+    resumes = late & (last_done >= 0) & (latest - waited_until <= _UNEXPLAINED)
+
+    behind = np.maximum.accumulate(np.where(resumes, latest - paced, 0).clip(0))
+    times = np.clip(paced + behind, np.maximum.accumulate(np.where(opens_the_run, latest, 0)), latest)
+    is_wait = resumes & (waited_until - np.concatenate([[0], times[:-1]]) > _UNEXPLAINED)
+    return began + times[place], np.where(is_wait, last_done, MISSING)[place]
+
+
+def _pace(latest: Ints, late: Mask) -> int:
+    """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most."""
+    bound = (latest[1:] + _HEAD_START) / np.arange(1, len(latest))
+    slowest = float(bound.min(initial=np.inf))
+    is_shown = count(late[1:] & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
+    return int(slowest if is_shown else min(slowest, USUAL_SUBMISSION))
+
+
+def _sent(schedule: Schedule) -> Ints:
+    rows = schedule.launch.rows
+    return fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start))
+
+
+def _latest_possible(schedule: Schedule) -> Ints:
+    """A task was submitted before it, or any task after it, went out."""
+    rows, sent = schedule.launch.rows, _sent(schedule)
+    first = pick(sent, argmin_by(rows.task, sent, len(schedule.start)))
+    backwards = order_by(-schedule.graph_place)
+    latest = np.minimum.accumulate(np.where(first >= 0, first, sent.max())[backwards])
+    return latest[::-1][schedule.graph_place]
+
+
+def _last_without_room(schedule: Schedule, task: Ints, until: Ints) -> Ints:
+    """When most cores of a task's type were last taken before these times, or a task with priority last went out."""
+    rows, sent = schedule.launch.rows, _sent(schedule)
+    left, last = fill_missing(rows.finish, rows.end), missing(len(task))
+    for core_type in schedule.core_types.values():
+        own = rows.core_type == core_type
+        times, step = np.concatenate([sent[own], left[own]]), np.repeat([1, -1], count(own))
+        in_order = order_by(times)
+        was_full = 2 * (np.cumsum(step[in_order]) - step[in_order]) > cores_by_type(schedule.launch)[core_type]
+        last = np.where(
+            schedule.runs_on(core_type)[task], np.maximum(last, _last_before(times[in_order][was_full], until)), last
+        )
+    goes_first = served_first(schedule)
+    return np.where(goes_first[task], last, np.maximum(last, _last_before(np.sort(sent[goes_first[rows.task]]), until)))
+
+
+def _last_before(times: Ints, until: Ints) -> Ints:
+    return pick(times, np.searchsorted(times, until) - 1)
+
+
+def _rows_handled(schedule: Schedule, row: Ints, since: Ints, costs: Costs) -> Ints:
+    """How many rows were noticed or prepared from these times until each of these rows went out."""
+    rows, chip = schedule.launch.rows, chip_of(schedule.launch)
+    sent, thread, task = _sent(schedule), row_threads(schedule.launch), rows.task[row]
+    stamps, of_thread = np.concatenate([sent, fill_missing(rows.finish, rows.end)]), np.tile(thread, 2)
+    handled = np.zeros(len(row), np.int64)
+    if not rows.has_scheduler_timing.any():  # rows that ended earlier may be unnoticed, and the batch arrives later
+        most = len(chip.cores) // chip.threads
+        since = since - most * costs.notice.per_row
+        handled = np.minimum(pick(schedule.row_count, schedule.gate[task]), most).clip(0)
+        handled += np.minimum(schedule.row_count[task], most)
+    for number in np.unique(thread[row]).tolist():
+        own, times = thread[row] == number, np.sort(stamps[of_thread == number])
+        handled[own] += np.searchsorted(times, sent[row][own], "right") - np.searchsorted(times, since[own], "right")
+    return handled

@@ -8,6 +8,7 @@ for every pair, each task of A gets a junction that stands for its inputs, and e
 """
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from msgspec.structs import replace
@@ -86,8 +87,8 @@ def _drop_edges(program: Program, producers: Selected, consumers: Selected) -> P
     ]
     return replace(
         program,
-        tasks=program.tasks.followed_by(ProgramTasks.junctions(count(in_a) + count(in_b))),
-        edges=Links(np.concatenate([part.pred for part in parts]), np.concatenate([part.succ for part in parts])),
+        tasks=ProgramTasks.joined([program.tasks, ProgramTasks.junctions(count(in_a) + count(in_b))]),
+        edges=reduce(Links.joined, parts),
     )
 
 

@@ -84,14 +84,13 @@ def _add_edges(program: Program, producers: Selected, consumers: Selected) -> Pr
     named = named[order_by(program.tasks.submit_order[named])]
     starts = run_starts(in_a[named])
     run, first = np.cumsum(starts) - 1, np.flatnonzero(starts)
-    awaited = run[in_b[named]] ^ 1
+    awaited = run[in_b[named]] ^ 1  # the other run of its pair; or the run before, for a last one that has no pair
     awaited = np.where(awaited < len(first), awaited, awaited - 2)
     sizes = np.bincount(run)[awaited]
     require_room_for_edges(int(sizes.sum()), f"Making {consumers.name} wait for {producers.name}")
-    pred = np.concatenate([program.edges.pred, named[expand_ranges(first[awaited], sizes)]])
-    succ = np.concatenate([program.edges.succ, np.repeat(named[in_b[named]], sizes)])
+    added = Links(named[expand_ranges(first[awaited], sizes)], np.repeat(named[in_b[named]], sizes))
     try:
-        return with_edges(program, Links(pred, succ))
+        return with_edges(program, program.edges.joined(added))
     except CycleError:
         raise SwimlaneError(
             f"{consumers.name} cannot wait for {producers.name}, which itself waits for {consumers.name}: "
