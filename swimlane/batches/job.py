@@ -18,12 +18,14 @@ from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import troubles
 from swimlane.model.paths import valid_text
 from swimlane.pipeline.options import Drawing
-from swimlane.pipeline.run import load_run
+from swimlane.pipeline.run import Run, load_run
 from swimlane.pipeline.tracing import write_trace
 from swimlane.writers.output import write_file
 
 _STATE_FOLDER = ".swimlane"
 _STATE_VERSION = 1
+
+_Stamps = list[tuple[bytes, tuple[int, ...]]]
 
 
 def _digest_code(package: Path) -> str:
@@ -76,6 +78,7 @@ class _State(Struct, frozen=True):
     fingerprint: str
     trace_stamp: tuple[int, ...]
     outcome: Outcome
+    sources: _Stamps = []  # only loading the capture tells which these are
 
 
 class Job(Struct, frozen=True):
@@ -96,6 +99,8 @@ class Job(Struct, frozen=True):
     def finished_earlier(self) -> Outcome | None:
         state = _read_state(self.trace)
         if not state or state.trace_stamp != _stamp(self.trace) or state.fingerprint != self.fingerprint():
+            return None
+        if any(_stamp(Path(os.fsdecode(path))) != stamp for path, stamp in state.sources):
             return None
         return Outcome(
             msgspec.structs.replace(state.outcome.line, trace=valid_text(self.trace), skipped=True),
@@ -142,10 +147,12 @@ def run_job(job: Job) -> Outcome:
     try:
         fingerprint = job.fingerprint()  # first, so that an input that changes meanwhile is read again next time
         with serving(command=job.for_command):
-            outcome = _convert(job)
+            run = load_run(job.records)
+        sources = [(os.fsencode(path), _stamp(path)) for each in run.recordings for path in each.files.sought]
+        outcome = _convert(job, run)
         write_file(
             _state_path(job.trace),
-            [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome))],
+            [msgspec.json.encode(_State(_STATE_VERSION, fingerprint, _stamp(job.trace), outcome, sources))],
             inputs=[job.trace],
         )
     except SwimlaneError as error:
@@ -153,8 +160,7 @@ def run_job(job: Job) -> Outcome:
     return outcome
 
 
-def _convert(job: Job) -> Outcome:
-    run = load_run(job.records)
+def _convert(job: Job, run: Run) -> Outcome:
     path = valid_text(job.records)
     write_trace(run.placed, job.trace, job.drawing, run.inputs)
     whole = profile(run.placed)

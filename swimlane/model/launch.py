@@ -279,6 +279,7 @@ class Files(Struct, frozen=True):
     graph: Path | None = None
     names: tuple[Path, ...] = ()
     companions: tuple[Path, ...] = ()  # the graph, the names, and any other
+    sought: tuple[Path, ...] = ()  # where source that the build names was looked for, also in vain
 
     @property
     def all(self) -> list[Path]:

@@ -1,6 +1,8 @@
 """From a kernel's name, and the build's lines, to its place in the program."""
 
+import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,10 @@ PLACES = {
     "other_norm": [],
 }
 
+PROGRAMS = dict(
+    each.split("\n", 1) for each in Path(__file__).with_name("source_programs.txt").read_text().split("=== ")[1:]
+)
+
 
 @pytest.fixture
 def main(tmp_path):
@@ -122,6 +128,44 @@ def test_each_way_of_naming_leads_back_and_nothing_is_run(main, build, monkeypat
 )
 def test_a_name_that_several_scopes_could_have_lists_them_all(main, build, names, places):
     assert places_in(run_of(build, names), source=main)[names[0]] == places
+
+
+@pytest.mark.parametrize("title", PROGRAMS)
+def test_each_shape_of_program_gives_the_places_that_its_comments_name(title, tmp_path, build):
+    expected, operations = defaultdict(list), defaultdict(list)
+    for name, text in (each.split("\n", 1) for each in PROGRAMS[title].split("--- ")[1:]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        for number, line in enumerate(text.splitlines(), 1):
+            mark = re.search("# (is|may be|op|none) (.*)", line)
+            for kernel in mark[2].split() if mark else ():
+                operations[kernel] += [(f"/gone/{name}", number)] * (mark[1] == "op")
+                if mark[1] != "op":
+                    expected[kernel] += [f"{Path(name).name}:{number}"] * (mark[1] != "none")
+    write_build(build, {kernel: places for kernel, places in operations.items() if places})
+    found = places_in(run_of(build, list(expected)), source=tmp_path / "model.py")
+    assert {kernel: set(own) for kernel, own in found.items()} == {kernel: set(own) for kernel, own in expected.items()}
+
+
+def test_calls_that_multiply_are_not_followed_to_their_end(main, build):
+    doubling = "".join(f"def f{depth}():\n    f{depth + 1}(), f{depth + 1}()\n" for depth in range(60))
+    main.write_text(MAIN.replace("return relu(x)", "f0()") + doubling)
+    assert places_in(run_of(build, ["cast", "cast_0"]), source=main)["cast"] == ["main.py:15", "main.py:17"]
+
+
+def test_a_batch_notices_an_edit_of_the_source(main, build, tmp_path):
+    write_build(build, {"cast": [(main, 18)]})
+    capture = run_of(build, ["cast"])
+
+    def is_skipped():
+        return swimlane.batch(capture, tmp_path / "traces").skipped.item()
+
+    moved = main.rename(tmp_path / "away")
+    assert [is_skipped(), is_skipped()] == [False, True]
+    moved.rename(main)
+    assert [is_skipped(), is_skipped()] == [False, True]
+    main.write_text("\n" + MAIN)
+    assert [is_skipped(), is_skipped()] == [False, True]
 
 
 def test_a_folder_has_all_of_its_models(main, build):

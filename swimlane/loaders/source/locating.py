@@ -44,8 +44,9 @@ class Locator:
         findings += _stale([each for launch in launches for each in _disagreements(launch)])
         if self._source or search.sites:
             findings += _unplaced(launches)
+        files = replace(recording.files, sought=tuple(self._program.sought))
         return search.companions.accounted_for(
-            replace(recording, launches=launches, findings=recording.findings + findings)
+            replace(recording, files=files, launches=launches, findings=recording.findings + findings)
         )
 
 
@@ -65,16 +66,17 @@ class _Search:
         self._locations = {path.stem: locations for path, locations in read}
         files = dict.fromkeys(each.file for own in self._locations.values() for each in own)
         self._modules = {file: program.module_built_as(file, built[0].parent.parent) for file in files}
-        self._changed = {
-            each.file: module.path
-            for own in self._locations.values()
-            for each in own
-            if (module := self._modules[each.file]) and each.line not in module.code_lines
-        }
         self._has_all_files = bool(given)
         self._unparsed = program.unparsed
         self._all = list({each.path: each for each in (*given, *filter(None, self._modules.values()))}.values())
         self._naming = Naming(self._all, kernels)
+        self._of_kernels = {each for own in self._naming.candidates.values() for each in own}
+        self._changed = {
+            each.file: module.path
+            for kernel in sorted(kernels)
+            for each in self._misfits(kernel)
+            if (module := self._modules[each.file])
+        }
         companions.files_read += [each.path for each in self._all]
         self.sites = {kernel: sites for kernel in sorted(kernels) if (sites := self._sites(kernel))}
 
@@ -85,12 +87,26 @@ class _Search:
         )
         return make_finding(FindingKind.STALE_SOURCE, message, len(self._changed), map(str, self._changed.values()))
 
+    def _located(self, kernel: str) -> list[Location]:
+        return self._locations.get(kernel) or self._locations.get(without_half(kernel), [])
+
+    def _misfits(self, kernel: str) -> Iterator[Location]:
+        """Its operations at whose line there is now no code, or the scope of another kernel."""
+        own = self._naming.candidates[kernel]
+        for location in self._located(kernel):
+            if module := self._modules[location.file]:
+                scopes = {
+                    each for each in module.definitions if each.site.form != "def" and location.line in each.lines
+                }
+                is_anothers = own and scopes.isdisjoint(own) and not scopes.isdisjoint(self._of_kernels)
+                if is_anothers or location.line not in module.code_lines:
+                    yield location
+
     def _sites(self, kernel: str) -> tuple[Site, ...]:
-        candidates = self._naming.candidates(kernel)
-        located = self._locations.get(kernel) or self._locations.get(without_half(kernel), [])
+        candidates, located = self._naming.narrowed(kernel), self._located(kernel)
         lines = {self._place(each) for each in located}
         current = {self._place(each) for each in located if each.file not in self._changed}
-        if confirmed := [each for each in candidates if _holds(each, current)]:
+        if confirmed := [each for each in self._naming.candidates[kernel] if _holds(each, current)]:
             candidates = confirmed
         elif any(self._may_be_unparsed(each.name or each.function) for each in candidates):
             candidates = []

@@ -1,6 +1,7 @@
-"""One file of a PyPTO program: the kernels that it defines and launches, and the files that it imports."""
+"""One file of a PyPTO program: the kernels that it defines and launches, and what it calls and imports."""
 
 import ast
+import glob
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,9 @@ from swimlane.model.source import Form, Site, SourceLine
 _SCOPES: dict[str, Form] = {"at": "pl.at", "spmd": "pl.spmd"}
 _SUBMITS: dict[str, Form] = {"submit": "pl.submit", "spmd_submit": "pl.spmd_submit"}
 _IN_CORE = {"incore", "aic", "aiv"}  # in a decorator, as in `pl.function(type=pl.FunctionType.InCore)`
+_COMPILED = {"jit", "function"}
+_ROLLED = {"range", "parallel"}  # loops whose body is compiled once
+_BRANCHING = ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.Try | ast.While | ast.Lambda | ast.ListComp
 
 _Value = TypeVar("_Value", int, str, bool)
 
@@ -27,6 +31,30 @@ class Definition(Struct, frozen=True, kw_only=True):
     lines: range
     name: str | None  # the scope's hint, or the function's name
     function: str  # the one that holds the scope
+    is_pattern: bool = False  # the hint is an f-string, and `name` has a wildcard for each of its fields
+
+
+class Use(Struct, frozen=True):
+    """A name that may stand for a function."""
+
+    name: str
+    owner: str = ""  # the `owner` of `owner.name`, or the module from which it is imported
+    is_call: bool = False
+
+
+class Step(Struct, frozen=True):
+    end: tuple[int, int]  # a line and column, by which a call comes after its arguments
+    target: Definition | Use
+    is_once: bool  # it is compiled exactly once with its function: no branch may drop it, and no loop copy it
+
+
+class Function(Struct, kw_only=True, eq=False):
+    """A `def`, or a name that an import or an assignment may have given to one."""
+
+    name: str
+    is_program: bool = False  # it can be compiled on its own
+    steps: list[Step] = []
+    first_return: int | None = None  # its line
 
 
 class Module(Struct, kw_only=True):
@@ -35,26 +63,31 @@ class Module(Struct, kw_only=True):
     code_lines: set[int] = set()  # those in which a statement or an expression begins
     definitions: list[Definition] = []
     launches: dict[str, list[Site | None]] = {}  # by the function called; None is a plain call
-    callees: dict[str, set[str]] = {}  # by the function that calls them
+    functions: list[Function]  # the first is the file's own code
+    originals: dict[str, str] = {}  # of the names that `from ... import ... as` gives
+    constants: dict[str, ast.expr | None] = {}  # None for one that is assigned twice
     imports: list[Path] = []  # that may or may not exist, without `.py`
 
 
 class _Context(Struct, frozen=True):
-    function: str = ""
+    function: Function
+    is_once: bool = True
+    call: ast.Call | None = None  # the nearest
     spmd: Site | None = None
     in_cluster: bool = False
 
 
 def read_module(path: Path, source: bytes) -> Module:
-    module = Module(path=path, file=valid_text(path), launches=defaultdict(list), callees=defaultdict(set))
-    pending: list[tuple[ast.AST, _Context]] = [(parse_python(path, source, "Mend the file"), _Context())]
+    module = Module(path=path, file=valid_text(path), launches=defaultdict(list), functions=[Function(name="")])
+    pending: list[tuple[ast.AST, _Context]] = [
+        (parse_python(path, source, "Mend the file"), _Context(module.functions[0]))
+    ]
     while pending:  # a long expression is too deep for recursion
         node, context = pending.pop()
         if isinstance(node, ast.stmt | ast.expr):
             module.code_lines.add(node.lineno)
             context = _note(module, node, context)
-        pending += [(child, context) for child in ast.iter_child_nodes(node)]
-    module.definitions.sort(key=lambda definition: definition.site.place)
+        pending += reversed([(child, context) for child in ast.iter_child_nodes(node)])
     return module
 
 
@@ -62,41 +95,113 @@ def _note(module: Module, node: ast.stmt | ast.expr, context: _Context) -> _Cont
     """Add what the node says to the module, and return the context of what lies inside it."""
     match node:
         case ast.Import() | ast.ImportFrom():
-            module.imports += _imported(node, module.path.parent)
-        case ast.FunctionDef(name=name):
-            if any(_name(part).lower() in _IN_CORE for each in node.decorator_list for part in ast.walk(each)):
-                site = Site(place=SourceLine(module.file, node.lineno), form="def")
-                module.definitions.append(Definition(site=site, lines=_lines(node), name=name, function=name))
-            return _Context(name)
-        case ast.For(iter=ast.Call() as call):
+            _note_import(module, node)
+        case ast.FunctionDef():
+            return _Context(_note_function(module, node))
+        case ast.Assign(targets=targets) if not context.function.name:
+            return _Context(_note_assignment(module, targets, node.value), is_once=False)
+        case ast.AnnAssign(target=target) if not context.function.name:
+            return _Context(_note_assignment(module, [target], node.value), is_once=False)
+        case ast.Return():
+            context.function.first_return = context.function.first_return or node.end_lineno
+        case ast.For(iter=ast.Call() as call) if _is_rolled(module, call):
             return _note_scope(module, node, call, None, context)
         case ast.With():
             for item in node.items:
                 if isinstance(item.context_expr, ast.Call):
                     context = _note_scope(module, node, item.context_expr, item.optional_vars, context)
-        case ast.Call(args=[kernel, *_]) if form := _SUBMITS.get(_name(node.func)):
-            module.launches[_name(kernel)].append(_site(module, node, form, context))
         case ast.Call():
-            if not isinstance(node.func, ast.Attribute) or _name(node.func.value) == "self":  # not `pl.gather`
-                module.launches[_name(node.func)].append(context.spmd)
-            module.callees[context.function].add(_name(node.func))
-    return context
+            _note_call(module, node, context)
+            return replace(context, call=node)
+        case ast.Name(ctx=ast.Load()) | ast.Attribute():
+            owner = _name(node.value) or "?" if isinstance(node, ast.Attribute) else ""
+            use = context.call if context.call and context.call.func is node else node
+            _add_step(context, use, Use(_name(node), owner, is_call=use is not node), is_once=use is not node)
+    return replace(context, is_once=False) if isinstance(node, ast.For | _BRANCHING) else context
+
+
+def _add_step(context: _Context, node: ast.expr, target: Definition | Use, *, is_once: bool) -> None:
+    may_have_returned = (context.function.first_return or node.lineno) < node.lineno
+    end = node.end_lineno or 0, node.end_col_offset or 0
+    context.function.steps.append(Step(end, target, is_once and context.is_once and not may_have_returned))
+
+
+def _note_import(module: Module, node: ast.Import | ast.ImportFrom) -> None:
+    module.imports += _imported(node, module.path.parent)
+    if isinstance(node, ast.ImportFrom):
+        for alias in node.names:
+            name, origin = alias.asname or alias.name, (node.module or "?").rpartition(".")[2]
+            module.originals[name] = alias.name
+            module.functions.append(Function(name=name, steps=[Step((0, 0), Use(alias.name, origin), is_once=True)]))
+
+
+def _note_function(module: Module, node: ast.FunctionDef) -> Function:
+    words = {_name(part).lower() for each in node.decorator_list for part in ast.walk(each)}
+    function = Function(name=node.name, is_program=bool(words & _COMPILED) and not words & {"inline", *_IN_CORE})
+    module.functions.append(function)
+    if words & _IN_CORE:
+        site = Site(place=SourceLine(module.file, node.lineno), form="def")
+        module.definitions.append(Definition(site=site, lines=_lines(node), name=node.name, function=node.name))
+        function.steps.append(Step((0, 0), module.definitions[-1], is_once=False))
+    return function
+
+
+def _note_assignment(module: Module, targets: list[ast.expr], value: ast.expr | None) -> Function:
+    """As in `attend = pl.jit.inline(_attend)`, each name may lead to whatever the value mentions."""
+    steps: list[Step] = []
+    for name in filter(None, (_name(part) for target in targets for part in ast.walk(target))):
+        module.constants[name] = None if name in module.constants else value
+        module.functions.append(
+            Function(name=name, is_program=_name(getattr(value, "func", None)) in _COMPILED, steps=steps)
+        )
+    return Function(name="", steps=steps)
+
+
+def _note_call(module: Module, call: ast.Call, context: _Context) -> None:
+    if call.args and (form := _SUBMITS.get(_called(module, call))):
+        module.launches[_original(module, call.args[0])].append(_site(module, call, form, context))
+    elif not isinstance(call.func, ast.Attribute) or _name(call.func.value) == "self":  # not `pl.gather`
+        module.launches[_called(module, call)].append(context.spmd)
+
+
+def _is_rolled(module: Module, loop: ast.Call) -> bool:
+    """Python's own `range` is unrolled, and an option of `pl.range` may copy its body."""
+    name = _called(module, loop)
+    is_plain = isinstance(loop.func, ast.Attribute) and all(each.arg == "init_values" for each in loop.keywords)
+    return name in _SCOPES or (name in _ROLLED and is_plain)
 
 
 def _note_scope(
     module: Module, block: ast.For | ast.With, call: ast.Call, target: ast.expr | None, context: _Context
 ) -> _Context:
-    if _name(call.func) == "cluster":
+    if _called(module, call) == "cluster":
         return replace(context, in_cluster=True)
-    if (form := _SCOPES.get(_name(call.func))) is None:
+    if (form := _SCOPES.get(_called(module, call))) is None:
         return context
     handle = target.id if isinstance(target, ast.Name) else None
     site = replace(_site(module, call, form, context), is_loop=isinstance(block, ast.For), handle=handle)
-    hint = _literal(call, "name_hint", str, "")
-    if hint is not None:  # a computed hint tells nothing, and neither is its scope one without a hint
-        definition = Definition(site=site, lines=_lines(block), name=hint or None, function=context.function)
+    hint, is_pattern = _hint(module, call)
+    if hint is not None:  # an unknown hint tells nothing, and neither is its scope one without a hint
+        definition = Definition(
+            site=site, lines=_lines(block), name=hint or None, function=context.function.name, is_pattern=is_pattern
+        )
         module.definitions.append(definition)
+        # `with pl.spmd(n):` may only launch a function, and `pl.at` has levels that make no kernel.
+        is_kernel = bool(hint) or site.is_loop or "CORE_GROUP" in map(_name, ast.walk(call))
+        _add_step(context, call, definition, is_once=is_kernel)
     return replace(context, spmd=site) if form == "pl.spmd" else context
+
+
+def _hint(module: Module, call: ast.Call) -> tuple[str | None, bool]:
+    """Its text, which is empty if the call has none, and whether that is a pattern."""
+    match next((each.value for each in call.keywords if each.arg == "name_hint"), None):
+        case ast.Name(id=name) if value := module.constants.get(name):
+            return _constant(value, str), False
+        case ast.JoinedStr(values=values):
+            parts = [_constant(each, str) for each in values]
+            pattern = "".join("?*" if part is None else glob.escape(part) for part in parts)
+            return (pattern if pattern.strip("?*_") else None), True
+    return _literal(call, "name_hint", str, ""), False
 
 
 def _site(module: Module, call: ast.Call, form: Form, context: _Context) -> Site:
@@ -125,7 +230,15 @@ def _constant(node: ast.expr, kind: type[_Value]) -> _Value | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, kind) else None
 
 
-def _name(node: ast.AST) -> str:
+def _called(module: Module, call: ast.Call) -> str:
+    return _original(module, call.func)
+
+
+def _original(module: Module, node: ast.expr) -> str:
+    return module.originals.get(node.id, node.id) if isinstance(node, ast.Name) else _name(node)
+
+
+def _name(node: ast.AST | None) -> str:
     """The last part of a dotted name, so that it does not matter as what `pypto.language` was imported."""
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 

@@ -2,12 +2,16 @@
 
 `k` is a hint or an in-core function; `k_0` is `k` again; `f_k` is `k` again in the function `f`; `f_incore_0` is a
 scope without a hint in `f`; and `_aic` and `_aiv` mark the halves of a MIX kernel. A hint may itself look like any.
+The numbers rise in the order of the program.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
 
+from swimlane.loaders.source.inlining import Copy, Inliner
 from swimlane.loaders.source.module import Definition, Module
 
 _HALF = re.compile(r"_ai[cv]$")
@@ -23,31 +27,67 @@ class Naming:
     """The definitions of some modules, beside the names of all the kernels that were made from them."""
 
     def __init__(self, modules: Sequence[Module], kernels: Collection[str]) -> None:
+        definitions = [each for module in modules for each in module.definitions]
+        self._patterns = [each for each in definitions if each.is_pattern]
         self._named: dict[str, list[Definition]] = defaultdict(list)
-        self._unnamed: dict[str, list[Definition]] = defaultdict(list)  # by function
-        self._callees: dict[str, set[str]] = defaultdict(set)
-        for module in modules:
-            for each in module.definitions:
-                (self._named[each.name] if each.name else self._unnamed[each.function]).append(each)
-            for function, callees in module.callees.items():
-                self._callees[function] |= callees
-        self._called = set[str]().union(*self._callees.values())
+        for each in definitions:
+            if each.name and not each.is_pattern:
+                self._named[each.name].append(each)
+        inliner = Inliner(modules)
+        self._functions_named = cache(inliner.functions_named)
+        self._called = inliner.called
         self._kernels = set(map(without_half, kernels))
         self._copied = {stem for name in self._kernels - self._named.keys() for stem in _stems(name)}
-        self._numbers: dict[str, list[int]] = defaultdict(list)  # of each function's kernels that had no hint
-        for unnamed in filter(None, map(_UNNAMED.fullmatch, self._kernels)):
-            self._numbers[unnamed[1]].append(int(unnamed[2]))
+        self.candidates = {kernel: list(dict.fromkeys(self._by_name(kernel))) for kernel in kernels}
+        self._programs = list(filter(self._has_every_kernel, inliner.programs()))
 
-    def candidates(self, kernel: str) -> list[Definition]:
+    def narrowed(self, kernel: str) -> list[Definition]:
+        """The candidates that lie in the program that ran, and at the kernel's turn among those of its hint."""
+        candidates, name = self.candidates[kernel], without_half(kernel)
+        hints = {each.name for each in candidates}
+        if hints == {None} and (unnamed := _UNNAMED.fullmatch(name)):
+            programs, turns = self._functions_named(unnamed[1]), self._unnamed_turns(unnamed[1])
+        else:
+            programs, turns = self._programs, self._turns(*hints) if len(hints) == 1 else []
+        possible: set[Definition] = set()
+        for program in programs:
+            copies = [each for each in program if each.definition.name in hints]
+            if name in turns and not (copies := _at_turn(copies, turns.index(name), len(turns))):
+                return candidates  # the source does not explain the names, so their order tells nothing
+            possible |= {each.definition for each in copies}
+        return [each for each in candidates if each in possible] or candidates
+
+    def _has_every_kernel(self, program: list[Copy]) -> bool:
+        scopes = {each.definition for each in program}
+        return not any(scopes.isdisjoint(candidates) for candidates in self.candidates.values() if candidates)
+
+    def _turns(self, hint: str | None) -> list[str]:
+        """`k`, `k_0`, `k_1` and so on, if those are all the kernels that were made from the hint, and only from it."""
+        made = {
+            without_half(kernel) for kernel, own in self.candidates.items() if any(each.name == hint for each in own)
+        }
+        turns = [f"{hint}", *(f"{hint}_{number}" for number in range(len(made) - 1))]
+        return turns if made == set(turns) and self._named.keys().isdisjoint(turns[1:]) else []
+
+    def _unnamed_turns(self, function: str) -> list[str]:
+        matches = [each for each in map(_UNNAMED.fullmatch, self._kernels) if each and each[1] == function]
+        return [each[0] for each in sorted(matches, key=lambda each: int(each[2]))]
+
+    def _by_name(self, kernel: str) -> list[Definition]:
         name = kernel if kernel in self._named else without_half(kernel)
         if name in self._named:
             # A hint `k_0` has that name to itself, unless the other names show that `k` was copied.
             rivals = [each for stem in _stems(name) if stem in self._copied for each in self._named.get(stem, [])]
-            return self._first_of(name) + rivals
-        for stem in (name, *_stems(name)):
+            return self._first_of(name) + rivals + (self._computed(name) if name in self._copied else [])
+        stems = [name, *_stems(name)]
+        computed = [each for stem in stems for each in self._computed(stem)]
+        for stem in stems:
             if found := self._named.get(stem, []) + self._in_function(stem) + self._without_hint(stem):
-                return found
-        return []
+                return found + computed
+        return computed
+
+    def _computed(self, name: str) -> list[Definition]:
+        return [each for each in self._patterns if fnmatchcase(name, each.name or "")]
 
     def _first_of(self, hint: str) -> list[Definition]:
         """Without the scopes that are known to have been named after their function instead."""
@@ -60,35 +100,27 @@ class Naming:
 
     def _in_function(self, name: str) -> list[Definition]:
         splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
-        return [
-            each
-            for function, hint in splits
-            if function in self._callees and hint in self._named
-            for inlined in [self._inlined_into(function)]
-            for each in self._named[hint]
-            if each.function in inlined
-        ]
+        return [each for function, hint in splits if hint in self._named for each in self._scopes_in(function, hint)]
 
     def _without_hint(self, name: str) -> list[Definition]:
-        """Scopes count in the order of the source. That tells one only if each made one kernel, in one function."""
-        if not (unnamed := _UNNAMED.fullmatch(name)):
-            return []
-        function, number = unnamed[1], int(unnamed[2])
-        scopes = [each for inlined in sorted(self._inlined_into(function)) for each in self._unnamed.get(inlined, [])]
-        numbers = sorted(self._numbers[function])
-        is_one_function = len({(each.site.place.file, each.function) for each in scopes}) == 1
-        if is_one_function and len(scopes) == len(numbers) and number in numbers:
-            return [scopes[numbers.index(number)]]
-        return scopes
+        return self._scopes_in(unnamed[1], None) if (unnamed := _UNNAMED.fullmatch(name)) else []
 
-    def _inlined_into(self, function: str) -> set[str]:
-        """The function, and all that it may call."""
-        reached, pending = {function}, [function]
-        while pending:
-            new = self._callees.get(pending.pop(), set()) - reached
-            reached |= new
-            pending += new
-        return reached
+    def _scopes_in(self, function: str, hint: str | None) -> list[Definition]:
+        return [each for copies in self._functions_named(function) for each, _ in copies if each.name == hint]
+
+
+def _at_turn(copies: list[Copy], turn: int, kernels: int) -> list[Copy]:
+    """The copies that can have made that one of so many kernels. They are counted off from both ends while sure."""
+    sure = [each for each in copies if each.is_once]
+    if len(sure) == kernels:
+        return [sure[turn]]
+    unsure = [at for at, each in enumerate(copies) if not each.is_once]
+    if len(sure) > kernels or not unsure:
+        return []
+    if turn < unsure[0]:
+        return [copies[turn]]
+    from_end = len(copies) - (kernels - turn)
+    return [copies[from_end]] if from_end > unsure[-1] else copies[unsure[0] : unsure[-1] + 1]
 
 
 def _stems(name: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ class Program:
         self.modules: list[Module] = []
         self.findings: list[Finding] = []
         self.unparsed: list[bytes] = []
+        self.sought: list[Path] = []  # the files that were looked for on behalf of a build, also in vain
         self._by_real_path: dict[Path, Module | None] = {}
         self._given: list[Path] = []
         pending = _entry_files(source) if source else []
@@ -42,7 +43,8 @@ class Program:
             return self._read(best[0]) if len(best) == 1 else None
         # `build_output` lies in the folder from which the program was started, and may have been copied with it.
         started_in = build.parent.parent
-        moved = (started_in.joinpath(*parts[skipped:]) for skipped in range(len(parts)))
+        moved = [started_in.joinpath(*parts[skipped:]) for skipped in range(len(parts))]
+        self.sought += moved
         return next(map(self._read, _existing(moved)), None)
 
     def _read(self, path: Path) -> Module | None:
