@@ -5,6 +5,7 @@ quietest, stretches that are alike are put together, and one of each kind stands
 """
 
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -15,6 +16,7 @@ from swimlane.analysis.schedule.holds import submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, families_of, once_per_schedule
 from swimlane.model.columns import MISSING, Floats, Ints, Mask, marked, missing, pick, sum_by
 from swimlane.model.launch import Launch
+from swimlane.model.tables import Rows, Steps
 
 _MOST_ROWS_WHOLE = 3000  # up to here, all of advice takes less than a second
 _FEWEST_ROWS = 500  # of a stretch; several waves on a full chip, so that its two ends matter little
@@ -23,6 +25,8 @@ _MOST_OVERLAP = 0.1  # of a stretch's time: how far its rows may reach into the 
 _ALIKE_WITHIN = 0.1  # the share of their work and of their path in which two stretches of one kind may differ
 _NEGLIGIBLE = 0.01  # of the makespan; what is unlike the rest and takes less cannot make a change a gain
 _MOST_KINDS = 6  # each costs as much as a run of one layer
+
+_OfTasks = TypeVar("_OfTasks", Rows, Steps)
 
 
 class Stretch(Struct, frozen=True, eq=False):
@@ -133,15 +137,20 @@ def _part_of(schedule: Schedule, timed: Mask) -> Launch:
     kept = timed | ((schedule.stands_for >= 0) & timed[schedule.stands_for])
     index = np.where(kept, np.cumsum(kept) - 1, MISSING)
     tasks = launch.tasks.take(kept)
-    rows = launch.rows.take(kept[launch.rows.task])
-    steps = launch.steps.take((launch.steps.task >= 0) & kept[launch.steps.task])
+
+    def of_kept_tasks(table: _OfTasks) -> _OfTasks:
+        own = table.take(pick(index, table.task) >= 0)
+        return replace(own, task=index[own.task])
+
+    rows = of_kept_tasks(launch.rows)
     phases = launch.phases.take((launch.phases.end >= rows.start[0]) & (launch.phases.start <= rows.end.max()))
     edges = edges.take(kept[edges.pred] & kept[edges.succ])
     return replace(
         launch,
         tasks=replace(tasks, parent=pick(index, tasks.parent)),
-        rows=replace(rows, task=index[rows.task]),
-        steps=replace(steps, task=index[steps.task]),
+        rows=rows,
+        damaged_rows=of_kept_tasks(launch.damaged_rows),
+        steps=of_kept_tasks(launch.steps),
         phases=replace(phases, task=pick(index, phases.task)),
         edges=replace(edges, pred=index[edges.pred], succ=index[edges.succ]),
     )

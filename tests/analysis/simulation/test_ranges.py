@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import swimlane
-from tests.support.captures import SHARED, needs_real_captures
+from tests.support.captures import SHARED, edit, needs_real_captures, records_file
 from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime, chain
 
@@ -76,8 +76,7 @@ def test_a_slow_orchestrator_keeps_its_times(tmp_path):
     assert prediction["change_pct"] == approx(-3.2, abs=1)
 
 
-@pytest.fixture(scope="module")
-def long_run(tmp_path_factory):
+def long_capture(folder):
     """A prologue, 60 layers in which `mm` is short, and 30 in which it is long: 3,252 rows in 8,300 us."""
     steps = [("embed", range(12), 1100)]
     for mm_us in [20] * 60 + [140] * 30:
@@ -89,7 +88,12 @@ def long_run(tmp_path_factory):
         Task(kernel, [(core, *times) for core in cores], [at - 1] if at else [])
         for at, ((kernel, cores, _), times) in enumerate(zip(steps, pairwise(ends), strict=True))
     ]
-    return swimlane.load(chip_capture(tmp_path_factory.mktemp("long"), tasks, clusters=12))
+    return chip_capture(folder, tasks, clusters=12)
+
+
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    return swimlane.load(long_capture(tmp_path_factory.mktemp("long")))
 
 
 @pytest.mark.parametrize(("kernel", "time_us"), [("embed", 1100), ("mm", 5400), ("add", 1800)])
@@ -99,6 +103,16 @@ def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kern
     assert not result["advice_basis"]["whole_run"]
     assert result["what_if"]["change_pct"] == approx(-50 * time_us / 8300, abs=1)
     assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
+
+
+def test_a_long_run_bears_one_damaged_row(tmp_path):
+    def lose_an_end(content):
+        content["aicore_tasks"][2000][4] = 0
+
+    edit(records_file(long_capture(tmp_path)), lose_an_end)
+    result = swimlane.analyze(tmp_path, what_if={"mm": 0.5}).to_dict()
+    assert result["leverage"][0] == {"kernel": "mm", "gain_pct": approx(10 * 5400 / 8300, abs=0.2)}
+    assert result["what_if"]["change_pct"] == approx(-50 * 5400 / 8300, abs=1)
 
 
 def test_a_rank_that_waits_for_its_peers_may_gain_nothing(tmp_path):
