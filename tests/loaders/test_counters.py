@@ -9,6 +9,7 @@ from examples.synthetic.counters import write_counters
 from swimlane.analysis.figures.kernels import kernel_costs
 from tests.support.captures import SHARED, make_raw, needs_real_captures
 from tests.support.models import DENSE, Step, model, schedule_of
+from tests.support.ranks import late_pair
 
 REAL = SHARED / "runs" / "sparse-attn-pmu"
 BUSY = {"mlp": {"mte2_busy_cycles": 0.9, "cube_busy_cycles": 0.5}, "attention": {"cube_busy_cycles": 0.3}}
@@ -212,3 +213,11 @@ def test_each_launch_has_the_lines_of_its_epoch(tmp_path):
     (tmp_path / "pmu.csv").write_text("\n".join([header, *lines]))
     assert swimlane.load(tmp_path).counters[["launch", "main_read_req"]].to_numpy().tolist() == [[0, 1], [1, 2]]
     assert findings_of(tmp_path) == {"pmu_on": 1}
+
+
+def test_a_kernel_that_waits_for_other_ranks_is_none_to_tune(tmp_path):
+    early = late_pair(tmp_path) / "rank0/d0"
+    write_counters(early, early / "pmu.csv", {"mm": BUSY["mlp"], "all_reduce": {"scalar_busy_cycles": 0.9}})
+    text = str(swimlane.analyze(tmp_path, rank="rank0"))
+    assert "mm: bound by mte2" in text
+    assert "all_reduce: bound by" not in text

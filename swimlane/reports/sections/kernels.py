@@ -130,10 +130,13 @@ def tuning_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
 
 
 def _worth_tuning(figures: Analysis) -> list[KernelCost]:
-    """Of each family with leverage, the busiest kernel on each type of core. Without leverage, the busiest kernels."""
+    """Of each family with leverage, the busiest kernel on each type of core.
+
+    Without leverage, the busiest kernels whose time is no waiting for other ranks.
+    """
     busiest = {(kernel.family, kernel.core_type): kernel for kernel in reversed(figures.kernels)}
     chosen = [kernel for each in figures.leverage for (family, _), kernel in busiest.items() if family == each.kernel]
-    return chosen or figures.kernels[:_TOP_KERNELS]
+    return chosen or [each for each in figures.kernels if each.family not in figures.waiting.families][:_TOP_KERNELS]
 
 
 def _tuning_line(kernel: KernelCost, source: str | None) -> Text:
