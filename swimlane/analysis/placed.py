@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.schedule.recorded import Schedule, schedules_of, stack_of
+from swimlane.model.columns import grouped
 from swimlane.model.launch import Launch, Recording
 
 
@@ -65,10 +66,7 @@ def place_launches(recordings: Iterable[Recording]) -> list[Placed]:
 
 def by_label(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
     """The launches that share their groups and lanes in a picture."""
-    groups: dict[str, list[Placed]] = {}
-    for placed in launches:
-        groups.setdefault(placed.label, []).append(placed)
-    return groups
+    return grouped(launches, lambda placed: placed.label)
 
 
 def by_stack(launches: Iterable[Placed]) -> Iterator[tuple[Schedule, int]]:

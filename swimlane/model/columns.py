@@ -3,6 +3,7 @@
 Times, counts and indices are never negative, so one value, `MISSING`, marks a gap in any of them.
 """
 
+from collections.abc import Callable, Iterable
 from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
@@ -20,6 +21,8 @@ _WORTH_PACKING = 1000  # entries; fewer are sorted in less time than packing tak
 _RADIX_BITS = 16  # NumPy sorts integers of this width in linear time
 
 _Integer = TypeVar("_Integer", np.int64, np.uint64)
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
 
 
 def missing(size: int) -> Ints:
@@ -168,6 +171,20 @@ def search_in_groups(group: Ints, values: Ints, asked_group: Ints, asked: Ints) 
         _, ranks = factorize(np.concatenate([values, asked]))
         return search_in_groups(group, ranks[: len(values)], asked_group, ranks[len(values) :])
     return np.searchsorted(group * stride + values, asked_group * stride + asked)
+
+
+def count_distinct_by(group: Ints, values: Ints, size: int) -> Ints:
+    """How many different values each group has."""
+    sample, _ = factorize(group, values)
+    return np.bincount(group[sample], minlength=size)
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """For objects that are no column. Groups and their items keep the order in which they come."""
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def split_by(group: Ints, size: int) -> list[Ints]:

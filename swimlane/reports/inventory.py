@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from swimlane.analysis.contents.inventory import Contents, Inventory, ThreadRecords
 from swimlane.analysis.contents.totals import RuntimeTotals
+from swimlane.model.columns import grouped
 from swimlane.model.values import TIMES_IN_US, US, Count, Number, Option, Share, Text, Time
 from swimlane.reports.page import Cell, Element, Fact, Facts, Heading, Table, ranges, tally
 
@@ -126,9 +127,7 @@ def _threads(title: str, threads: list[ThreadRecords]) -> Iterator[Element]:
 
 
 def _core_to_thread(owners: list[int]) -> Iterator[Element]:
-    cores: dict[int, list[int]] = {}
-    for core, thread in enumerate(owners):
-        cores.setdefault(thread, []).append(core)
+    cores = grouped(range(len(owners)), lambda core: owners[core])
     if cores:
         yield Heading(f"Core to thread: {Count(len(owners), 'core')}")
         yield Facts(

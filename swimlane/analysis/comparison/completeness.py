@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import Doubt, trust_of
 from swimlane.analysis.comparison.kernel_changes import names_cannot_match
+from swimlane.analysis.figures.kernels import by_name, distinct_by_name
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import factorize
 from swimlane.model.findings import Finding, FindingKind, troubles
 from swimlane.model.names import UNKNOWN_KERNEL
 
@@ -106,10 +106,8 @@ def _rank_extent(parts: Sequence[Placed]) -> RankExtent:
     rows = Counter[str]()
     tasks = Counter[str]()
     for launch in launches:
-        kernels = launch.kernels
-        one_row_a_task, _ = factorize(kernels.of_row, launch.rows.task)
-        rows.update(dict(zip(kernels.names, np.bincount(kernels.of_row).tolist(), strict=True)))
-        tasks.update(dict(zip(kernels.names, np.bincount(kernels.of_row[one_row_a_task]).tolist(), strict=True)))
+        rows.update(by_name(launch.kernels, np.bincount(launch.kernels.of_row)))
+        tasks.update(distinct_by_name(launch.kernels, launch.rows.task))
     return RankExtent(
         launches=len(launches),
         rows=dict(rows),

@@ -12,7 +12,7 @@ from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, wait
 from swimlane.analysis.schedule.dag import chain_to, last_maximum, positions
 from swimlane.analysis.schedule.holds import cores_free, release_of
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, factorize, missing, order_by, pick
+from swimlane.model.columns import Ints, count_distinct_by, missing, order_by, pick
 
 _MOST_SKIPPED = 128  # more rows than a chip runs at once, so the row that held another is among them
 
@@ -45,6 +45,14 @@ class Course(Struct, frozen=True, eq=False, kw_only=True):
     def end(self) -> Ints:
         return self.start + self.length
 
+    @property
+    def rows_by_kernel(self) -> Ints:
+        return np.bincount(self.kernel, minlength=len(self.kernel_names))
+
+    @property
+    def tasks_by_kernel(self) -> Ints:
+        return count_distinct_by(self.kernel, self.task, len(self.kernel_names))
+
 
 def course_of(launches: Sequence[Placed]) -> Course:
     """At least one of the launches must have rows."""
@@ -59,9 +67,7 @@ def renumbered(course: Course, codes: Mapping[str, int]) -> Course:
 
 def twins(course: Course, other: Course) -> Ints:
     """Each row in the other run, if its kernel has as many tasks and rows there. Ids shift; their order does not."""
-    rows, tasks = _kernel_sizes(course)
-    other_rows, other_tasks = _kernel_sizes(other)
-    alike = (rows == other_rows) & (tasks == other_tasks)
+    alike = (course.rows_by_kernel == other.rows_by_kernel) & (course.tasks_by_kernel == other.tasks_by_kernel)
     order = order_by(course.kernel, course.task, course.core_type)
     other_order = order_by(other.kernel, other.task, other.core_type)
     twin = missing(len(order))
@@ -102,12 +108,6 @@ def _likely_holders(course: Course, other: Course) -> Ints:
         holder[unsettled[fits]] = candidate[fits]
         unsettled = unsettled[~fits]
     return holder
-
-
-def _kernel_sizes(course: Course) -> tuple[Ints, Ints]:
-    size = len(course.kernel_names)
-    one_row_a_task, _ = factorize(course.kernel, course.task)
-    return np.bincount(course.kernel, minlength=size), np.bincount(course.kernel[one_row_a_task], minlength=size)
 
 
 def _launch_course(schedule: Schedule) -> Course:

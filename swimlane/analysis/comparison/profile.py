@@ -14,13 +14,11 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import Utilization, utilization
-from swimlane.analysis.figures.kernels import busy_time, critical_time
+from swimlane.analysis.figures.kernels import busy_time, by_name, critical_time, distinct_by_name
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.stretches.outline import outline_of, wall_time, wall_time_in_layer
 from swimlane.analysis.units import us
-from swimlane.model.columns import Ints, factorize
-from swimlane.model.launch import Kernels
 
 
 class Headline(Struct, frozen=True, kw_only=True):
@@ -64,12 +62,12 @@ def profile(launches: Sequence[Placed]) -> Profile:
     rows, busy, wall, critical, cores = (Counter[str]() for _ in range(5))
     for schedule in schedules:
         kernels = schedule.launch.kernels
-        _add(rows, kernels.names, np.bincount(kernels.of_row))
-        _add(busy, kernels.names, busy_time(schedule.launch))
-        _add(wall, kernels.names, wall_time(schedule.launch))
-        cores |= _distinct_by_kernel(kernels, schedule.launch.cores.of_row)
+        rows.update(by_name(kernels, np.bincount(kernels.of_row)))
+        busy.update(by_name(kernels, busy_time(schedule.launch)))
+        wall.update(by_name(kernels, wall_time(schedule.launch)))
+        cores |= distinct_by_name(kernels, schedule.launch.cores.of_row)
         if has_path:
-            _add(critical, kernels.names, critical_time(schedule, observed_path(schedule)))
+            critical.update(by_name(kernels, critical_time(schedule, observed_path(schedule))))
     makespan = sum(schedule.makespan for schedule in schedules)
     return Profile(
         launches=len(schedules),
@@ -95,16 +93,7 @@ def within_layers(whole: Profile, launches: Sequence[Placed]) -> Profile | None:
         if layers is None:
             return None
         kernels = schedule.launch.kernels
-        _add(wall, kernels.names, wall_time_in_layer(schedule))
-        used |= _distinct_by_kernel(kernels, layers.of_task[schedule.launch.rows.task])
+        wall.update(by_name(kernels, wall_time_in_layer(schedule)))
+        used |= distinct_by_name(kernels, layers.of_task[schedule.launch.rows.task])
     layered = {name: replace(kernel, wall_us=us(wall[name])) for name, kernel in whole.kernels.items()}
     return replace(whole, kernels=layered, layers_used=dict(used))
-
-
-def _distinct_by_kernel(kernels: Kernels, of_row: Ints) -> Counter[str]:
-    sample, _ = factorize(kernels.of_row, of_row)
-    return Counter(kernels.names[kernel] for kernel in kernels.of_row[sample].tolist())
-
-
-def _add(sums: Counter[str], names: list[str], values: Ints) -> None:
-    sums.update(dict(zip(names, values.tolist(), strict=True)))

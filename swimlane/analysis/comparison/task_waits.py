@@ -9,7 +9,7 @@ from msgspec import Struct
 from swimlane.analysis.figures.task_story import TaskStory, explain_task
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints
+from swimlane.model.columns import Ints, distinct
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.names import kernel_family
 
@@ -60,4 +60,4 @@ def _counterpart(story: TaskStory, own: Schedule, launches: Sequence[Placed]) ->
 def _tasks_of(family: str, schedule: Schedule) -> Ints:
     kernels = schedule.launch.kernels
     names = [name for name in kernels.names if kernel_family(name) == family]
-    return np.unique(schedule.launch.rows.task[kernels.rows_named(names)])
+    return distinct(schedule.launch.rows.task[kernels.rows_named(names)])

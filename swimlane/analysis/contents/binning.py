@@ -1,13 +1,13 @@
 """A run cut into equal stretches of time, for pictures whose cost must not grow with the number of rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.figures.kernels import busy_time
+from swimlane.analysis.figures.kernels import busy_time, by_name
 from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.recorded import Schedule
@@ -33,11 +33,10 @@ class BinnedRun(Struct, frozen=True, eq=False):
 
 def kernel_busy_ns(schedules: Sequence[Schedule]) -> dict[str, int]:
     """The busiest first."""
-    busy: dict[str, int] = {}
+    busy = Counter[str]()
     for schedule in schedules:
-        for name, ns in zip(schedule.launch.kernels.names, busy_time(schedule.launch).tolist(), strict=True):
-            busy[name] = busy.get(name, 0) + ns
-    return dict(sorted(busy.items(), key=lambda item: -item[1]))
+        busy.update(by_name(schedule.launch.kernels, busy_time(schedule.launch)))
+    return dict(busy.most_common())
 
 
 def bin_run(launches: Sequence[Placed], bins: int) -> BinnedRun:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Ints, factorize, max_before, order_by, run_starts, sum_by
+from swimlane.analysis.stretches.intervals import covered_time
+from swimlane.model.columns import Ints, factorize, sum_by
 from swimlane.model.counters import TOTAL_CYCLES, Counters, Platform
 from swimlane.model.launch import Launch
 
@@ -79,7 +80,7 @@ def kernel_counters(launch: Launch) -> dict[str, KernelCounters]:
         rows = np.bincount(kernel, minlength=size)
         time_ns = (rows * (busy / np.bincount(kernels.of_row))).tolist()
     totals = np.stack([sum_by(kernel, column[line], size) for column in counters.values.T], axis=1)
-    cores_at_once = busy / np.maximum(_time_on_any_core(launch), 1)
+    cores_at_once = busy / np.maximum(covered_time(kernels.of_row, launch.rows.start, launch.rows.end, size), 1)
     figures = {}
     for at in np.flatnonzero(rows).tolist():
         sums = dict(zip(counters.names, totals[at].tolist(), strict=True))
@@ -106,13 +107,6 @@ def _lines_by_kernel(launch: Launch, counters: Counters) -> tuple[Ints, Ints]:
     names = map(launch.kernel_name, counters.func_id[sample].tolist())
     kernel = np.array([index.get(name, -1) for name in names], np.int64)[codes]
     return np.flatnonzero(kernel >= 0), kernel[kernel >= 0]
-
-
-def _time_on_any_core(launch: Launch) -> Ints:
-    order = order_by(launch.kernels.of_row)  # and within a kernel by start, as rows are
-    kernel, start, end = launch.kernels.of_row[order], launch.rows.start[order], launch.rows.end[order]
-    covered_until = np.clip(max_before(run_starts(kernel), end), start, end)
-    return sum_by(kernel, end - covered_until, len(launch.kernels.names))
 
 
 def _quotients(sums: Mapping[str, int]) -> Iterator[tuple[str, float]]:

@@ -1,5 +1,6 @@
 """What each kernel costs, and how unevenly its work is shared among blocks and among the halves of a MIX block."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,19 @@ from swimlane.analysis.schedule.holds import setup_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.outline import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
-from swimlane.model.columns import Floats, Ints, Mask, factorize, max_by, min_by, missing, order_by, sum_by
-from swimlane.model.launch import Launch
+from swimlane.model.columns import (
+    Floats,
+    Ints,
+    Mask,
+    count_distinct_by,
+    factorize,
+    max_by,
+    min_by,
+    missing,
+    order_by,
+    sum_by,
+)
+from swimlane.model.launch import Kernels, Launch
 from swimlane.model.names import kernel_family
 from swimlane.model.source import SourceLine, places_of
 from swimlane.model.tables import AIC, AIV, CORE_TYPES, TaskKind
@@ -54,7 +66,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     kernel = launch.kernels.of_row
     size = len(launch.kernels.names)
     counts = np.bincount(kernel, minlength=size)
-    tasks = np.bincount(kernel[factorize(rows.task, kernel)[0]])
+    tasks = count_distinct_by(kernel, rows.task, size)
     busy = busy_time(launch)
     all_busy = int(busy.sum())
     wall = wall_time_in_layer(schedule)
@@ -195,3 +207,13 @@ def busy_time(launch: Launch) -> Ints:
 def critical_time(schedule: Schedule, path: ObservedPath) -> Ints:
     """Each kernel's time on the path, in the same order."""
     return sum_by(path.kernel, path.compute, len(schedule.launch.kernels.names))
+
+
+def by_name(kernels: Kernels, values: Ints) -> Counter[str]:
+    """A column with an entry for each kernel, in a form that adds up over launches."""
+    return Counter(dict(zip(kernels.names, values.tolist(), strict=True)))
+
+
+def distinct_by_name(kernels: Kernels, of_row: Ints) -> Counter[str]:
+    """How many different values the rows of each kernel have."""
+    return by_name(kernels, count_distinct_by(kernels.of_row, of_row, len(kernels.names)))

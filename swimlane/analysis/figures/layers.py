@@ -69,7 +69,7 @@ class _Usage:
         start = rows.start[row]
         end = np.minimum(rows.end[row], layers.end[layer])
 
-        family = families_of(schedule).of_kernel[schedule.launch.kernels.of_row[row]]
+        family = families_of(schedule).of_row[row]
         sample, cell = factorize(layer, family)
         self._cell_layer = layer[sample]
         self._cell_family = family[sample]

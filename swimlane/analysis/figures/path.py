@@ -1,18 +1,14 @@
 """The critical path and the static path as figures."""
 
-from collections import Counter
-
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.figures.kernels import critical_time
 from swimlane.analysis.schedule.critical_path import CAUSES, ObservedPath, static_path, time_by_cause
 from swimlane.analysis.schedule.holds import Hold
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.staging import Staging, stagings
 from swimlane.analysis.units import ratio, us
-from swimlane.model.columns import MISSING, distinct, min_by, pick
-from swimlane.model.names import kernel_family
+from swimlane.model.columns import MISSING, distinct, min_by, order_by, pick, sum_by
 
 
 class PathStep(Struct, frozen=True, gc=False):
@@ -95,10 +91,9 @@ def path_figures(schedule: Schedule, path: ObservedPath, length: int) -> Critica
 
 
 def _families(schedule: Schedule, path: ObservedPath, length: int) -> list[FamilyTime]:
-    times = Counter[str]()
-    for name, time in zip(schedule.launch.kernels.names, critical_time(schedule, path).tolist(), strict=True):
-        times[kernel_family(name)] += time
-    return [FamilyTime(family, us(ns), ratio(ns, length)) for family, ns in times.most_common() if ns]
+    families = families_of(schedule)
+    time = sum_by(families.of_kernel[path.kernel], path.compute, len(families.names))
+    return [FamilyTime(families.names[at], us(time[at]), ratio(time[at], length)) for at in order_by(-time) if time[at]]
 
 
 def _value_reads(schedule: Schedule, path: ObservedPath) -> list[ValueRead]:

@@ -18,7 +18,7 @@ from swimlane.analysis.ranks.axis import (
     has_good_clock,
 )
 from swimlane.analysis.stretches.intervals import covered_time
-from swimlane.model.columns import Ints, factorize, max_by, min_by, order_by
+from swimlane.model.columns import Ints, factorize, max_by, min_by
 from swimlane.model.launch import Launch
 
 _USUAL_NAME = re.compile(
@@ -118,8 +118,7 @@ def has_losses(launches: Iterable[Placed]) -> bool:
 
 
 def _covered(start: Ints, end: Ints) -> int:
-    order = order_by(start)
-    return int(covered_time(np.zeros_like(start), start[order], end[order], 1)[0])
+    return int(covered_time(np.zeros_like(start), start, end, 1)[0])
 
 
 def _surest_first(kernel: str, collectives: Collectives) -> tuple[bool, int, str]:

@@ -14,6 +14,7 @@ from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
 from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, match_collectives
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
+from swimlane.model.columns import grouped
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
@@ -59,10 +60,7 @@ def group_ranks(placed: Sequence[Placed], collectives: Collectives = NO_COLLECTI
 
 
 def by_rank(launches: Iterable[Placed]) -> dict[str, list[Placed]]:
-    ranks: dict[str, list[Placed]] = {}
-    for placed in launches:
-        ranks.setdefault(placed.rank, []).append(placed)
-    return ranks
+    return grouped(launches, lambda placed: placed.rank)
 
 
 def rank_times(placed: Sequence[Placed]) -> dict[str, int]:
@@ -136,10 +134,8 @@ def align_at_collectives(
 
 def _shared_launches(parts: Sequence[Placed]) -> list[SharedLaunch]:
     """Files that ran together can hold several launches, which answer to each other if they are equally many."""
-    together: dict[str, list[Placed]] = {}
-    for part in parts:
-        if part.recording.shared_launch is not None and len(part.launch.rows):
-            together.setdefault(part.recording.shared_launch, []).append(part)
+    sharing = (part for part in parts if part.recording.shared_launch is not None and len(part.launch.rows))
+    together = grouped(sharing, lambda part: part.recording.shared_launch)
     return [
         dict(zip(ranks, launch, strict=True))
         for ranks in map(by_rank, together.values())

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from swimlane.analysis.comparison.attribution import KINDS, attribute_change
 from swimlane.analysis.comparison.course import Course, course_of, renumbered, with_like_paths
 from swimlane.analysis.ranks.lateness import Timing
-from swimlane.model.columns import Ints, Mask, factorize, max_by
+from swimlane.analysis.schedule.occupancy import time_covered
+from swimlane.model.columns import Ints, Mask, max_by
 
 SpentOn: TypeAlias = Literal["kernel", "wait", "start", "tasks"]
 
@@ -85,8 +86,7 @@ def _extra_tasks(usual: Course, late: Course, excess: Counter[tuple[SpentOn, str
 
 def _loads(course: Course) -> dict[str, tuple[int, float]]:
     """Each kernel's tasks and busy time."""
-    one_row_a_task, _ = factorize(course.kernel, course.task)
-    tasks, busy = np.bincount(course.kernel[one_row_a_task]), np.bincount(course.kernel, course.length)
+    tasks, busy = course.tasks_by_kernel, np.bincount(course.kernel, course.length)
     return dict(zip(course.kernel_names, zip(tasks.tolist(), busy.tolist(), strict=True), strict=True))
 
 
@@ -120,12 +120,6 @@ def _approach(course: Course, collectives: Collection[str]) -> Course:
 
 def _time_in(course: Course, rows: Mask, since: Ints, until: Ints) -> Ints:
     """How much of each stretch those rows cover. A path can wait for a collective to which no edge leads."""
-    if not rows.any():
-        return np.zeros_like(since)
     end = np.maximum.accumulate(course.end[rows])
-    start = np.maximum(course.start[rows], np.append(0, end[:-1]))
-    covered = np.cumsum(end - start)
-    instants, totals = np.stack([start, end], axis=1), np.stack([covered - (end - start), covered], axis=1)
-    before, after = np.interp([since, until], instants.ravel(), totals.ravel())
-    time: Ints = (after - before).round().astype(np.int64)
-    return time
+    start = np.maximum(course.start[rows], np.append(0, end)[:-1])
+    return time_covered(start, end, until) - time_covered(start, end, since)

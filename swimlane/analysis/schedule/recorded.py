@@ -391,10 +391,12 @@ class Families(Struct, frozen=True, eq=False):
 
     names: list[str]
     of_kernel: Ints
+    of_row: Ints
 
 
 @once_per_schedule
 def families_of(schedule: Schedule) -> Families:
     numbers: dict[str, int] = {}
-    of_kernel = [numbers.setdefault(kernel_family(name), len(numbers)) for name in schedule.launch.kernels.names]
-    return Families(list(numbers), np.array(of_kernel, np.int64))
+    kernels = schedule.launch.kernels
+    of_kernel = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in kernels.names], np.int64)
+    return Families(list(numbers), of_kernel, of_kernel[kernels.of_row])

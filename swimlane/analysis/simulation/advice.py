@@ -159,8 +159,7 @@ def _odd_row(candidate: Candidate, prediction: Prediction) -> int | None:
     """A change that shares out a row's work gains only while that work is there, and one row is no proof of that."""
     run = prediction.run
     rows, families = run.launch.rows, families_of(run)
-    is_named = np.array([name in candidate.families for name in families.names])[families.of_kernel]
-    is_touched = is_named[run.launch.kernels.of_row]
+    is_touched = np.array([name in candidate.families for name in families.names])[families.of_row]
     next_longest, longest = [0, 0, *np.sort((rows.end - rows.start)[is_touched])[-2:].tolist()][-2:]
     if longest <= _ODD_ROW * next_longest:
         return None

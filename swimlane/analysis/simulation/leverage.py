@@ -49,21 +49,17 @@ def leverage_of(run: Schedule, left_out: Collection[str]) -> list[Leverage]:
 def _gains(schedule: Schedule, left_out: Collection[str]) -> dict[str, float]:
     """As shares of the makespan."""
     rows, families, path = schedule.launch.rows, families_of(schedule), observed_path(schedule)
-    family_of_row, length, pool = (
-        families.of_kernel[schedule.launch.kernels.of_row],
-        rows.end - rows.start,
-        _pools(schedule),
-    )
+    length, pool = rows.end - rows.start, _pools(schedule)
     pool_time = np.maximum(sum_by(pool, length, len(rows)), 1)
     # A producer that was only guessed to start a transfer may not be on the path at all.
     pool_on_path = sum_by(pool[path.row], path.compute * ~transfer_is_guessed(schedule)[path.task], len(rows))
-    on_path = np.bincount(family_of_row, length * (pool_on_path / pool_time)[pool], len(families.names))
+    on_path = np.bincount(families.of_row, length * (pool_on_path / pool_time)[pool], len(families.names))
     chosen = [
         each for each in np.argsort(-on_path, kind="stable") if on_path[each] and families.names[each] not in left_out
     ]
 
     def gain(family: int) -> float:
-        share_of_pool = sum_by(pool, length * (family_of_row == family), len(rows)) / pool_time
+        share_of_pool = sum_by(pool, length * (families.of_row == family), len(rows)) / pool_time
         shortened = np.rint(SPEED_UP * length * share_of_pool[pool]).astype(np.int64)
         return 1 - replay_of(schedule).makespan(shortened=shortened) / max(schedule.makespan, 1)
 

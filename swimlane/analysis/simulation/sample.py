@@ -98,7 +98,7 @@ def _make_up(run: Schedule, stretch_of_task: Ints, size: int) -> Floats:
     """A line for each stretch: each family's share of the work, then its share of the path in kernels and in waits."""
     rows, families, path = run.launch.rows, families_of(run), observed_path(run)
     width = len(families.names)
-    cell = stretch_of_task[rows.task] * width + families.of_kernel[run.launch.kernels.of_row]
+    cell = stretch_of_task[rows.task] * width + families.of_row
     wait = path.compute_start - path.waits[:, 0]
 
     def by_family(cells: Ints, time: Ints) -> Ints:

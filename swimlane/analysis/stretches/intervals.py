@@ -78,8 +78,8 @@ def time_between(bounds: Ints, start: Ints, end: Ints, group: Ints, size: int) -
 
 
 def covered_time(group: Ints, start: Ints, end: Ints, size: int) -> Ints:
-    """For how long at least one of each group's intervals lasts. They must be sorted by start."""
-    order = order_by(group)
+    """For how long at least one of each group's intervals lasts."""
+    order = order_by(group, start)
     group, start, end = group[order], start[order], end[order]
     counted_until = max_before(run_starts(group), end)
     return sum_by(group, end - np.clip(counted_until, start, end), size)

@@ -15,6 +15,7 @@ from swimlane.loaders.folders.launches import LaunchFiles, shared_launches
 from swimlane.loaders.folders.places import PlaceInRun, absolute, has_records_name, labels, rank_names
 from swimlane.loaders.folders.recognition import stands_for_its_run
 from swimlane.loaders.folders.walk import PassedOver, as_findings, walk
+from swimlane.model.columns import grouped
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
 from swimlane.model.launch import DispatchIdentity
@@ -30,9 +31,7 @@ class Source(Struct, frozen=True, kw_only=True):
     path: Path
     place: PlaceInRun
     identity: DispatchIdentity | None
-    timing_identity: (
-        DispatchIdentity | None
-    )  # differs if the graph had a pass of its own; the host's log knows this one
+    timing_identity: DispatchIdentity | None  # which the host's log knows; differs if the graph had a pass of its own
     findings: list[Finding]
     rank: str = ""
     label: str = ""
@@ -155,11 +154,8 @@ def _as_other_captures(runs: list[RunFiles]) -> list[PassedOver]:
 
 def _group_by_run(files: list[Path]) -> list[list[Path]]:
     """The ranks, launches and windows under one base are a run. Of several files in one place, the usual name joins."""
-    rivals: dict[PlaceInRun, list[Path]] = {}
-    for file in files:
-        rivals.setdefault(PlaceInRun.of(file), []).append(file)
     runs: dict[object, list[Path]] = {}
-    for place, in_place in rivals.items():
+    for place, in_place in grouped(files, PlaceInRun.of).items():
         usual = [file for file in in_place if has_records_name(file)] or in_place
         for file in in_place:
             runs.setdefault((place.base, bool(place.rank)) if usual == [file] else file, []).append(file)

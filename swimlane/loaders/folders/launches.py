@@ -7,6 +7,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from swimlane.loaders.folders.places import PlaceInRun
+from swimlane.model.columns import grouped
 from swimlane.model.launch import DispatchIdentity
 
 _Chip: TypeAlias = tuple[str, str, str]  # its network, node and rank
@@ -66,9 +67,7 @@ def shared_launches(places: Sequence[PlaceInRun], identities: Sequence[DispatchI
 
 def _by_slot(files: list[_File]) -> Iterator[LaunchFiles]:
     """The runtime gives the ranks of a group one slot, which they can use again."""
-    slots: dict[str, list[_File]] = {}
-    for file in files:
-        slots.setdefault(f"run {file.identity.run_id} slot {file.identity.task_slot}", []).append(file)
+    slots = grouped(files, lambda file: f"run {file.identity.run_id} slot {file.identity.task_slot}")
     for name, in_slot in slots.items():
         yield from _in_turns(name, in_slot)
 
@@ -78,17 +77,14 @@ def _by_owner(files: list[_File]) -> Iterator[LaunchFiles]:
 
     If a rank has more launches in the run than another, each program's launches are matched apart.
     """
-    runs: dict[str, list[_File]] = {}
-    for file in files:
-        runs.setdefault(f"run {file.identity.run_id} of {file.identity.owner_instance_id}", []).append(file)
+    runs = grouped(files, lambda file: f"run {file.identity.run_id} of {file.identity.owner_instance_id}")
     for name, in_run in runs.items():
-        programs: dict[str, list[_File]] = {}
-        is_even = _are_equally_many(in_run)
-        for file in in_run:
-            programs.setdefault(name if is_even else f"{name}, {file.identity.callable_digest}", []).append(file)
-        for program, own in programs.items():
+        if _are_equally_many(in_run):
+            yield from _in_turns(name, in_run)
+            continue
+        for digest, own in grouped(in_run, lambda file: file.identity.callable_digest).items():
             if _are_equally_many(own):
-                yield from _in_turns(program, own)
+                yield from _in_turns(f"{name}, {digest}", own)
 
 
 def _are_equally_many(files: list[_File]) -> bool:
@@ -107,9 +103,7 @@ def _in_turns(name: str, files: list[_File]) -> list[LaunchFiles]:
 
 
 def _by_folder(files: list[_File]) -> list[LaunchFiles]:
-    folders: dict[str, list[_File]] = {}
-    for file in files:
-        folders.setdefault(file.place.dispatch or "d0", []).append(file)
+    folders = grouped(files, lambda file: file.place.dispatch or "d0")
     launches = [LaunchFiles(name, own) for name, own in folders.items()]
     chips = {file.place.chip for file in files}
     return launches if all(launch.ranks == chips for launch in launches) else []

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.loaders.decoding.files import SizeLimit, read_utf8
-from swimlane.model.columns import Ints
+from swimlane.model.columns import Ints, grouped
 from swimlane.model.launch import DispatchIdentity, HostSpan, Launch
 
 CALL = "chip.run"
@@ -140,9 +140,7 @@ class CallIndex:
 
     def _with(self, key: str, value: int) -> Sequence[list[LoggedCall]]:
         if key not in self._by_id:
-            self._by_id[key] = {}
-            for call in self.calls:
-                self._by_id[key].setdefault(call.ids.get(key), []).append(call)
+            self._by_id[key] = grouped(self.calls, lambda call: call.ids.get(key))
         return self._by_id[key].get(value, []), self._by_id[key].get(None, [])
 
 

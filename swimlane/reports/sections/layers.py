@@ -14,6 +14,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.layers import LayerFigures, LayerTime, Outlier
 from swimlane.analysis.figures.stages import Stage, ThreadInStage
 from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.model.columns import grouped
 from swimlane.model.values import TIMES_IN_US, Count, Share, Text, Time, Words
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Sentences, Table, ranges
 from swimlane.reports.record_frames import records_frame, spread_waits
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 _TOP_OUTLIERS = 3
 _MOST_KINDS = 4
-_LISTED_LAYERS = 40  # characters
+_LONGEST_LIST = 40  # characters, for the numbers of a kind's layers
 _NOTABLE_PHASE = 0.25  # of the waits; a shorter phase does not explain them
 _BEYOND_THE_THREADS = ("awaits_value", "not_submitted", "async", "unattributed")  # causes that no phase explains
 _SLOWER_TO_NOTICE = 2  # times the other threads' delay; threads with different cores always differ a little
@@ -61,15 +62,13 @@ def _story(outlier: Outlier) -> Text:
 
 def _kinds(layers: LayerFigures) -> Iterator[Fact]:
     """Nothing if all are of one kind."""
-    by_kind: dict[int, list[LayerTime]] = {}
-    for line in layers.each:
-        by_kind.setdefault(line.kind, []).append(line)
+    by_kind = grouped(layers.each, lambda line: line.kind)
     if len(by_kind) == 1:
         return
     for kind, lines in sorted(by_kind.items())[:_MOST_KINDS]:
         numbers = ranges([line.layer for line in lines])
-        if len(numbers) > _LISTED_LAYERS:
-            numbers = f"{numbers[:_LISTED_LAYERS].rpartition(', ')[0]}, ..."
+        if len(numbers) > _LONGEST_LIST:
+            numbers = f"{numbers[:_LONGEST_LIST].rpartition(', ')[0]}, ..."
         usual = median(line.end_us - line.start_us for line in lines)
         yield f"Kind {kind}", Text("{} ({}), with a median of {}", Count(len(lines), "layer"), numbers, Time(usual))
 

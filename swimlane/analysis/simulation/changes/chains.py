@@ -11,7 +11,8 @@ from swimlane.analysis.schedule.recorded import families_of
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.transfers import transfer_is_guessed
 from swimlane.analysis.simulation.model import Model
-from swimlane.model.columns import Ints, Mask, marked, max_before, order_by, pick, run_starts, split_by, sum_by
+from swimlane.analysis.stretches.intervals import covered_time
+from swimlane.model.columns import Ints, Mask, marked, order_by, pick, split_by
 from swimlane.model.names import UNKNOWN_KERNEL
 
 _NEAR = 0.02  # of the makespan, in slack; two runs differ by as much, so such a chain may be the critical one next time
@@ -55,15 +56,11 @@ class Chains:
         return [name for name, is_present in zip(self.names, present, strict=True) if is_present]
 
     def largest(self, tasks: Mask, since: Ints, until: Ints) -> list[Family]:
-        """The families of these tasks, each with the time that their spans cover; the largest first."""
+        """The families of these tasks, each with the time that their spans cover; the largest first.
+
+        Chains run side by side, so their times must not add up.
+        """
         chosen = np.flatnonzero(tasks)
-        time = covered(self.family[chosen], since[chosen], until[chosen], len(self.names))
+        time = covered_time(self.family[chosen], since[chosen], until[chosen], len(self.names))
         own = split_by(self.family[chosen], len(self.names))
         return [Family(self.names[each], chosen[own[each]], int(time[each])) for each in order_by(-time) if time[each]]
-
-
-def covered(group: Ints, since: Ints, until: Ints, size: int) -> Ints:
-    """For each group, the time that its spans cover. Chains run side by side, and their times must not add up."""
-    order = order_by(group, since)
-    group, since, until = group[order], since[order], until[order]
-    return sum_by(group, np.maximum(until - np.maximum(since, max_before(run_starts(group), until)), 0), size)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.chip import ON_AIC, ON_AIV, ON_BOTH_AIV
 from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.chains import Chains, covered
+from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Candidate, Pairs
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import CycleError, depths, distinct_edges, merged, refuse_waiters
@@ -25,6 +25,7 @@ from swimlane.analysis.simulation.changes.work import (
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns
+from swimlane.analysis.stretches.intervals import covered_time
 from swimlane.analysis.units import us
 from swimlane.model.columns import Ints, Mask, factorize, marked, max_by, order_by, place_in_run, run_starts, sum_by
 from swimlane.model.errors import SwimlaneError
@@ -61,7 +62,7 @@ class Fuse(Pairs):
             return
         program, task = chains.program, np.flatnonzero(chains.after_producer)
         sample, pair = factorize(chains.family[chains.producer[task]], chains.family[task])
-        waits = covered(pair, chains.ready[task], chains.schedule.start[task], len(sample))
+        waits = covered_time(pair, chains.ready[task], chains.schedule.start[task], len(sample))
         longest = order_by(-waits)[:_PAIRS_EXAMINED]
         for each in longest[waits[longest] >= _LEAST_WAIT * chains.schedule.makespan].tolist():
             consumer = task[sample[each]]
