@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
@@ -12,12 +11,12 @@ from swimlane.timeline.elements import Argument, CounterTrack, SliceSet, Text, T
 from swimlane.writers import perfetto_schema as schema
 from swimlane.writers import proto_columns as pb
 from swimlane.writers.chunks import Chunk, in_threads, spans
+from swimlane.writers.perfetto_colours import colour_id
 from swimlane.writers.perfetto_packets import InternedTexts, Tracks, compressed, event, opening
 
 _EVENTS_PER_CHUNK = 65536
 _TEXTS_PER_PACKET = 16384
 _LARGE_TRACE_EVENTS = 500_000  # about 25 MB; a smaller trace stays plain packets, which any protobuf tool can read
-_COLOUR_BITS = 21  # three bytes on the wire
 
 _Event, _Annotation, _Interned = schema.TrackEvent, schema.DebugAnnotation, schema.InternedData
 
@@ -133,7 +132,7 @@ class _Writer:
 def _colour(colour: Text) -> pb.Column:
     """Perfetto colours by this id in place of the name, from which it would drop the digits."""
     used = distinct(colour.codes)
-    ids = np.array([crc32(colour.table[code].encode()) >> 32 - _COLOUR_BITS for code in used.tolist()], np.int64)
+    ids = np.array([colour_id(colour.table[code]) for code in used.tolist()], np.int64)
     return pb.varint(_Event.CORRELATION_ID_FIELD_NUMBER, ids[np.searchsorted(used, colour.codes)])
 
 
