@@ -23,6 +23,9 @@ class Node(Struct, frozen=True):
     cores: str  # "aic", "aiv", "mix", or empty
     is_focus: bool = False
     members: tuple[str, ...] = ()  # in a folded view, the labels of its tasks
+    # In an excerpt, its edges from and to tasks that are not shown.
+    edges_from_outside: int = 0
+    edges_to_outside: int = 0
 
 
 class ViewEdges(Table, frozen=True, eq=False, kw_only=True):
@@ -45,6 +48,15 @@ class ImpliedEdge(Struct, frozen=True, gc=False):
     retains: bool
 
 
+class Excerpt(Struct, frozen=True):
+    """A view holds only `tasks` of the graph's `of_tasks`: those at most `depth` edges before or after `focus`."""
+
+    focus: Node
+    depth: int
+    tasks: int
+    of_tasks: int
+
+
 class GraphView(Struct, frozen=True, eq=False):
     """`task` is each node's task, unless the view is folded."""
 
@@ -52,6 +64,7 @@ class GraphView(Struct, frozen=True, eq=False):
     task: Ints | None
     edges: ViewEdges
     hidden: list[ImpliedEdge] = []
+    excerpt: Excerpt | None = None
 
 
 class GraphSummary(Struct, frozen=True, kw_only=True):
@@ -105,7 +118,19 @@ def task_view(schedule: Schedule, retains: Mask, focus: int | None = None, depth
         shown = downstream | _within(size, edges.succ, edges.pred, focus, depth)
     task = np.flatnonzero(shown)
     described = zip(task.tolist(), _kernel_names(schedule, task), _core_kinds(schedule, task), strict=True)
-    nodes = [Node(launch.labels[at], kernel, cores, is_focus=at == focus) for at, kernel, cores in described]
+    from_outside = np.bincount(edges.succ[~shown[edges.pred]], minlength=size).tolist()
+    to_outside = np.bincount(edges.pred[~shown[edges.succ]], minlength=size).tolist()
+    nodes = [
+        Node(
+            launch.labels[at],
+            kernel,
+            cores,
+            at == focus,
+            edges_from_outside=from_outside[at],
+            edges_to_outside=to_outside[at],
+        )
+        for at, kernel, cores in described
+    ]
     edge = np.flatnonzero(shown[edges.pred] & shown[edges.succ])
     inside = ViewEdges(
         pred=lookup(task, edges.pred[edge]),
@@ -115,7 +140,10 @@ def task_view(schedule: Schedule, retains: Mask, focus: int | None = None, depth
         orders=edges.orders[edge],
         retains=retains[edge],
     )
-    return GraphView(nodes, task, inside)
+    if len(nodes) == size:
+        return GraphView(nodes, task, inside)
+    centre = next(node for node in nodes if node.is_focus)
+    return GraphView(nodes, task, inside, excerpt=Excerpt(centre, depth, len(nodes), size))
 
 
 def folded(view: GraphView) -> GraphView:
@@ -135,7 +163,7 @@ def folded(view: GraphView) -> GraphView:
         orders=marked(len(sample), pair[edges.orders]),
         retains=marked(len(sample), pair[edges.retains]),
     )
-    return GraphView([_fold(own) for own in members.values()], None, between_groups)
+    return GraphView([_fold(own) for own in members.values()], None, between_groups, excerpt=view.excerpt)
 
 
 def reduced(view: GraphView) -> GraphView:
@@ -149,7 +177,7 @@ def reduced(view: GraphView) -> GraphView:
     gone = view.edges.take(via != MISSING)
     columns = (gone.pred, gone.succ, via[via != MISSING], gone.retains)
     hidden = list(map(ImpliedEdge, *(column.tolist() for column in columns)))
-    return GraphView(view.nodes, view.task, view.edges.take(via == MISSING), hidden)
+    return GraphView(view.nodes, view.task, view.edges.take(via == MISSING), hidden, view.excerpt)
 
 
 def _detours(edges: ViewEdges, size: int) -> Ints:
@@ -192,6 +220,8 @@ def _fold(tasks: list[Node]) -> Node:
         cores=tasks[0].cores,
         is_focus=any(task.is_focus for task in tasks),
         members=tuple(task.label for task in tasks),
+        edges_from_outside=sum(task.edges_from_outside for task in tasks),
+        edges_to_outside=sum(task.edges_to_outside for task in tasks),
     )
 
 

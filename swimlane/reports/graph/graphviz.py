@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textwrap import wrap
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.reports.graph.wording import Drawing
+from swimlane.reports.graph.wording import DASHED, Drawing, edges_not_shown, excerpt_sentence
 from swimlane.reports.text import printable
 
 FILLS = {"aic": "#c9d8fb", "aiv": "#fbe7b2", "mix": "#cdebd3", "": "#eceef1"}
@@ -22,7 +22,8 @@ _QUICK_LAYOUT = ("-Gnslimit=1", "-Gnslimit1=1", "-Gmclimit=0.1", "-Gsplines=line
 _SIDE_TO_SIDE = ("-Etailport=e", "-Eheadport=w")
 
 
-def as_dot(drawing: Drawing) -> str:
+def as_dot(drawing: Drawing, *, captioned: bool = True) -> str:
+    """A page has its own place for the caption of an excerpt."""
     view = drawing.view
     lines = [
         "digraph swimlane {",
@@ -30,10 +31,15 @@ def as_dot(drawing: Drawing) -> str:
         '  node [shape=box, style="rounded,filled", color="#566070", fontname="Helvetica", fontsize=11];',
         '  edge [color="#7a8494", arrowsize=0.7, fontname="Helvetica", fontsize=9];',
     ]
+    if view.excerpt and captioned:
+        caption = _label([excerpt_sentence(view.excerpt), DASHED])
+        lines.append(f'  graph [label={caption}, labelloc=t, fontname="Helvetica", fontsize=11];')
     for at, node in enumerate(view.nodes):
-        label = _label([node.kernel, node.label], drawing.argument_lines(at))
+        outside = edges_not_shown(node)
+        label = _label([node.kernel, node.label, *([outside] if outside else [])], drawing.argument_lines(at))
+        dashed = ', style="rounded,filled,dashed"' if outside else ""
         focus = ', color="#e5383b", penwidth=3' if node.is_focus else ""
-        lines.append(f'  n{at} [label={label}, fillcolor="{FILLS[node.cores]}"{focus}];')
+        lines.append(f'  n{at} [label={label}, fillcolor="{FILLS[node.cores]}"{focus}{dashed}];')
         lines += (_comment(f"holds {members}") for members in wrap(" ".join(node.members), 100))
     for at, (pred, succ) in enumerate(zip(view.edges.pred.tolist(), view.edges.succ.tolist(), strict=True)):
         said = drawing.edge_lines(at)

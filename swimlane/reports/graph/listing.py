@@ -5,7 +5,7 @@ from itertools import islice
 
 from swimlane.analysis.contents.graph_view import GraphSummary
 from swimlane.model.values import Count, Option, Text
-from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, member_list, node_name, view_sentence
+from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, excerpt_sentence, member_list, node_name, view_sentence
 from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, tally
 
 _LISTED_KERNELS = 12
@@ -38,6 +38,8 @@ def view_page(drawing: Drawing) -> Iterator[Element]:
     if view.hidden:
         yield from _hidden(drawing)
     yield Heading(f"View: {view_sentence(view)}")
+    if view.excerpt:
+        yield Sentences([excerpt_sentence(view.excerpt)])
     yield from _edges(drawing)
     if view.task is None:
         yield Heading("Tasks of each kernel")

@@ -15,7 +15,15 @@ from swimlane.model.values import Count, Time
 from swimlane.reports.findings import finding_line
 from swimlane.reports.graph import graphviz
 from swimlane.reports.graph.graphviz import FILLS, as_dot
-from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, member_list, node_name, view_sentence
+from swimlane.reports.graph.wording import (
+    DASHED,
+    KEEPS_ALIVE,
+    Drawing,
+    excerpt_sentence,
+    member_list,
+    node_name,
+    view_sentence,
+)
 from swimlane.reports.text import printable
 
 # Graphviz makes a node's or an edge's name in the DOT text its tooltip: `n96`, or `n3->n96` with or without ports.
@@ -42,7 +50,7 @@ class _PageNode(Struct):
     members: tuple[str, ...]
 
 
-def as_svg(drawing: Drawing, schedule: Schedule) -> str:
+def as_svg(drawing: Drawing, schedule: Schedule, *, captioned: bool = True) -> str:
     """Each node and edge has a tooltip in words, and says in `data-` attributes which it is."""
     view = drawing.view
     names = [node_name(node) for node in view.nodes]
@@ -56,7 +64,7 @@ def as_svg(drawing: Drawing, schedule: Schedule) -> str:
         lines = [f"{names[first]} \u2192 {names[second]}", *_edge_facts(drawing, schedule, edge_of[first, second])]
         return f' data-pred="{first}" data-succ="{second}">' + _title(lines)
 
-    svg = graphviz.lay_out(as_dot(drawing), size=len(view.nodes) + len(view.edges))
+    svg = graphviz.lay_out(as_dot(drawing, captioned=captioned), size=len(view.nodes) + len(view.edges))
     return _OWN_TOOLTIP.sub(retitle, svg.replace("<title>swimlane</title>", ""))
 
 
@@ -64,7 +72,7 @@ def as_html(drawing: Drawing, schedule: Schedule, title: str, findings: Sequence
     from swimlane.reports.html.documents import render
 
     view = drawing.view
-    svg = as_svg(drawing, schedule)
+    svg = as_svg(drawing, schedule, captioned=False)
     limits = [kind.code for kind in _LIMITS]
     warnings = [finding for finding in findings if finding.severity != "info" or finding.code in limits]
     data = {
@@ -76,6 +84,7 @@ def as_html(drawing: Drawing, schedule: Schedule, title: str, findings: Sequence
         "graph.html",
         title=title,
         sentence=view_sentence(view),
+        excerpt=[printable(excerpt_sentence(view.excerpt)), DASHED] if view.excerpt else [],
         svg=svg[svg.index("<svg") :],
         warnings=[printable(finding_line(finding)) for finding in warnings],
         caveats=drawing.hidden_caveats(),
@@ -116,7 +125,11 @@ def _node_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
         facts.append(f"{Count(rows, 'row')}{in_launch}, from {start} to {end}")
     producers = Count(count(launch.edges.succ == task), "producer")
     consumers = Count(count(launch.edges.pred == task), "consumer")
-    return [*facts, f"{producers} and {consumers} in the whole graph"]
+    facts.append(f"{producers} and {consumers} in the whole graph")
+    if node.edges_from_outside or node.edges_to_outside:
+        outside = Count(node.edges_from_outside, "producer"), Count(node.edges_to_outside, "consumer")
+        facts.append(f"Not in this excerpt: {outside[0]} and {outside[1]}")
+    return facts
 
 
 def _edge_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:

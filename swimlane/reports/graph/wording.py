@@ -3,11 +3,12 @@
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.contents.graph_view import GraphView, ImpliedEdge, Node
+from swimlane.analysis.contents.graph_view import Excerpt, GraphView, ImpliedEdge, Node
 from swimlane.model.tensors import EdgeReason, TaskArgument, TensorView
 from swimlane.model.values import Count
 
 KEEPS_ALIVE = "keeps a buffer alive"
+DASHED = "A dashed node has edges from (in) or to (out) tasks that are not shown; --depth shows more."
 _LISTED_MEMBERS = 8
 
 
@@ -71,6 +72,19 @@ def view_sentence(view: GraphView) -> str:
     if retaining := sum(edge.retains for edge in view.hidden):
         sentence += f" ({retaining:,} keeping a buffer alive)"
     return sentence
+
+
+def excerpt_sentence(excerpt: Excerpt) -> str:
+    return (
+        f"An excerpt: {excerpt.tasks:,} of the graph's {Count(excerpt.of_tasks, 'task')}, "
+        f"at most {Count(excerpt.depth, 'edge')} before or after {node_name(excerpt.focus)}."
+    )
+
+
+def edges_not_shown(node: Node) -> str:
+    """Such as `+3 in, +1 out`, or nothing."""
+    sides = {"in": node.edges_from_outside, "out": node.edges_to_outside}
+    return ", ".join(f"+{edges:,} {side}" for side, edges in sides.items() if edges)
 
 
 def _figures(tensor: TensorView) -> list[str]:

@@ -22,7 +22,7 @@ def chain(tmp_path):
 def dot_edges(cli, *arguments):
     assert cli("graph", *arguments, "-o", "g.dot").code == 0
     dot = Path("g.dot").read_text(encoding="utf-8")
-    labels = dict(re.findall(r'^  (n\d+) \[label=".*\\n(.*?)", fill', dot, re.MULTILINE))
+    labels = dict(re.findall(r'^  (n\d+) \[label=".*\\n(t\d+|\d+ tasks?)(?:\\n\+.*)?", fill', dot, re.MULTILINE))
     return [(labels[pred], labels[succ]) for pred, succ in re.findall(r"^  (n\d+) -> (n\d+)", dot, re.MULTILINE)]
 
 

@@ -197,3 +197,17 @@ def test_a_foreign_graph_is_warned_of_on_the_page(show):
 def test_an_incomplete_graph_is_warned_of_on_the_page(show, capture):
     edit(capture / "deps.json", lambda deps: deps.update(incomplete=HOSTILE_NAME))
     assert "edges may be missing" in show().get_by_role("alert").inner_text()
+
+
+def test_an_excerpt_says_so_and_marks_the_nodes_whose_neighbours_it_lacks(show):
+    page = show("--task", "t1", "--depth", 1)
+    assert "3 of the graph's 40 tasks, at most 1 edge before or after odd(t1)" in page.inner_text("#excerpt")
+    dashed = page.locator("[data-node]:has([stroke-dasharray])")
+    assert [node.locator("text").all_text_contents() for node in dashed.all()] == [
+        ["even", "t0", "+1 out"],
+        ["even", "t2", "+1 out"],
+    ]
+    assert "3 of the graph's 40 tasks" in show("--task", "t1", "--depth", 1, "--fold", "--reduce").inner_text(
+        "#excerpt"
+    )
+    assert show("--task", "t1", "--depth", LAST).locator("#excerpt, [stroke-dasharray]").count() == 0
