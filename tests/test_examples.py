@@ -19,7 +19,10 @@ def test_the_two_ranks_are_sound_and_aligned():
 
 @pytest.mark.parametrize(
     ("name", "shows"),
-    [("one_slow_run", ["Open in Perfetto", "Verdict", "image/png"]), ("a_sweep", ["<progress", "Comparison: faster"])],
+    [
+        ("one_slow_run", ["Open in Perfetto", "Verdict", "image/png"]),
+        ("a_sweep", ["24 converted, 0 failed", "Comparison: faster"]),
+    ],
 )
 def test_the_notebooks_run(name, shows):
     notebook = NotebookClient(

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from swimlane.api import tables
+from swimlane.api.arguments import public
 from swimlane.model.defaults import PERFETTO_UI
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind
+from swimlane.model.values import Option
 from swimlane.pipeline.options import (
     AS_FOUND,
     InputOptions,
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
+    from swimlane.reports.html.notebook import LiveView
     from swimlane.viewer.ui import PerfettoButton
 
 
@@ -56,7 +60,7 @@ class Capture:
     @property
     def findings(self) -> list[Finding]:
         """What is wrong with the capture or limits it, worst first."""
-        return list(self._run.findings)
+        return tables.findings(self._run.findings)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -92,6 +96,7 @@ class Capture:
         """What `swimlane info --json` prints."""
         return as_json_value(self._run.inventory)
 
+    @public()
     def export(self, folder: PathLike, format: str = "csv") -> list[Path]:
         """Write the tables as `rows.csv` and so on; `format` is `csv` or `parquet`."""
         from swimlane.pipeline.export import export_tables
@@ -100,24 +105,28 @@ class Capture:
         names += [name for name in ("damaged_rows", "counters") if len(getattr(self, name))]
         return export_tables({name: getattr(self, name) for name in names}, as_path(folder), format, self._run.inputs)
 
+    @public()
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a lane for each core. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_lanes
 
         return plot_lanes(self._run.placed, self._run.schedules, ax)
 
+    @public()
     def plot_utilization(self, ax: Axes | None = None) -> Axes:
         """Draw the share of busy cores over time. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_utilization
 
         return plot_utilization(self._run.placed, ax)
 
+    @public()
     def plot_kernels(self, ax: Axes | None = None, *, top: int = 15) -> Axes:
         """Draw the kernels with the most busy time. Needs the `plot` extra."""
         from swimlane.reports.plots import plot_kernels
 
         return plot_kernels(self._run.schedules, self._run.schedules, ax, top)
 
+    @public(TraceOptions)
     def open_in_perfetto(self, *, ui_url: str = PERFETTO_UI, **options: Unpack[TraceOptions]) -> PerfettoButton:
         """A button for a notebook. It carries the trace, so it works with a remote kernel. Options are `convert`'s."""
         from swimlane.viewer.ui import perfetto_button
@@ -131,9 +140,17 @@ class Capture:
         return f"<Capture {str(self.path)!r}: {origin}, level {self.level}, {rows:,} rows>"
 
     def _repr_html_(self) -> str:
-        from swimlane.reports.html.documents import capture_fragment
+        return self._view().html
 
-        return capture_fragment(self._run.inventory, self._run.placed, self._run.arguments_for)
+    def _ipython_display_(self) -> None:
+        from swimlane.reports.html.notebook import display
+
+        display(repr(self), self._view)
+
+    def _view(self) -> LiveView:
+        from swimlane.reports.html.notebook import capture_view
+
+        return capture_view(self._run.inventory, self._run.placed, self._run.arguments_for)
 
     def _frame(self, name: str) -> pd.DataFrame:
         from swimlane.reports.capture_frames import capture_frame
@@ -141,6 +158,7 @@ class Capture:
         return capture_frame(name, self._run.placed)
 
 
+@public(InputOptions)
 def load(path: PathLike | None = None, **options: Unpack[InputOptions]) -> Capture:
     """Read a records file of any generation, or its folder, or a folder of ranks.
 
@@ -157,7 +175,7 @@ def run_of(capture: Capture | PathLike | None, inputs: Inputs = AS_FOUND) -> Run
     if not isinstance(capture, Capture):
         return load_run(capture, inputs)
     if inputs.given:
-        raise SwimlaneError(f"The capture is already loaded; give {inputs.given[0]} to swimlane.load.")
+        raise SwimlaneError(f"The capture is already loaded; give {Option(inputs.given[0])} to swimlane.load.")
     return capture._run
 
 
@@ -166,6 +184,10 @@ def typical_run_of(capture: Capture | PathLike | None, inputs: Inputs) -> Run:
     from swimlane.pipeline.repeats import load_typical
 
     return run_of(capture, inputs) if isinstance(capture, Capture) else load_typical(capture, inputs)
+
+
+def as_record(result: msgspec.Struct) -> tables.Record:
+    return tables.Record(as_json_value(result))
 
 
 def as_json_value(result: msgspec.Struct) -> dict[str, Any]:

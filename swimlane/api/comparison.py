@@ -17,8 +17,10 @@ from swimlane.analysis.comparison.significance import Verdict
 from swimlane.analysis.comparison.task_waits import task_pair
 from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.api.arguments import public
 from swimlane.api.capture import as_json_value, run_of
 from swimlane.api.repeats import Found, Repeats, Runs
+from swimlane.api.tables import Record
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.findings import Finding, idle_option, merge_findings
 from swimlane.model.values import Option
@@ -79,7 +81,7 @@ class Comparison:
     def predicted(self) -> dict[str, Any] | None:
         """What `simulate` predicts from the base, with `change` and `range_pct`, if it can express the whole change."""
         predicted: dict[str, Any] | None = self.to_dict().get("predicted")
-        return predicted
+        return predicted and Record(predicted)
 
     @cached_property
     def structure(self) -> pd.DataFrame:
@@ -117,6 +119,7 @@ class Comparison:
         """For a pull request."""
         return as_markdown(self._page())
 
+    @public(TraceOptions)
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the median run of each side into one trace, base above new. Options are `swimlane.convert`'s."""
         return self._write(output, parse_drawing(options))
@@ -155,11 +158,12 @@ class Comparison:
         return f"<Comparison: {self.verdict}, makespan change {self.makespan_change_pct}%>"
 
     def _repr_html_(self) -> str:
-        from swimlane.reports.html.documents import fragment
+        from swimlane.reports.html.notebook import fragment
 
         return fragment(self._page())
 
 
+@public()
 def compare(
     base: Runs,
     new: Runs,

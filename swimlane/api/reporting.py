@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from swimlane.analysis.stretches.scope import WHOLE_RUN, Scope
 from swimlane.api.analysis import summary_of
+from swimlane.api.arguments import public
 from swimlane.api.capture import Capture, typical_run_of
 from swimlane.api.comparison import change_between
 from swimlane.api.repeats import Found, Repeats, Runs
@@ -32,6 +33,7 @@ class WrittenReport(NamedTuple):
     findings: list[Finding]  # the capture's troubles, and why the report has another name, if it has
 
 
+@public(AnalysisOptions)
 def report(
     capture: Capture | PathLike,
     output: PathLike | None = None,

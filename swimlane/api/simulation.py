@@ -17,6 +17,8 @@ from swimlane.analysis.simulation.prediction import predict
 from swimlane.analysis.simulation.runtime.as_launch import as_launch
 from swimlane.analysis.subject import described_launch
 from swimlane.analysis.units import us
+from swimlane.api import tables
+from swimlane.api.arguments import public
 from swimlane.api.capture import Capture, as_json_value, run_of
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import FindingKind, make_finding
@@ -89,7 +91,7 @@ class Simulation:
     @property
     def notes(self) -> list[str]:
         """What limits this prediction."""
-        return list(map(str, self._notes))
+        return tables.sentences(self._notes)
 
     @cached_property
     def predicted(self) -> Capture:
@@ -110,6 +112,7 @@ class Simulation:
         """What `swimlane simulate --json` prints."""
         return as_json_value(prediction_json(self._prediction, self._placed.rank, self.notes))
 
+    @public(TraceOptions)
     def convert(self, output: PathLike, **options: Unpack[TraceOptions]) -> Trace:
         """Write the recorded run above the predicted one in one trace. Options are `swimlane.convert`'s."""
         return self._write(output, parse_drawing(options))
@@ -129,7 +132,7 @@ class Simulation:
         return f"<Simulation: makespan {self.makespan_us} us, {self.change_pct:+.1f}%>"
 
     def _repr_html_(self) -> str:
-        from swimlane.reports.html.documents import fragment
+        from swimlane.reports.html.notebook import fragment
 
         return fragment(self._page())
 
@@ -151,13 +154,14 @@ class SimulationOptions(InputOptions, total=False):
     cores: Mapping[str, int] | None
 
 
+@public(SimulationOptions, checked_later=[kind.keyword() for kind in KINDS])
 def simulate(
     capture: Capture | PathLike | None = None, change: str | Sequence[str] = (), **options: Unpack[SimulationOptions]
 ) -> Simulation:
     """Predict the makespan of a changed program. A kernel is given by its name, its family or a glob.
 
-    `change` holds arguments of `swimlane simulate`: as advice prints them, or the list that is its `change`. Each of
-    that command's changes is also a keyword:
+    `change` is that of a piece of advice, or arguments of the command as one string. Each kind of change is also a
+    keyword, which is how advice prints it:
 
     - one with `=` is a dictionary, as in `scale={"gate_proj": 0.5}` or `sync_start={"norm": False}`;
     - one with a producer and its consumer is a list of pairs, as in `drop_edge=[("norm", "quant")]`;

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from swimlane.api.arguments import public
 from swimlane.api.capture import Capture, run_of
 from swimlane.pipeline.options import (
     ConvertOptions,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@public(ConvertOptions)
 def convert(
     capture: Capture | PathLike | None = None, output: PathLike | None = None, **options: Unpack[ConvertOptions]
 ) -> Trace:
@@ -50,6 +52,7 @@ def convert_run(run: Run, output: PathLike | None, drawing: Drawing, progress: S
     return replace(trace, findings=run.findings + trace.findings)
 
 
+@public(InputOptions)
 def query(
     capture_or_trace: Capture | PathLike,
     sql: str,

@@ -1,4 +1,4 @@
-"""What `swimlane batch` prints: a table, or JSON."""
+"""What `swimlane batch` prints, as a table or JSON, and what a notebook shows of a batch."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from swimlane.batches.job import RunLine
+from swimlane.model.findings import Finding
 from swimlane.model.values import Share, Time
-from swimlane.reports.page import Cell, Element, Sentences, Table
+from swimlane.reports.findings import finding_line
+from swimlane.reports.page import Cell, Element, Heading, Sentences, Table
 
 _LISTED = 60  # about a screen; summary.csv has them all
 
@@ -33,12 +35,12 @@ def batch_document(lines: Sequence[RunLine]) -> BatchDocument:
 
 
 def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
-    names = _short_names([Path(line.path) for line in lines if Path(line.path).is_absolute()])
+    names = _short_names(lines)
     if len(lines) > _LISTED:
         lines = sorted(lines, key=lambda line: (not line.error, not line.findings))
     rows: list[list[Cell]] = [
         [
-            names.get(Path(line.path), line.path),
+            names[line.path],
             "failed" if line.error else line.finding_codes or "",
             line.level,
             line.rows,
@@ -53,9 +55,23 @@ def batch_page(lines: Sequence[RunLine]) -> Iterator[Element]:
         yield Sentences([f"And {len(lines) - _LISTED:,} more; those with trouble are listed first."])
 
 
-def _short_names(paths: list[Path]) -> dict[Path, str]:
+def outcome_page(lines: Sequence[RunLine], notes: Sequence[Finding]) -> Iterator[Element]:
+    """For a notebook, where the cause of a failure would be cut off in the DataFrame's last columns."""
+    names = _short_names(lines)
+    failures = [[names[line.path], line.error.removeprefix(f"{line.path}: ")] for line in lines if line.error]
+    result = batch_document(lines)
+    yield Heading(result.outcome if result.up_to_date else f"{result.converted:,} converted, {result.failed:,} failed")
+    yield Table(["Failed", "Cause"], failures[:_LISTED], text_columns=2)
+    if len(failures) > _LISTED:
+        yield Sentences([f"And {len(failures) - _LISTED:,} more; the column `error` has them all."])
+    yield Sentences(list(map(finding_line, notes)))
+
+
+def _short_names(lines: Sequence[RunLine]) -> dict[str, str]:
     """What tells each capture from the others: its folder if that is enough, and without the part that all share."""
+    paths = [Path(line.path) for line in lines if Path(line.path).is_absolute()]  # the others are roots, as given
     folders = [path.parent for path in paths]
     named = folders if len(set(folders)) == len(paths) else paths
     shared = os.path.commonpath([path.parent for path in named])
-    return {path: str(name.relative_to(shared)) for path, name in zip(paths, named, strict=True)}
+    short = {path: str(name.relative_to(shared)) for path, name in zip(paths, named, strict=True)}
+    return {line.path: short.get(Path(line.path), line.path) for line in lines}

@@ -103,7 +103,6 @@ IN_FULL = Drawing()
 
 
 def parse_inputs(options: InputOptions) -> Inputs:
-    _refuse_unknown(options, InputOptions)
     files = _split(options, Companions)[0]
     return Inputs(
         **{name: as_path(path) for name, path in files.items() if path is not None},
@@ -114,7 +113,6 @@ def parse_inputs(options: InputOptions) -> Inputs:
 
 
 def parse_scope(options: WindowOptions) -> Scope:
-    _refuse_unknown(options, WindowOptions)
     scope = Scope(
         from_ns=_parse_time(options.get("from_time")),
         to_ns=_parse_time(options.get("to_time")),
@@ -132,7 +130,6 @@ def parse_scope(options: WindowOptions) -> Scope:
 
 
 def parse_drawing(options: TraceOptions) -> Drawing:
-    _refuse_unknown(options, TraceOptions)
     return Drawing(
         arrows=_parse_arrows(options.get("arrows", "all")),
         overhead=options.get("overhead", False),
@@ -166,12 +163,6 @@ def _split(options: Mapping[str, object], kind: type) -> tuple[Any, Any]:
     """The options that `kind` has a field for, and the others."""
     own = {name: value for name, value in options.items() if name in kind.__annotations__}
     return own, {name: value for name, value in options.items() if name not in own}
-
-
-def _refuse_unknown(options: Mapping[str, object], kind: type) -> None:
-    """What Python does for a misspelt keyword, which `**options` would let pass."""
-    if unknown := _split(options, kind)[1]:
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
 
 
 def _whole_number(number: int | None) -> int | None:

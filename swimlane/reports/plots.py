@@ -1,13 +1,15 @@
 """Pictures for notebooks. Lanes are drawn as one image, so 200,000 rows cost no more than 200."""
 
+import warnings
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import count
 
 import numpy as np
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.contents.binning import BinnedRun, bin_run, kernel_busy_ns
-from swimlane.analysis.placed import Placed
+from swimlane.analysis.placed import Placed, by_label
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.model.columns import Floats
 from swimlane.model.errors import SwimlaneError
@@ -19,12 +21,14 @@ try:
     from matplotlib import pyplot as plt
     from matplotlib.axes import Axes
     from matplotlib.colors import to_rgba_array
+    from matplotlib.figure import Figure
     from matplotlib.patches import Patch
     from matplotlib.ticker import PercentFormatter
 except ImportError:
     raise SwimlaneError('Plots need matplotlib. Install the plot extra: pip install ".[plot]" in the clone.') from None
 
 _LANE_BINS, _CURVE_BINS = 1500, 400
+_PNG_DPI = 80  # as wide as a notebook's cell
 _LANE_LABELS = 25
 _KERNELS_IN_LEGEND = 15
 _CURVE_COLOURS = ("#4269d0", "#efb118")  # by core type
@@ -33,7 +37,7 @@ _CURVE_COLOURS = ("#4269d0", "#efb118")  # by core type
 def plot_lanes(parts: Sequence[Placed], run: Sequence[Schedule], ax: Axes | None) -> Axes:
     """`run` is the whole of which these are parts; it decides the colours."""
     picture = _overview(parts, _LANE_BINS)
-    ax = ax or plt.subplots(figsize=(12, min(10, 2 + 0.08 * len(picture.lanes))), layout="constrained")[1]
+    ax = ax or plt.subplots(figsize=_size_for_lanes(len(picture.lanes)), layout="constrained")[1]
     colour_of = kernel_colours(run)
     colours = to_rgba_array([colour_of[name] for name in picture.kernels])
     # The path is drawn thicker, with its waits in their own colour.
@@ -72,6 +76,23 @@ def plot_lanes(parts: Sequence[Placed], run: Sequence[Schedule], ax: Axes | None
         fontsize=8,
     )
     return ax
+
+
+def lanes_png(parts: Sequence[Placed]) -> bytes:
+    """Drawn without pyplot, which would also show the figure."""
+    lanes = sum(len(own[0].launch.cores) for own in by_label(parts).values())
+    figure = Figure(_size_for_lanes(lanes), _PNG_DPI, layout="constrained")
+    plot_lanes(parts, [part.schedule for part in parts], figure.add_subplot())
+    png = BytesIO()
+    with warnings.catch_warnings():  # nobody asked for this picture, and most never see it
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(png, format="png")
+    return png.getvalue()
+
+
+def _size_for_lanes(lanes: int) -> tuple[float, float]:
+    """In inches; the least height is that of a full legend."""
+    return 12, min(10, max(3.2, 2 + 0.08 * lanes))
 
 
 def plot_utilization(parts: Sequence[Placed], ax: Axes | None) -> Axes:

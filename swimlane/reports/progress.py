@@ -16,7 +16,8 @@ def silent(stage: str, done: int, total: int | None) -> None:
 @contextmanager
 def progress_bar(enabled: bool) -> Iterator[ShowProgress]:
     if enabled and in_notebook():
-        yield _notebook_bar()
+        with _notebook_bar() as show:
+            yield show
     elif enabled and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress
@@ -35,8 +36,9 @@ def in_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
-def _notebook_bar() -> ShowProgress:
-    """Plain HTML that is updated in place, which needs no widget extension."""
+@contextmanager
+def _notebook_bar() -> Iterator[ShowProgress]:
+    """Plain HTML that is updated in place, which needs no widget extension. As on a terminal, it goes at the end."""
     display = sys.modules["IPython.display"]
     handle = display.display(display.HTML(""), display_id=True)
     shown = None
@@ -51,4 +53,7 @@ def _notebook_bar() -> ShowProgress:
                 display.HTML(f"<progress {amount}></progress> {stage}" + (f" {done:,}/{total:,}" if total else ""))
             )
 
-    return show
+    try:
+        yield show
+    finally:
+        handle.update(display.HTML(""))

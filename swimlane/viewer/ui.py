@@ -2,7 +2,7 @@
 
 import gzip
 import re
-from base64 import b64encode
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import orjson
@@ -12,6 +12,9 @@ from swimlane.pipeline.options import Drawing
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import encode, timeline_of
 from swimlane.timeline.options import ONE_ROW_LANES, View
+
+if TYPE_CHECKING:
+    from swimlane.reports.html.notebook import LiveView
 
 # Perfetto collapses every group, and before v53 it sorts those of a JSON trace by size. There the one-row lanes are
 # pinned, and the other groups stay shut so that the cores are in view. Only in JSON does a label end in a pid or tid.
@@ -53,18 +56,23 @@ def viewer_link(ui_url: str) -> str:
 class PerfettoButton:
     """Shows as an "Open in Perfetto" button when it is the value of a notebook's cell."""
 
-    def __init__(self, html: str) -> None:
-        self._html = html
+    def __init__(self, view: "LiveView") -> None:
+        self._view = view
 
     def __repr__(self) -> str:
         return "<Open in Perfetto: a button in a trusted notebook; in a terminal, use `swimlane open`>"
 
     def _repr_html_(self) -> str:
-        return self._html
+        return self._view.html
+
+    def _ipython_display_(self) -> None:
+        from swimlane.reports.html.notebook import display
+
+        display(repr(self), lambda: self._view)
 
 
 def perfetto_button(run: Run, ui_url: str, drawing: Drawing) -> PerfettoButton:
-    from swimlane.reports.html.documents import render
+    from swimlane.reports.html.notebook import button_view
 
     ui_origin(ui_url)
     timeline, _ = timeline_of(run.placed, drawing)
@@ -74,6 +82,4 @@ def perfetto_button(run: Run, ui_url: str, drawing: Drawing) -> PerfettoButton:
             f"{run.path}: the trace is {len(trace) >> 20} MiB, too large to store in a notebook. "
             "Give overview=True, cut it with from_time and to_time, or use `swimlane open`."
         )
-    return PerfettoButton(
-        render("button.html", viewer=viewer_link(ui_url), title=run.title, trace_base64=b64encode(trace).decode())
-    )
+    return PerfettoButton(button_view(viewer_link(ui_url), run.title, trace))
