@@ -4,6 +4,7 @@ from pathlib import Path
 
 from examples.synthetic.files import write_capture
 from examples.synthetic.layer import simulate
+from examples.synthetic.loop import write_loop
 from examples.synthetic.ranks import write_ranks
 
 
@@ -14,6 +15,7 @@ def make_examples(folder: Path) -> None:
     write_capture(simulate(seed=2, factors={"gate_proj": 0.5}), folder / "tuned", form="r6")
     ranks = [simulate(seed=3, clusters=2), simulate(seed=4, clusters=2, factors={"attention_aic": 1.5})]
     write_ranks(ranks, folder / "two_ranks", skew_us=150)
+    write_loop(folder / "loop")
 
 
 if __name__ == "__main__":

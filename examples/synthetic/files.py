@@ -15,12 +15,14 @@ _BOOT_TICKS = 4_000_000_000_000
 _Object: TypeAlias = dict[str, Any]
 
 
-def write_capture(run: Run, folder: Path, *, form: str = "r2", level: int = 4, tensors: bool = True) -> Path:
+def write_capture(
+    run: Run, folder: Path, *, form: str = "r2", level: int = 4, tensors: bool = True, program: str = "synthetic_layer"
+) -> Path:
     """Without `tensors`, the graph has no arguments, and every edge is explicit."""
     folder.mkdir(parents=True, exist_ok=True)
     names = {
         "level": 2,
-        "orchestrator_name": "synthetic_layer",
+        "orchestrator_name": program,
         "callable_id_to_name": {str(at): name for at, name in enumerate(run.kernels)},
     }
     records_name = "l2_perf_records.json" if form == "r2" else "chip_swimlane_records.json"
