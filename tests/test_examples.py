@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 from nbclient import NotebookClient
 from nbformat import read
 
+import swimlane
 from examples.make_examples import make_examples
 from tests.support.captures import EXAMPLES, findings
 
@@ -9,8 +12,28 @@ from tests.support.captures import EXAMPLES, findings
 def test_the_examples_are_what_their_script_makes(tmp_path):
     make_examples(tmp_path)
     made = {path.relative_to(tmp_path): path.read_bytes() for path in tmp_path.rglob("*.*")}
-    assert len(made) == 25
+    assert len(made) == 55
     assert made == {name: (EXAMPLES / name).read_bytes() for name in made}
+
+
+def test_the_brief_leads_to_the_edit_that_the_loop_makes():
+    before, after = EXAMPLES / "loop" / "before", EXAMPLES / "loop" / "after"
+    brief = swimlane.analyze(before, pmu=before / "pmu.csv").to_dict(brief=True)
+    advice, kernel = brief["advice"][0], brief["kernels_to_tune"][0]
+    lines = (before / "ffn.py").read_text().splitlines()
+    assert advice["change"] == ["--blocks", "down_proj=24"]
+    assert "pl.spmd(DOWN_BLOCKS" in lines[advice["source"][0]["line"] - 1]
+    assert set((after / "ffn.py").read_text().splitlines()) - set(lines) == {"DOWN_BLOCKS = 24"}
+    assert kernel["source"] == advice["source"]
+    assert kernel["sentence"].startswith("down_proj: bound by mte2")
+
+
+def test_an_edit_in_place_is_no_trouble_to_a_comparison(tmp_path, cli):
+    before = shutil.copytree(EXAMPLES / "loop" / "before", tmp_path / "before")
+    source = before / "ffn.py"
+    source.write_text(source.read_text().replace("pl.spmd(DOWN_BLOCKS", "pl.spmd(24"))
+    assert "stale_source" in findings(before)
+    assert cli("compare", before, EXAMPLES / "loop" / "after", "--json").json["findings"] == []
 
 
 def test_the_two_ranks_are_sound_and_aligned():

@@ -129,7 +129,9 @@ class Repeats:
             )
         self.repeats[path] = _repeat_of(run, whole if self._takes_fastest else run)
         self._sources[path] = source
-        self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in troubles(run.findings)]
+        # The edit under test makes the base's source stale, and a comparison gives no places.
+        bearing = [each for each in troubles(run.findings) if each.code != FindingKind.STALE_SOURCE.code]
+        self.findings += [replace(each, examples=(f"{self.name}: {path}",)) for each in bearing]
 
 
 def _repeat_of(run: Run, needed: Run) -> Repeat:

@@ -37,6 +37,7 @@ BRIEF_SECTIONS = (
     Section(verdict.section),
     Section(advice.advice_section),
     Section(advice.leverage_section),
+    Section(kernels.tuning_section),
     Section(time.ledger_section),
     Section(verdict.limitations_section),
 )

@@ -18,6 +18,7 @@ from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place,
 from swimlane.reports.record_frames import records_frame
 from swimlane.reports.sections.section import Frames, Section
 from swimlane.reports.verdict.counters import counters_notes, counters_sentence
+from swimlane.reports.verdict.kernels import worth_tuning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,7 +116,7 @@ def _cells(kernel: KernelCost) -> list[Cell]:
 def tuning_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     """Where the kernels that are worth tuning are written, and what their counters say."""
     sources = short_places(figures.whole.launch.sites)
-    known = [kernel for kernel in _worth_tuning(figures) if kernel.counters or kernel.source]
+    known = worth_tuning(figures)
     if not known:
         return
     counted = [kernel.counters for kernel in known if kernel.counters]
@@ -127,16 +128,6 @@ def tuning_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Sentences(lines, bulleted=True, places=[Place(kernels=[kernel.kernel], exact=True) for kernel in known])
     if counted and (notes := counters_notes(counted)):
         yield Sentences([joined(notes, " ")])
-
-
-def _worth_tuning(figures: Analysis) -> list[KernelCost]:
-    """Of each family with leverage, the busiest kernel on each type of core.
-
-    Without leverage, the busiest kernels whose time is no waiting for other ranks.
-    """
-    busiest = {(kernel.family, kernel.core_type): kernel for kernel in reversed(figures.kernels)}
-    chosen = [kernel for each in figures.leverage for (family, _), kernel in busiest.items() if family == each.kernel]
-    return chosen or [each for each in figures.kernels if each.family not in figures.waiting.families][:_TOP_KERNELS]
 
 
 def _tuning_line(kernel: KernelCost, source: str | None) -> Text:

@@ -10,6 +10,7 @@ from swimlane.analysis.simulation.leverage import Leverage
 from swimlane.model.findings import Finding, troubles
 from swimlane.reports.verdict.advice import AdviceJson
 from swimlane.reports.verdict.document import value_of
+from swimlane.reports.verdict.kernels import KernelToTune
 
 MOST_BYTES = 6000  # as printed
 
@@ -25,6 +26,7 @@ class Brief(Struct, frozen=True, kw_only=True):
     ledger: Ledger | None
     advice: list[AdviceJson]
     leverage: list[Leverage]
+    kernels_to_tune: list[KernelToTune]
     findings: list[Finding]
     limitations: list[str]
     left_out: dict[str, int] = {}  # how many entries each list lost at its end, to keep within the size
@@ -41,8 +43,10 @@ def brief_document(analysis: Analysis) -> Brief:
 
 def _cuts(brief: Brief) -> list[tuple[str, int]]:
     """The lists to shorten, what is least needed first, and how much of each to keep. The worst findings lead."""
-    modest = [("findings", len(troubles(brief.findings))), ("advice", 1), ("findings", 1)]
-    return modest + [(key, 0) for key in ("leverage", "limitations", "advice", "findings", "verdict")]
+    modest = [("findings", len(troubles(brief.findings))), ("kernels_to_tune", 1), ("advice", 1), ("findings", 1)]
+    return modest + [
+        (key, 0) for key in ("kernels_to_tune", "leverage", "limitations", "advice", "findings", "verdict")
+    ]
 
 
 def _printed_bytes(brief: Brief) -> int:

@@ -10,7 +10,7 @@ from swimlane.analysis.analysis import Analysis
 from swimlane.reports.sections.ranks import ranks_document
 from swimlane.reports.verdict.advice import AdviceJson, advice_json
 from swimlane.reports.verdict.doubts import limitations
-from swimlane.reports.verdict.kernels import KernelJson, kernel_json
+from swimlane.reports.verdict.kernels import KernelJson, kernel_json, kernels_to_tune
 from swimlane.reports.verdict.prediction import WhatIfJson, what_if_json
 from swimlane.reports.verdict.sentences import verdict
 
@@ -41,6 +41,7 @@ WORDED: dict[str, Callable[[Analysis], object]] = {
     "verdict": _verdict,
     "limitations": _limitations,
     "kernels": _kernels,
+    "kernels_to_tune": kernels_to_tune,
     "advice": _advice,
     "what_if": _what_if,
 }

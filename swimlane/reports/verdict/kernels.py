@@ -1,11 +1,16 @@
 """A kernel as `--json` gives it: its figures, and the sentence that its counters come to."""
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
+from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.counters import KernelCounters
 from swimlane.analysis.figures.kernels import KernelCost
+from swimlane.model.source import SourceLine
 from swimlane.model.values import Text, joined
 from swimlane.reports.verdict.counters import counters_notes, counters_sentence
+
+_MOST_WITHOUT_LEVERAGE = 5
 
 
 class CountersJson(KernelCounters, frozen=True, kw_only=True):
@@ -20,9 +25,36 @@ class KernelJson(KernelCost, frozen=True, kw_only=True):
     counters: CountersJson | None
 
 
+class KernelToTune(Struct, frozen=True):
+    kernel: str
+    source: list[SourceLine]
+    sentence: str | None  # what its counters say
+
+
 def kernel_json(kernel: KernelCost) -> KernelJson:
     fields = asdict(kernel)
     if counters := kernel.counters:
-        sentences = [Text("{}: {}.", kernel.kernel, counters_sentence(counters)), *counters_notes([counters])]
-        fields["counters"] = CountersJson(**asdict(counters), sentence=str(joined(sentences, " ")))
+        fields["counters"] = CountersJson(**asdict(counters), sentence=_sentence(kernel.kernel, counters))
     return KernelJson(**fields)
+
+
+def kernels_to_tune(analysis: Analysis) -> list[KernelToTune]:
+    return [
+        KernelToTune(each.kernel, each.source, _sentence(each.kernel, each.counters) if each.counters else None)
+        for each in worth_tuning(analysis)
+    ]
+
+
+def worth_tuning(analysis: Analysis) -> list[KernelCost]:
+    """Of each family with leverage, the busiest kernel on each type of core, if it has a place or counters.
+
+    Without leverage, the busiest kernels whose time is no waiting for other ranks.
+    """
+    busiest = {(kernel.family, kernel.core_type): kernel for kernel in reversed(analysis.kernels)}
+    chosen = [kernel for each in analysis.leverage for (family, _), kernel in busiest.items() if family == each.kernel]
+    working = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
+    return [each for each in chosen or working[:_MOST_WITHOUT_LEVERAGE] if each.counters or each.source]
+
+
+def _sentence(kernel: str, counters: KernelCounters) -> str:
+    return str(joined([Text("{}: {}.", kernel, counters_sentence(counters)), *counters_notes([counters])], " "))
