@@ -35,7 +35,7 @@ def analyze(
         Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
     ] = False,
     brief: Annotated[
-        bool, Option("--brief", help="Only the verdict, advice, kernels to tune, ledger and findings; at most 6 KB of JSON.")
+        bool, Option("--brief", help="Only the verdict, what to change, the ledger and findings; at most 6 KB of JSON.")
     ] = False,
     as_json: opt.AsJson = False,
     markdown: opt.AsMarkdown = False,

@@ -20,6 +20,9 @@ class Copy(NamedTuple):
     is_once: bool
 
 
+Scopes = dict[str | None, list[Copy]]  # by hint
+
+
 class Inliner:
     def __init__(self, modules: Sequence[Module]) -> None:
         self._module_of = {function: module for module in modules for function in module.functions}
@@ -35,20 +38,23 @@ class Inliner:
         handed_on = dict.fromkeys(use.name for use in uses if not use.is_call)
         self._handed_on = [each for name in handed_on for each in self._named.get(name, [])]
 
-    def programs(self) -> list[list[Copy]]:
+    def programs(self) -> list[Scopes]:
         """The scopes of each function that can be compiled on its own."""
         return self._each_inlined([each for each in self._module_of if each.is_program])
 
-    def functions_named(self, name: str) -> list[list[Copy]]:
+    def functions_named(self, name: str) -> list[Scopes]:
         return self._each_inlined(self._named.get(name, []))
 
-    def _each_inlined(self, functions: list[Function]) -> list[list[Copy]]:
-        inlined = [list(self._inlined(each)) for each in functions]
-        return [each for each in inlined if each] if self._steps_left else []
+    def _each_inlined(self, functions: list[Function]) -> list[Scopes]:
+        inlined: dict[Function, Scopes] = defaultdict(dict)
+        for function in functions:
+            for copy in self._inlined(function):
+                inlined[function].setdefault(copy.definition.name, []).append(copy)
+        return list(inlined.values()) if self._steps_left > 0 else []
 
     def _inlined(self, function: Function) -> Iterator[Copy]:
         callers = {function: (iter(self._steps_of(function)), True)}  # a stack that can be searched
-        while callers and self._steps_left:
+        while callers and self._steps_left > 0:
             self._steps_left -= 1
             steps, is_called_once = next(reversed(callers.values()))
             target, is_once = next(steps, (None, False))
@@ -65,9 +71,10 @@ class Inliner:
             for step in sorted(function.steps, key=lambda step: step.end):
                 if isinstance(step.target, Definition):
                     steps.append((step.target, step.is_once))
-                else:
+                elif self._steps_left > 0:
                     meant, is_sure = self._meant_by(step.target, self._module_of[function])
                     steps += [(each, step.is_once and is_sure and len(meant) == 1) for each in meant]
+                    self._steps_left -= len(meant)
         return self._steps[function]
 
     def _meant_by(self, use: Use, module: Module) -> tuple[list[Function], bool]:

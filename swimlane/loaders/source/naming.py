@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
-from swimlane.loaders.source.inlining import Copy, Inliner
+from swimlane.loaders.source.inlining import Copy, Inliner, Scopes
 from swimlane.loaders.source.module import Definition, Module
 
 _HALF = re.compile(r"_ai[cv]$")
@@ -39,6 +39,10 @@ class Naming:
         self._kernels = set(map(without_half, kernels))
         self._copied = {stem for name in self._kernels - self._named.keys() for stem in _stems(name)}
         self.candidates = {kernel: list(dict.fromkeys(self._by_name(kernel))) for kernel in kernels}
+        self._made_from: dict[str | None, set[str]] = defaultdict(set)  # the kernels that each hint may have made
+        for kernel, own in self.candidates.items():
+            for each in own:
+                self._made_from[each.name].add(without_half(kernel))
         self._programs = list(filter(self._has_every_kernel, inliner.programs()))
 
     def narrowed(self, kernel: str) -> list[Definition]:
@@ -51,21 +55,19 @@ class Naming:
             programs, turns = self._programs, self._turns(*hints) if len(hints) == 1 else []
         possible: set[Definition] = set()
         for program in programs:
-            copies = [each for each in program if each.definition.name in hints]
+            copies = [each for hint in hints for each in program.get(hint, [])]
             if name in turns and not (copies := _at_turn(copies, turns.index(name), len(turns))):
                 return candidates  # the source does not explain the names, so their order tells nothing
             possible |= {each.definition for each in copies}
         return [each for each in candidates if each in possible] or candidates
 
-    def _has_every_kernel(self, program: list[Copy]) -> bool:
-        scopes = {each.definition for each in program}
+    def _has_every_kernel(self, program: Scopes) -> bool:
+        scopes = {each.definition for copies in program.values() for each in copies}
         return not any(scopes.isdisjoint(candidates) for candidates in self.candidates.values() if candidates)
 
     def _turns(self, hint: str | None) -> list[str]:
         """`k`, `k_0`, `k_1` and so on, if those are all the kernels that were made from the hint, and only from it."""
-        made = {
-            without_half(kernel) for kernel, own in self.candidates.items() if any(each.name == hint for each in own)
-        }
+        made = self._made_from[hint]
         turns = [f"{hint}", *(f"{hint}_{number}" for number in range(len(made) - 1))]
         return turns if made == set(turns) and self._named.keys().isdisjoint(turns[1:]) else []
 
@@ -106,7 +108,7 @@ class Naming:
         return self._scopes_in(unnamed[1], None) if (unnamed := _UNNAMED.fullmatch(name)) else []
 
     def _scopes_in(self, function: str, hint: str | None) -> list[Definition]:
-        return [each for copies in self._functions_named(function) for each, _ in copies if each.name == hint]
+        return [each.definition for scopes in self._functions_named(function) for each in scopes.get(hint, [])]
 
 
 def _at_turn(copies: list[Copy], turn: int, kernels: int) -> list[Copy]:
