@@ -71,10 +71,10 @@ class TimelinePage:
         for key in keys:
             self.page.keyboard.press(key)
 
-    def colour(self, track, time):
+    def colour(self, track, time, panel=0):
         """Red, green, blue and opacity, above a bar's label."""
-        x, y = self.point(track, time)
-        return tuple(self.panel(0).locator("canvas").evaluate(_PIXEL, [x, y - 7]))
+        x, y = self.point(track, time, panel)
+        return tuple(self.panel(panel).locator("canvas").evaluate(_PIXEL, [x, y - 7]))
 
     def stands_out(self, track, time):
         return self.colour(track, time)[3] == 255

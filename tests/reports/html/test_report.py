@@ -5,11 +5,13 @@ import re
 import shlex
 
 import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 import swimlane
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, copy_example, make, make_raw, row
 from tests.support.chips import Task, chip_capture
-from tests.support.models import DENSE, model, slowed
+from tests.support.models import DENSE, EXPERTS, model, slowed
 from tests.support.timeline_page import words
 
 
@@ -71,6 +73,7 @@ def test_each_rank_has_a_panel_and_the_page_names_the_file_that_it_describes(ope
     assert "rank1" in page.locator("dt:text-is('Records') + dd").inner_text()
     assert page.locator(".panel-title b").all_inner_texts() == ["rank0", "rank1", "rank2"]
     assert page.locator(".panel-title[aria-expanded=true] b").all_inner_texts() == ["rank1"]
+    assert words(page.locator(".panel-title").last).endswith("Show its cores")
     page.get_by_role("link", name="rank2").click()
     assert "Duration 200 µs" in timeline.tooltip("AIC_0", 50, panel=2)
     page.get_by_role("button", name="rank2").click()
@@ -121,6 +124,7 @@ def test_a_noisy_run_with_many_long_names_stays_under_3_mb_and_says_what_it_summ
     timeline = opened(path)
     assert "Task t" in timeline.tooltip("AIC_0", 100)
     assert "A summary of the rows here" in timeline.tooltip("AIC_0", 480)
+    assert timeline.tooltip("Detail", 480).startswith("Each bar here stands for many rows")
     timeline.click("AIC_0", 480)
     monkeypatch.chdir(tmp_path)
     assert cli(*shlex.split(timeline.card.locator("code").inner_text())[1:]).code == 0
@@ -225,3 +229,77 @@ def test_a_missing_rank_is_named_first(opened, tmp_path):
     chain(tmp_path / "rank1/d0", 100)
     (tmp_path / "rank2/d0").mkdir(parents=True)
     assert "rank2" in opened(swimlane.report(tmp_path)).page.get_by_role("alert").inner_text()
+
+
+def test_without_a_graph_the_first_screen_says_what_is_missing_and_how_to_get_it(opened, tmp_path):
+    timeline = opened(swimlane.report(make(tmp_path, [row(0, 0, 0, 10)])))
+    note = timeline.page.get_by_text("put deps.json beside the records").first
+    assert note.bounding_box()["y"] < timeline.root.bounding_box()["y"]
+
+
+def test_a_base_panel_has_its_own_times_and_name_and_alone_is_shaded(opened, tmp_path):
+    for repeat, second in enumerate((190, 200, 260)):
+        chain(tmp_path / f"old/run{repeat}", 100, second, 100, start=5000)
+    timeline = opened(swimlane.report(chain(tmp_path / "new", 100, 50, 100), base=tmp_path / "old"))
+    assert words(timeline.panel(0).locator(".panel-title")).startswith("Base: run1 the median of 3 runs")
+    assert "Start 5.110 ms" in timeline.tooltip("AIC_0", 130)
+    timeline.click("AIC_0", 130)
+    assert "Base: run1 second(t1) AIC_0 · 200 µs from 5.110 ms" in words(timeline.card)
+    timeline.page.locator("table", has_text="Places").get_by_role("link").first.click()
+    assert timeline.colour("AIC busy", 290, panel=1)[3] < 25  # the track's own tint
+    assert timeline.colour("Shifts", 290)[3] > 125  # the mark's, and the shade
+
+
+def test_a_comparison_opens_with_what_changed_in_the_program(opened, tmp_path):
+    def split(folder, blocks):
+        tasks = [Task("mm", [(core, 0, 120 / blocks) for core in range(blocks)]), Task("add", [(4, 130, 140)], [0])]
+        return chip_capture(tmp_path / folder, tasks, clusters=4)
+
+    timeline = opened(swimlane.report(split("new", 4), base=split("old", 2)))
+    assert words(timeline.page.locator("section").first) == "What changed in the program mm: 2 blocks to 4 Show"
+
+
+@pytest.mark.parametrize("option", [("--rank", "rank0"), ("--launch", "0")])
+def test_a_comparison_takes_the_options_that_it_suggests(cli, tmp_path, option):
+    for side, durations in {"old": (100, 300), "new": (80, 300)}.items():
+        for rank, duration in enumerate(durations):
+            chain(tmp_path / f"{side}/rank{rank}/d0", duration)
+    assert cli("report", tmp_path / "new", "--base", tmp_path / "old", *option, "-o", tmp_path / "r.html").code == 0
+    assert "from 100\xa0µs to 80.0\xa0µs" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_ranks_have_the_times_of_their_rows_and_a_card_names_its_rank(opened, tmp_path):
+    capture = swimlane.load(EXAMPLES / "two_ranks")
+    timeline = opened(swimlane.report(capture, tmp_path / "r.html"))
+    for panel, (rank, rows) in enumerate(capture.rows.query("core_type == 'aic'").groupby("rank", observed=True)):
+        longest = rows.loc[rows.duration_us.idxmax()]
+        timeline.click(f"AIC_{longest.core_id}", longest.start_us + longest.duration_us / 2, panel)
+        assert words(timeline.card.locator(".whose")) == rank
+        assert f"from {longest.start_us:.2f} µs" in timeline.selected
+        timeline.press("Escape")
+
+
+def test_the_slowest_layer_is_the_outlier_and_not_one_of_a_longer_kind(opened, tmp_path):
+    begins = model(tmp_path, [DENSE] * 4 + [slowed(DENSE, "mlp", 20)] + [DENSE] * 3 + [EXPERTS] * 3)
+    timeline = opened(swimlane.report(tmp_path))
+    timeline.root.get_by_text("Slowest layer").click()
+    assert timeline.view == pytest.approx(begins[4:6], abs=40)
+
+
+def test_a_window_of_a_run_of_many_layers_has_its_stages(opened, tmp_path):
+    begins = model(tmp_path, [DENSE] * 110)
+    timeline = opened(swimlane.report(tmp_path, from_time=begins[70] + 10, to_time=begins[71] + 90))
+    assert timeline.tooltip("Stages", begins[71] - 50).startswith("Stage: mlp")
+
+
+def test_a_kernel_has_one_colour_in_the_report_in_light_and_dark_and_in_the_plots(opened, tmp_path):
+    chain(tmp_path / "rank0/d0", 300, 100)
+    chain(tmp_path / "rank1/d0", 10, 500)
+    capture = swimlane.load(tmp_path)
+    plotted = set()
+    for result in (capture, swimlane.analyze(capture)):
+        bars, lanes = result.plot_kernels(Figure().subplots()), result.plot(Figure().subplots())
+        plotted |= {to_hex(bars.patches[0].get_facecolor()), to_hex(lanes.images[0].get_array()[-1, -1, :3])}
+    for scheme in ("light", "dark"):
+        timeline = opened(swimlane.report(capture), color_scheme=scheme)
+        assert plotted == {"#" + bytes(timeline.colour("AIC_0", 400, panel=1)[:3]).hex()}

@@ -3,7 +3,7 @@
 import pytest
 
 import swimlane
-from tests.support.captures import HOSTILE_NAME, make, row
+from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, row
 from tests.support.timeline_page import words
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -226,3 +226,55 @@ def test_a_narrow_window_keeps_its_labels_and_needs_no_sideways_scrolling(opened
 def test_a_line_of_the_path_selects_its_row(timeline):
     timeline.page.locator("table", has_text="Compute").get_by_role("link", name="t3").click()
     assert timeline.selected.startswith("store(t3)")
+
+
+def test_the_search_box_hands_the_keys_back(timeline):
+    whole = timeline.span
+    timeline.press("/", *"load", "Enter", "w")
+    assert timeline.span < whole
+    timeline.page.keyboard.press("Enter")
+    assert timeline.root.locator("output").inner_text() == "2 of 2 tasks"
+    timeline.press("/", "Escape", "s")
+    assert timeline.search.input_value() == ""
+    assert timeline.span == pytest.approx(whole)
+
+
+def test_the_wheel_scrolls_the_page_over_the_axis_too(timeline):
+    whole = timeline.span
+    timeline.press("w")
+    timeline.root.locator(".axis").hover()
+    timeline.page.mouse.wheel(0, 100)
+    timeline.page.wait_for_function("() => scrollY > 0")
+    assert timeline.span == pytest.approx(whole / 1.6)
+
+
+def test_a_double_click_zooms_on_a_bar_that_the_card_then_covers(timeline):
+    whole = timeline.span
+    x, y = timeline.point("AIV_10", 1000)
+    timeline.page.set_viewport_size({"width": 1280, "height": round(y) + 40})
+    timeline.page.mouse.dblclick(x, y, delay=20)
+    assert timeline.card.bounding_box()["y"] < y
+    assert timeline.span == pytest.approx(whole / 1.6**2)
+
+
+def test_back_leads_from_a_jump_to_its_line_and_to_the_earlier_view(timeline):
+    page, whole = timeline.page, timeline.view
+    link = page.locator("table", has_text="Compute").get_by_role("link", name="t2")
+    link.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    link.click()
+    jumped = timeline.view
+    page.go_back()
+    page.wait_for_function("(top) => scrollY === top", arg=scrolled)
+    assert timeline.view == pytest.approx(whole)
+    page.go_forward()
+    assert timeline.view == pytest.approx(jumped)
+    assert jumped != pytest.approx(whole)
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 400), ("print", 700)])
+def test_every_table_fits_a_phone_and_a_sheet_of_paper(opened, tmp_path, media, width):
+    page = opened(swimlane.report(EXAMPLES / "tuned", tmp_path / "r.html", base=EXAMPLES / "level4"), width=width).page
+    page.emulate_media(media=media)
+    edges = page.locator("table, td").evaluate_all("(all) => all.map((each) => each.getBoundingClientRect().right)")
+    assert max(edges) <= width

@@ -59,6 +59,8 @@ export class Card {
     this.root.replaceChildren(close, element("div", "whose", whose), element("h3", "", ...title), ...body);
     this.root.hidden = false;
     this.root.scrollTop = 0;
+    // The foot of a notebook's frame may be off screen.
+    if (parent !== window) setTimeout(() => this.root.scrollIntoView({ block: "nearest" }), DOUBLE_CLICK_MS);
   }
 
   /** A button of the card is about to go; without this, the timeline's keys would stop working. */

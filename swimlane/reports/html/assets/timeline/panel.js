@@ -30,6 +30,7 @@ export class PanelView {
     this.canvas.setAttribute("aria-label", `The cores over time. ${panel.title}`);
     this.#toggle.append(
       element("b", "", panel.title),
+      " ",
       element("span", "note", panel.notes.join(" · ")),
       element("span", "link opener", "Show its cores"),
     );
