@@ -85,10 +85,6 @@ def duration(time_us: float) -> str:
     return f"{time_us:#.3g}".removesuffix(".") + " µs" if size >= 1 else f"{time_us:.2f} µs"
 
 
-def signed_duration(time_us: float) -> str:
-    return f"+{duration(time_us)}" if time_us > 0 else duration(time_us)
-
-
 def shortened(text: str, length: int = _MAX_NAME) -> str:
     return text if len(text) <= length else text[: max(length - 3, 0)] + "..."
 

@@ -196,7 +196,7 @@ def _launch(panel: Panel, placed: Placed, bins: Bins | None, kernel_codes: dict[
 def _kernel_notes(launch: Launch, kernel_codes: dict[str, int]) -> dict[int, _KernelNote]:
     places = {name: shortened(place) for name, place in short_places(launch.sites).items()}
     counters = {
-        name: f"Over its kernel's rows{'' if each.same_run else ' in another run'}: {counters_sentence(each)}."
+        name: f"Its kernel{'' if each.same_run else ' in another run'}: {counters_sentence(each)}."
         for name, each in kernel_counters(launch).items()
     }
     return {

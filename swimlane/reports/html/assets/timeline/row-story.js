@@ -115,7 +115,7 @@ function* blocks(selected, goTo) {
 
 function counters(row) {
   const counts = row.counters.map(({ name, count }) => [name, count.toLocaleString("en")]);
-  return [factList(counts), element("p", "", row.notes.counters)];
+  return [element("p", "", row.notes.counters), factList(counts)];
 }
 
 function neighbours(noun, all, goTo) {
