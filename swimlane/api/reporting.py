@@ -11,6 +11,7 @@ from swimlane.api.arguments import public
 from swimlane.api.capture import Capture, typical_run_of
 from swimlane.api.comparison import change_between
 from swimlane.api.repeats import Found, Repeats, Runs
+from swimlane.model.caller import serving
 from swimlane.model.errors import UsageError
 from swimlane.model.findings import Finding, troubles
 from swimlane.model.values import Option, Subcommand
@@ -78,7 +79,9 @@ def write_report(
     origin = origin_of(launches, None if scope == WHOLE_RUN else scope)
     path, renamed = settle_path(output_path(output, run.folder, _DEFAULT_NAME, (".html", ".htm")), origin)
     run = run.with_layers(scope)
-    html = report_html(Subject(run, summary_of(run, scope=scope)), compared)
+    subject = Subject(run, summary_of(run, scope=scope))
+    with serving(command=True):  # the page is read by others, and its commands are the shell's
+        html = report_html(subject, compared)
     write_file(path, [html.encode(), as_html_comment(origin)], inputs=files_read)
     return WrittenReport(path, troubles(run.findings) + renamed)
 

@@ -25,7 +25,7 @@ def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
         yield Sentences([joined(line, "  ") for line in zip(sentences, commands, strict=True)], bulleted=True)
     if basis.misses_flags:
         yield Sentences([WITHOUT_FLAGS])
-    if medium.lists_everything:
+    if medium.lists_everything and len(figures.advice) > 1:
         simulate = Subcommand("simulate")
         yield Sentences([Text("The savings do not add up. {} takes these arguments, alone or together.", simulate)])
 

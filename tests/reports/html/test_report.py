@@ -233,7 +233,7 @@ def test_a_missing_rank_is_named_first(opened, tmp_path):
 
 def test_without_a_graph_the_first_screen_says_what_is_missing_and_how_to_get_it(opened, tmp_path):
     timeline = opened(swimlane.report(make(tmp_path, [row(0, 0, 0, 10)])))
-    note = timeline.page.get_by_text("put deps.json beside the records").first
+    note = timeline.page.get_by_text("put deps.json beside the records or give it with --deps-json").first
     assert note.bounding_box()["y"] < timeline.root.bounding_box()["y"]
 
 

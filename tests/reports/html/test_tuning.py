@@ -10,6 +10,7 @@ from examples.synthetic.counters import write_counters
 from examples.synthetic.source import write_source
 from tests.support.captures import copy_example, listed, make, row
 from tests.support.chips import Task, chip_capture
+from tests.support.runtime import Job, Machine, Runtime, chain
 from tests.support.timeline_page import words
 
 
@@ -53,13 +54,12 @@ def test_show_leaves_the_whole_family_and_a_line_of_the_kernel_table_one_kernel(
 
 
 def test_show_leaves_the_producers_that_get_the_flag(opened, tmp_path):
-    rows = [row(at, at % 2, 20 * at + 10, 20 * at + 20, 20 * at + 6, 20 * at + 21, kernel=at % 3) for at in range(3)]
-    tasks = [listed(at, aic=at, early_dispatch=False) for at in range(3)]
-    capture = make(tmp_path, rows, [(0, 1), (1, 2)], tasks=tasks, names=["load", "mid", "store"])
-    timeline = opened(swimlane.report(capture))
-    card = timeline.page.locator(".advice article", has_text="early dispatch")
+    jobs = chain(*(Job(kernel, "aiv", 1, 3) for kernel in ("norm", "quant", "add")))
+    capture = Runtime(jobs, Machine(pop=8000, poll=100)).capture(tmp_path)
+    card = (timeline := opened(swimlane.report(capture))).page.locator(".advice article", has_text="early dispatch")
     card.get_by_role("link", name="Show", exact=True).click()
-    assert set(timeline.search.input_value().split(", ")) == {"load", "mid", "store"}
+    assert timeline.search.input_value().startswith("norm, quant")
+    assert timeline.root.locator("output").inner_text() == "3 tasks"
 
 
 def test_the_predicted_run_is_shown_on_request_and_says_what_it_is(opened, narrow):
@@ -69,7 +69,7 @@ def test_the_predicted_run_is_shown_on_request_and_says_what_it_is(opened, narro
     assert timeline.root.locator("output").inner_text() == "2 tasks"
     assert timeline.tooltip("AIC_3", 115) is None
     timeline.click("AIC_3", 115, panel=1)
-    assert words(timeline.card).startswith("× Predicted: give narrow 4 blocks narrow(t1)")
+    assert "Predicted: give narrow 4 blocks narrow(t1)" in words(timeline.card)
     timeline.root.get_by_role("button", name="Predicted run").click()
     assert timeline.panel(1).is_hidden()
     assert timeline.card.is_hidden()

@@ -1,6 +1,6 @@
 // Tables that sort, fold when they are long, and fit a narrow window.
 
-import { button } from "#timeline/dom.js";
+import { button, element } from "#timeline/dom.js";
 
 const ROWS_WHEN_FOLDED = 12;
 const LEAST_FOLDED_ROWS = 4;
@@ -19,6 +19,7 @@ export function makeInteractive(table) {
   };
 
   labelCells(table);
+  for (const cell of table.querySelectorAll("td.text")) letNamesWrap(cell.querySelector("a") ?? cell);
   if (isFolded) table.after(button("link unfold", unfold, `Show all ${rows.length} lines`));
   for (const head of table.querySelectorAll("th")) {
     head.querySelector("button").addEventListener("click", () => {
@@ -34,6 +35,12 @@ function labelCells(table) {
   const heads = [...table.tHead.rows[0].cells].map((head) => head.textContent);
   table.classList.toggle("many-columns", heads.length > MOST_NARROW_COLUMNS);
   for (const cell of table.querySelectorAll("td")) cell.dataset.label = heads[cell.cellIndex];
+}
+
+/** After an underscore, so that a table fits before its names turn into columns of letters. */
+function letNamesWrap(node) {
+  const pieces = node.textContent.match(/[^_ ]{0,15}[_ ]|[^_ ]{1,16}/g) ?? [];
+  node.replaceChildren(...pieces.flatMap((piece, at) => (at ? [element("wbr"), piece] : piece)));
 }
 
 /** Text sorts upwards and figures from the largest; a second click reverses that. */

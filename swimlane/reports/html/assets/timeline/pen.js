@@ -5,6 +5,7 @@ const THINNEST_BAR = 0.6;
 const NARROWEST_LABEL = 24;
 const FEWEST_LETTERS = 3;
 const TICK_SPACING = 95;
+const MOST_TICKS_WHEN_NARROW = 5; // then there are at least two
 const HATCH_SPACING = 6;
 
 export class Pen {
@@ -29,7 +30,7 @@ export class Pen {
 
   /** Round times, about `TICK_SPACING` pixels apart. */
   ticks() {
-    const least = (this.state.span * TICK_SPACING) / Math.max(this.width, TICK_SPACING);
+    const least = this.state.span / Math.max(this.width / TICK_SPACING, MOST_TICKS_WHEN_NARROW);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= least);
     const times = [];
