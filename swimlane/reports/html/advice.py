@@ -29,7 +29,7 @@ class AdviceCard(NamedTuple):
 def advice_cards(figures: Analysis, capture: list[str], predicted: Panel | None) -> list[AdviceCard]:
     """`capture` holds the arguments that load the launch."""
     largest_saving = min((each.prediction.range_pct[0] for each in figures.advice), default=0)
-    cards = []
+    cards: list[AdviceCard] = []
     for advice in figures.advice:
         prediction, touched = advice.prediction, list(dict.fromkeys([*advice.candidate.producers, *advice.kernels]))
         most, least = prediction.range_pct
