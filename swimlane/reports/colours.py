@@ -12,7 +12,7 @@ from swimlane.model.names import kernel_family
 
 WAIT_COLOUR = "#e5383b"  # no kernel is red
 
-_HUES = (256, 88, 158, 300, 205, 52, 350, 122)  # in OKLCH; each is far from the next
+_HUES = (256, 91, 158, 300, 205, 50, 350, 122)  # in OKLCH; each is far from the next
 _LIGHTNESSES = (0.7, 0.78, 0.64, 0.74, 0.67, 0.81)
 _CHROMAS = (0.14, 0.085)
 _HUE_TURN = 4  # degrees, once the lightnesses are used up

@@ -54,12 +54,12 @@ def test_show_leaves_the_whole_family_and_a_line_of_the_kernel_table_one_kernel(
 
 
 def test_show_leaves_the_producers_that_get_the_flag(opened, tmp_path):
-    jobs = chain(*(Job(kernel, "aiv", 1, 3) for kernel in ("norm", "quant", "add")))
+    jobs = chain(*(Job(kernel, "aiv", 1, 3) for kernel in ("norm", "quant", "mm", "add")))
     capture = Runtime(jobs, Machine(pop=8000, poll=100)).capture(tmp_path)
     card = (timeline := opened(swimlane.report(capture))).page.locator(".advice article", has_text="early dispatch")
     card.get_by_role("link", name="Show", exact=True).click()
-    assert timeline.search.input_value().startswith("norm, quant")
-    assert timeline.root.locator("output").inner_text() == "3 tasks"
+    assert timeline.search.input_value() == "norm, quant, mm, add"
+    assert timeline.root.locator("output").inner_text() == "4 tasks"
 
 
 def test_the_predicted_run_is_shown_on_request_and_says_what_it_is(opened, narrow):
