@@ -82,6 +82,7 @@ class FindingKind(Enum):
     UNEQUAL_PROFILING = "unequal_profiling", "warning"
     DIFFERENT_PROGRAMS = "different_programs", "warning"
     SEVERAL_PROGRAMS = "several_programs", "warning"
+    NOT_VALIDATED = "not_validated", "warning"
     ROUGH_TIMING = "rough_timing", "warning"
     POOR_GRAPH_COVERAGE = "poor_graph_coverage", "warning"
     FOREIGN_TASKS = "foreign_tasks", "warning"

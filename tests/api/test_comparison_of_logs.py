@@ -118,6 +118,12 @@ def test_the_programs_of_a_process_are_added_up_and_listed(tmp_path, base):
     assert "fewer programs" in swimlane.compare(before, base).to_dict()["doubts"][0]
 
 
+def test_logs_that_were_all_cut_down_to_their_timings_are_compared_with_a_warning(tmp_path):
+    before, after = (side(tmp_path / str(time), *map(headline, (time - 1, time, time + 1))) for time in (100, 80))
+    result = swimlane.compare(before, after).to_dict()
+    assert (result["verdict"], [each["code"] for each in result["findings"]]) == ("faster", ["not_validated"])
+
+
 @pytest.mark.parametrize(
     ("text", "code"),
     [

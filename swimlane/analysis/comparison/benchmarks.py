@@ -102,13 +102,14 @@ def _flawed(side: Sequence[BenchLog], all_logs: Sequence[BenchLog]) -> Iterator[
     """Every log should hold as much as any other: less work is no gain."""
     programs = max(len(log.timings) for log in all_logs)
     ranks = max(map(_rank_count, all_logs))
+    shows_validation = any(log.has_passed for log in all_logs)
     for log in side:
         untimed = [timing.line for timing in log.timings if not _time(timing, fastest=False)]
         if log.failed_at:
             yield FlawedLog(log.path, "failed", log.failed_at)
         elif untimed or not log.timings:
             yield FlawedLog(log.path, "no_timing", untimed[0] if untimed else None)
-        elif not log.has_passed:
+        elif shows_validation and not log.has_passed:
             yield FlawedLog(log.path, "unfinished")
         elif len(log.timings) < programs:
             yield FlawedLog(log.path, "fewer_programs")
@@ -136,6 +137,11 @@ def _programs(
 def _cautions(base: Sequence[BenchLog], new: Sequence[BenchLog]) -> Iterator[Finding]:
     logs = [*base, *new]
     for kind, message, paths in (
+        (
+            FindingKind.NOT_VALIDATED,
+            "No log ends with PASS, so nothing shows that the results were right. Keep the logs to their ends.",
+            [] if any(log.has_passed or log.failed_at for log in logs) else [log.path for log in logs],
+        ),
         (
             FindingKind.SEVERAL_PROGRAMS,
             "A log has several timings, which are added up as the programs of one process. "
