@@ -248,7 +248,7 @@ def _is_loop(schedule: Schedule, layers: Layers) -> bool:
         producer = schedule.stands_for[own.pred]
         from_outside = (producer >= 0) & (layers.of_task[producer] != layer)
         if from_outside.any():
-            nodes, (pred, succ) = _renumber(own.pred, own.succ)
+            nodes, (pred, succ) = _renumber(fill_missing(producer, own.pred), own.succ)  # a dummy cuts no chain
             follows = marked(len(nodes), succ[from_outside & (layers.of_task[producer] >= 0)])
             depends = longest_paths(pred, succ, np.zeros_like(nodes), follows.astype(np.int64)) > 0
             members = np.flatnonzero(layers.of_task == layer)

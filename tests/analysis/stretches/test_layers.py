@@ -125,6 +125,14 @@ def test_batches_that_only_happen_to_run_in_turn_are_no_layers(tmp_path):
     assert outline_of(schedule_of(tmp_path)).layers is None
 
 
+def test_a_dummy_task_amid_each_layer_does_not_make_them_a_loop(tmp_path):
+    tasks = range(24)  # of each four, the second is the dummy
+    rows = [row(task, 0, 10 * task + 1, 10 * task + 10, kernel=task % 4) for task in tasks if task % 4 != 1]
+    listing = [listed(task, -1 if task % 4 == 1 else task % 4) for task in tasks]
+    make(tmp_path, rows, [(task - 1, task) for task in tasks[1:]], tasks=listing)
+    assert len(outline_of(schedule_of(tmp_path)).layers) == 6
+
+
 @pytest.mark.parametrize(("head_us", "found"), [(500, True), (4000, False)])
 def test_repeats_that_take_little_of_the_run_are_no_layers(tmp_path, head_us, found):
     model(tmp_path, [DENSE] * 4, epilogue=[Step("head", head_us)])
