@@ -5,20 +5,21 @@ ranks differ in their work too. The evidence is that the ends coincide on an axi
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from math import comb
+from math import comb, prod
 
 import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.ranks.axis import LEFT_APART_NS, Axis, SharedLaunch, axis_of_ends, given_axes, has_good_clock
 from swimlane.analysis.ranks.collectives import has_losses, has_usual_name, task_spans
-from swimlane.model.columns import Ints, Mask
+from swimlane.model.columns import Floats, Ints, Mask
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import UNKNOWN_KERNEL, require_kernels
 from swimlane.model.tables import AIC
 
 _STRETCH = 3  # the longest stay over the shortest; unequal work alone seldom makes a task this much longer
 _COINCIDENCE = 0.1  # of the wait: ends that lie further apart than this could meet by chance
+_MISTAKEN = 0.01  # the largest chance that unequal work explains all of a launch's meetings
 
 
 class _Suspect(Struct, frozen=True, eq=False):
@@ -44,6 +45,13 @@ class _Suspect(Struct, frozen=True, eq=False):
         apart = axis.apart(self.end)
         coincide = (apart * chances <= _COINCIDENCE * self.wait)[self.is_stretched]
         return bool(np.median(apart) <= LEFT_APART_NS and 2 * coincide.sum() > len(coincide))
+
+    def luck(self, axis: Axis) -> Floats:
+        """For each stretched task, about the chance that unequal work stretches it so far and ends it so close."""
+        spent = (self.end - self.start)[:, self.is_stretched]
+        closeness = axis.apart(self.end)[self.is_stretched] / self.wait[self.is_stretched]
+        chance: Floats = closeness * _STRETCH * spent.min(axis=0) / spent.max(axis=0)
+        return chance
 
 
 def named_collectives(recordings: Sequence[Recording], patterns: Sequence[str]) -> frozenset[str]:
@@ -98,12 +106,14 @@ def _suspect(launches: Sequence[Launch], kernel: str) -> _Suspect | None:
 def _left_together(axis: Axis, suspects: Mapping[str, _Suspect], *, is_fitted: bool = False) -> dict[str, _Suspect]:
     """Ranks that differ in many kernels have many chances to leave one together, so the ends must then lie closer.
 
-    If the axis `is_fitted` to one of the suspects, each pair of them is a chance.
+    If the axis `is_fitted` to one of the suspects, each pair of them is a chance, and the best meeting proves nothing.
     """
     chances = 1 + sum(each.is_narrow and not each.is_left_together(axis) for each in suspects.values())
     if is_fitted:
         chances = comb(chances + 1, 2)
-    return {kernel: each for kernel, each in suspects.items() if each.is_left_together(axis, chances)}
+    fitting = {kernel: each for kernel, each in suspects.items() if each.is_left_together(axis, chances)}
+    luck = sorted(min(chances * chance, 1) for each in fitting.values() for chance in each.luck(axis).tolist())
+    return fitting if prod(luck[is_fitted:]) <= _MISTAKEN else {}
 
 
 def _waits_on(axis: Axis, suspects: Mapping[str, _Suspect], launches: Sequence[Launch]) -> set[str]:

@@ -82,6 +82,12 @@ def test_a_rough_coincidence_is_no_evidence_among_many_unequal_kernels(tmp_path,
     assert collectives_of(pair(tmp_path, first, second, counter=44)) == waits
 
 
+@pytest.mark.parametrize(("short", "apart", "is_wait"), [(30, 6, False), (30, 0.5, True), (2, 6, True)])
+def test_a_stay_that_unequal_work_could_explain_needs_ends_that_lie_closer(tmp_path, short, apart, is_wait):
+    first, second = [("mm", 30), ("swap", short + 90), ("add", 10)], [("mm", 120), ("swap", short), ("add", 10)]
+    assert bool(collectives_of(pair(tmp_path, first, second, counter=apart))) == is_wait
+
+
 def test_no_wait_is_seen_on_a_matrix_core(tmp_path):
     rank(tmp_path / "rank0/d0", EARLY, starts=0)
     rank(tmp_path / "rank1/d0", LATE, starts=40)
