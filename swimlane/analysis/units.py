@@ -15,6 +15,11 @@ def us_or_none(ns: int | np.integer) -> float | None:
     return us(ns) if ns >= 0 else None
 
 
+def settled(time_us: float) -> float:
+    """Without the last bits that sums of floats leave, so that equal times compare as equal."""
+    return round(time_us, 9)
+
+
 def ratio(part: float | np.integer, whole: float | np.integer) -> float | None:
     return float(part) / float(whole) if whole else None
 

@@ -3,7 +3,7 @@
 Times, counts and indices are never negative, so one value, `MISSING`, marks a gap in any of them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
@@ -177,6 +177,21 @@ def count_distinct_by(group: Ints, values: Ints, size: int) -> Ints:
     """How many different values each group has."""
     sample, _ = factorize(group, values)
     return np.bincount(group[sample], minlength=size)
+
+
+def turns(*keys: NDArray[Any], by: Ints | None = None) -> Ints:
+    """0, 1, 2, ... among the entries with the same keys: in the order of `by`, or else as they come."""
+    order = order_by(*keys) if by is None else order_by(*keys, by)
+    turn = np.empty(len(order), np.int64)
+    turn[order] = place_in_run(run_starts(*(key[order] for key in keys)))
+    return turn
+
+
+def match(wanted: Sequence[NDArray[Any]], among: Sequence[NDArray[Any]]) -> Ints:
+    """A join on several keys: for each entry of `wanted`, the last of `among` that equals it in all, or `MISSING`."""
+    size = len(among[0])
+    sample, key = factorize(*map(np.concatenate, zip(among, wanted, strict=True)))
+    return max_by(key[:size], np.arange(size), len(sample))[key[size:]]
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:

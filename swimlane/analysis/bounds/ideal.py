@@ -19,7 +19,7 @@ from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule, block_of_row
 from swimlane.analysis.schedule.replay import replay_of
 from swimlane.analysis.schedule.transfers import transfer_time
-from swimlane.model.columns import Ints, factorize, lookup, max_by, order_by, run_starts
+from swimlane.model.columns import Ints, factorize, match, max_by, order_by, run_starts
 from swimlane.model.tables import AIC
 
 _REMEMBERED_CHOICES = 4096  # the same sets of free cores come up again and again
@@ -165,8 +165,7 @@ class _ListScheduler:
                 heappush(self._ending, (self._now + self._transfer[task], task))
 
     def _placement(self) -> Placement:
-        by_bit = order_by(self._bit_of_core)
-        core = by_bit[lookup(self._bit_of_core[by_bit], np.array(self._bit_of_row, np.int64))]
+        core = match([np.array(self._bit_of_row, np.int64)], [self._bit_of_core])
         return Placement(np.array(self._start, np.int64), core, self._now)
 
 

@@ -25,16 +25,15 @@ from swimlane.model.columns import (
     argmax_by,
     factorize,
     fill_missing,
-    lookup,
     marked,
+    match,
     max_by,
     min_by,
     missing,
     order_by,
     pick,
-    place_in_run,
-    run_starts,
     sum_by,
+    turns,
 )
 from swimlane.model.names import UNKNOWN_KERNEL
 from swimlane.model.tables import Table
@@ -281,14 +280,4 @@ def _groups(base: Course, new: Course, legs: _Legs) -> list[Ints]:
 
 def _step_for_step(group: Ints, other_group: Ints) -> Ints:
     """For the n-th step of each group, the n-th of that group on the other path."""
-    stride = len(group) + len(other_group)
-
-    def keys(groups: Ints) -> Ints:
-        order = order_by(groups)
-        place = np.empty_like(groups)
-        place[order] = place_in_run(run_starts(groups[order]))
-        return groups * stride + place
-
-    other_keys = keys(other_group)
-    by_key = order_by(other_keys)
-    return pick(by_key, lookup(other_keys[by_key], keys(group)))
+    return match((group, turns(group)), (other_group, turns(other_group)))

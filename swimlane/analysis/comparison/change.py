@@ -1,6 +1,6 @@
 """Before and after: what changed between two sets of runs, and whether that is more than their jitter."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import median
 
 from msgspec.structs import asdict
@@ -8,16 +8,15 @@ from msgspec.structs import asdict
 from swimlane.analysis.comparison.completeness import Shortfall, shortfalls
 from swimlane.analysis.comparison.expectation import Launches, Unpredicted, expected
 from swimlane.analysis.comparison.kernel_changes import KernelChange, kernel_changes
-from swimlane.analysis.comparison.mismatches import different_programs, mismatches
 from swimlane.analysis.comparison.profile import Headline, mean_of_known
 from swimlane.analysis.comparison.repeat import Repeat, SideRuns, structures_of, typical_run
 from swimlane.analysis.comparison.shifts import Shift, shifts_between
 from swimlane.analysis.comparison.significance import Judgement, judgement
-from swimlane.analysis.comparison.structure import StructureChange, structure_changes
+from swimlane.analysis.comparison.structure import Structure, StructureChange, are_different_programs, structure_changes
 from swimlane.analysis.comparison.task_waits import TaskPair
 from swimlane.analysis.figures.cores import Utilization
 from swimlane.analysis.simulation.prediction import Prediction
-from swimlane.model.findings import Finding, FindingKind
+from swimlane.model.findings import Finding, FindingKind, make_finding
 
 
 class Side(Headline, frozen=True):
@@ -50,6 +49,10 @@ class Change(ChangeFigures, frozen=True, kw_only=True):
     predicted: Prediction | Unpredicted | None  # None without a change of structure
 
     @property
+    def has_repeats(self) -> bool:
+        return max(len(self.base.captures), len(self.new.captures)) > 1
+
+    @property
     def is_of_different_programs(self) -> bool:
         return any(finding.code == FindingKind.DIFFERENT_PROGRAMS.code for finding in self.findings)
 
@@ -63,11 +66,11 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], load: Launche
     of_new = [Shortfall(None, finding) for finding in new.passed_over] + of_new
     is_whole = not of_base and not of_new
     structures = structures_of(base, new, before.typical_rank)
-    unrelated = different_programs(structures[0][0], structures[1][0]) if is_whole else []
+    unrelated = _different_programs(structures[0][0], structures[1][0]) if is_whole else []
     judged = judgement(
         before.makespans_us,
         after.makespans_us,
-        findings + unrelated + mismatches(base.repeats, new.repeats),
+        findings + unrelated + _mismatches(base.repeats, new.repeats),
         paired=paired,
         base_is_complete=not of_base,
         new_is_complete=not of_new,
@@ -113,3 +116,39 @@ def _side(repeats: Mapping[str, Repeat]) -> Side:
         typical=typical,
         typical_rank=repeats[typical].rank,
     )
+
+
+def _mismatches(base: Mapping[str, Repeat], new: Mapping[str, Repeat]) -> list[Finding]:
+    """Warnings that the runs differ in more than one edit."""
+    counts = sorted({run.profile.launches for side in (base, new) for run in side.values()})
+    message = "The runs have different numbers of launches, and each run's launches are added up."
+    findings = make_finding(
+        FindingKind.UNEQUAL_LAUNCHES, message, len(counts) > 1, [" against ".join(map(str, counts))]
+    )
+    findings += _unequal_profiling(base.values(), new.values())
+    for name, side in (("base", base), ("new", new)):
+        kernels = next(iter(side.values())).profile.kernels.keys()
+        unlike = [path for path, run in side.items() if run.profile.kernels.keys() != kernels]
+        message = f"The {name} runs do not all have the same kernels, so they may not be repeats of one program."
+        findings += make_finding(FindingKind.UNLIKE_REPEATS, message, len(unlike), unlike)
+    return findings
+
+
+def _unequal_profiling(base: Collection[Repeat], new: Collection[Repeat]) -> list[Finding]:
+    runs = [*base, *new]
+    before, after = ("/".join(map(str, sorted({run.level for run in side}))) for side in (base, new))
+    levels = (
+        f"The sides were captured at levels {before} and {after}. Capturing more costs time, "
+        "so the change is not the program's alone. Capture all runs at one level."
+    )
+    counters = "Only some runs counted hardware events, which slows every hand-over. Capture all runs without counters."
+    return [
+        *make_finding(FindingKind.UNEQUAL_PROFILING, levels, len({run.level for run in runs}) > 1),
+        *make_finding(FindingKind.UNEQUAL_PROFILING, counters, len({run.pmu_on for run in runs}) > 1),
+    ]
+
+
+def _different_programs(base: Structure, new: Structure) -> list[Finding]:
+    shared, named = len(base.kernels.keys() & new.kernels.keys()), len(base.kernels | new.kernels)
+    message = f"The sides look like different programs: they share {shared:,} of their {named:,} kernels."
+    return make_finding(FindingKind.DIFFERENT_PROGRAMS, message, are_different_programs(base, new))

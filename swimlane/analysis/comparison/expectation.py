@@ -73,16 +73,16 @@ def _first_that_fits(
     launches = base.launch, new.launch
     if all(each.tells_launched_cores for each in launches) and len({len(each.launched) for each in launches}) > 1:
         return "inexpressible"
-    wanted = _outline(goal)
+    wanted = _fingerprint(goal)
     for options in guessed:
         with suppress(SwimlaneError):  # `simulate` refuses it
             parsed = parse_changes([word for option in options for word in option])
-            if parsed and _outline(apply_changes(model, parsed).program) == wanted:
+            if parsed and _fingerprint(apply_changes(model, parsed).program) == wanted:
                 return predict(base, parsed)
     return "inexpressible"
 
 
-def _outline(program: Program) -> Counter[tuple[int, ...]]:
+def _fingerprint(program: Program) -> Counter[tuple[int, ...]]:
     """Each task's place in the graph, blocks, shape and flag: what no renaming and no redundant edge changes."""
     tasks, edges = program.tasks, program.edges
     runs = tasks.blocks > 0

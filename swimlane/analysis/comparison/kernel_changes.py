@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from swimlane.analysis.comparison.profile import KernelProfile, Profile, mean_of_known
 from swimlane.analysis.comparison.significance import interval_of_change
-from swimlane.analysis.units import ratio
+from swimlane.analysis.units import ratio, settled
 from swimlane.model.names import UNKNOWN_KERNEL
 
 Status = Literal["both", "added", "removed"]
@@ -90,4 +90,4 @@ def _kernel_change(name: str, base: list[KernelProfile], new: list[KernelProfile
 
 
 def _change_in_mean(base: list[float], new: list[float]) -> float:
-    return round((mean_of_known(new) or 0) - (mean_of_known(base) or 0), 9)
+    return settled((mean_of_known(new) or 0) - (mean_of_known(base) or 0))

@@ -18,7 +18,7 @@ from swimlane.analysis.figures.kernels import busy_time, by_name, critical_time,
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.stretches.outline import outline_of, wall_time, wall_time_in_layer
-from swimlane.analysis.units import us
+from swimlane.analysis.units import settled, us
 
 
 class Headline(Struct, frozen=True, kw_only=True):
@@ -53,7 +53,7 @@ def headline_fields(headline: Headline) -> dict[str, Any]:
 
 def mean_of_known(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
-    return round(fmean(known), 9) if known else None
+    return settled(fmean(known)) if known else None
 
 
 def profile(launches: Sequence[Placed]) -> Profile:

@@ -11,7 +11,7 @@ from swimlane.analysis.comparison.attribution import KINDS, Pieces, ShiftKind, a
 from swimlane.analysis.comparison.course import Course, LaunchSpan, renumbered, with_like_paths
 from swimlane.analysis.comparison.kernel_changes import Status, names_cannot_match
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.analysis.units import us
+from swimlane.analysis.units import settled, us
 from swimlane.model.columns import Floats, Ints, factorize, split_by
 from swimlane.model.names import UNKNOWN_KERNEL
 
@@ -100,7 +100,7 @@ def _shift(pieces: Pieces, members: Ints, places: int, reference: Course, status
     return Shift(
         start_us=us(own_start),
         end_us=us(max(own_start, own_end)),
-        change_us=round(change / 1000, 9),
+        change_us=settled(change / 1000),
         kind=kind,
         kernel=kernel,
         status=status[kernel],

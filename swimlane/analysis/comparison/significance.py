@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.units import ratio
+from swimlane.analysis.units import ratio, settled
 from swimlane.model.columns import Floats
 from swimlane.model.findings import Finding
 
@@ -74,7 +74,7 @@ def judgement(
 
 
 def percent_change(base: Sequence[float], new: Sequence[float]) -> float | None:
-    return ratio(100 * round(fmean(new) - fmean(base), 9), fmean(base)) if base and new else None
+    return ratio(100 * settled(fmean(new) - fmean(base)), fmean(base)) if base and new else None
 
 
 def judge(

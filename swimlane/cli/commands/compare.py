@@ -50,7 +50,7 @@ def command(
     """
     from swimlane.api.comparison import Comparison
     from swimlane.pipeline.options import IN_FULL
-    from swimlane.reports.comparison.gate import gate_failure, gate_warning
+    from swimlane.reports.comparison.judgement import gate_failure, gate_warning
     from swimlane.reports.text import as_markdown
 
     if as_json and markdown:

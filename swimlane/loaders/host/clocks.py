@@ -17,6 +17,7 @@ _UNIT_UNCERTAINTY_NS = {"syscnt_cycles": 0, "device_uptime_us": 1000}
 
 Stamp: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
+_LATEST_NS = 2**62  # on the host's clock; the stamps after a later origin could overflow
 _HARMLESS_NS = 10**6  # however short the run, a placement this narrow still shows it within the host's call
 
 
@@ -175,7 +176,7 @@ def _from_bounds(clock: Clock, bounded: BoundedAlignment | None) -> _Alignment |
     limits = (bounded.host_anchor_min_ns or anchor, bounded.host_anchor_max_ns or anchor)
     # The anchor can lie anywhere in the run; the first stamp takes its place, so that no difference is negative.
     first_ns = anchor + (clock.first - bounded.device_anchor_cycles) * _SECOND // clock.hz
-    if not 0 <= first_ns < 2**62:
+    if not 0 <= first_ns < _LATEST_NS:
         return None
     return _Alignment(clock.first, first_ns, max(*limits, anchor) - min(*limits, anchor))
 
@@ -191,7 +192,9 @@ def _from_anchors(clock: Clock, anchors: Anchors | None) -> _Alignment | None:
     span = after.device_ticks - before.device_ticks
     device_lasts = span * _SECOND // clock.hz
     covers_run = clock.last < 0 or (before.device_ticks <= clock.first and clock.last <= after.device_ticks)
-    is_plausible = 0 < host_lasts <= LONGEST_RUN_NS and 0 < device_lasts <= LONGEST_RUN_NS and before.host_ns < 2**62
+    is_plausible = (
+        0 < host_lasts <= LONGEST_RUN_NS and 0 < device_lasts <= LONGEST_RUN_NS and before.host_ns < _LATEST_NS
+    )
     if not (covers_run and is_plausible):
         return None
     uncertainty = (max(before.round_trip_ns, after.round_trip_ns) + 1) // 2 + unit_uncertainty

@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 _REQUIRED_NUMBERS = ("pid", "inv", "ts", "dur")
 _IDENTIFYING = ("run_id", "dispatch_id", "slot_id", "generation", "run_epoch")
 
+_REMEMBERED_LOGS = 64  # a run has one or two for each rank
 _ROUNDING_NS = 1000  # the log and the records round the device's counter apart
 
 
@@ -54,7 +55,7 @@ def read_host_log(path: Path, limit: SizeLimit) -> HostLog:
     return _parse_once(path, limit, (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(_REMEMBERED_LOGS)
 def _parse_once(path: Path, limit: SizeLimit, _version: tuple[int, ...]) -> HostLog:
     return _parse(path, limit)
 

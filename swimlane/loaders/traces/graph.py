@@ -25,7 +25,7 @@ from swimlane.model.columns import (
     factorize,
     lookup,
     marked,
-    max_by,
+    match,
     missing,
     order_by,
     pick,
@@ -226,6 +226,5 @@ def _arrows(cores: Group, labels: Labels) -> tuple[Ids, Ids]:
 def _tasks_under(arrow_ends: Points, slices: Slices, owner: Ids) -> tuple[Ints, Ids]:
     """The id of each arrow, and the task of the slice at whose start this end of it lies."""
     tid, time, arrow_id = arrow_ends.columns()
-    sample, place = factorize(np.concatenate([slices["tid"], tid]), np.concatenate([slices["ts"], time]))
-    slice_at = max_by(place[: len(slices)], np.arange(len(slices)), len(sample))[place[len(slices) :]]
+    slice_at = match((tid, time), (slices["tid"], slices["ts"]))
     return arrow_id, np.where(slice_at != MISSING, owner[slice_at], NO_TASK)

@@ -20,13 +20,14 @@ from swimlane.model.columns import (
     factorize,
     fill_missing,
     lookup,
+    match,
     max_by,
     min_by,
     missing,
     order_by,
     pick,
-    place_in_run,
     run_starts,
+    turns,
 )
 from swimlane.model.ids import NO_TASK, layout_of_labels, parse_label
 from swimlane.model.names import UNKNOWN_KERNEL, kernel_name
@@ -37,6 +38,8 @@ _UNNAMED = re.compile(r"func_(\d{1,16})_[a-z]+", re.ASCII)
 _OFF_PATH = "\u00b7"  # the name of every other kernel in the runtime's CPM_*.json
 _SPMD_SUFFIX = "_spmd"
 _MOST_CORES = 1024  # far above any chip's; the name of a lane must not size a table
+_LARGEST_ID = 2**53  # of a kernel; JSON keeps no larger number exact, and made-up ids need room above it
+_MOST_DIGITS = 16  # of a number in a name, as in the patterns here, so that it fits a column
 _SETUP_HINT = "setup:"  # of the slice that the converter of June drew before each kernel
 
 # Lanes are told by the names that stored traces have, whatever the writer calls them today.
@@ -134,10 +137,9 @@ def _own_table(slices: Slices, ids: dict[str, int]) -> Rows:
 
 def _ids_of_names(names: list[str], known_names: dict[int, str]) -> tuple[dict[str, int], frozenset[int]]:
     """Each name's kernel id, and the ids that had to be made up."""
-    known = {name: func_id for func_id, name in sorted(known_names.items(), reverse=True) if 0 <= func_id <= 2**53} | {
-        UNKNOWN_KERNEL: MISSING
-    }
-    ids = {name: int(match[1]) for name in names if (match := _UNNAMED.fullmatch(name))}
+    lowest_last = sorted(known_names.items(), reverse=True)
+    known = {name: func_id for func_id, name in lowest_last if 0 <= func_id <= _LARGEST_ID} | {UNKNOWN_KERNEL: MISSING}
+    ids = {name: int(found[1]) for name in names if (found := _UNNAMED.fullmatch(name))}
     ids |= {name: known[name] for name in names if name in known}
     others = dict.fromkeys(name for name in names if name not in ids)
     first_free = max(ids.values(), default=MISSING) + 1
@@ -147,15 +149,9 @@ def _ids_of_names(names: list[str], known_names: dict[int, str]) -> tuple[dict[s
 
 def _with_bars(rows: Rows, bars: Slices) -> Rows:
     """In each launch, the n-th row of a task on a core has the n-th bar of that task on that core."""
-    epoch = np.concatenate([rows.epoch, bars.epoch])
-    task = np.concatenate([rows.task_id, bars.ids("task_id")])
-    core = np.concatenate([rows.core_id, fill_missing(_from_hint(bars, "CoreId"), bars.of_lanes(_core_id))])
-    is_bar = np.arange(len(task)) >= len(rows)
-    order = order_by(is_bar.astype(np.int64), epoch, task, core, np.concatenate([rows.start, bars["ts"]]))
-    turn = np.empty(len(task), np.int64)
-    turn[order] = place_in_run(run_starts(is_bar[order], epoch[order], task[order], core[order]))
-    sample, pair = factorize(epoch, task, core, turn)
-    bar = max_by(pair[is_bar], np.arange(len(bars)), len(sample))[pair[~is_bar]]
+    of_rows = rows.epoch, rows.task_id, rows.core_id
+    of_bars = bars.epoch, bars.ids("task_id"), fill_missing(_from_hint(bars, "CoreId"), bars.of_lanes(_core_id))
+    bar = match((*of_rows, turns(*of_rows, by=rows.start)), (*of_bars, turns(*of_bars, by=bars["ts"])))
     return replace(rows, dispatch=pick(bars["ts"], bar), finish=pick(bars.end, bar))
 
 
@@ -179,17 +175,17 @@ def _runtime_names(rows: Rows, name: Ints, slice_names: list[str], marks_spmd: b
 def _from_hint(slices: Slices, key: str) -> Ints:
     """A number in `Task:r2t7, FuncId:3, CoreId:24`."""
     pattern = re.compile(rf"{key}:(\d{{1,16}})", re.ASCII)
-    return slices.parsed("hint", lambda hint: int(match[1]) if (match := pattern.search(hint)) else MISSING)
+    return slices.parsed("hint", lambda hint: int(found[1]) if (found := pattern.search(hint)) else MISSING)
 
 
 def _core_type(lane: str) -> int:
-    match = _CORE_LANE.match(lane)
-    return CORE_TYPES.index(match[1].lower()) if match else MISSING
+    found = _CORE_LANE.match(lane)
+    return CORE_TYPES.index(found[1].lower()) if found else MISSING
 
 
 def _core_id(lane: str) -> int:
-    match = _CORE_LANE.match(lane)
-    return int(match[2]) if match else MISSING
+    found = _CORE_LANE.match(lane)
+    return int(found[2]) if found else MISSING
 
 
 def task_ids(slices: Slices) -> Ids:
@@ -240,9 +236,7 @@ def _with_outer_tasks(phases: Phases, graphs: Slices) -> Phases:
     """The runtime names a sub-graph's outer task only on its span, which begins with its first expansion."""
     if not len(graphs):
         return phases
-    threads = np.concatenate([graphs.of_lanes(_lane_number), phases.thread])
-    sample, place = factorize(threads, np.concatenate([graphs["ts"], phases.start]))
-    span = max_by(place[: len(graphs)], np.arange(len(graphs)), len(sample))[place[len(graphs) :]]
+    span = match((phases.thread, phases.start), (graphs.of_lanes(_lane_number), graphs["ts"]))
     is_first = (span >= 0) & phases.is_kind(phase_kinds.GRAPH_PREPARE) & (phases.task_id == NO_TASK)
     return replace(phases, task_id=np.where(is_first, graphs.ids("outer_task_id")[span], phases.task_id))
 
@@ -268,7 +262,7 @@ def read_uploads(slices: Slices) -> Uploads:
 
 def scheduler_cores(slices: Slices) -> dict[int, int]:
     """Such a scheduler's lane has its core's number, which then also numbers its thread."""
-    cores = [int(match[1]) for lane in slices.lane_names.values() if (match := _SCHEDULER_ON_CORE.match(lane))]
+    cores = [int(found[1]) for lane in slices.lane_names.values() if (found := _SCHEDULER_ON_CORE.match(lane))]
     return {core: core for core in cores}
 
 
@@ -315,7 +309,7 @@ def _interval_columns(slices: Slices, as_kind: Callable[[str], str] = str) -> di
 
 
 def _lane_number(lane: str) -> int:
-    return int(match[1]) if (match := _LANE_NUMBER.search(lane)) else 0
+    return int(found[1]) if (found := _LANE_NUMBER.search(lane)) else 0
 
 
 def _step_kind(name: str) -> str:
@@ -328,7 +322,7 @@ def _on_lanes(slices: Slices, *prefixes: str) -> Mask:
 
 def _tasks_processed(name: str) -> int:
     inner = split_name(name)[1]
-    return int(inner) if inner.isdecimal() and len(inner) < 17 else 1
+    return int(inner) if inner.isdecimal() and len(inner) <= _MOST_DIGITS else 1
 
 
 def _marker_kind(name: str) -> int:

@@ -32,9 +32,9 @@ def answer_section(change: Change) -> Iterator[Element]:
 
 
 def table_sections(change: Change, limit: int | None) -> Iterator[Element]:
-    yield means_table(change.base, change.new)
+    yield means_table(change)
     if change.task:
-        yield from task_section(change.task, has_repeats=max(len(change.base.captures), len(change.new.captures)) > 1)
+        yield from task_section(change.task, has_repeats=change.has_repeats)
     yield from shifts_section(change, limit)
     yield from kernels_section(change, limit)
 
@@ -50,14 +50,14 @@ def _answer(change: Change) -> Iterator[Words]:
     yield Text("The makespan went {}", moved)
     yield from against_jitter(change, len(base.captures), len(new.captures), (base.median_us, new.median_us))
     yield from prediction_sentences(change)
-    yield from _about_ranks(base, new)
+    yield from _about_ranks(change)
 
 
-def _about_ranks(base: Side, new: Side) -> Iterator[Words]:
+def _about_ranks(change: Change) -> Iterator[Words]:
+    base, new = change.base, change.new
     if base.typical_rank and new.typical_rank:
         ranks = " against ".join(dict.fromkeys([base.typical_rank, new.typical_rank]))
-        has_repeats = max(len(base.captures), len(new.captures)) > 1
-        yield f"A run counts by one rank: {ranks}{' in the median runs' if has_repeats else ''}."
+        yield f"A run counts by one rank: {ranks}{' in the median runs' if change.has_repeats else ''}."
     if abs(minus(new.start_skew_us, base.start_skew_us) or 0) > NOTABLE_SHARE_OF_RUN * base.makespan_us:
         yield Text("The ranks' start skew went from {} to {}.", Time(base.start_skew_us), Time(new.start_skew_us))
     before, after = _late_rank(base), _late_rank(new)

@@ -8,11 +8,11 @@ from swimlane.analysis.comparison.benchmarks import BenchmarkChange, BenchmarkFi
 from swimlane.analysis.comparison.change import Change, ChangeFigures
 from swimlane.analysis.comparison.expectation import Unpredicted
 from swimlane.analysis.comparison.structure import StructureChange
-from swimlane.analysis.simulation.prediction import Outlook, Prediction
+from swimlane.analysis.simulation.prediction import Prediction
 from swimlane.reports.comparison.doubts import flaw_sentence, shortfall_sentence
 from swimlane.reports.comparison.structure import change_words, holds
 from swimlane.reports.comparison.tables import shift_name
-from swimlane.reports.verdict.prediction import DEPENDS_ON, notes_on
+from swimlane.reports.verdict.prediction import Forecast, forecast, notes_on
 
 
 class ShiftLine(Struct, frozen=True, kw_only=True):
@@ -35,14 +35,9 @@ class StructureLine(StructureChange, frozen=True):
     text: str
 
 
-class Predicted(Struct, frozen=True, kw_only=True):
+class Predicted(Forecast, frozen=True, kw_only=True):
     """What `simulate` predicts from the base's median run, for the whole change of structure."""
 
-    change: list[str]  # its arguments
-    change_pct: float
-    range_pct: tuple[float, float]
-    outlook: Outlook
-    depends_on: str
     holds: bool  # whether the measured change lies in the range
     notes: list[str]
 
@@ -85,11 +80,7 @@ def benchmark_document(change: BenchmarkChange) -> BenchmarkDocument:
 
 def _predicted(prediction: Prediction, change: Change) -> Predicted:
     return Predicted(
-        change=prediction.arguments,
-        change_pct=prediction.change_pct,
-        range_pct=prediction.range_pct,
-        outlook=prediction.outlook,
-        depends_on=DEPENDS_ON[prediction.depends_on],
+        **asdict(forecast(prediction)),
         holds=holds(prediction, change),
         notes=list(map(str, notes_on(prediction))),
     )

@@ -1,9 +1,12 @@
-"""The verdict and its interval in words, for captures and logs alike."""
+"""The verdict, its interval and the gate of `--fail-above` in words, for captures and logs alike."""
 
 from collections.abc import Iterator, Sequence
 
+from swimlane.analysis.comparison.benchmarks import BenchmarkChange
+from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.comparison.significance import BEYOND_JITTER, SAME_WITHIN_PCT, Judgement
 from swimlane.model.values import ABSENT, Count, Option, PercentChange, Share, Text, Time, Words
+from swimlane.reports.comparison.doubts import flaw_sentence, shortfall_sentence
 from swimlane.reports.page import Heading
 
 _MOST_DECIMALS = 6  # of a percentage; what is left beyond them is rounding
@@ -17,7 +20,7 @@ def verdict_heading(judged: Judgement, base_runs: int, new_runs: int, *, lacks_d
     return Heading(f"Comparison: one {'base' if base_runs == 1 else 'new'} run")
 
 
-def too_scattered(judged: Judgement) -> Text:
+def _too_scattered(judged: Judgement) -> Text:
     drift = Text("; if the machine drifts, run the two programs in turn and give {}", Option("paired"))
     return Text(
         "The runs are too scattered to tell whether the time changed. Add repeats{}.", "" if judged.paired else drift
@@ -43,7 +46,7 @@ def against_jitter(
     if change.verdict == "no_change":
         yield f"So the change may be jitter, and is at most {SAME_WITHIN_PCT}%."
     elif change.verdict == "unknown":
-        yield too_scattered(change)
+        yield _too_scattered(change)
     elif includes_zero:
         yield (
             f"But the mean and the median both changed by a factor of over {BEYOND_JITTER}, "
@@ -62,3 +65,25 @@ def _interval_end(pct: float) -> PercentChange:
         if round(pct, decimals):
             return PercentChange(pct, decimals)
     return PercentChange(0)
+
+
+def gate_failure(change: Change | BenchmarkChange, limit_pct: float) -> Text | None:
+    if isinstance(change, BenchmarkChange) and change.flawed:
+        return Text("The gate needs right results and a timing in every log. {}", flaw_sentence(change.flawed[0]))
+    if isinstance(change, Change) and not change.new_is_complete:
+        return Text("The gate cannot pass on less data than its base. {}", shortfall_sentence(change.shortfalls[0]))
+    if not change.exceeds(limit_pct):
+        return None
+    moved = PercentChange(change.makespan_change_pct)
+    measure = "makespan" if isinstance(change, Change) else "effective time"
+    failure = Text("The {} changed by {}, which is above the limit of {:g}%.", measure, moved, limit_pct)
+    if change.verdict == "unknown" and not change.interval_pct:
+        failure += " These runs give no interval, so the change alone decides."
+    return failure
+
+
+def gate_warning(change: Judgement) -> Text | None:
+    """For a gate that passed."""
+    if change.verdict == "unknown" and change.interval_pct:
+        return Text("The gate passes only because no slowdown is proven. {}", _too_scattered(change))
+    return None

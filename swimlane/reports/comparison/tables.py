@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.comparison.change import Change, Side
+from swimlane.analysis.comparison.change import Change
 from swimlane.analysis.comparison.kernel_changes import KernelChange, names_cannot_match
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.schedule.critical_path import CAUSES
@@ -50,7 +50,8 @@ def shift_name(shift: Shift) -> str:
     return kernel
 
 
-def means_table(base: Side, new: Side) -> Table:
+def means_table(change: Change) -> Table:
+    base, new = change.base, change.new
     times = {
         "Makespan": (base.makespan_us, new.makespan_us),
         "Critical path: tasks": (base.critical_compute_us, new.critical_compute_us),
@@ -68,8 +69,7 @@ def means_table(base: Side, new: Side) -> Table:
         points = minus(now, old)
         moved = ABSENT if points is None else f"{100 * points:+.1f} points"
         rows.append([f"{name.upper()} utilisation", Share(old), Share(now), moved])
-    has_repeats = max(len(base.captures), len(new.captures)) > 1
-    first = Column("Mean", "Each figure is the mean over a side's runs.") if has_repeats else _OF_ONE_RUN
+    first = Column("Mean", "Each figure is the mean over a side's runs.") if change.has_repeats else _OF_ONE_RUN
     return Table([first, *SIDES_HEADER], rows)
 
 

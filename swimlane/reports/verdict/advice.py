@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from swimlane.analysis.simulation.advice import Advice
 from swimlane.analysis.simulation.changes.change import LedgerPart
-from swimlane.analysis.simulation.prediction import Outlook
 from swimlane.analysis.units import us
 from swimlane.model.source import SourceLine
 from swimlane.model.values import PercentChange, Share, Text, Time, joined
-from swimlane.reports.verdict.prediction import DEPENDS_ON, range_words
+from swimlane.reports.verdict.prediction import DEPENDS_ON, Forecast, forecast, range_words
 
 
 def advice_sentence(advice: Advice, *, in_full: bool) -> Text:
@@ -48,7 +47,7 @@ def _odd_row(advice: Advice) -> Iterator[Text]:
         yield Text("This rests on one row, of {}; capture again to confirm it.", Time(us(advice.odd_row)))
 
 
-class AdviceJson(Struct, frozen=True, kw_only=True):
+class AdviceJson(Forecast, frozen=True, kw_only=True):
     """`change` holds the arguments with which `swimlane simulate` reproduces the saving."""
 
     kind: str
@@ -56,11 +55,6 @@ class AdviceJson(Struct, frozen=True, kw_only=True):
     target: str
     saving_us: float
     saving_pct: float
-    change_pct: float
-    range_pct: tuple[float, float]
-    outlook: Outlook
-    depends_on: str
-    change: list[str]
     kernels: list[str]  # the families concerned
     producers: list[str]  # for `early`, the families that must get the flag
     evidence: str
@@ -72,16 +66,12 @@ class AdviceJson(Struct, frozen=True, kw_only=True):
 def advice_json(advice: Advice) -> AdviceJson:
     candidate, prediction = advice.candidate, advice.prediction
     return AdviceJson(
+        **asdict(forecast(prediction)),
         kind=advice.kind,
         against=candidate.against,
         target=candidate.target,
         saving_us=us(prediction.saving),
         saving_pct=-prediction.change_pct,
-        change_pct=prediction.change_pct,
-        range_pct=prediction.range_pct,
-        outlook=prediction.outlook,
-        depends_on=DEPENDS_ON[prediction.depends_on],
-        change=prediction.arguments,
         kernels=advice.kernels,
         producers=candidate.producers,
         evidence=str(evidence_of(advice)),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.recorded import Schedule
@@ -138,21 +139,26 @@ class MeasuredCosts(Struct, frozen=True, kw_only=True):
     resume_us: float
 
 
-class PredictionJson(Struct, frozen=True, kw_only=True):
+class Forecast(Struct, frozen=True, kw_only=True):
+    """The keys that a prediction has wherever it appears: in `simulate`, in advice and in a comparison."""
+
+    change: list[str]  # the arguments of `swimlane simulate`
+    change_pct: float
+    range_pct: tuple[float, float]
+    outlook: Outlook
+    depends_on: str
+
+
+class PredictionJson(Forecast, frozen=True, kw_only=True):
     """`makespan_us` is `recorded_us` after the likeliest change. `changed_model_us` is one of the runs behind that."""
 
     launch: int
     rank: str | None
-    change: list[str]
     recorded_us: float
     model_us: float
     model_error_pct: float
     changed_model_us: float
     makespan_us: float
-    change_pct: float
-    range_pct: tuple[float, float]
-    outlook: Outlook
-    depends_on: str
     submissions: Submissions | None  # whether they keep their times or follow the run; null if none is recorded
     costs: MeasuredCosts
     notes: list[str]
@@ -175,20 +181,26 @@ class WhatIfJson(Struct, frozen=True, kw_only=True):
     assumptions: str = ASSUMPTIONS
 
 
+def forecast(prediction: Prediction) -> Forecast:
+    return Forecast(
+        change=prediction.arguments,
+        change_pct=prediction.change_pct,
+        range_pct=prediction.range_pct,
+        outlook=prediction.outlook,
+        depends_on=DEPENDS_ON[prediction.depends_on],
+    )
+
+
 def prediction_json(prediction: Prediction, rank: str, notes: list[str]) -> PredictionJson:
     return PredictionJson(
+        **asdict(forecast(prediction)),
         launch=prediction.run.launch.number,
         rank=rank or None,
-        change=prediction.arguments,
         recorded_us=us(prediction.run.makespan),
         model_us=prediction.model_us,
         model_error_pct=prediction.fit.error_pct,
         changed_model_us=prediction.changed_model_us,
         makespan_us=prediction.makespan_us,
-        change_pct=prediction.change_pct,
-        range_pct=prediction.range_pct,
-        outlook=prediction.outlook,
-        depends_on=DEPENDS_ON[prediction.depends_on],
         submissions=submissions_of(prediction.run),
         costs=measured_costs(prediction.model),
         notes=notes,
@@ -202,13 +214,9 @@ def what_if_json(asked: WhatIf, collectives: Collection[str]) -> WhatIfJson:
             change=asked.arguments, factors=asked.factors, notes=[str(obstacle_sentence(answer, asked.run))]
         )
     return WhatIfJson(
-        change=asked.arguments,
+        **asdict(forecast(answer)),
         factors=asked.factors,
         makespan_us=answer.makespan_us,
-        change_pct=answer.change_pct,
-        range_pct=answer.range_pct,
-        outlook=answer.outlook,
-        depends_on=DEPENDS_ON[answer.depends_on],
         model_us=answer.model_us,
         unscaled_halves=asked.unscaled_halves,
         notes=list(map(str, notes_on(answer, collectives))),

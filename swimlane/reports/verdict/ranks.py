@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from swimlane.analysis.ranks.late_causes import LateCause
 from swimlane.analysis.ranks.lateness import Lateness
 from swimlane.analysis.ranks.waiting import UnmeasuredWait, Wait, Waiting
-from swimlane.model.values import Count, Option, Share, Text, Time, joined
+from swimlane.model.values import Count, Option, Share, Text, Time, joined, listed
 
 _MOST_NAMED = 3  # of the ranks that take turns, or of the collectives, in one sentence
 
@@ -123,7 +123,7 @@ def _unmeasured_wait(wait: UnmeasuredWait) -> Text:
 
 
 def _may_be_waiting(kernels: Iterable[str]) -> Text:
-    return Text("The time in {} gets no advice, since it may be waiting for other ranks. ", _listed(sorted(kernels)))
+    return Text("The time in {} gets no advice, since it may be waiting for other ranks. ", _named(sorted(kernels)))
 
 
 def _over(lateness: Lateness) -> str:
@@ -134,9 +134,9 @@ def _in(lateness: Lateness) -> str:
     if not lateness.collectives:
         return ""
     names = [each.kernel for each in lateness.collectives if each.wait_us] or [lateness.collectives[0].kernel]
-    return f" in {_listed(names)}"
+    return f" in {_named(names)}"
 
 
-def _listed(collectives: list[str]) -> str:
+def _named(collectives: list[str]) -> str:
     names = collectives if len(collectives) <= _MOST_NAMED else [collectives[0], "other collectives"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return str(listed(names))
