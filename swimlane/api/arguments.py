@@ -82,21 +82,24 @@ _FOR_A_RUN = {
 
 
 def public(
-    *option_groups: type, checked_later: Iterable[str] = ()
+    *option_groups: type, self_checking: Callable[[], list[str]] = list
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """For each function and method that users call. `option_groups` are the `TypedDict`s of its `**options`."""
-    keywords = [name for group in option_groups for name in group.__annotations__]
+    """For each function and method that users call. `option_groups` are the `TypedDict`s of its `**options`.
+
+    `self_checking` names the keywords whose values the function checks itself.
+    """
+    options = [name for group in option_groups for name in group.__annotations__]
 
     def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-        parameters = _with_keywords(signature(function), keywords)
-
         @wraps(function)
         def checked(*given: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+            unchecked = self_checking()
+            parameters = _with_keywords(signature(function), options + unchecked)
             try:
                 arguments = _bound(function.__name__, parameters, given, named)
                 for name, value in arguments.items():
                     is_default = value is None and parameters.parameters[name].default is None
-                    if name != "self" and name not in checked_later and not is_default:
+                    if name != "self" and name not in unchecked and not is_default:
                         arguments[name] = _checked(function.__name__, name, value)
                 return function(**arguments)  # type: ignore[call-arg]
             except SwimlaneError as error:

@@ -154,7 +154,7 @@ class SimulationOptions(InputOptions, total=False):
     cores: Mapping[str, int] | None
 
 
-@public(SimulationOptions, checked_later=[kind.keyword() for kind in KINDS])
+@public(InputOptions, self_checking=lambda: [kind.keyword() for kind in KINDS])
 def simulate(
     capture: Capture | PathLike | None = None, change: str | Sequence[str] = (), **options: Unpack[SimulationOptions]
 ) -> Simulation:

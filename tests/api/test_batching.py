@@ -67,3 +67,9 @@ def test_a_bad_capture_or_root_costs_only_its_line_and_the_exit_code(cli, runs):
         errors = [line["error"] for line in csv.DictReader(file) if line["error"]]
     assert "truncated" in errors[0]
     assert errors[1].startswith("missing: no capture")
+
+
+def test_a_worker_words_its_error_for_the_caller_of_the_batch(cli, runs, tmp_path):
+    in_python = swimlane.batch(runs / "outputs", output_dir=tmp_path / "out", jobs=2, layer=0)
+    assert in_python["error"].str.contains("`layer_by=`").all()
+    assert cli("batch", runs / "outputs", "-o", "out", "-j", 2, "--layer", 0).err.count("--layer-by") == len(in_python)
