@@ -18,7 +18,7 @@ MISSING: Final = -1
 _LARGEST: Final = np.iinfo(np.int64).max
 
 _WORTH_PACKING = 1000  # entries; fewer are sorted in less time than packing takes
-_RADIX_BITS = 16  # NumPy sorts integers of this width in linear time
+_WORD_BITS = 64
 
 _Integer = TypeVar("_Integer", np.int64, np.uint64)
 _Item = TypeVar("_Item")
@@ -73,8 +73,14 @@ def place_in_run(starts: Mask) -> Ints:
 
 def distinct(values: NDArray[_Integer]) -> NDArray[_Integer]:
     """The sorted distinct values. `np.unique` is slower on integers and imports `numpy.ma`."""
-    ordered = np.sort(values, kind="stable")  # which profits from the long sorted runs that columns have
+    ordered = np.sort(values)
     return ordered[run_starts(ordered)]
+
+
+def median(values: NDArray[Any]) -> float:
+    """`np.median` takes five times as long on a launch's column, and imports `numpy.ma`, which takes 10 ms."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def factorize(*keys: NDArray[Any]) -> tuple[Ints, Ints]:
@@ -95,27 +101,51 @@ def lookup(sorted_keys: NDArray[_Integer], values: NDArray[_Integer]) -> Ints:
 
 
 def order_by(*keys: NDArray[Any]) -> Ints:
-    """A stable sort order, most significant key first. Keys are packed together, as each costs a whole sort."""
-    if len(keys[0]) < _WORTH_PACKING:
+    """A stable sort order, most significant key first.
+
+    NumPy sorts values several times as fast as it finds their order. So each entry's place goes into the low bits of a
+    word, below as much of the keys as fits. Keys that take several words are sorted from the last word to the first.
+    """
+    size = len(keys[0])
+    if size < _WORTH_PACKING:
         return np.asarray(np.lexsort(keys[::-1]))
-    packed: list[NDArray[Any]] = []
+    place_bits = size.bit_length()
+    order = None
+    for word in reversed(_packed(keys, _WORD_BITS - place_bits)):
+        order = _order_of(word, place_bits) if order is None else order[_order_of(word[order], place_bits)]
+    return np.arange(size) if order is None else order
+
+
+def _order_of(word: Ids, place_bits: int) -> Ints:
+    """This uses the column up."""
+    word <<= np.uint64(place_bits)
+    word |= np.arange(len(word), dtype=np.uint64)
+    word.sort()
+    word &= np.uint64(2**place_bits - 1)
+    return word.view(np.int64)
+
+
+def _packed(keys: Sequence[NDArray[Any]], width: int) -> list[Ids]:
+    """New columns of at most `width` bits, which sort as the keys do."""
+    words: list[Ids] = []
     room = 0
     for key in keys:
         low = key.min()
         bits = (int(key.max()) - int(low)).bit_length()
         if not bits:
             continue
-        offsets = key.astype(np.uint64) - low.astype(np.uint64)
+        offsets = np.subtract(key, low, dtype=np.uint64, casting="unsafe")
         if bits <= room:
-            packed[-1] = packed[-1] << np.uint64(bits) | offsets
+            words[-1] <<= np.uint64(bits)
+            words[-1] |= offsets
             room -= bits
+        elif bits <= width:
+            words.append(offsets)
+            room = width - bits
         else:
-            packed.append(offsets)
-            room = 64 - bits
-    if len(packed) == 1 and room >= 64 - _RADIX_BITS:
-        packed = [packed[0].astype(np.uint16)]
-    order: Ints = np.lexsort(packed[::-1]) if packed else np.arange(len(keys[0]))
-    return order
+            words += [offsets >> np.uint64(width), offsets & np.uint64(2**width - 1)]
+            room = 0
+    return words
 
 
 def sum_by(group: Ints, values: Ints, size: int) -> Ints:
@@ -154,14 +184,18 @@ def max_before(starts: Mask, values: Ints) -> Ints:
     """The largest earlier value in each entry's run; `MISSING` for a run's first entry."""
     if not len(values):
         return values
-    run = np.cumsum(starts) - 1
+    lift = np.cumsum(starts)
     stride = int(values.max()) + 1
-    if stride * (int(run[-1]) + 1) > _LARGEST:
+    if stride * (int(lift[-1]) + 1) > _LARGEST:
         sample, ranks = factorize(values)
         return pick(values[sample], max_before(starts, ranks))
     # Lifting each run above the one before lets a single accumulation restart at every run.
-    running = np.maximum.accumulate(values + run * stride) - run * stride
-    return np.where(starts, MISSING, np.roll(running, 1))
+    lift *= stride
+    before = np.empty_like(lift)
+    np.maximum.accumulate(values[:-1] + lift[:-1], out=before[1:])
+    before -= lift
+    before[starts] = MISSING
+    return before
 
 
 def search_in_groups(group: Ints, values: Ints, asked_group: Ints, asked: Ints) -> Ints:

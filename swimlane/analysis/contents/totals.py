@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.placed import Placed
+from swimlane.analysis.placed import Placed, by_stack
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import factorize, sum_by
 from swimlane.model.tables import Rows
@@ -58,9 +58,8 @@ class _Sums(NamedTuple):
 def totals(launches: Sequence[Placed]) -> RuntimeTotals:
     by_kernel: defaultdict[tuple[int, str], _Sums] = defaultdict(_Sums)
     kernel_times, scheduler_times = [], []
-    for placed in launches:
-        launch, offset = placed.launch, placed.offset_ns
-        rows = launch.rows
+    for stack, offset in by_stack(launches):
+        launch, rows = stack.launch, stack.launch.rows
         for func_id, sums in _sums_by_func_id(rows):
             key = func_id, launch.kernel_name(func_id)
             by_kernel[key] = by_kernel[key].plus(sums)

@@ -7,7 +7,7 @@ that of an orchestrator that is merely slow ends at no particular time.
 
 import numpy as np
 
-from swimlane.model.columns import MISSING, Ints, missing, order_by, pick
+from swimlane.model.columns import MISSING, Ints, median, missing, order_by, pick
 
 # In units of the time that the orchestrator usually takes for a task.
 _LONG_PAUSE = 20  # shorter pauses are common on hardware, and are the orchestrator's own work
@@ -32,8 +32,8 @@ def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
         return awaited
     paused, resumed, finishes = submitted[in_order[:-1]], began[in_order[1:]], finish[by_finish]
     pause = resumed - paused
-    usual_record = int(np.median(submitted[in_order] - began[in_order]))
-    usual_pause = int(np.clip(np.median(pause), 0, usual_record))
+    usual_record = int(median(submitted[in_order] - began[in_order]))
+    usual_pause = min(max(int(median(pause)), 0), usual_record)
     usual = max(usual_record + usual_pause, 1)
 
     def last_to_finish(by: Ints) -> Ints:

@@ -29,6 +29,7 @@ from swimlane.model.columns import (
     fill_missing,
     marked,
     max_by,
+    median,
     min_by,
     missing,
     order_by,
@@ -85,7 +86,7 @@ class Layers(Tiling, frozen=True, eq=False):
         least[[0, -1]] = _LEAST_EXCESS_AT_AN_END
         if len(self) < _FEW_LAYERS:
             least[:] = _LEAST_EXCESS_AMONG_FEW
-        slow = np.flatnonzero(relative > np.maximum(least, _OUTLIER_DEVIATIONS * float(np.median(np.abs(relative)))))
+        slow = np.flatnonzero(relative > np.maximum(least, _OUTLIER_DEVIATIONS * median(np.abs(relative))))
         return slow[order_by(-excess[slow])]
 
 
@@ -255,7 +256,7 @@ def _is_loop(schedule: Schedule, layers: Layers) -> bool:
             time = schedule.end[members] - schedule.start[members]
             is_dependent = marked(len(schedule.start), nodes[depends])[members]
             dependent_shares.append(time[is_dependent].sum() / max(time.sum(), 1))
-    return bool(dependent_shares) and float(np.median(dependent_shares)) < _LEAST_DEPENDENT_SHARE
+    return bool(dependent_shares) and median(np.array(dependent_shares)) < _LEAST_DEPENDENT_SHARE
 
 
 def _renumber(pred: Ints, succ: Ints) -> tuple[Ints, Ints]:

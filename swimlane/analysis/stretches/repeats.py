@@ -7,12 +7,12 @@ A *marker* is a kernel that comes once in each repeat, alone or in a burst. Each
 *marks*; `regular_repeats` turns marks into repeats, if these are alike enough to be layers.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct
 
-from swimlane.model.columns import Floats, Ints, Mask, factorize, marked, split_by
+from swimlane.model.columns import Floats, Ints, Mask, factorize, marked, median, split_by
 
 _MARKERS_TRIED = 200  # the busiest kernels; it bounds the time of the search
 _BURST_GAP = 3  # bursts are at least this many times further apart than the tasks within one
@@ -115,7 +115,12 @@ def proposed_marks(program: KernelSequence) -> list[Ints]:
     counts = np.bincount(program.kernel, minlength=program.kernel_count)
     work = np.bincount(program.kernel, program.work, program.kernel_count)
     markers = [kernel for kernel in np.argsort(-work).tolist() if counts[kernel] > 1][:_MARKERS_TRIED]
-    places = split_by(program.kernel, program.kernel_count)
+    return _marks_of(program.kernel.tobytes(), program.kernel_count, frozenset(markers))
+
+
+@lru_cache(2)  # the launches of one program have one sequence by kernel, and one by family; 0.08 s for 330 of them
+def _marks_of(kernels: bytes, kernel_count: int, markers: frozenset[int]) -> list[Ints]:
+    places = split_by(np.frombuffer(kernels, np.int64), kernel_count)
     proposals = [marks for kernel in markers for marks in marks_among(places[kernel])]
     return sorted(proposals, key=lambda marks: (-len(marks), marks[0]))
 
@@ -169,7 +174,7 @@ def last_end(program: KernelSequence, starts: Ints, last_mark: int) -> int:
 
 def _is_regular(repeats: Repeats) -> bool:
     """Whether most repeats are of a few kinds, each with its usual length, and resemble the next."""
-    if np.median(repeats.has_kernel.sum(axis=1)) < max(2, _LEAST_KERNEL_SHARE * repeats.program.kernel_count):
+    if median(repeats.has_kernel.sum(axis=1)) < max(2, _LEAST_KERNEL_SHARE * repeats.program.kernel_count):
         return False
     if np.count_nonzero(repeats.likeness < _ALIKE) > _UNLIKE_SHARE * len(repeats):
         return False
@@ -213,7 +218,7 @@ def _is_inner_loop(repeats: Repeats) -> bool:
         return False
     body = repeats.has_kernel[is_body].all(axis=0)
     others = repeats.has_kernel[~is_body]
-    return bool(others[:, body].all() and body.sum() <= _LOOP_BODY * np.median(others.sum(axis=1)))
+    return bool(others[:, body].all() and body.sum() <= _LOOP_BODY * median(others.sum(axis=1)))
 
 
 def _count_regular(repeats: Repeats, of_kind: Mask) -> int:
