@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.integrity import graph_coverage
 from swimlane.analysis.checks.trust import Trust, trust_of
-from swimlane.analysis.comparison.profile import Headline
+from swimlane.analysis.figures.briefs import LaunchBrief, SimpleBounds, briefs_of
 from swimlane.analysis.figures.cores import (
     CoreUse,
     IdleGap,
@@ -72,20 +72,6 @@ class WindowSpan(Struct, frozen=True):
     start_us: float
     end_us: float
     layer: int | None
-
-
-class SimpleBounds(Struct, frozen=True):
-    work_us: float | None
-    dependency_us: float | None
-
-
-class LaunchBrief(Headline, frozen=True):
-    launch: int
-    rank: str | None
-    run_epoch: int | None
-    rows: int
-    makespan_us: float | None  # type: ignore[assignment]  # a launch may have no rows
-    bounds: SimpleBounds
 
 
 class Analysis:
@@ -301,17 +287,13 @@ class Analysis:
     @figure
     def launches(self) -> list[LaunchBrief]:
         """A window is of one launch."""
-        if self._window:
-            return [self.brief]
-        return [(self if each is self.placed else Analysis(each)).brief for each in self.inquiry.launches]
+        return [self._brief_of_window()] if self._window else briefs_of(self.inquiry.launches)
 
     @figure
     def ranks(self) -> RankComparison | None:
         return None if self._window else self.inquiry.ranks
 
-    @cached_property
-    def brief(self) -> LaunchBrief:
-        """A capture has hundreds of these lines, so it asks for no figure that needs a schedule to be searched for."""
+    def _brief_of_window(self) -> LaunchBrief:
         return LaunchBrief(
             launch=self.launch,
             rank=self.rank,

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from swimlane.analysis.contents.inventory import Inventory
+from swimlane.analysis.contents.inventory import Inventory, launch_line
 from swimlane.analysis.contents.totals import RuntimeTotals, totals
 from swimlane.cli.console import show, show_text, trace_lines
 from swimlane.model.findings import Finding
@@ -35,7 +35,7 @@ def conversion_document(run: Run, trace: Trace, *, verbose: bool) -> Conversion:
 
 def show_conversion(run: Run, trace: Trace, *, verbose: bool) -> None:
     if verbose or len(run.placed) > 1:
-        show(inventory_page(run.inventory) if verbose else launches_table(run.inventory))
+        show(inventory_page(run.inventory) if verbose else launches_table(list(map(launch_line, run.placed))))
         show_text("")
     figures = totals(run.placed)
     show(kernel_table(figures))

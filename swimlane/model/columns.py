@@ -43,7 +43,11 @@ def marked(size: int, *indices: Ints) -> Mask:
 
 def pick(values: Ints, index: Ints) -> Ints:
     """`values[index]`, with `MISSING` where the index is."""
-    return np.where(index >= 0, values[index], MISSING) if len(values) else missing(len(index))
+    if not len(values):
+        return missing(len(index))
+    picked = values[index]
+    picked[index < 0] = MISSING
+    return picked
 
 
 def fill_missing(preferred: Ints, fallback: Ints | int) -> Ints:
@@ -66,8 +70,9 @@ def run_starts(*keys: NDArray[Any]) -> Mask:
 
 def place_in_run(starts: Mask) -> Ints:
     """0, 1, 2, ... counted from the start of each run."""
-    index = np.arange(len(starts))
-    place: Ints = index - np.maximum.accumulate(np.where(starts, index, 0))
+    place = np.arange(len(starts))
+    first = place * starts
+    place -= np.maximum.accumulate(first, out=first)
     return place
 
 
@@ -184,7 +189,7 @@ def max_before(starts: Mask, values: Ints) -> Ints:
     """The largest earlier value in each entry's run; `MISSING` for a run's first entry."""
     if not len(values):
         return values
-    lift = np.cumsum(starts)
+    lift = np.cumsum(starts, dtype=np.int64)
     stride = int(values.max()) + 1
     if stride * (int(lift[-1]) + 1) > _LARGEST:
         sample, ranks = factorize(values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.contents.inventory import Contents, Inventory, ThreadRecords
+from swimlane.analysis.contents.inventory import Contents, Inventory, LaunchLine, ThreadRecords
 from swimlane.analysis.contents.totals import RuntimeTotals
 from swimlane.model.columns import grouped
 from swimlane.model.values import TIMES_IN_US, US, Count, Number, Option, Share, Text, Time
@@ -19,17 +19,17 @@ def inventory_page(inventory: Inventory) -> Iterator[Element]:
         if each.kernel_names:
             yield Heading("Kernel names")
             yield Table(["ID", "Name"], list(each.kernel_names.items()), text_columns=2)
-    yield from launches_table(inventory)
+    yield from launches_table(inventory.launches)
 
 
 def overview_page(inventory: Inventory) -> Iterator[Element]:
     """The short form, for a notebook."""
     yield Facts([*_files(inventory)[:1], *_contents(inventory)])
-    yield from launches_table(inventory)
+    yield from launches_table(inventory.launches)
 
 
-def launches_table(inventory: Inventory) -> Iterator[Element]:
-    if len(inventory.launches) < 2:
+def launches_table(lines: list[LaunchLine]) -> Iterator[Element]:
+    if len(lines) < 2:
         return
     yield Heading(Text("Launches (choose one with {})", Option("launch")))
     yield Table(
@@ -56,7 +56,7 @@ def launches_table(inventory: Inventory) -> Iterator[Element]:
                 Time(line.time_range.first_start_us, 3),
                 Time(line.time_range.last_end_us, 3),
             ]
-            for line in inventory.launches
+            for line in lines
         ],
         text_columns=2,
     )

@@ -87,8 +87,8 @@ class Canvas:
         self._tracks: dict[_TrackKey, int] = {}
         self._slice_sets: list[SliceSet] = []
         self._placements: list[tuple[Ints, ...]] = []  # track, start, end
-        self._arrows: list[tuple[Ints, ...]] = []  # source, target, name
-        self._arrow_names: dict[str, int] = {}
+        self._arrows: list[tuple[Ints, ...]] = []  # source, target
+        self._arrow_names: list[str] = []  # of each of those parts
         self._counters: dict[_CounterKey, list[tuple[Ints, ...]]] = {}  # time, value
         self._size = 0
         self._left_out = LeftOut()
@@ -139,7 +139,8 @@ class Canvas:
         `launch` is each one's place in the stack.
         An overview keeps only those in its excerpts, unless they outline the whole run and not one of many launches.
         """
-        start, end = start + self._offset, end + self._offset
+        if self._offset:
+            start, end = start + self._offset, end + self._offset
         kept = (track >= 0) & self.options.in_window(start, end) & selected
         outlines_the_run = is_outline and self.is_only_launch
         if self.options.overviews and not outlines_the_run:
@@ -165,8 +166,8 @@ class Canvas:
         if not whole.all():
             self._left_out.arrows += len(whole) - count(whole)
             source, target = source[whole], target[whole]
-        code = self._arrow_names.setdefault(name, len(self._arrow_names))
-        self._arrows.append((source, target, np.broadcast_to(np.int64(code), len(source))))
+        self._arrows.append((source, target))
+        self._arrow_names.append(name)
 
     def counter(self, view: View, name: str, series: str, steps: StepFunctions, *, on_top: bool = False) -> None:
         if view not in self.options.views or not len(steps.time):
@@ -219,14 +220,15 @@ class Canvas:
 
     def _forward_arrows(self, start: Ints, in_time: Ints) -> tuple[Ints, Arrows]:
         """The order of the slices, and the arrows that go forward in it."""
-        source, target, name = _drained(self._arrows, 3)
+        sizes = [len(source) for source, _ in self._arrows]
+        source, target = _drained(self._arrows, 2)
         order = _sources_first(in_time, start, source, target)
-        place = positions(order)
-        forward = place[source] < place[target]
+        forward = _go_forward(order, source, target)
+        name = np.repeat(np.arange(len(sizes)), sizes)
         self._left_out.backward_arrows = len(forward) - count(forward)
         if self._left_out.backward_arrows:
             source, target, name = source[forward], target[forward], name[forward]
-        return order, Arrows(source, target, Text(name, list(self._arrow_names)))
+        return order, Arrows(source, target, Text(name, self._arrow_names))
 
     def _samples(self, key: _CounterKey) -> tuple[Ints, Ints | Floats]:
         time, value = _drained(self._counters[key], 2)
@@ -306,6 +308,11 @@ def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> In
     return in_time[order_by(start[in_time], turn[in_time])]
 
 
+def _go_forward(order: Ints, source: Ints, target: Ints) -> Mask:
+    place = positions(order)
+    return place[source] < place[target]
+
+
 def time_order(start: Ints, end: Ints) -> Ints:
     """By start, and the longer of two first, so that it gets the upper lane."""
     return order_by(start, start - end)
@@ -314,16 +321,23 @@ def time_order(start: Ints, end: Ints) -> Ints:
 def lane_in_track(track: Ints, start: Ints, end: Ints, in_time: Ints) -> Ints:
     """Each slice's lane within its track: the lowest that is free at its start. `in_time` is their `time_order`."""
     order = in_time[order_by(track[in_time])]
-    start = start[order]
-    end = np.maximum(end[order], start + 1)
+    start, end = start[order], end[order]
+    np.maximum(end, start + 1, out=end)
     begins_cluster = max_before(run_starts(track[order]), end) <= start
     # Where each slice overlaps only its neighbours, as on a core that holds two rows, they simply take turns.
-    depth = place_in_run(begins_cluster) % 2
-    cluster = np.cumsum(begins_cluster) - 1
-    reaches_past = ~begins_cluster & (np.roll(max_before(begins_cluster, end), 1) > start)
-    crowded = marked(len(order), cluster[reaches_past])[cluster]
+    depth = place_in_run(begins_cluster) & 1
+    crowded = _are_crowded(begins_cluster, start, end)
     depth[crowded] = _first_fit(begins_cluster[crowded].tolist(), start[crowded].tolist(), end[crowded].tolist())
-    return depth[positions(order)]
+    lane = np.empty_like(depth)
+    lane[order] = depth
+    return lane
+
+
+def _are_crowded(begins_cluster: Mask, start: Ints, end: Ints) -> Mask:
+    """The clusters in which a slice overlaps the next but one. One that reaches further overlaps that too."""
+    reaches_past = ~begins_cluster[1:-1] & ~begins_cluster[2:] & (end[:-2] > start[2:])
+    cluster = np.cumsum(begins_cluster, dtype=np.int64)
+    return marked(len(cluster) + 1, cluster[2:][reaches_past])[cluster]
 
 
 def _first_fit(begins_cluster: list[bool], starts: list[int], ends: list[int]) -> list[int]:

@@ -1,6 +1,7 @@
 """The names and arguments that the slices of one stack share between views."""
 
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -91,23 +92,24 @@ class TaskTexts:
         return self._lists(succ[by_consumer], pred[by_consumer]).take(twin), self._lists(pred, succ).take(twin)
 
     def _lists(self, owner: Ints, member: Ints) -> Text:
-        """For each task, the labels of its first members. One join and one split serve all tasks."""
+        """For each task, the labels of its first members. Siblings often have the same list, which is written once."""
+        total = np.bincount(owner, minlength=len(self.launch.tasks))
         starts = run_starts(owner)
-        total = np.bincount(owner)[owner]
-        place = place_in_run(starts)
-        shown = place < MAX_LISTED_NEIGHBOURS
-        total, place = total[shown], place[shown]
-        pieces = np.empty((len(place), 2), object)
-        pieces[:, 0] = np.array(self._labels, object)[self._id_code[member[shown]]]
-        pieces[:, 1] = np.array([", ", "\n"], object)[(place == total - 1).astype(np.int64)]
-        cut = np.flatnonzero((place == MAX_LISTED_NEIGHBOURS - 1) & (total > MAX_LISTED_NEIGHBOURS))
-        pieces[cut, 1] = [f" and {more} more\n" for more in (total[cut] - MAX_LISTED_NEIGHBOURS).tolist()]
-        table: dict[str, int] = {}  # siblings often have the same list
-        codes = missing(len(self.launch.tasks))
-        codes[owner[starts]] = [
-            table.setdefault(text, len(table)) for text in "".join(pieces.ravel().tolist()).splitlines()
-        ]
-        return Text(codes, list(table))
+        owners, place = owner[starts], place_in_run(starts)
+        shown = np.flatnonzero(place < MAX_LISTED_NEIGHBOURS)
+        members = np.zeros((place[shown].max(initial=0) + 1, len(owners)), np.int64)
+        members[place[shown], (np.cumsum(starts) - 1)[shown]] = self._id_code[member[shown]]
+        sample, list_of_owner = factorize(total[owners], *members)
+        codes = missing(len(total))
+        codes[owners] = list_of_owner
+
+        sizes = total[owners[sample]]
+        is_member = np.arange(len(members)) < sizes[:, None]
+        labels = iter(np.array(self._labels, object)[members.T[sample][is_member]].tolist())
+        table = [", ".join(islice(labels, size)) for size in np.minimum(sizes, MAX_LISTED_NEIGHBOURS).tolist()]
+        for cut in np.flatnonzero(sizes > MAX_LISTED_NEIGHBOURS).tolist():
+            table[cut] += f" and {sizes[cut] - MAX_LISTED_NEIGHBOURS} more"
+        return Text(codes, table)
 
 
 def kernel_text(kernels: Kernels) -> Text:

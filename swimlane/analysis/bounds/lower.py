@@ -5,19 +5,17 @@ from bisect import bisect_right
 
 import numpy as np
 
-from swimlane.analysis.bounds.workload import Workload
+from swimlane.analysis.bounds.workload import Workload, soonest_done
 from swimlane.analysis.schedule.dag import adjacency, longest_paths
-from swimlane.model.columns import Ints, factorize, order_by, sum_by
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.model.columns import Ints, factorize, max_by, order_by, sum_by
 
 _MAX_TASKS_IN_DEPTH = 2000  # `_earliest_starts` is quadratic
 
 
-def dependency_bound(workload: Workload) -> int:
-    """The longest chain of least times."""
-    links, least = workload.links, workload.least_time
-    if np.array_equal(least, workload.least_in_waves):
-        return int(least[workload.chain].sum())
-    return int((longest_paths(links.pred, links.succ, least, np.zeros_like(least)) + least).max(initial=0))
+def dependency_bounds(stack: Schedule) -> Ints:
+    """Each launch's longest chain of least times."""
+    return np.maximum(max_by(stack.launch.task_segments.launch, soonest_done(stack), len(stack.parts)), 0)
 
 
 def lower_bound(workload: Workload, graph_place: Ints) -> int:

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.chip import cores_by_type
-from swimlane.analysis.schedule.dag import longest_chain
+from swimlane.analysis.schedule.chip import cores_by_launch, cores_by_type
+from swimlane.analysis.schedule.dag import chain_of_totals, chain_totals
 from swimlane.analysis.schedule.recorded import Links, Schedule, once_per_schedule
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model.columns import Ints, factorize, max_by, order_by, sum_by
@@ -28,23 +28,48 @@ class Workload(Struct, frozen=True, eq=False, kw_only=True):
 
 @once_per_schedule
 def workload_of(schedule: Schedule) -> Workload:
-    launch, rows, size = schedule.launch, schedule.launch.rows, len(schedule.start)
-    types = len(CORE_TYPES)
+    launch, rows = schedule.launch, schedule.launch.rows
     cores = np.maximum(cores_by_type(launch), 1)
     duration = rows.end - schedule.busy_from
-    work = sum_by(rows.task * types + rows.core_type, duration, size * types).reshape(size, types)
-    computing = np.maximum(max_by(rows.task, duration, size), (work // cores).max(axis=1))
+    computing = _least_computing(schedule)
     in_waves = np.maximum(computing, _time_of_fullest_core(schedule, duration, cores)) + transfer_time(schedule)
     links = schedule.dependencies
+    least = computing + transfer_time(schedule)
+    totals = (
+        soonest_done(schedule) if np.array_equal(least, in_waves) else chain_totals(links.pred, links.succ, in_waves)
+    )
     return Workload(
         links=links,
         cores=cores,
         duration=duration,
-        work=work,
-        least_time=computing + transfer_time(schedule),
+        work=_work_of_tasks(schedule),
+        least_time=least,
         least_in_waves=in_waves,
-        chain=longest_chain(links.pred, links.succ, in_waves, launch.timed),
+        chain=chain_of_totals(links.pred, links.succ, totals, launch.timed),
     )
+
+
+@once_per_schedule
+def soonest_done(stack: Schedule) -> Ints:
+    """For each task, the longest chain of least times that ends with it."""
+    links = stack.dependencies
+    return chain_totals(links.pred, links.succ, _least_computing(stack) + transfer_time(stack))
+
+
+@once_per_schedule
+def _least_computing(stack: Schedule) -> Ints:
+    """`Workload.least_time` without the transfers."""
+    launch, rows = stack.launch, stack.launch.rows
+    cores = np.maximum(cores_by_launch(launch), 1)[launch.task_segments.launch]
+    longest_row = max_by(rows.task, rows.end - stack.busy_from, len(launch.tasks))
+    least: Ints = np.maximum(longest_row, np.maximum(*(_work_of_tasks(stack) // cores).T))
+    return least
+
+
+def _work_of_tasks(schedule: Schedule) -> Ints:
+    rows, types = schedule.launch.rows, len(CORE_TYPES)
+    cell = rows.task * types + rows.core_type
+    return sum_by(cell, rows.end - schedule.busy_from, len(schedule.start) * types).reshape(-1, types)
 
 
 def _time_of_fullest_core(schedule: Schedule, duration: Ints, cores: Ints) -> Ints:

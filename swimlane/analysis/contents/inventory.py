@@ -103,7 +103,7 @@ def inventory(placed: Sequence[Placed], findings: list[Finding]) -> Inventory:
 def _contents(placed: Sequence[Placed]) -> Contents:
     first, setting, files = placed[0].launch, placed[0].recording.setting, placed[0].recording.files
     launches = [each.launch for each in placed]
-    lines = list(map(_line, placed))
+    lines = list(map(launch_line, placed))
     core_type, core_id = (np.concatenate([getattr(each.cores, name) for each in launches]) for name in ("type", "id"))
     sources = np.concatenate([launch.edges.sources for launch in launches])
     counts = [total for launch in launches if (total := submissions(launch)) is not None]
@@ -155,7 +155,7 @@ def edges_by_source(sources: Ints) -> dict[str, int]:
     }
 
 
-def _line(placed: Placed) -> LaunchLine:
+def launch_line(placed: Placed) -> LaunchLine:
     launch = placed.launch
     return LaunchLine(
         launch=launch.number,

@@ -4,13 +4,14 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.schedule.chip import cores_by_launch
 from swimlane.analysis.schedule.critical_path import time_by_cause
 from swimlane.analysis.schedule.holds import release_of, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
 from swimlane.analysis.schedule.waits import waits_by_cause
 from swimlane.analysis.units import ratio, us, us_or_none
-from swimlane.model.columns import Ints, argmax_by, count, missing, order_by, place_in_run, run_starts, sum_by
+from swimlane.model.columns import Ints, argmax_by, missing, order_by, place_in_run, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES
 
 _LISTED_BY_TYPE = 5  # gaps: enough to show a pattern, and few enough to read
@@ -60,19 +61,32 @@ def core_uses(schedule: Schedule) -> list[CoreUse]:
 
 def work_per_core(schedule: Schedule) -> dict[str, float]:
     """For each type of core, the nanoseconds that each would be busy if their work were spread evenly."""
-    busy, types = _busy_by_core(schedule), schedule.launch.launched.type
-    return {
-        name: int(busy[types == code].sum()) / count(types == code)
-        for code, name in enumerate(CORE_TYPES)
-        if code in types
-    }
+    return work_per_core_by_launch(schedule)[0]
+
+
+def work_per_core_by_launch(stack: Schedule) -> list[dict[str, float]]:
+    launch, rows = stack.launch, stack.launch.rows
+    cores = cores_by_launch(launch)
+    cell = launch.row_segments.launch * len(CORE_TYPES) + rows.core_type
+    work = sum_by(cell, rows.end - stack.busy_from, cores.size).reshape(cores.shape)
+    return [
+        {
+            name: int(busy) / int(width)
+            for name, busy, width in zip(CORE_TYPES, own_work, own_cores, strict=True)
+            if width
+        }
+        for own_work, own_cores in zip(work, cores, strict=True)
+    ]
 
 
 def utilization(*schedules: Schedule) -> Utilization:
     """Over the launches' makespans; the time between launches does not count."""
     if not all(trust_of(schedule).tells_idle_time for schedule in schedules):
         return Utilization()
-    works, makespan = list(map(work_per_core, schedules)), sum(schedule.makespan for schedule in schedules)
+    return shares_of(list(map(work_per_core, schedules)), sum(schedule.makespan for schedule in schedules))
+
+
+def shares_of(works: list[dict[str, float]], makespan: int) -> Utilization:
     used = [name for name in CORE_TYPES if any(name in work for work in works)]
     return Utilization(**{name: ratio(sum(work.get(name, 0) for work in works), makespan) for name in used})
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.bounds.ideal import ideal_schedule
-from swimlane.analysis.bounds.lower import dependency_bound, lower_bound
+from swimlane.analysis.bounds.lower import dependency_bounds, lower_bound
 from swimlane.analysis.bounds.workload import workload_of
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import work_per_core
@@ -74,7 +74,7 @@ class Account:
     def dependency_us(self) -> float | None:
         schedule = self._schedule
         is_told = trust_of(schedule).tells_path and len(schedule.launch.rows)
-        return us(dependency_bound(workload_of(schedule))) if is_told else None
+        return us(dependency_bounds(schedule)[0]) if is_told else None
 
     @cached_property
     def _ideal(self) -> int:

@@ -107,6 +107,13 @@ def cores_by_type(launch: Launch) -> Ints:
     return np.bincount(launch.launched.type, minlength=len(CORE_TYPES))
 
 
+def cores_by_launch(launch: Launch) -> Ints:
+    """`cores_by_type`, with a line for each launch of a stack."""
+    if len(launch.launched) == len(launch.setting.core_types):  # the file lists them all
+        return np.tile(cores_by_type(launch), (len(launch.parts), 1))
+    return np.array(list(map(cores_by_type, launch.parts)))
+
+
 def fills_clusters(launch: Launch) -> bool:
     """With `n` whole clusters, cluster `c` is the cores with the ids `c`, `n + 2c` and `n + 2c + 1`."""
     cores = launch.launched

@@ -66,7 +66,15 @@ def longest_paths_by_link(source: Ints, target: Ints, length: Ints, initial: Int
 
 def longest_chain(source: Ints, target: Ints, weight: Ints, may_end: Mask) -> Ints:
     """The nodes of the path with the largest sum of weights. The edges are ordered as for `longest_paths`."""
-    total = longest_paths(source, target, weight, np.zeros_like(weight)) + weight
+    return chain_of_totals(source, target, chain_totals(source, target, weight), may_end)
+
+
+def chain_totals(source: Ints, target: Ints, weight: Ints) -> Ints:
+    """For each node, the largest sum of weights of a path that ends with it."""
+    return longest_paths(source, target, weight, np.zeros_like(weight)) + weight
+
+
+def chain_of_totals(source: Ints, target: Ints, total: Ints, may_end: Mask) -> Ints:
     previous = pick(source, argmax_by(target, total[source], len(total)))
     return chain_to(last_maximum(np.where(may_end, total, MISSING)), previous)
 
