@@ -82,7 +82,7 @@ def distinct(values: NDArray[_Integer]) -> NDArray[_Integer]:
     return ordered[run_starts(ordered)]
 
 
-def median(values: NDArray[Any]) -> float:
+def median(values: NDArray[Any] | Sequence[float]) -> float:
     """`np.median` takes five times as long on a launch's column, and imports `numpy.ma`, which takes 10 ms."""
     ordered = np.sort(values)
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

@@ -1,8 +1,19 @@
+from bisect import bisect_left
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swimlane.model.columns import MISSING, argmax_by, argmin_by, factorize, max_before, order_by, run_starts
+from swimlane.model.columns import (
+    MISSING,
+    argmax_by,
+    argmin_by,
+    factorize,
+    max_before,
+    order_by,
+    run_starts,
+    search_in_groups,
+)
 
 _any_width = st.integers(-3, 3) | st.integers(-(2**63), 2**63 - 1)
 
@@ -33,3 +44,13 @@ def test_extremes_skip_missing_values():
     group, values = np.array([0, 0, 0, 0, 1]), np.array([MISSING, 0, 5, 5, MISSING])
     assert argmin_by(group, values, 3).tolist() == [1, MISSING, MISSING]
     assert argmax_by(group, values, 3).tolist() == [3, MISSING, MISSING]
+
+
+_entries = st.lists(st.tuples(st.integers(MISSING, 3), st.integers(MISSING, 9) | st.integers(0, 2**62)), max_size=15)
+
+
+@given(_entries, _entries)
+def test_a_search_in_groups_finds_the_place_among_tuples(entries, asked):
+    entries.sort()
+    columns = [column for pairs in (entries, asked) for column in np.array(pairs, np.int64).reshape(-1, 2).T]
+    assert search_in_groups(*columns).tolist() == [bisect_left(entries, each) for each in asked]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +13,7 @@ from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
 from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, match_collectives
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
-from swimlane.model.columns import grouped
+from swimlane.model.columns import grouped, median
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import LOCAL_RANK, Recording
@@ -72,7 +71,7 @@ def rank_times(placed: Sequence[Placed]) -> dict[str, int]:
 def fastest_rank(runs: Sequence[Mapping[str, int]]) -> str | None:
     """The rank with the least median over some repeats, of those that all have. `runs` are their `rank_times`."""
     ranks = [rank for rank in runs[0] if all(rank in times for times in runs)] if runs else []
-    return min(ranks, key=lambda rank: median(times[rank] for times in runs), default=None)
+    return min(ranks, key=lambda rank: median([times[rank] for times in runs]), default=None)
 
 
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:

@@ -1,7 +1,6 @@
 """Which rank the others wait for. Without a collective or a good enough clock, nothing is claimed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
 from swimlane.analysis.ranks.collectives import Collectives, Matching, Meetings, has_losses, match_collectives
 from swimlane.analysis.units import us
-from swimlane.model.columns import Ints, split_by
+from swimlane.model.columns import Ints, median, split_by
 
 Alignment: TypeAlias = Literal["clock", "collective"]
 _Time = TypeVar("_Time", int, float)
@@ -189,7 +188,7 @@ def _arrives_last(ranks: list[str], meetings: Meetings) -> dict[str, float]:
     """The last to arrive at a collective spends least time in it, which takes no common clock."""
     arrives_last_at = split_by(meetings.last, len(ranks))
     return {
-        ranks[line]: median(meetings.time_waited(other, columns) for other in range(len(ranks)) if other != line)
+        ranks[line]: median([meetings.time_waited(other, columns) for other in range(len(ranks)) if other != line])
         for line, columns in enumerate(arrives_last_at)
         if len(columns)
     }
@@ -201,4 +200,4 @@ def _ends_last(launch: SharedLaunch) -> dict[str, float]:
     *others, last = np.argsort(ends).tolist()
     if not _clock_tells_apart(launch, ends, others[-1], last):
         return {}
-    return {list(launch)[last]: float(ends[last] - np.median(ends[others]))}
+    return {list(launch)[last]: float(ends[last] - median(ends[others]))}

@@ -256,7 +256,7 @@ def _is_loop(schedule: Schedule, layers: Layers) -> bool:
             time = schedule.end[members] - schedule.start[members]
             is_dependent = marked(len(schedule.start), nodes[depends])[members]
             dependent_shares.append(time[is_dependent].sum() / max(time.sum(), 1))
-    return bool(dependent_shares) and median(np.array(dependent_shares)) < _LEAST_DEPENDENT_SHARE
+    return bool(dependent_shares) and median(dependent_shares) < _LEAST_DEPENDENT_SHARE
 
 
 def _renumber(pred: Ints, succ: Ints) -> tuple[Ints, Ints]:

@@ -12,28 +12,43 @@ from swimlane.model.findings import troubles
 
 _CHANGES = "changes"  # the key in the context under which their arguments are gathered
 
+# An option for each of `changes.kinds.KINDS`. Reading this from the kinds would add 0.1 s to `--help`.
+CHANGE_OPTIONS = {
+    "--scale": ("K=F", "The rows of kernel K take F times as long."),
+    "--drop-edge": ("A:B", "No task of B waits directly for one of A. Labels work too."),
+    "--add-edge": ("A:B", "The tasks of B wait for those of A that are submitted next to them. Labels work too."),
+    "--group": ("K[=N]", "Tasks of K that stand side by side in the graph become one task, or tasks of N blocks."),
+    "--fuse": (
+        "A,B",
+        "Tasks of B join the tasks of A that they directly follow. A cube and a vector kernel become MIX.",
+    ),
+    "--blocks": ("K=N", "Each task of K has N blocks, and the same work in all."),
+    "--balance": ("K,...", "Each task of K shares its work equally among its blocks."),
+    "--sync-start": ("K=on|off", "The blocks of each task of K start together, or no longer do."),
+    "--flag": ("K,...", "The tasks of K get the early-dispatch flag, which lets their consumers be staged."),
+    "--early": ("K,...", "All producers of K that can take the flag get it, so that K is staged where there is room."),
+    "--ungroup": ("K,...", "Each block of K becomes a task, with all the edges of its task."),
+    "--cores": ("TYPE=N", "There are N cores of type aic or aiv."),
+}
+
 
 class Command(TyperCommand):
-    """It gets an option for each kind of change only once it is chosen, since `swimlane --help` must not load them."""
-
     def get_params(self, ctx: Any) -> list[Any]:
         return [*self._changes, *super().get_params(ctx)]
 
     @cached_property
     def _changes(self) -> list[TyperOption]:
-        from swimlane.analysis.simulation.changes.kinds import KINDS
-
         return [
             TyperOption(
-                param_decls=[kind.option],
-                metavar=kind.metavar,
-                help=kind.meaning,
+                param_decls=[option],
+                metavar=metavar,
+                help=meaning,
                 rich_help_panel="Changes (they repeat and combine)",
                 multiple=True,
                 expose_value=False,
                 callback=_gather,
             )
-            for kind in KINDS
+            for option, (metavar, meaning) in CHANGE_OPTIONS.items()
         ]
 
 

@@ -13,7 +13,8 @@ CORE_VIEWS = ("Worker View", "AICore View")  # as stored traces spell them
 
 _RECORDS_TEXT = re.compile(r'"(aicore_tasks|l2_perf_level|(l2|chip)_swimlane_level|start_time_us)"\s*:')
 _GRAPH_TEXT = re.compile(r'"(edges|tensors|scope|kernel_ids)"\s*:|"task_id"\s*:\s*"')
-_JSON_TRACE = re.compile(r'"traceEvents"\s*:|\A\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)
+_TRACE_OBJECT = re.compile(r'"traceEvents"\s*:')
+_TRACE_ARRAY = re.compile(r'\s*\[\s*\{.*?"ph"\s*:', re.DOTALL)  # as one pattern, the two take 1 ms a file
 _BEFORE_CORE_VIEW_BYTES = 2**21  # the spans of sub-graphs or of the host can come first
 CONVERTED_PREFIX = "converted_"  # of a trace that was made from a trace
 
@@ -57,7 +58,8 @@ def is_trace(path: Path) -> bool:
 
 def is_json_trace(path: Path) -> bool:
     """In object or array form. A pipe is never looked into, since that would use it up."""
-    return os.path.isfile(path) and bool(_JSON_TRACE.search(read_head(path)))  # noqa: PTH113 - it never raises
+    head = read_head(path) if os.path.isfile(path) else ""  # noqa: PTH113 - it never raises
+    return bool(_TRACE_OBJECT.search(head) or _TRACE_ARRAY.match(head))
 
 
 def names_a_core_view(path: Path) -> bool:

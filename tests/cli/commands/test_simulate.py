@@ -2,6 +2,8 @@ from jsonschema import Draft202012Validator
 
 import swimlane
 from schemas.generate import all_schemas
+from swimlane.analysis.simulation.changes.kinds import KINDS
+from swimlane.cli.commands.simulate import CHANGE_OPTIONS
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, copy_example, records_file
 from tests.support.chips import Task, chip_capture
 from tests.support.traces import read_trace
@@ -46,3 +48,7 @@ def test_advice_about_any_name_can_be_given_back(cli, tmp_path):
     advice = cli("analyze", folder, "--json").json["advice"][0]
     assert cli("simulate", folder, *advice["change"], "--json").json["makespan_us"] == 100 - advice["saving_us"]
     assert "\x1b" not in cli("simulate", folder, *advice["change"]).out
+
+
+def test_each_kind_of_change_is_an_option():
+    assert list(CHANGE_OPTIONS) == [kind.option for kind in KINDS]

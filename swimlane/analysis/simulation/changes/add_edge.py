@@ -23,8 +23,6 @@ from swimlane.model.values import Text, Time
 
 class AddEdge(Pairs):
     option = "--add-edge"
-    metavar = "A:B"
-    meaning = "The tasks of B wait for those of A that are submitted next to them. Labels work too."
     separator = ":"
     advice_kind = "order"
     most_tried = 2

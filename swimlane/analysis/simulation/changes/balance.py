@@ -25,8 +25,6 @@ _EDIT = "give each block of {} the same share of the work, such as every n-th pi
 
 class Balance(Listed):
     option = "--balance"
-    metavar = "K,..."
-    meaning = "Each task of K shares its work equally among its blocks."
     advice_kind = "balance"
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:

@@ -35,8 +35,6 @@ _RESIZE = "set the block count of {} to {}, and the tile size to match"
 
 class Blocks(Assignments[int]):
     option = "--blocks"
-    metavar = "K=N"
-    meaning = "Each task of K has N blocks, and the same work in all."
     form = "KERNEL=BLOCKS, such as gate_proj=24"
     read_value = int
     advice_kind = "blocks"

@@ -51,8 +51,6 @@ class Change(ABC):
     """
 
     option: ClassVar[str]
-    metavar: ClassVar[str]
-    meaning: ClassVar[str]  # its line in `--help`
     saves_hand_overs: ClassVar[bool] = False  # then its gain is only as sure as their measured cost
 
     turns_on: tuple[str, ...] = ()  # the fields of `Unknowns` that its `apply` reads

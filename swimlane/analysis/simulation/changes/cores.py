@@ -16,8 +16,6 @@ from swimlane.model.values import Option, Text
 
 class Cores(Assignments[int]):
     option = "--cores"
-    metavar = "TYPE=N"
-    meaning = "There are N cores of type aic or aiv."
     form = "TYPE=CORES, such as aic=20"
     read_value = int
 

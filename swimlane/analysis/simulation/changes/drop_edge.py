@@ -32,8 +32,6 @@ _EDIT = "exempt the shared tensor t with no_dep_args=[t] or pl.no_dep(t) in {}, 
 
 class DropEdge(Pairs):
     option = "--drop-edge"
-    metavar = "A:B"
-    meaning = "No task of B waits directly for one of A. Labels work too."
     separator = ":"
     saves_hand_overs = True
     advice_kind = "edge"

@@ -35,8 +35,6 @@ _NO_KERNELS = {
 
 class Flag(Listed):
     option = "--flag"
-    metavar = "K,..."
-    meaning = "The tasks of K get the early-dispatch flag, which lets their consumers be staged."
     saves_hand_overs = True
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
@@ -76,8 +74,6 @@ class Flag(Listed):
 
 class Early(Listed):
     option = "--early"
-    metavar = "K,..."
-    meaning = "All producers of K that can take the flag get it, so that K is staged where there is room."
     saves_hand_overs = True
     advice_kind = "early"
 

@@ -40,8 +40,6 @@ _MIX_EDIT = _EDIT + ", with optimizations=[pl.split(pl.SplitMode.UP_DOWN)]"
 
 class Fuse(Pairs):
     option = "--fuse"
-    metavar = "A,B"
-    meaning = "Tasks of B join the tasks of A that they directly follow. A cube and a vector kernel become MIX."
     separator = ","
     saves_hand_overs = True
     turns_on = (*DIVIDING, "overlap")

@@ -46,8 +46,6 @@ _EDIT = "replace the loop around {} with for i in pl.spmd(n):"
 
 class Group(Assignments[int | None]):
     option = "--group"
-    metavar = "K[=N]"
-    meaning = "Tasks of K that stand side by side in the graph become one task, or tasks of N blocks."
     form = "KERNEL or KERNEL=BLOCKS, such as gate_proj=24"
     read_value = int
     advice_kind = "group"

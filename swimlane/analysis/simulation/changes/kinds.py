@@ -1,4 +1,4 @@
-"""The kinds of change. The command's options, the keywords in Python and the candidates for advice come from here."""
+"""The kinds of change. The command's parsing, the keywords in Python and the candidates for advice come from here."""
 
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -22,8 +22,6 @@ _MAX_FACTOR = 1000  # far beyond any tuning, and the times still fit their integ
 
 class Scale(Assignments[float]):
     option = "--scale"
-    metavar = "K=F"
-    meaning = "The rows of kernel K take F times as long."
     form = "KERNEL=FACTOR, such as gate_proj=0.5"
     read_value = float
 

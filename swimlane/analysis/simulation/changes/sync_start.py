@@ -22,8 +22,6 @@ _WORDS = {True: "on", False: "off"}
 
 class SyncStart(Assignments[bool]):
     option = "--sync-start"
-    metavar = "K=on|off"
-    meaning = "The blocks of each task of K start together, or no longer do."
     form = "KERNEL=on or KERNEL=off"
     example = "{'name': True}"
     advice_kind = "sync_start"

@@ -20,8 +20,6 @@ from swimlane.model.values import Option
 
 class Ungroup(Listed):
     option = "--ungroup"
-    metavar = "K,..."
-    meaning = "Each block of K becomes a task, with all the edges of its task."
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         chosen = np.zeros(len(program.tasks), np.bool_)
