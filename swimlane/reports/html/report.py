@@ -11,6 +11,7 @@ from swimlane.analysis.contents.inventory import inventory
 from swimlane.analysis.placed import by_label
 from swimlane.analysis.units import us
 from swimlane.model.findings import troubles
+from swimlane.model.names import UNKNOWN_KERNEL
 from swimlane.model.paths import valid_text
 from swimlane.model.values import Count, Text, Time
 from swimlane.reports.html.advice import advice_cards, predicted_panel
@@ -54,7 +55,7 @@ def report_html(subject: Subject, base: Base | None = None) -> str:
         program_changes=list(program_changes(base.change)) if base else [],
         opening=comparison_answer(subject, base.change) if base else verdict,
         ledger=[] if base else _ledger_parts(figures),
-        lack=None if figures.trust.has_graph else WITHOUT_GRAPH,
+        lack=_lack_of_graph(figures),
         comparison=[*comparison_details(subject, base.change), *verdict] if base else [],
         advice=list(advice_section(figures, Medium.REPORT)),
         cards=advice_cards(figures, run.arguments_for(subject.described), predicted),
@@ -79,6 +80,14 @@ def _subject_line(subject: Subject) -> Iterator[str]:
     yield valid_text(recording.files.records.name)
     yield f"level {recording.setting.level}"
     yield str(Count(subject.figures.rows, "row"))
+
+
+def _lack_of_graph(figures: Analysis) -> Text | None:
+    """It stands where the ledger would."""
+    if figures.trust.has_graph:
+        return None
+    is_nameless = UNKNOWN_KERNEL in figures.whole.launch.kernels.names
+    return WITHOUT_GRAPH + (" The graph also tells which kernel each row ran." if is_nameless else "")
 
 
 def _ledger_parts(figures: Analysis) -> list[_LedgerPart]:

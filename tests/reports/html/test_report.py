@@ -71,7 +71,7 @@ def test_each_rank_has_a_panel_and_the_page_names_the_file_that_it_describes(ope
     page = timeline.page
     assert page.locator(".subject").inner_text().startswith("rank1")
     assert "rank1" in page.locator("dt:text-is('Records') + dd").inner_text()
-    assert page.locator(".panel-title b").all_inner_texts() == ["rank0", "rank1", "rank2"]
+    assert page.locator(".panel-title b").all_inner_texts() == ["rank1", "rank0", "rank2"]
     assert page.locator(".panel-title[aria-expanded=true] b").all_inner_texts() == ["rank1"]
     assert words(page.locator(".panel-title").last).endswith("Show its cores")
     page.get_by_role("link", name="rank2").click()

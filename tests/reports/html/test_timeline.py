@@ -1,10 +1,13 @@
 """Each interaction of the timeline, in Chromium."""
 
+from html import escape
+
 import pytest
+from playwright.sync_api import expect
 
 import swimlane
 from tests.support.captures import EXAMPLES, HOSTILE_NAME, make, row
-from tests.support.timeline_page import words
+from tests.support.timeline_page import TimelinePage, words
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -278,3 +281,14 @@ def test_every_table_fits_a_phone_and_a_sheet_of_paper(opened, tmp_path, media, 
     page.emulate_media(media=media)
     edges = page.locator("table, td").evaluate_all("(all) => all.map((each) => each.getBoundingClientRect().right)")
     assert max(edges) <= width
+
+
+def test_in_a_frame_whose_foot_is_off_screen_the_card_comes_into_view(timeline, report):
+    page = timeline.page
+    host = report.with_name("host.html")
+    frame = f'<iframe sandbox="allow-scripts" width="1200" height="720" srcdoc="{escape(report.read_text("utf-8"))}">'
+    host.write_text(f'<div style="height: 400px"></div>{frame}</iframe>', "utf-8")
+    page.goto(host.as_uri())
+    framed = TimelinePage(page, page.frame_locator("iframe"))
+    framed.click("Critical path", 150)
+    expect(framed.card).to_be_in_viewport(ratio=0.95)

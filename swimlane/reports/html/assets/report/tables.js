@@ -4,6 +4,7 @@ import { button, element } from "#timeline/dom.js";
 
 const ROWS_WHEN_FOLDED = 12;
 const LEAST_FOLDED_ROWS = 4;
+const LONGEST_UNBROKEN = 12; // characters
 const MOST_NARROW_COLUMNS = 4;
 
 export function makeInteractive(table) {
@@ -39,6 +40,7 @@ function labelCells(table) {
 
 /** After an underscore, so that a table fits before its names turn into columns of letters. */
 function letNamesWrap(node) {
+  if (node.textContent.length <= LONGEST_UNBROKEN) return;
   const pieces = node.textContent.match(/[^_ ]{0,15}[_ ]|[^_ ]{1,16}/g) ?? [];
   node.replaceChildren(...pieces.flatMap((piece, at) => (at ? [element("wbr"), piece] : piece)));
 }

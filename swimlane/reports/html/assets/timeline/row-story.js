@@ -36,17 +36,16 @@ function part(className, title, content) {
 
 /** A task has many rows, and a MIX task several kernels. A producer counts by its last row, a consumer by its first. */
 function asProducer(task) {
-  return {
-    task,
-    kernel: task.lastKernel,
-    row: lastRowOf(task),
-    when: `ended at ${formatInstant(task.end, task.launch)}`,
-  };
+  return { task, kernel: task.lastKernel, row: lastRowOf(task), when: `until ${formatInstant(task.end, task.launch)}` };
 }
 
 function asConsumer(task) {
-  const when = `started at ${formatInstant(task.start, task.launch)}`;
-  return { task, kernel: task.firstKernel, row: firstRowOf(task), when };
+  return {
+    task,
+    kernel: task.firstKernel,
+    row: firstRowOf(task),
+    when: `from ${formatInstant(task.start, task.launch)}`,
+  };
 }
 
 /** Plain text for a row that is not on the page. */
@@ -70,7 +69,7 @@ function* reasons(row, goTo) {
       "",
       "Its last producer ",
       link(producer, goTo),
-      ` ${producer.when}. It started ${waited} later.`,
+      ` ended at ${formatInstant(producer.task.end, launch)}. It started ${waited} later.`,
     );
   } else {
     yield element("p", "", `No producer that the capture shows held it. It started ${waited} after the run began.`);

@@ -92,6 +92,7 @@ export class Timeline {
     const { panels } = this.model;
     const areFew = panels.filter((panel) => panel.side !== "predicted").length <= MOST_OPEN_PANELS;
     this.views = panels.map((panel) => new PanelView(panel, this.state, { isOpen: panel.isDescribed || areFew }));
+    this.views.sort((a, b) => b.isOpen - a.isOpen); // or the folded ones would push the others off the screen
     this.#fitLanes();
     for (const view of this.views) {
       this.root.querySelector(".panels").append(view.root);
