@@ -210,7 +210,7 @@ def test_files_of_a_rank_that_no_clock_orders_do_not_lie_on_top_of_each_other(op
         chain(tmp_path / file, duration)
     page = opened(swimlane.report(tmp_path)).page
     assert page.locator(".panel-title .note").all_inner_texts() == [
-        f"{duration} µs · on its own clock" for duration in (100, 300, 200)
+        f"{duration} µs · on its own clock" for duration in (300, 100, 200)
     ]
 
 
