@@ -6,7 +6,7 @@ from nbformat import read
 
 import swimlane
 from examples.make_examples import make_examples
-from tests.support.captures import EXAMPLES, findings
+from tests.support.captures import EXAMPLES, findings, make, row
 
 
 def test_the_examples_are_what_their_script_makes(tmp_path):
@@ -53,3 +53,15 @@ def test_the_notebooks_run(name, shows):
     ).execute()
     outputs = str([cell.get("outputs") for cell in notebook.cells])
     assert [words for words in shows if words not in outputs] == []
+
+
+def test_the_notebook_of_one_run_takes_another_capture(tmp_path, monkeypatch):
+    rows = [row(0, 0, 0, 100), row(1, 1, 120, 300, kernel=1)]
+    own = make(tmp_path, rows, [(0, 1)], names=["load", "store"])
+    monkeypatch.chdir(EXAMPLES)
+    cells = [cell.source for cell in read("one_slow_run.ipynb", as_version=4).cells if cell.cell_type == "code"]
+    *steps, comparison = (source.replace('"level4"', repr(str(own))) for source in cells if ".plot" not in source)
+    names = {"display": str}
+    exec("\n".join(steps), names)
+    assert names["busiest"] == "store"
+    assert "different programs" in str(eval(comparison, names))

@@ -13,14 +13,14 @@ _WAIT = "wait"  # the colour text of waits
 _WAIT_ID = 99727  # hue 11, which is red, and lightness 79; the UI's go from 40 to 79
 _HUES_OF_WORK = range(45, 330)
 _LIGHTEST_OF_WORK = 66
-_ID_BITS = 21  # three bytes on the wire
+_IDS = 1 << 21  # three bytes on the wire
 
 
 @lru_cache(4096)
 def colour_id(text: str) -> int:
     if text == _WAIT:
         return _WAIT_ID
-    ids = (each % 2**_ID_BITS for each in count(crc32(text.encode())))
+    ids = (each % _IDS for each in count(crc32(text.encode())))
     return next(each for each in ids if _looks_like_work(each))
 
 
