@@ -8,7 +8,7 @@ import pandas as pd
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.placed import Placed
-from swimlane.analysis.schedule.critical_path import CAUSES, observed_path
+from swimlane.analysis.schedule.critical_path import CAUSES, observed_path, time_by_cause
 from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
@@ -47,7 +47,8 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
     task = np.flatnonzero(launch.timed)
     trust = trust_of(schedule)
     waits = waits_by_cause(schedule, schedule.first_row[task], np.maximum(schedule.ready[task], schedule.run_start))
-    by_cause = zip(CAUSES, np.where(trust.tells_idle_time, waits.T, -1), strict=True)
+    is_seen = [trust.tells_idle_time and time is not None for time in time_by_cause(schedule, waits).values()]
+    by_cause = zip(CAUSES, np.where(is_seen, waits, -1).T, strict=True)
     slack = task_slack(schedule)[task] if trust.tells_path else missing(len(task))
     on_path = marked(len(launch.tasks), observed_path(schedule).task)[task]
     return pd.DataFrame(

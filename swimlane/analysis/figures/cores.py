@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.schedule.chip import cores_by_launch
-from swimlane.analysis.schedule.critical_path import time_by_cause
+from swimlane.analysis.schedule.critical_path import WaitsByCause, time_by_cause
 from swimlane.analysis.schedule.holds import release_of, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
@@ -44,7 +44,7 @@ class IdleGap(Struct, frozen=True, kw_only=True):
     waited_for: str | None
     waited_for_kernel: str | None
     slack_us: float | None  # of the next task
-    waits_us: dict[str, float]
+    waits_us: WaitsByCause
 
 
 def core_uses(schedule: Schedule) -> list[CoreUse]:
@@ -132,7 +132,7 @@ def largest_idle_gaps(schedule: Schedule, from_ns: int, to_ns: int) -> list[Idle
                 waited_for=launch.label(gate) if gate >= 0 else None,
                 waited_for_kernel=schedule.kernel_name(gate) if gate >= 0 else None,
                 slack_us=us_or_none(slack[task]),
-                waits_us=time_by_cause(waits[None]),
+                waits_us=time_by_cause(schedule, waits[None]),
             )
         )
     return gaps

@@ -166,10 +166,11 @@ class WindowAccount(Account):
         if window.path is None or window.cuts_tasks or (inner := self._inner.ledger) is None:
             return None
         ends = [(window.since, self.program.run_start), (self.program.run_end, window.until)]
-        waits = time_by_cause(np.concatenate([clip_path(window.path, *end).waits_by_cause for end in ends]))
+        at_ends = np.concatenate([clip_path(window.path, *end).waits_by_cause for end in ends])
+        waits = time_by_cause(window.whole, at_ends)
         if waits["async"]:  # the transfer of a task outside the window, which belongs to no part
             return None
-        submitting = waits["awaits_value"] + waits["not_submitted"]
+        submitting = (waits["awaits_value"] or 0) + (waits["not_submitted"] or 0)
         return replace(
             inner,
             submission_us=inner.submission_us + submitting,

@@ -3,7 +3,14 @@
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.critical_path import CAUSES, ObservedPath, static_path, time_by_cause
+from swimlane.analysis.schedule.critical_path import (
+    CAUSES,
+    ObservedPath,
+    WaitsByCause,
+    causes_that_took_time,
+    static_path,
+    time_by_cause,
+)
 from swimlane.analysis.schedule.holds import Hold
 from swimlane.analysis.schedule.recorded import Schedule, families_of
 from swimlane.analysis.schedule.staging import Staging, stagings
@@ -35,6 +42,7 @@ class ValueRead(Struct, frozen=True):
     kernel: str
     start_us: float
     end_us: float
+    is_guess: bool  # the pause may be the orchestrator's own work, which ended just then by chance
 
 
 class FamilyTime(Struct, frozen=True):
@@ -53,7 +61,7 @@ class CriticalPath(Struct, frozen=True, kw_only=True):
     wait_after_producer_us: float | None = None
     wait_after_core_us: float | None = None
     wait_at_start_us: float | None = None  # after neither: from the run's start, or for a submission
-    waits_us: dict[str, float] | None = None
+    waits_us: WaitsByCause | None = None
     families: list[FamilyTime] = []
     value_reads: list[ValueRead] = []
     steps: list[PathStep] = []
@@ -83,7 +91,7 @@ def path_figures(schedule: Schedule, path: ObservedPath, length: int) -> Critica
         wait_after_producer_us=us(after_producer),
         wait_after_core_us=us(after_core),
         wait_at_start_us=us(wait.sum() - after_producer - after_core),
-        waits_us=time_by_cause(path.waits_by_cause),
+        waits_us=time_by_cause(schedule, path.waits_by_cause),
         families=_families(schedule, path, length),
         value_reads=_value_reads(schedule, path),
         steps=_steps(schedule, path),
@@ -104,8 +112,9 @@ def _value_reads(schedule: Schedule, path: ObservedPath) -> list[ValueRead]:
     writers = path.task[(resumed[path.task] >= 0) & (path.row == schedule.last_row[path.task])]
     submitted = np.sort(schedule.submitted)
     paused = submitted[np.searchsorted(submitted, resumed[writers]) - 1]
+    labels, is_guess = schedule.launch.labels, schedule.guesses_reads
     return [
-        ValueRead(schedule.launch.labels[writer], schedule.kernel_name(writer), us(since), us(resumed[writer]))
+        ValueRead(labels[writer], schedule.kernel_name(writer), us(since), us(resumed[writer]), is_guess)
         for writer, since in zip(writers.tolist(), paused.tolist(), strict=True)
     ]
 
@@ -132,14 +141,10 @@ def _steps(schedule: Schedule, path: ObservedPath) -> list[PathStep]:
             compute_us=us(end - start),
             wait_us=us(start - since),
             after=hold_names[hold],
-            waits_us=_causes_that_took_time(by_cause[at]),
+            waits_us=causes_that_took_time(dict(zip(CAUSES, by_cause[at], strict=True))),
             core=core_names[cores[at]],
             staging=staging[at],
             value_of=schedule.kernel_name(value_of[at]) if value_of[at] >= 0 else None,
         )
         for at, (task, kernel, hold, since, start, end) in enumerate(np.stack(columns, axis=1).tolist())
     ]
-
-
-def _causes_that_took_time(waits_us: list[float]) -> dict[str, float]:
-    return {cause: time for cause, time in zip(CAUSES, waits_us, strict=True) if time}

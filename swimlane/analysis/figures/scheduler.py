@@ -65,8 +65,8 @@ class ThreadBudget(Struct, frozen=True):
     mean_loop_us: float | None
     tasks: int
     finishes: int
-    pop_hits: int
-    pop_misses: int
+    pop_hits: int | None
+    pop_misses: int | None
 
 
 class Orchestration(Struct, frozen=True):
@@ -103,20 +103,17 @@ def scheduler_figures(schedule: Schedule, state: Occupancy | None) -> SchedulerF
     queueing = np.maximum(np.minimum(cores_free(schedule), rows.start) - rows.dispatch, 0)
     head = np.maximum(rows.start - np.maximum(rows.dispatch, could_start(schedule)), 0)
     setup = setup_time(schedule)
-    threads = thread_budgets(schedule)
-    has_hits = bool((launch.phases.pop_hit >= 0).any())
-    has_misses = bool((launch.phases.pop_miss >= 0).any())
-    hits, misses = sum(thread.pop_hits for thread in threads), sum(thread.pop_misses for thread in threads)
+    hits, misses = _pops(launch.phases.pop_hit), _pops(launch.phases.pop_miss)
     return SchedulerFigures(
         head=distribution(head[dispatched]),
         queueing=distribution(queueing[dispatched]),
         setup=distribution(setup[setup >= 0]),
         tail=distribution(np.maximum(rows.finish - rows.end, 0)[rows.finish >= 0]),
         switches=[_switches(schedule, state, *each) for each in schedule.core_types.items() if dispatched.any()],
-        threads=threads,
-        pop_hits=hits if has_hits else None,
-        pop_misses=misses if has_misses else None,
-        pop_hit_rate=ratio(hits, hits + misses) if has_hits and has_misses else None,
+        threads=thread_budgets(schedule),
+        pop_hits=hits,
+        pop_misses=misses,
+        pop_hit_rate=None if hits is None or misses is None else ratio(hits, hits + misses),
         fan_in=_degree(launch, launch.edges.succ),
         fan_out=_degree(launch, launch.edges.pred),
         orchestrator=orchestration(launch),
@@ -181,8 +178,8 @@ def thread_budgets(schedule: Schedule) -> list[ThreadBudget]:
                 mean_loop_us=ratio(us(span), loops or 0),
                 tasks=count(task_thread == thread),
                 finishes=_total(phases.tasks_processed[at][completing[at]]),
-                pop_hits=_total(phases.pop_hit[at]),
-                pop_misses=_total(phases.pop_miss[at]),
+                pop_hits=_pops(phases.pop_hit[at]),
+                pop_misses=_pops(phases.pop_miss[at]),
             )
         )
     return budgets
@@ -190,6 +187,10 @@ def thread_budgets(schedule: Schedule) -> list[ThreadBudget]:
 
 def _total(counts: Ints) -> int:
     return int(counts[counts > 0].sum())
+
+
+def _pops(counts: Ints) -> int | None:
+    return _total(counts) if (counts >= 0).any() else None
 
 
 def time_without_children(table: Intervals) -> Ints:

@@ -10,7 +10,7 @@ from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.cores import Utilization
 from swimlane.analysis.figures.scheduler import time_without_children
 from swimlane.analysis.schedule.chip import core_threads
-from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path, time_by_cause
+from swimlane.analysis.schedule.critical_path import ObservedPath, WaitsByCause, observed_path, time_by_cause
 from swimlane.analysis.schedule.occupancy import time_covered
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.intervals import clip_intervals, clip_path, time_between
@@ -41,7 +41,7 @@ class Stage(Struct, frozen=True, kw_only=True):
     kernels: list[str]  # its main families
     utilization: Utilization
     wait_us: float | None  # the critical path's
-    waits_us: dict[str, float] | None
+    waits_us: WaitsByCause | None
     threads: list[ThreadInStage]  # only where the wait is long
 
 
@@ -66,7 +66,7 @@ def stage_figures(schedule: Schedule, stages: Stages) -> list[Stage]:
                 kernels=stages.families[at],
                 utilization=_utilization(launch, busy[at], until - since),
                 wait_us=us(wait) if part else None,
-                waits_us=time_by_cause(part.waits_by_cause) if part else None,
+                waits_us=time_by_cause(schedule, part.waits_by_cause) if part else None,
                 threads=_threads_during_waits(launch, part) if part and waits_long else [],
             )
         )

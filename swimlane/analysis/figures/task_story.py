@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.schedule.critical_path import observed_path, time_by_cause
+from swimlane.analysis.schedule.critical_path import WaitsByCause, observed_path, time_by_cause
 from swimlane.analysis.schedule.holds import core_blocker, release_of
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import task_slack
@@ -46,8 +46,9 @@ class TaskStory(Struct, frozen=True, kw_only=True):
     finish_us: float | None
     waited_for: Neighbour | None
     awaited_value: Neighbour | None  # the last task for whose value the orchestrator waited before submitting this
+    awaited_value_is_guess: bool
     previous_on_core: Neighbour | None = None
-    waits_us: dict[str, float] | None = None
+    waits_us: WaitsByCause | None = None
     slack_us: float | None
     on_critical_path: bool | None
     producers: list[Neighbour]  # the last to end first
@@ -84,6 +85,7 @@ def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
         finish_us=us_or_none(schedule.finish[task]),
         waited_for=ran_before(schedule.last_row[gate]) if gate >= 0 else None,
         awaited_value=ran_before(schedule.last_row[writer]) if writer >= 0 else None,
+        awaited_value_is_guess=bool(writer >= 0) and schedule.guesses_reads,
         slack_us=us_or_none(task_slack(schedule)[task]) if has_path else None,
         on_critical_path=bool((observed_path(schedule).task == task).any()) if has_path else None,
         producers=[neighbour(at, schedule.done[at]) for at in producers[order_by(-schedule.done[producers])].tolist()],
@@ -101,7 +103,7 @@ def explain_task(schedule: Schedule, name: str | int, window_rows: Ints | None =
     return replace(
         story,
         previous_on_core=ran_before(previous) if previous >= 0 else None,
-        waits_us=time_by_cause(waits_by_cause(schedule, np.array([row]), np.array([since]))),
+        waits_us=time_by_cause(schedule, waits_by_cause(schedule, np.array([row]), np.array([since]))),
     )
 
 

@@ -48,6 +48,7 @@ class _PartOfSchedule(Schedule):
     def __init__(self, part: Launch, whole: Schedule) -> None:
         super().__init__(part)
         has_consumer = marked(len(part.tasks), part.edges.pred)
+        self.reads = whole.reads
         self.awaited = np.where(pick(self.start, whole.awaited) >= 0, whole.awaited, MISSING)
         self.derived = {
             trust_of: trust_of(whole),

@@ -3,10 +3,13 @@
 The static path is here too, as the runtime's own tools define it.
 """
 
+from collections.abc import Mapping
+from typing import TypeAlias
+
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.checks.trust import has_known_past
+from swimlane.analysis.checks.trust import has_known_past, trust_of
 from swimlane.analysis.schedule.dag import chain_to, longest_chain
 from swimlane.analysis.schedule.holds import (
     Hold,
@@ -34,6 +37,7 @@ CAUSES = {
     "pick_up": "pick-up",
     "unattributed": "unattributed",
 }
+WaitsByCause: TypeAlias = dict[str, float | None]  # in microseconds; None for a cause that the capture cannot see
 
 
 class ObservedPath(Struct, frozen=True, eq=False):
@@ -134,6 +138,28 @@ def wait_boundaries(schedule: Schedule, row: Ints, since: Ints) -> Ints:
     return boundaries
 
 
-def time_by_cause(waits: Ints) -> dict[str, float]:
+def _unseen_causes(schedule: Schedule) -> set[str]:
+    """The causes that the capture has no records of. Their time, if any, counts under a later cause."""
+    trust = trust_of(schedule)
+    tells_hand_overs = trust.tells_causes and trust.has_dispatch_stamps
+    is_seen = {
+        ("core_busy",): trust.tells_causes,
+        ("awaits_value", "not_submitted"): trust.has_submissions and trust.has_one_clock,
+        ("queued", "not_noticed", "not_dispatched", "pick_up"): tells_hand_overs,
+        ("async",): tells_hand_overs and trust.has_phases,
+    }
+    return {cause for causes, seen in is_seen.items() if not seen for cause in causes}
+
+
+def time_by_cause(schedule: Schedule, waits: Ints) -> WaitsByCause:
     """The microseconds of each cause, summed over waits that have a column for each."""
-    return dict(zip(CAUSES, map(us, waits.sum(axis=0)), strict=True))
+    unseen, times = _unseen_causes(schedule), zip(CAUSES, waits.sum(axis=0), strict=True)
+    return {cause: None if cause in unseen and not time else us(time) for cause, time in times}
+
+
+def causes_that_took_time(waits_us: Mapping[str, float | None] | None) -> dict[str, float]:
+    return {cause: time for cause, time in (waits_us or {}).items() if time}
+
+
+def main_cause(waits_us: WaitsByCause | None) -> tuple[str, float]:
+    return max(causes_that_took_time(waits_us).items(), key=lambda each: each[1], default=("unattributed", 0.0))

@@ -5,6 +5,8 @@ two submissions that ends just after a task's last finish. The pause of a full r
 that of an orchestrator that is merely slow ends at no particular time.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from swimlane.model.columns import MISSING, Ints, median, missing, order_by, pick
@@ -16,20 +18,23 @@ _WAKING = 4  # from the finish to the next submission; on hardware it takes abou
 # The chance that some task in flight finishes so close to the end of a pause that it did not end, at most:
 _COINCIDENCE = 1 / 3  # if the orchestrator never pauses half as long by itself; a read on hardware reaches 0.27
 _COINCIDENCE_IF_SLOW = 0.02  # if it does, over all such pauses together
+_CERTAIN = 0.02  # that all of a run's reads are such coincidences; above it, they are only the likelier reading
 
 
-def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
-    """For each task, the last task whose value the orchestrator waited for before submitting it; mostly missing.
+class Reads(NamedTuple):
+    awaited: Ints  # for each task, the last task whose value the orchestrator waited for before it; mostly missing
+    is_guess: bool
 
-    The columns say when each task's submission began and ended, and when its last row was noticed.
-    """
+
+def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Reads:
+    """The columns say when each task's submission began and ended, and when its last row was noticed."""
     awaited = missing(len(submitted))
     in_order = np.flatnonzero(submitted >= 0)
     in_order = in_order[order_by(submitted[in_order])]
     by_finish = in_order[finish[in_order] >= 0]
     by_finish = by_finish[order_by(finish[by_finish])]
     if len(in_order) < 2 or not len(by_finish):
-        return awaited
+        return Reads(awaited, is_guess=False)
     paused, resumed, finishes = submitted[in_order[:-1]], began[in_order[1:]], finish[by_finish]
     pause = resumed - paused
     usual_record = int(median(submitted[in_order] - began[in_order]))
@@ -55,4 +60,5 @@ def awaited_values(began: Ints, submitted: Ints, finish: Ints) -> Ints:
     is_read = has_sign & (pause >= _LONG_PAUSE * usual) & (rivals * closeness <= chance * pause)
     last_read = np.maximum.accumulate(np.where(is_read, np.arange(len(pause)), MISSING))
     awaited[in_order[1:]] = pick(writer, last_read)
-    return awaited
+    luck = np.prod((rivals * closeness)[is_read] / pause[is_read])
+    return Reads(awaited, is_guess=bool(is_read.any() and luck > _CERTAIN))

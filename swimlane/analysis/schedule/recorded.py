@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
-from swimlane.analysis.schedule.reads import awaited_values
+from swimlane.analysis.schedule.reads import Reads, awaited_values
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -146,13 +146,20 @@ class Schedule:
         return min_by(steps.task[usable], steps.start[usable], len(self.start))
 
     @cached_property
+    def reads(self) -> list[Reads]:
+        """For each launch of a stack."""
+        began, tasks = self.submission_began, self.launch.task_segments
+        return [awaited_values(began[own], self.submitted[own], self.finish[own]) for own in tasks]
+
+    @cached_property
     def awaited(self) -> Ints:
         """For each task, the last task whose value the orchestrator waited for before submitting it; see `reads`."""
-        tasks = self.launch.task_segments
-        writer = tasks.joined(
-            awaited_values(self.submission_began[own], self.submitted[own], self.finish[own]) for own in tasks
-        )
+        writer = self.launch.task_segments.joined(each.awaited for each in self.reads)
         return np.where(self.launch.timed & (pick(self.end, writer) > self.start), MISSING, writer)
+
+    @property
+    def guesses_reads(self) -> bool:
+        return any(each.is_guess for each in self.reads)
 
     @cached_property
     def _read_edges(self) -> Links:

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from swimlane.analysis.comparison.task_waits import TaskPair
 from swimlane.analysis.figures.task_story import TaskStory
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, causes_that_took_time
 from swimlane.model.values import TIMES_IN_US, Text, Time
 from swimlane.reports.comparison.tables import SIDES_HEADER, minus
 from swimlane.reports.page import Cell, Element, Heading, Sentences, Table
 
 
 class TaskWait(Struct, frozen=True):
-    """A time is null on a side that lacks the task, or whose lost rows hide its waits."""
+    """A time is null on a side that lacks the task, whose lost rows hide its waits, or that cannot see the cause."""
 
     cause: str
     base_us: float | None
@@ -24,7 +24,7 @@ class TaskWait(Struct, frozen=True):
 def task_waits(pair: TaskPair) -> list[TaskWait]:
     """The causes for which it waited on either side."""
     sides = [story.waits_us if story else None for story in (pair.base, pair.new)]
-    by_cause = {cause: [None if side is None else side.get(cause, 0.0) for side in sides] for cause in CAUSES}
+    by_cause = {cause: [None if side is None else side[cause] for side in sides] for cause in CAUSES}
     return [TaskWait(cause, base, new, minus(new, base)) for cause, (base, new) in by_cause.items() if base or new]
 
 
@@ -52,7 +52,7 @@ def _times(story: TaskStory | None) -> dict[str, float | None]:
     if story is None:
         return {}
     return {
-        "All waits": None if story.waits_us is None else sum(story.waits_us.values()),
+        "All waits": None if story.waits_us is None else sum(causes_that_took_time(story.waits_us).values()),
         "First start to last end": minus(story.end_us, story.start_us),
         "Slack": story.slack_us,
     }

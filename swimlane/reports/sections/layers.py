@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.layers import LayerFigures, LayerTime, Outlier
 from swimlane.analysis.figures.stages import Stage, ThreadInStage
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, main_cause
 from swimlane.model.columns import grouped
 from swimlane.model.values import TIMES_IN_US, Count, Share, Text, Time, Words
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Sentences, Table, ranges
@@ -108,7 +108,7 @@ def _cells(stage: Stage) -> list[Cell]:
 def _meanwhile(stage: Stage) -> Text:
     where = f"In {stage.name}" if stage.kernels else "While no kernel runs"
     waits = Text("{}, the path waits {}", where, Time(stage.wait_us))
-    cause, time = max((stage.waits_us or {}).items(), key=lambda each: each[1])
+    cause, time = main_cause(stage.waits_us)
     if cause in _BEYOND_THE_THREADS:
         return waits + Text(", of which {} is '{}'.", Time(time), CAUSES[cause])
     return waits + Text(". Meanwhile {}.", _main_activity(stage.threads, stage.wait_us or 0)) + _lag(stage.threads)
@@ -155,7 +155,7 @@ class LayerFrames(Frames):
     def stages(self) -> pd.DataFrame:
         """A line for each stage of the run, or of its typical layer."""
         stages = self._figures.stages
-        unknown = dict.fromkeys(CAUSES, np.nan)
+        unknown = dict.fromkeys(CAUSES)
         records = [replace(stage, waits_us=stage.waits_us or unknown) for stage in stages]
         return (
             spread_waits(records_frame(Stage, records, launch=self._figures.launch))

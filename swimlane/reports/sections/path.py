@@ -10,7 +10,7 @@ import numpy as np
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.path import PathStep, ValueRead
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, causes_that_took_time
 from swimlane.analysis.schedule.staging import Staging
 from swimlane.model.values import US, Count, Number, Share, Text, Time, Words, joined, listed, time_with_share
 from swimlane.reports.page import Cell, Column, Element, Fact, Facts, Heading, Medium, Place, Table
@@ -44,7 +44,7 @@ def _path(figures: Analysis, medium: Medium) -> Iterator[Element]:
         return
     extent = f"{Count(len(path.steps), 'row')} of {Count(path.task_count or 0, 'task')}"
     yield Heading(f"Critical path: {'one wait' if figures.window and not path.compute_us else extent}")
-    facts = list(_facts(figures, path.waits_us))
+    facts = list(_facts(figures, causes_that_took_time(path.waits_us)))
     if medium.lists_everything:
         facts += _details(figures)
     if path.value_reads:
@@ -100,8 +100,10 @@ def _facts(figures: Analysis, waits_us: dict[str, float]) -> Iterator[Fact]:
 def _reads(reads: list[ValueRead]) -> Text:
     longest = max(reads, key=lambda read: read.end_us - read.start_us)
     pause = Time(longest.end_us - longest.start_us)
-    story = Text("the orchestrator waits {} for the value of {}({})", pause, longest.kernel, longest.task)
-    return story + (f", the longest of {len(reads):,} such waits" if len(reads) > 1 else "")
+    waits = "seems to wait" if longest.is_guess else "waits"
+    story = Text("the orchestrator {} {} for the value of {}({})", waits, pause, longest.kernel, longest.task)
+    story += f", the longest of {len(reads):,} such waits" if len(reads) > 1 else ""
+    return story + ("; it does if the program reads that with pl.read" if longest.is_guess else "")
 
 
 def _details(figures: Analysis) -> Iterator[Fact]:
@@ -118,7 +120,7 @@ def _details(figures: Analysis) -> Iterator[Fact]:
 
 
 def _causes(waits_us: dict[str, float], written: Callable[[float], Words]) -> Text:
-    return joined((Text("{} {}", CAUSES[cause], written(time)) for cause, time in waits_us.items() if time), "; ")
+    return joined((Text("{} {}", CAUSES[cause], written(time)) for cause, time in waits_us.items()), "; ")
 
 
 SECTIONS = (Section(_path),)
@@ -130,6 +132,8 @@ class PathFrames(Frames):
         """A line for each row of the critical path, with its wait by cause and whether its task was staged."""
         steps = self._figures.critical_path.steps
         table = spread_waits(records_frame(PathStep, steps, launch=self._figures.launch))
+        totals = self._figures.critical_path.waits_us or {}
+        table = table.assign(**{f"{cause}_us": np.nan for cause, time in totals.items() if time is None})
         staging = records_frame(Staging, [step.staging for step in steps])
         ids = np.array([int(step.task_id) for step in steps], np.uint64)
         return table.drop(columns="staging").assign(task_id=ids).join(staging)

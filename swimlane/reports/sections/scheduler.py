@@ -11,7 +11,7 @@ import numpy as np
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.cores import CoreUse, IdleGap
 from swimlane.analysis.figures.scheduler import KindTime, Overhead, SchedulerFigures, ThreadBudget
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, main_cause
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
 from swimlane.model.values import Count, Number, Share, Text, Time, Unit
@@ -108,8 +108,8 @@ def _story(gap: IdleGap) -> Text:
     story = Text("from {} until {}({})", Time(gap.start_us), gap.next_kernel, gap.next_task)
     if gap.slack_us:
         story += Text(", which has {} of slack", Time(gap.slack_us))
-    cause = max(gap.waits_us, key=gap.waits_us.__getitem__)
-    return story if cause == "unattributed" else story + Text("; {} {}", CAUSES[cause], Time(gap.waits_us[cause]))
+    cause, time = main_cause(gap.waits_us)
+    return story if cause == "unattributed" else story + Text("; {} {}", CAUSES[cause], Time(time))
 
 
 SECTIONS = (

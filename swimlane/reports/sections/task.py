@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from swimlane.analysis.analysis import Analysis
 from swimlane.analysis.figures.task_story import Neighbour, TaskStory
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, causes_that_took_time
 from swimlane.model.values import Count, Number, Text, Time, Words
 from swimlane.reports.page import Element, Fact, Facts, Heading, Medium, Sentences
 
@@ -40,19 +40,19 @@ def _delay(story: TaskStory) -> Words:
     if story.waits_us is None:
         return ""
     since = "its last producer" if story.waited_for else "the run began"
-    return Text(", {} after {}", Time(sum(story.waits_us.values())), since)
+    return Text(", {} after {}", Time(sum(causes_that_took_time(story.waits_us).values())), since)
 
 
 def _facts(story: TaskStory, *, has_graph: bool) -> Iterator[Fact]:
     if story.waited_for:
         yield "Last producer", _neighbour(story.waited_for)
     if story.awaited_value:
-        yield "Submitted after the value of", _neighbour(story.awaited_value)
+        submitted = "Probably submitted" if story.awaited_value_is_guess else "Submitted"
+        yield f"{submitted} after the value of", _neighbour(story.awaited_value)
     if story.previous_on_core:
         yield "Before it on its core", _neighbour(story.previous_on_core)
-    for cause, time in (story.waits_us or {}).items():
-        if time:
-            yield f"Wait: {CAUSES[cause]}", Time(time)
+    for cause, time in causes_that_took_time(story.waits_us).items():
+        yield f"Wait: {CAUSES[cause]}", Time(time)
     stamps = {name: time for name in _STAMPS if (time := getattr(story, f"{name}_us")) is not None}
     known = [f"{name} {Number(stamps[name])}" for name in sorted(stamps, key=stamps.__getitem__)]
     yield "Times (us)", ", ".join(known) or "none"

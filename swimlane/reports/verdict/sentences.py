@@ -7,11 +7,11 @@ from swimlane.analysis.figures.kernels import KernelCost
 from swimlane.analysis.figures.ledger import Ledger
 from swimlane.analysis.figures.shape import Flaw, ShapeCause
 from swimlane.analysis.schedule.chip import fills_clusters
-from swimlane.analysis.schedule.critical_path import CAUSES
+from swimlane.analysis.schedule.critical_path import CAUSES, main_cause
 from swimlane.analysis.simulation.advice import AdviceBasis
 from swimlane.analysis.simulation.model import Fit
 from swimlane.model.names import UNKNOWN_KERNEL
-from swimlane.model.values import Count, Number, Share, Text, Time, Words, joined, time_with_share
+from swimlane.model.values import Count, Number, Share, Text, Time, Words, joined, listed, time_with_share
 from swimlane.reports.verdict.advice import first_to_try
 from swimlane.reports.verdict.doubts import doubt_sentence
 from swimlane.reports.verdict.prediction import misfit_sentence
@@ -62,6 +62,7 @@ class _Wording:
         if analysis.ledger:
             yield from self._limit(analysis.ledger)
             yield from self._unseen_cores()
+            yield from self._guessed_read(analysis.ledger)
             yield from self._at_stake(analysis.ledger)
             yield from self._one_gap()
         elif analysis.limit == "work":
@@ -131,6 +132,19 @@ class _Wording:
                 "The file does not list idle cores. If many were launched, the limit is the program's shape instead."
             )
 
+    def _guessed_read(self, ledger: Ledger) -> Iterator[Text]:
+        """Said only if the limit may rest on it: the pause would move from another part to submission."""
+        guessed = [each for each in self._analysis.critical_path.value_reads if each.is_guess]
+        pause = sum(each.end_us - each.start_us for each in guessed)
+        limit, limit_us = ledger.largest_first()[0]
+        if guessed and limit != "submission" and ledger.submission_us + pause > limit_us - pause * (limit != "work"):
+            yield Text(
+                "That assumes that the orchestrator pauses for {} to read a value of {}. If it reads none, the limit "
+                "may be submission.",
+                Time(pause),
+                listed(dict.fromkeys(each.kernel for each in guessed)),
+            )
+
     def _busy_cores(self) -> Text:
         bounds = self._analysis.bounds
         size = sum(core.core_type == bounds.work_core_type for core in self._analysis.cores)
@@ -177,7 +191,7 @@ class _Wording:
         if not path.waits_us or not path.wait_us or path.wait_us < _NOTABLE_WAITS * self._makespan_us:
             return
         waits = Text("The critical path waits for {}", self._share(path.wait_us))
-        cause, cause_us = max(path.waits_us.items(), key=lambda each: each[1])
+        cause, cause_us = main_cause(path.waits_us)
         if cause == "unattributed":
             yield waits + "."
         else:
@@ -239,8 +253,8 @@ class _Wording:
         return time_with_share(time_us, self._makespan_us)
 
 
-def _unexplained(waits_us: Mapping[str, float]) -> float:
-    return sum(waits_us.get(cause, 0) for cause in ("not_dispatched", "unattributed"))
+def _unexplained(waits_us: Mapping[str, float | None]) -> float:
+    return sum(waits_us.get(cause) or 0 for cause in ("not_dispatched", "unattributed"))
 
 
 def _shape(cause: ShapeCause) -> Text:

@@ -37,14 +37,14 @@ def assert_identities(capture):
         if share is not None
     )
     for gap in result["idle_gaps"]:
-        assert sum(gap["waits_us"].values()) == approx(gap["duration_us"])
+        assert sum(filter(None, gap["waits_us"].values())) == approx(gap["duration_us"])
     for thread in result["scheduler"]["threads"]:
         assert thread["between_phases_us"] + sum(each["time_us"] for each in thread["phases"]) == approx(
             thread["span_us"]
         )
     if path["task_count"]:
         assert round(1000 * path["compute_us"]) + round(1000 * path["wait_us"]) == round(1000 * makespan)
-        assert sum(path["waits_us"].values()) == approx(path["wait_us"])
+        assert sum(filter(None, path["waits_us"].values())) == approx(path["wait_us"])
         assert sum(path[f"wait_{kind}_us"] for kind in ("after_producer", "after_core", "at_start")) == approx(
             path["wait_us"]
         )
@@ -53,7 +53,7 @@ def assert_identities(capture):
         assert result["what_if"]["makespan_us"] in (makespan, None)
         assert_the_path_tiles_the_run(path["steps"], makespan)
         waits = swimlane.analyze(capture).task_waits.set_index("task")
-        assert (waits[[f"{cause}_us" for cause in path["waits_us"]]] >= 0).all(axis=None)
+        assert (waits[[f"{cause}_us" for cause in path["waits_us"]]].dropna(axis=1, how="all") >= 0).all(axis=None)
         slack = waits["slack_us"]
         assert slack.notna().all()
         assert slack[[step["task"] for step in path["steps"]]].max() == 0

@@ -28,6 +28,7 @@ def test_the_kernel_whose_value_is_read_is_on_the_path_and_in_the_shape(routed):
     assert result["limit"] == "shape"
     assert result["ledger"]["submission_us"] < 3
     assert "for the value of router(" in " ".join(str(analysis).split())
+    assert "seems" not in str(analysis)
 
 
 def test_a_later_task_waits_for_the_value(routed):
@@ -35,6 +36,16 @@ def test_a_later_task_waits_for_the_value(routed):
     assert story["awaited_value"]["kernel"] == "router"
     assert story["waits_us"]["awaits_value"] > 105
     assert story["waits_us"]["not_submitted"] < 3
+
+
+def test_a_read_that_chance_could_explain_is_not_stated_as_a_fact(tmp_path):
+    router = Job("router", "aiv", 1, 18)
+    Runtime([router, Job("expert", "aic", 2, 10, reads=[router])], Machine(clusters=4)).capture(tmp_path)
+    analysis = swimlane.analyze(tmp_path)
+    text = " ".join(str(analysis).split())
+    assert [read["is_guess"] for read in analysis.to_dict()["critical_path"]["value_reads"]] == [True]
+    assert "to read a value of router. If it reads none, the limit may be submission." in text
+    assert "Probably submitted after the value of" in str(swimlane.analyze(tmp_path, task="expert"))
 
 
 def test_a_full_ring_is_no_read(tmp_path):
@@ -56,7 +67,7 @@ def test_in_a_busy_run_some_task_always_ends_just_before_a_pause_does(in_flight,
     finish[70 - in_flight : 70] = np.linspace(began[69] + 5000, began[70] - 1500, in_flight)
     if not is_last:
         finish[0] = began[70] + 50_000
-    assert (awaited_values(began, began + 1000, finish)[70:] == 69).all() == is_read
+    assert (awaited_values(began, began + 1000, finish).awaited[70:] == 69).all() == is_read
 
 
 def test_an_orchestrator_that_often_pauses_by_itself_is_not_taken_to_read():
@@ -64,5 +75,15 @@ def test_an_orchestrator_that_often_pauses_by_itself_is_not_taken_to_read():
     for _ in range(200):
         began = submissions(100, dict(zip(range(10, 100, 10), random.integers(60, 120, 9), strict=True)))
         finish = began + random.integers(5_000, 150_000, len(began))
-        mistakes += (awaited_values(began, began + 1000, finish) >= 0).any()
+        mistakes += (awaited_values(began, began + 1000, finish).awaited >= 0).any()
     assert mistakes <= 4
+
+
+def test_a_slow_orchestrators_only_pause_is_seldom_a_certain_read():
+    random, taken, certain = np.random.default_rng(0), 0, 0
+    for _ in range(500):
+        began = submissions(30, {20: random.integers(30, 200)})
+        reads = awaited_values(began, began + 1000, began + random.integers(5_000, 100_000, len(began)))
+        taken += (reads.awaited >= 0).any()
+        certain += (reads.awaited >= 0).any() and not reads.is_guess
+    assert certain <= 10 < taken

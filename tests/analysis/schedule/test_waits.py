@@ -3,6 +3,7 @@
 import pytest
 
 import swimlane
+from tests.support.captures import EXAMPLES
 from tests.support.chips import Task, chip_capture
 
 
@@ -41,3 +42,21 @@ def test_a_mix_block_needs_a_whole_cluster(tmp_path):
     mix = Task("mix", [(core, 50, 70, 49, 71) for core in (0, 2, 3)], submitted=0)
     waits = waits_of_last(tmp_path, running(0, 0, 40), running(4, 0, 30), mix)
     assert waits == {"core_busy": 30, "not_dispatched": 19, "pick_up": 1}
+
+
+@pytest.mark.parametrize(
+    ("level", "unseen"),
+    [
+        (1, {"queued", "awaits_value", "not_submitted", "not_noticed", "async", "not_dispatched", "pick_up"}),
+        (2, {"awaits_value", "not_submitted", "async"}),
+        (3, {"awaits_value", "not_submitted"}),
+        (4, set()),
+    ],
+)
+def test_a_cause_that_the_level_cannot_see_is_null(level, unseen):
+    analysis = swimlane.analyze(EXAMPLES / f"level{level}", task="attention")
+    result = analysis.to_dict()
+    for part in (result["critical_path"], result["task"], *result["stages"], *result["idle_gaps"]):
+        assert {cause for cause, time in part["waits_us"].items() if time is None} == unseen
+    for frame in (analysis.critical_path, analysis.stages, analysis.task_waits):
+        assert {cause for cause in result["task"]["waits_us"] if frame[f"{cause}_us"].isna().all()} == unseen
