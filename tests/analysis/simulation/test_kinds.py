@@ -8,6 +8,7 @@ from swimlane.analysis.simulation.changes.change import Candidate, Listed
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.kinds import KINDS
 from swimlane.api.simulation import SimulationOptions
+from swimlane.cli.commands.simulate import CHANGE_OPTIONS
 from swimlane.model.values import Text, Time
 from swimlane.pipeline.options import InputOptions
 from tests.support.chips import Task, chip_capture
@@ -50,8 +51,6 @@ def test_each_kind_has_a_typed_keyword():
 
 class Quarter(Listed):
     option = "--quarter-of"
-    metavar = "K"
-    meaning = "Every row takes a quarter of its time."
     advice_kind = "quarter"
 
     def apply(self, program, launch, unknowns):
@@ -71,7 +70,8 @@ class Quarter(Listed):
 
 
 @pytest.fixture
-def new_kind():
+def new_kind(monkeypatch):
+    monkeypatch.setitem(CHANGE_OPTIONS, Quarter.option, ("K", "Every row takes a quarter of its time."))
     KINDS.append(Quarter)
     yield
     KINDS.remove(Quarter)
