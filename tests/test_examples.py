@@ -60,7 +60,7 @@ def test_the_notebook_of_one_run_takes_another_capture(tmp_path, monkeypatch):
     own = make(tmp_path, rows, [(0, 1)], names=["load", "store"])
     monkeypatch.chdir(EXAMPLES)
     cells = [cell.source for cell in read("one_slow_run.ipynb", as_version=4).cells if cell.cell_type == "code"]
-    *steps, comparison = (source.replace('"level4"', repr(str(own))) for source in cells if ".plot" not in source)
+    *steps, comparison = (source.replace('"loop/before"', repr(str(own))) for source in cells if ".plot" not in source)
     names = {"display": str}
     exec("\n".join(steps), names)
     assert names["busiest"] == "store"
