@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.comparison.kernel_changes import names_cannot_match
-from swimlane.analysis.schedule.chip import chip_of
+from swimlane.analysis.schedule.chip import chip_of, known_row_threads
 from swimlane.analysis.schedule.holds import starts_together
 from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.threads import phase_holding
 from swimlane.analysis.simulation.runtime.program import shapes_and_blocks
-from swimlane.model.columns import count, factorize, max_by, split_by
+from swimlane.model.columns import count, factorize, max_by, min_by, split_by
 from swimlane.model.names import kernel_family
+from swimlane.model.phase_kinds import DISPATCH
 
 What = Literal["blocks", "tasks", "flag", "sync_start", "edges", "added", "removed"]
 Figure: TypeAlias = bool | int | dict[str, int] | None
@@ -148,9 +150,14 @@ def _producers(schedule: Schedule) -> defaultdict[str, Counter[str]]:
 
 
 def _seen_apart(schedule: Schedule) -> set[str]:
-    """The kernels with a task that began while a core that it would need was still at work."""
-    all_free = max_by(schedule.launch.rows.task, schedule.core_free, len(schedule.start))
-    return {schedule.kernel_name(task) for task in np.flatnonzero(all_free > schedule.start).tolist()}
+    """The kernels with a task that began while a core of its own still worked, or that two threads sent undrained."""
+    launch, rows, size = schedule.launch, schedule.launch.rows, len(schedule.start)
+    is_apart = max_by(rows.task, schedule.core_free, size) > schedule.start
+    thread = known_row_threads(launch)
+    as_usual = phase_holding(launch, (DISPATCH,), np.arange(len(rows)), thread, rows.dispatch) >= 0
+    task, thread = rows.task[as_usual], thread[as_usual]
+    is_apart |= (max_by(task, thread, size) > min_by(task, thread, size)) & ~starts_together(schedule)
+    return {schedule.kernel_name(task) for task in np.flatnonzero(is_apart).tolist()}
 
 
 def _written_together(schedules: Sequence[Schedule]) -> dict[str, bool]:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import swimlane
-from tests.support.captures import EXAMPLES, SHARED, edit, records_file
+from tests.support.captures import EXAMPLES, SHARED, edit, listed, make, phase, records_file, row
 from tests.support.edits import Program, Task
 from tests.support.random_programs import random_case
 from tests.support.runtime import Machine
@@ -49,6 +49,19 @@ def test_an_edit_is_said_first_and_predicted_as_simulate_does(tmp_path, argument
     assert str(comparison).splitlines()[0] == first_line
     assert comparison.predicted["change"] == arguments.split()
     assert tuple(comparison.predicted["range_pct"]) == swimlane.simulate(tmp_path / "base", arguments).range_pct
+
+
+def test_a_sync_start_on_idle_cores_shows_in_how_the_threads_sent_its_blocks(tmp_path):
+    def capture(name, kind):
+        rows, threads = [row(0, core, 2, 9, 1, 10) for core in (0, 1)], [[phase(kind, 0, 1.5)]] * 2
+        tasks = [listed(0, 0) | {"block_num": 2}]
+        return make(
+            tmp_path / name, rows, [], tasks=tasks, level=3, aicpu_scheduler_phases=threads, core_to_thread=[0, 1]
+        )
+
+    off, on = capture("off", "dispatch"), capture("on", "drain")
+    assert [change[1:] for change in changes(swimlane.compare(off, on))] == [["sync_start", False, True]]
+    assert "No change of structure shows" in str(swimlane.compare(on, on))
 
 
 def test_a_sync_start_that_no_stamp_shows_is_read_from_each_sides_own_source(tmp_path):

@@ -8,7 +8,9 @@ def test_one_pop_counter_alone_gives_no_rate(cli, tmp_path, counter):
     phases = [[phase("dispatch", 0, 1, **{counter: 3})]]
     capture = make(tmp_path, [row(0, 0, 1, 2, 0, 3)], [], level=3, aicpu_scheduler_phases=phases)
     assert cli("analyze", capture).code == 0
-    assert cli("analyze", capture, "--json").json["scheduler"]["pop_hit_rate"] is None
+    scheduler = cli("analyze", capture, "--json").json["scheduler"]
+    assert scheduler["pop_hit_rate"] is None
+    assert {scheduler["threads"][0][key] for key in ("pop_hits", "pop_misses")} == {3, None}
 
 
 @pytest.mark.parametrize("question", [["--what-if", "prefill=0.5"], ["--task", "prefill"]])
