@@ -12,7 +12,17 @@ from swimlane.loaders.graph.sharing import share_graph
 from swimlane.loaders.linking import LinkedGraph, link, recorded_tasks
 from swimlane.loaders.names import Names
 from swimlane.loaders.records.common import epochs_by_time, types_by_numbering
-from swimlane.model.columns import count, distinct, factorize, lookup, marked, order_by, run_starts, split_by
+from swimlane.model.columns import (
+    count,
+    distinct,
+    factorize,
+    lookup,
+    marked,
+    order_by,
+    run_starts,
+    split_by,
+    with_ties_broken,
+)
 from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.launch import Files, Recording, core_name
 from swimlane.model.tables import AIC, AIV, Intervals, Rows
@@ -85,11 +95,7 @@ def _columns(table: Rows | Intervals) -> list[Any]:
 def _sort_table(table: Any, *keys: Any) -> Any:
     """Sort by the keys, and break the few ties by every other column."""
     order = order_by(*keys)
-    starts = run_starts(*(key[order] for key in keys))
-    tied = ~(starts & np.roll(starts, -1))
-    members = order[tied]
-    order[tied] = members[order_by(np.cumsum(starts)[tied], *(column[members] for column in _columns(table)))]
-    return table.take(order)
+    return table.take(with_ties_broken(order, run_starts(*(key[order] for key in keys)), _columns(table)))
 
 
 def _without_copies(rows: Rows, findings: list[Finding]) -> Rows:

@@ -108,8 +108,8 @@ def lookup(sorted_keys: NDArray[_Integer], values: NDArray[_Integer]) -> Ints:
 def order_by(*keys: NDArray[Any]) -> Ints:
     """A stable sort order, most significant key first.
 
-    NumPy sorts values several times as fast as it finds their order. So each entry's place goes into the low bits of a
-    word, below as much of the keys as fits. Keys that take several words are sorted from the last word to the first.
+    NumPy sorts values faster than it finds their order: 7 ms against 85 for 700,000 random ones. So each entry's place
+    goes into the low bits of a word, below as much of the keys as fits. Several words are sorted from the last one on.
     """
     size = len(keys[0])
     if size < _WORTH_PACKING:
@@ -119,6 +119,14 @@ def order_by(*keys: NDArray[Any]) -> Ints:
     for word in reversed(_packed(keys, _WORD_BITS - place_bits)):
         order = _order_of(word, place_bits) if order is None else order[_order_of(word[order], place_bits)]
     return np.arange(size) if order is None else order
+
+
+def with_ties_broken(order: Ints, starts: Mask, keys: Sequence[NDArray[Any]]) -> Ints:
+    """`order`, with each of its runs sorted by further keys. Where ties are few, that spares sorting all by them."""
+    tied = np.flatnonzero(~(starts & np.roll(starts, -1)))
+    members = order[tied]
+    order[tied] = members[order_by(np.cumsum(starts[tied]), *(key[members] for key in keys))]
+    return order
 
 
 def _order_of(word: Ids, place_bits: int) -> Ints:

@@ -141,6 +141,11 @@ def core_name(core_type: int, core_id: int) -> str:
     return f"{CORE_TYPES[core_type].upper()}_{core_id}"
 
 
+def _cores_of(rows: Rows) -> Cores:
+    sample, of_row = factorize(rows.core_type, rows.core_id)
+    return Cores(rows.core_id[sample], rows.core_type[sample], of_row)
+
+
 class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     """One run of a program on one chip, with dense task indices of its own."""
 
@@ -222,8 +227,10 @@ class Launch(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     @cached_property
     def cores(self) -> Cores:
         """The cores that have rows."""
-        sample, of_row = factorize(self.rows.core_type, self.rows.core_id)
-        return Cores(self.rows.core_id[sample], self.rows.core_type[sample], of_row)
+        return _cores_of(self.rows)
+
+    def cores_of(self, rows: Rows) -> Cores:
+        return self.cores if rows is self.rows else _cores_of(rows)
 
     @cached_property
     def launched(self) -> Cores:

@@ -96,10 +96,12 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars) -> None:
         target = anchors.last[links.succ]
 
     source = anchors.last[links.pred]
-    source = np.where(bars.start[source] > bars.start[target], anchors.earliest[links.pred], source)
+    points_back = bars.start[source] > bars.start[target]
+    source[points_back] = anchors.earliest[links.pred[points_back]]
     violated = _violated(schedule, links)
-    canvas.arrows("dependency", bars.slice_id[source[~violated]], bars.slice_id[target[~violated]])
-    canvas.arrows("hb_violation", bars.slice_id[source[violated]], bars.slice_id[target[violated]])
+    arrows = Links(bars.slice_id[source], bars.slice_id[target])
+    for name, own in (("dependency", arrows.where(~violated)), ("hb_violation", arrows.where(violated))):
+        canvas.arrows(name, own.pred, own.succ)
 
 
 def _gating_links(texts: TaskTexts, *, drawn: Mask, only_critical: bool) -> Links:
@@ -148,11 +150,10 @@ def _draw_hubs(canvas: Canvas, texts: TaskTexts, bars: Bars, anchors: _Anchors, 
 
 def _violated(schedule: Schedule, links: Links) -> Mask:
     """An edge that only keeps a buffer alive orders nothing, and so cannot be violated."""
-    edges = schedule.launch.edges
-    tasks = len(schedule.start)
-    retaining_pairs = (edges.pred * tasks + edges.succ)[~edges.orders]
-    only_retains = lookup(retaining_pairs, links.pred * tasks + links.succ) != MISSING
-    violated: Mask = schedule.starts_too_early(links) & ~only_retains
+    edges, tasks = schedule.launch.edges, len(schedule.start)
+    violated = schedule.starts_too_early(links)
+    early, retaining = links.where(violated), edges.take(~edges.orders)
+    violated[violated] = lookup(retaining.pred * tasks + retaining.succ, early.pred * tasks + early.succ) == MISSING
     return violated
 
 

@@ -28,6 +28,7 @@ from swimlane.model.columns import (
     order_by,
     place_in_run,
     run_starts,
+    with_ties_broken,
 )
 from swimlane.timeline.elements import (
     Argument,
@@ -222,8 +223,7 @@ class Canvas:
         """The order of the slices, and the arrows that go forward in it."""
         sizes = [len(source) for source, _ in self._arrows]
         source, target = _drained(self._arrows, 2)
-        order = _sources_first(in_time, start, source, target)
-        forward = _go_forward(order, source, target)
+        order, forward = _sources_first(in_time, start, source, target)
         name = np.repeat(np.arange(len(sizes)), sizes)
         self._left_out.backward_arrows = len(forward) - count(forward)
         if self._left_out.backward_arrows:
@@ -295,27 +295,25 @@ def _drained(parts: list[tuple[Ints, ...]], columns: int) -> list[Ints]:
     return joined
 
 
-def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> Ints:
-    """The slices by start; of two that start together, an arrow's source comes first."""
-    tied = start[source] == start[target]
-    if not tied.any():
-        return in_time
-    members = distinct(np.concatenate([source[tied], target[tied]]))
+def _sources_first(in_time: Ints, start: Ints, source: Ints, target: Ints) -> tuple[Ints, Mask]:
+    """The slices by start, and the arrows that go forward. Of two that start together, an arrow's source is first."""
+    lead = start[target]
+    lead -= start[source]
+    forward, tied = lead > 0, np.flatnonzero(lead == 0)
+    if not len(tied):
+        return in_time, forward
+    source, target = source[tied], target[tied]
+    members = distinct(np.concatenate([source, target]))
     turn = np.zeros(len(start), np.int64)
-    turn[members] = topological_places(
-        lookup(members, source[tied]), lookup(members, target[tied]), np.arange(len(members))
-    )
-    return in_time[order_by(start[in_time], turn[in_time])]
-
-
-def _go_forward(order: Ints, source: Ints, target: Ints) -> Mask:
-    place = positions(order)
-    return place[source] < place[target]
+    turn[members] = topological_places(lookup(members, source), lookup(members, target), np.arange(len(members)))
+    forward[tied] = turn[source] < turn[target]
+    return with_ties_broken(in_time, run_starts(start[in_time]), [turn]), forward
 
 
 def time_order(start: Ints, end: Ints) -> Ints:
     """By start, and the longer of two first, so that it gets the upper lane."""
-    return order_by(start, start - end)
+    order = order_by(start)
+    return with_ties_broken(order, run_starts(start[order]), [-end])
 
 
 def lane_in_track(track: Ints, start: Ints, end: Ints, in_time: Ints) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.stretches.intervals import reaches_into
-from swimlane.model.columns import Ints, Mask, factorize
+from swimlane.model.columns import Ints, Mask
 from swimlane.model.launch import Launch, core_name
 from swimlane.model.tables import CORE_TYPES, Rows
 from swimlane.timeline.excerpts import Overview
@@ -81,10 +81,10 @@ class DrawOptions(Struct, frozen=True, kw_only=True):
             kernels = launch.kernels_of(rows)
             chosen &= kernels.rows_named(self.kernels)
         if self.cores:
-            sample, core = factorize(rows.core_type, rows.core_id)
-            cores = zip(rows.core_type[sample].tolist(), rows.core_id[sample].tolist(), strict=True)
-            is_named = [any(names_core(pattern, *each) for pattern in self.cores) for each in cores]
-            chosen &= np.array(is_named, np.bool_)[core]
+            cores = launch.cores_of(rows)
+            pairs = zip(cores.type.tolist(), cores.id.tolist(), strict=True)
+            is_named = [any(names_core(pattern, *each) for pattern in self.cores) for each in pairs]
+            chosen &= np.array(is_named, np.bool_)[cores.of_row]
         return chosen
 
 

@@ -32,18 +32,18 @@ class TaskTexts:
 
     def titled(self, prefix: Text, task: Ints) -> Text:
         """`<prefix>(<task label>)`, or the prefix alone where there is no task."""
-        id_code = pick(self._id_code, task)
+        id_code = self._codes(task)
         sample, codes = factorize(id_code, prefix.codes)
         prefixes, labels = prefix.table, self._labels
         pairs = zip(prefix.codes[sample].tolist(), id_code[sample].tolist(), strict=True)
         return Text(codes, [f"{prefixes[code]}({labels[at]})" if at >= 0 else prefixes[code] for code, at in pairs])
 
     def label(self, task: Ints) -> Text:
-        return Text(pick(self._id_code, task), self._labels)
+        return Text(self._codes(task), self._labels)
 
     def task_id(self, task: Ints) -> Text:
         """As text, since Perfetto's JSON reader garbles integers of 64 bits."""
-        return Text(pick(self._id_code, task), self._ids)
+        return Text(self._codes(task), self._ids)
 
     def relations(self, task: Ints) -> dict[str, Argument]:
         producers, consumers = self._neighbours
@@ -54,6 +54,10 @@ class TaskTexts:
 
     def criticality(self, task: Ints) -> dict[str, Argument]:
         return {"waited_for": self.label(release_of(self.schedule).producer[task]), "slack_us": Time(self._slack[task])}
+
+    def _codes(self, task: Ints) -> Ints:
+        """The ids of one launch are distinct and sorted, so the tasks' own column serves, and takes no more memory."""
+        return task if len(self.launch.parts) == 1 else pick(self._id_code, task)
 
     @cached_property
     def row_names(self) -> Text:

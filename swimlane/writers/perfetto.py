@@ -14,7 +14,7 @@ from swimlane.writers.chunks import Chunk, in_threads, spans
 from swimlane.writers.perfetto_colours import colour_id
 from swimlane.writers.perfetto_packets import InternedTexts, Tracks, compressed, event, opening
 
-_EVENTS_PER_CHUNK = 65536
+_EVENTS_PER_CHUNK = 32768  # half as many take a fifth longer; twice as many take more memory, and keep one thread idle
 _TEXTS_PER_PACKET = 16384
 _LARGE_TRACE_EVENTS = 500_000  # about 25 MB; a smaller trace stays plain packets, which any protobuf tool can read
 
@@ -50,12 +50,13 @@ class _ArrowEnds:
     def __init__(self, field: int, ends: Ints, slices: int) -> None:
         self._field = field
         self._ids = order_by(ends)
-        self._count = np.bincount(ends, minlength=slices)
-        self._first = np.cumsum(self._count) - self._count
+        self._bounds = np.zeros(slices + 1, np.int64)
+        np.cumsum(np.bincount(ends, minlength=slices), out=self._bounds[1:])
 
     def column(self, slices: Ints) -> pb.Column:
-        count = self._count[slices]
-        return pb.repeated_fixed64(self._field, count, self._ids[expand_ranges(self._first[slices], count)] + 1)
+        first = self._bounds[slices]
+        count = self._bounds[slices + 1] - first
+        return pb.repeated_fixed64(self._field, count, self._ids[expand_ranges(first, count)] + 1)
 
 
 class _Writer:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
@@ -42,7 +43,7 @@ class Links(Struct, frozen=True, eq=False):
     succ: Ints
 
     def where(self, mask: Mask) -> "Links":
-        return Links(self.pred[mask], self.succ[mask])
+        return self if mask.all() else Links(self.pred[mask], self.succ[mask])
 
     def joined(self, other: "Links") -> "Links":
         return Links(np.concatenate([self.pred, other.pred]), np.concatenate([self.succ, other.succ]))
@@ -170,7 +171,7 @@ class Schedule:
     def _ordering_edges(self) -> tuple[Ints, Ints]:
         """A sub-graph starts after its outer task's producers, and ends with its last node."""
         edges, parent = self.launch.edges, self.launch.tasks.parent
-        pred, succ = edges.pred[edges.orders], edges.succ[edges.orders]
+        pred, succ = astuple(Links(edges.pred, edges.succ).where(edges.orders))
         nodes = np.flatnonzero((parent >= 0) & self.launch.timed)
         if not len(nodes):
             return pred, succ

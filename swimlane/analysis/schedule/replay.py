@@ -144,6 +144,5 @@ def _links(schedule: Schedule, nodes: _Nodes) -> _Links:
         links(previous[follower], holder),
         links(anchor[anchored], nodes.entry[anchored], orchestrating, is_submission=True),
     ]
-    columns = [np.concatenate(column) for column in zip(*kinds, strict=True)]
-    order = order_by(nodes.place[columns[0]])
-    return _Links(*(column[order] for column in columns))
+    order = order_by(np.concatenate([nodes.place[source] for source, *_ in kinds]))
+    return _Links(*(np.concatenate(column)[order] for column in zip(*kinds, strict=True)))

@@ -14,7 +14,6 @@ from swimlane.model.columns import (
     argmin_by,
     distinct,
     elapsed,
-    factorize,
     fill_missing,
     lookup,
     max_by,
@@ -22,7 +21,7 @@ from swimlane.model.columns import (
     missing,
     pick,
 )
-from swimlane.model.launch import Launch, core_name
+from swimlane.model.launch import Cores, Launch
 from swimlane.model.source import places_of
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES, Rows, TaskKind
 from swimlane.timeline.canvas import Canvas
@@ -63,7 +62,7 @@ def draw_kernels(canvas: Canvas, texts: TaskTexts) -> Ints:
     }
     _draw_damaged(canvas, texts)
     return canvas.slices(
-        _core_tracks(canvas, View.WORKER, rows),
+        _core_tracks(canvas, View.WORKER, launch.cores),
         rows.start,
         rows.end,
         launch=launch.row_segments.launch,
@@ -92,13 +91,13 @@ def draw_dispatches(canvas: Canvas, texts: TaskTexts) -> Ints:
     """The Scheduler View. Returns each row's slice, which a row without scheduler stamps lacks."""
     launch = texts.launch
     start, end = launch.rows.scheduler_bar
-    timed = start >= 0
-    rows = launch.rows if timed.all() else launch.rows.take(timed)
+    has_bar = start >= 0
+    rows, timed = (launch.rows, slice(None)) if has_bar.all() else (launch.rows.take(has_bar), has_bar)
     kernel = kernel_text(launch.kernels).take(timed)
     times: dict[str, Argument] = {"start_us": Instant(rows.start), "end_us": Instant(rows.end)}
-    slice_ids = missing(len(timed))
+    slice_ids = missing(len(has_bar))
     slice_ids[timed] = canvas.slices(
-        _core_tracks(canvas, View.SCHEDULER, rows),
+        _core_tracks(canvas, View.SCHEDULER, launch.cores_of(rows)),
         start[timed],
         end[timed],
         launch=launch.row_segments.launch[timed],
@@ -127,7 +126,7 @@ def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:
         }
         damage |= {f"{name}_us": Instant(getattr(rows, name)) for name in ("dispatch", "start", "end", "finish")}
         canvas.slices(
-            _core_tracks(canvas, view, rows),
+            _core_tracks(canvas, view, launch.cores_of(rows)),
             start[drawn],
             end[drawn],
             launch=launch.damaged_segments.launch[drawn],
@@ -139,17 +138,16 @@ def _draw_damaged(canvas: Canvas, texts: TaskTexts) -> None:
 
 
 def _identity(texts: TaskTexts, rows: Rows, kernel: Text) -> dict[str, Argument]:
-    sample, core = factorize(rows.core_type, rows.core_id)
-    names = list(map(core_name, rows.core_type[sample].tolist(), rows.core_id[sample].tolist()))
-    return {"taskId": texts.task_id(rows.task), "kernel": kernel, "core": Text(core, names)}
+    cores = texts.launch.cores_of(rows)
+    return {"taskId": texts.task_id(rows.task), "kernel": kernel, "core": Text(cores.of_row, cores.names)}
 
 
-def _core_tracks(canvas: Canvas, view: View, rows: Rows) -> Ints:
-    track = np.full(len(rows), MISSING)
+def _core_tracks(canvas: Canvas, view: View, cores: Cores) -> Ints:
+    track = missing(len(cores))
     for code, name in enumerate(CORE_TYPES):
-        of_type = rows.core_type == code
-        track[of_type] = canvas.numbered_tracks(view, f"{name.upper()}_", rows.core_id[of_type], section=code)
-    return track
+        of_type = cores.type == code
+        track[of_type] = canvas.numbered_tracks(view, f"{name.upper()}_", cores.id[of_type], section=code)
+    return track[cores.of_row]
 
 
 def draw_markers(canvas: Canvas, texts: TaskTexts) -> Markers:
