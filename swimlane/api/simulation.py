@@ -19,9 +19,10 @@ from swimlane.analysis.subject import described_launch
 from swimlane.analysis.units import us
 from swimlane.api import tables
 from swimlane.api.arguments import public
-from swimlane.api.capture import Capture, as_json_value, run_of
+from swimlane.api.capture import Capture, as_json_value, run_of, typical_run_of
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import FindingKind, make_finding
+from swimlane.model.values import Text
 from swimlane.pipeline.options import Drawing, InputOptions, PathLike, TraceOptions, parse_drawing, parse_inputs
 from swimlane.pipeline.run import Run
 from swimlane.pipeline.tracing import Trace, trace_path, write_trace
@@ -52,6 +53,8 @@ class Simulation:
         waiting = waiting_of(run.analysed_group, self._placed)
         self._prediction = predict(schedule, changes, waits_for_peers=waiting.is_notable)
         self._notes = notes_on(self._prediction, run.analysed_group.collectives.all)
+        if repeats := run.other_runs:
+            self._notes.append(Text("This is of {}, the median of {} runs.", repeats.chosen, repeats.count))
 
     @property
     def recorded_us(self) -> float:
@@ -171,4 +174,4 @@ def simulate(
     """
     others = dict(options)
     changes = parse_changes(change, {kind: others.pop(kind.keyword(), None) for kind in KINDS})
-    return Simulation(run_of(capture, parse_inputs(cast(InputOptions, others))), changes)
+    return Simulation(typical_run_of(capture, parse_inputs(cast(InputOptions, others))), changes)

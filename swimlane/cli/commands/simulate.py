@@ -77,11 +77,12 @@ def command(
     from swimlane.api.simulation import Simulation
     from swimlane.cli.inputs import working_on
     from swimlane.pipeline.options import IN_FULL
+    from swimlane.pipeline.repeats import load_typical
 
     changes = parse_changes(context.meta[_CHANGES])
     tell_if_idle("--arrows or --overhead", "only -o writes a trace", drawing != IN_FULL and not output)
     tell_if_idle("-v", "the JSON holds everything", verbose and as_json)
-    with working_on(capture, inputs) as (run, progress):
+    with working_on(capture, inputs, load_typical) as (run, progress):
         progress("Simulating", 0, None)
         simulation = Simulation(run, changes)
         trace = simulation._write(output, drawing) if output else None

@@ -77,7 +77,10 @@ def prediction_sentences(change: Change) -> Iterator[Words]:
     predicted = change.predicted
     has_graphs = None not in (change.base.critical_wait_us, change.new.critical_wait_us)
     if has_graphs and not change.structure and all(each.base_rows == each.new_rows for each in change.kernels):
-        yield "No change of structure shows. One of sync_start may not, and the runtime ignores it for one block."
+        yield (
+            "No change of structure shows, but some graphs lack the early-dispatch flags, and none records sync_start, "
+            "which a task of one block ignores."
+        )
     elif isinstance(predicted, str):
         yield f"There is no prediction to hold against this: {_UNPREDICTED[predicted]}."
     elif predicted:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from swimlane.analysis.comparison.task_waits import TaskPair
 from swimlane.analysis.figures.task_story import TaskStory
 from swimlane.analysis.schedule.critical_path import CAUSES, causes_that_took_time
+from swimlane.model.names import kernel_family
 from swimlane.model.values import TIMES_IN_US, Text, Time
 from swimlane.reports.comparison.tables import SIDES_HEADER, minus
 from swimlane.reports.page import Cell, Element, Heading, Sentences, Table
@@ -30,7 +31,7 @@ def task_waits(pair: TaskPair) -> list[TaskWait]:
 
 def task_section(pair: TaskPair, *, has_repeats: bool) -> Iterator[Element]:
     stories = pair.base, pair.new
-    names = dict.fromkeys(f"{story.kernel}({story.task})" for story in stories if story)
+    names = dict.fromkeys(f"{kernel_family(story.kernel)}({story.task})" for story in stories if story)
     places = [pair.rank, pair.launch is not None and f"launch {pair.launch}", has_repeats and "in the median runs"]
     yield Heading(
         Text("Task {}{}", ", ".join([" against ".join(names), *(each for each in places if each)]), TIMES_IN_US)

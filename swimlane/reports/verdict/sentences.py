@@ -21,6 +21,7 @@ from swimlane.reports.verdict.ranks import among_ranks
 _NOTABLE_IMBALANCE = 1.5  # the longer AIV half over the shorter: one core then idles for a third of the block
 _NOTABLE_PART = 0.25  # of the makespan, for a part of the ledger that is not the limit
 _NOTABLE_GAP = 0.2  # of the makespan
+_NOTABLE_LEVERAGE = 0.3  # percent; below it, a kernel that took no time at all would hardly show beside the jitter
 _NOTABLE_WAITS = 0.05  # of the makespan; every run has some waits, from its hand-overs alone
 
 _SHAPES = {
@@ -78,7 +79,6 @@ class _Wording:
         elif self._trust.has_graph:
             yield Text("{}, and {}. It holds too few whole tasks to tell what limits it.", takes, busy)
             yield from self._waits()
-            yield from self._one_gap()
         else:
             yield Text("There is no dependency graph, so this capture cannot tell what limits the run. {}.", takes)
             yield Text("Only a graph can tell why {}.", busy)
@@ -235,7 +235,11 @@ class _Wording:
         if not self._trust.pmu_on:  # with counters, most changes could not be tried
             misfit = misfit_sentence(Fit(basis.model_error_pct, basis.model_drift_pct)) + " So there is no advice."
             words.append("No change to the structure is worth trying." if basis.is_trusted else misfit)
-        words += [Text("Of the kernels, tune {} first.", each.kernel) for each in analysis.leverage[:1]]
+        for best in analysis.leverage[:1]:
+            is_worth_it = best.gain_pct >= _NOTABLE_LEVERAGE
+            words.append(
+                Text("Of the kernels, tune {} first.", best.kernel) if is_worth_it else "No one kernel matters much."
+            )
         if words:
             yield joined(words, " ")
 

@@ -161,7 +161,10 @@ def test_a_folder_of_repeats_is_described_by_its_median_run(cli, tmp_path, times
     assert result["makespan_us"] == swimlane.analyze(median).makespan_us
     assert result["advice_basis"]["repeats"] == len(times) - 1
     assert [each["kernels"] for each in result["advice"]] == [["norm"]] * holds
-    assert f"the median of {len(times)} runs" in " ".join(cli("analyze", tmp_path / "runs").out.split())
+    for command in (["analyze"], ["simulate", "--blocks", "norm=4"]):
+        assert f"the median of {len(times)} runs" in " ".join(cli(*command, tmp_path / "runs").out.split())
+    for each in result["advice"]:
+        assert swimlane.simulate(tmp_path / "runs", each["change"]).change_pct == each["change_pct"]
 
 
 def test_a_run_with_counters_blames_no_scheduler_and_has_no_advice_about_hand_overs(hand_overs, tmp_path):

@@ -139,6 +139,7 @@ def test_an_asynchronous_transfer_is_no_saving(analyze):
     assert waits(analysis) == {"not_noticed": 1, "async": 489, "not_dispatched": 0.5, "pick_up": 0.5}
     assert analysis.bounds["max_saving_us"] == 2
     assert "489.00 us for its asynchronous transfer" in analysis.verdict[0]
+    assert analysis.verdict[-1].endswith("No one kernel matters much.")
 
 
 def test_one_transfer_is_put_down_to_one_producer(analyze):
@@ -166,6 +167,11 @@ def test_a_task_that_starts_long_after_a_poll_did_not_wait_for_it(analyze):
 
 def test_without_phases_one_long_gap_may_be_a_transfer(analyze):
     assert any("one gap, before use" in sentence for sentence in analyze(TRANSFER).verdict)
+
+
+def test_a_hand_over_that_fills_a_short_window_is_not_taken_for_a_transfer(tmp_path):
+    chip_capture(tmp_path, [Task("mm", [(0, 0, 100)]), Task("add", [(2, 110, 200)], [0])])
+    assert not any("transfer" in each for each in swimlane.analyze(tmp_path, from_time=99, to_time=109).verdict)
 
 
 def test_an_orchestrator_that_stalls_at_every_task_follows_the_run(analyze):
