@@ -276,6 +276,10 @@ class Analysis:
     def advice_basis(self) -> AdviceBasis | None:
         return self._guidance.basis
 
+    @property
+    def is_too_long_for_advice(self) -> bool:
+        return self._guidance.is_too_long
+
     @figure
     def what_if(self) -> WhatIf | None:
         if not self.inquiry.what_if or self._window:

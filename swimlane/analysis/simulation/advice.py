@@ -23,6 +23,7 @@ from swimlane.model.errors import SwimlaneError
 
 _MOST_SCREENED = 8  # candidates; each costs a run of the model
 _WORTH_A_RANGE = 0.02  # of the makespan; the scatter of runs alone would swallow a smaller gain
+_MOST_ROWS_TRIED = 30_000  # in the sample of a run without quiet places; advice on these takes about ten seconds
 _MOST_PIECES = 3  # savings do not add up, so a tuner tries a few and captures again; each costs up to ten more runs
 _MOST_REPEATS = 4  # besides the launch itself; of five, a majority is no accident
 _ODD_ROW = 2  # times the next longest row of its family
@@ -67,6 +68,7 @@ class AdviceBasis(Struct, frozen=True, kw_only=True):
 class Guidance(Struct, frozen=True, kw_only=True):
     advice: list[Advice] = []
     basis: AdviceBasis | None = None
+    is_too_long: bool = False  # and so nothing was tried
 
 
 def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection[str]) -> Guidance:
@@ -74,6 +76,8 @@ def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection
     if obstacle(run) or trust_of(run).is_in_doubt:
         return Guidance()
     sample, repeats = sample_of(run), _repeats(run, others)
+    if sum(len(stretch.schedule.launch.rows) for stretch in sample.stretches) > _MOST_ROWS_TRIED:
+        return Guidance(is_too_long=True)
     fit = fit_of(sample)
     basis = AdviceBasis(
         model_error_pct=fit.error_pct,

@@ -10,9 +10,9 @@ from swimlane.analysis.schedule.holds import submission_anchor
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.changes.change import Changes
 from swimlane.analysis.simulation.model import Model, model_of, submissions_of
-from swimlane.analysis.simulation.runtime.program import Program
-from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns, noise
-from swimlane.model.columns import MISSING, Ints, distinct, missing, order_by, pick
+from swimlane.analysis.simulation.runtime.program import Program, program_of
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions, Unknowns, noise
+from swimlane.model.columns import Ints, distinct, min_by, missing, order_by, pick
 
 # The fields of `Unknowns`, and what remains when they are all known: the recorded run's `luck`, the waits that its
 # `level` does not explain, its `peers`, and how well the `model` follows the scheduler.
@@ -23,7 +23,11 @@ Unknown: TypeAlias = Literal[
 RACES = [replace(LIKELIEST, seed=seed) for seed in range(5)]  # with five, the median passes over two flukes
 
 _OTHER_GUESSES: dict[Unknown, list[Unknowns]] = {
-    "division": [Unknowns(division="equal"), Unknowns(division="neighbours"), Unknowns(division="random")],
+    "division": [
+        Unknowns(division="equal"),
+        Unknowns(division="neighbours"),
+        *(Unknowns(division="random", seed=seed) for seed in range(3)),  # one draw may well be a mild one
+    ],
     "block_cost": [Unknowns(block_cost=0), Unknowns(block_cost=2500)],  # the one kernel measured had 2.44 us
     "overlap": [Unknowns(overlap=0), Unknowns(overlap=1)],
 }
@@ -41,18 +45,27 @@ def other_guesses(run: Schedule, changes: Changes) -> Iterator[tuple[Unknown, Un
             yield from ((unknown, guess) for guess in guesses)
     if changes:
         yield "crowding", _CROWDED
-    if guess := _other_submissions(run):
-        yield "submissions", guess
+    yield from (("submissions", Unknowns(submissions=guess)) for guess in _other_submissions(run))
+    if not submissions_of(run):
+        yield "level", Unknowns(slow=True)
 
 
 def model_under(schedule: Schedule, unknowns: Unknowns) -> Model:
     """The unchanged program. It is run once, however many changes are held against it."""
     models = _models(schedule)
-    key = Unknowns(submissions=unknowns.submissions, seed=unknowns.seed)
+    key = Unknowns(submissions=unknowns.submissions, slow=unknowns.slow, seed=unknowns.seed)
     if key not in models:
         model = model_of(schedule)
-        if key.submissions:
-            model = model.with_anchors(_anchors(model) if key.submissions == "follow" else missing(len(schedule.start)))
+        if key.slow:
+            slowed = program_of(schedule, model.costs, slow=True)
+            if slowed.pace == model.program.pace:
+                return models.setdefault(key, model)
+            model = replace(model, program=slowed)
+        reads = model.program.tasks.reads
+        if key.submissions == "follow":
+            model = model.with_waits(_anchors(model), reads)
+        elif key.submissions == "keep":
+            model = model.with_waits(missing(len(reads)), missing(len(reads)) if schedule.guesses_reads else reads)
         program = _with_jitter(model.program, key.seed) if key.seed else model.program
         models[key] = replace(model, program=program, unknowns=key)
     return models[key]
@@ -64,13 +77,17 @@ def _models(schedule: Schedule) -> dict[Unknowns, Model]:
 
 
 @once_per_schedule
-def _other_submissions(run: Schedule) -> Unknowns | None:
-    """A pause of the orchestrator may be a wait for a task, or its own work. Without pauses there is no question."""
-    if submissions_of(run) == "follow":
-        anchor = submission_anchor(run)
-        return Unknowns(submissions="keep") if len(distinct(anchor[anchor >= 0])) < _STALLS_THAT_SETTLE else None
-    resumed = _after_long_pauses(run.submitted[run.submitted >= 0])
-    return Unknowns(submissions="follow") if (resumed > run.launch.rows.end.min()).any() else None
+def _other_submissions(run: Schedule) -> list[Submissions]:
+    """What seems a wait for a task may be the orchestrator's own work, and a long pause that seems none may be one."""
+    anchor, submitted = submission_anchor(run), run.submitted
+    waits = distinct(anchor[anchor >= 0])
+    ends_a_wait = min_by(anchor[anchor >= 0], submitted[anchor >= 0], len(run.launch.rows))[waits]
+    resumed = _after_long_pauses(submitted[submitted >= 0])
+    is_open: dict[Submissions, bool] = {
+        "keep": 0 < len(waits) < _STALLS_THAT_SETTLE,
+        "follow": bool((~np.isin(resumed, ends_a_wait) & (resumed > run.launch.rows.end.min())).any()),
+    }
+    return [guess for guess in is_open if is_open[guess]]
 
 
 def _after_long_pauses(submitted: Ints) -> Ints:
@@ -93,4 +110,4 @@ def _anchors(model: Model) -> Ints:
     in_order = order_by(done)
     in_order = in_order[model.program.tasks.blocks[in_order] > 0]
     awaited = pick(in_order, np.searchsorted(done[in_order], submitted) - 1)
-    return np.where(np.isin(submitted, _after_long_pauses(submitted)), awaited, MISSING)
+    return np.where(np.isin(submitted, _after_long_pauses(submitted)), awaited, model.program.tasks.anchor)

@@ -13,11 +13,12 @@ from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.engine import Outcome, run_program
 from swimlane.analysis.simulation.runtime.gap_costs import costs_from_gaps
+from swimlane.analysis.simulation.runtime.orchestrator import waits_of
 from swimlane.analysis.simulation.runtime.program import Program, program_of
 from swimlane.analysis.simulation.runtime.stamp_costs import costs_from_stamps
 from swimlane.analysis.simulation.runtime.submissions import costs_between, submitted_late
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions, Unknowns
-from swimlane.model.columns import Ints, order_by, pick
+from swimlane.model.columns import Ints, max_by, order_by
 from swimlane.model.tables import CORE_TYPES
 
 Obstacle: TypeAlias = Literal["no_time", "no_graph", "too_many_cores", "unsound_rows"]
@@ -58,12 +59,13 @@ class Model(Struct, frozen=True, eq=False, dict=True):
     def makespan(self) -> int:
         return self.outcome.makespan
 
-    def with_anchors(self, anchor: Ints) -> "Model":
-        """The same run, in which the orchestrator waits for these tasks' retirement in place of its own anchors."""
-        tasks, done = self.program.tasks, self.outcome.done
-        waited_until = np.maximum(pick(done, anchor), pick(done, tasks.reads))
+    def with_waits(self, anchor: Ints, reads: Ints) -> "Model":
+        """The same run, in which the orchestrator waits for these tasks in place of its own."""
+        tasks = replace(self.program.tasks, anchor=anchor, reads=reads)
+        waits = waits_of(replace(self.program, tasks=tasks))
+        waited_until = max_by(waits.succ, self.outcome.done[waits.pred], len(tasks))
         cost = costs_between(order_by(tasks.submit_order), self.outcome.submitted, waited_until)
-        return replace(self, program=replace(self.program, tasks=replace(tasks, anchor=anchor, submit_cost=cost)))
+        return replace(self, program=replace(self.program, tasks=replace(tasks, submit_cost=cost)))
 
     @cached_property
     def fit(self) -> Fit:

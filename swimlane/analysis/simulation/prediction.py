@@ -14,7 +14,7 @@ from swimlane.analysis.simulation.changes.change import Changes, apply_changes
 from swimlane.analysis.simulation.guesses import RACES, Unknown, model_under, other_guesses
 from swimlane.analysis.simulation.model import Fit, Model, model_of, submissions_of
 from swimlane.analysis.simulation.trial import Trial, fit_of
-from swimlane.analysis.simulation.unknowns import LIKELIEST
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.analysis.units import us
 
 Outlook: TypeAlias = Literal["gain", "loss", "unclear"]
@@ -83,6 +83,9 @@ class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         """The unknown that widens the range most."""
         return max(self.spreads, key=lambda unknown: self.spreads[unknown].below + self.spreads[unknown].above)
 
+    def change_pct_under(self, guess: Unknowns) -> float:
+        return 100 * (self.change + self.trial.offset(guess))
+
     @property
     def makespan_us(self) -> float:
         """It is scaled, so that no change gives the recorded makespan and not the model's."""
@@ -148,7 +151,7 @@ def _widening(trial: Trial) -> Iterator[Prediction]:
     }
     yield Prediction(trial=trial, change=change, spreads=spreads)
     for unknown, guess in other_guesses(run, trial.changes):
-        spread = spreads.get(unknown, Spread.even(0)).reaching(trial.change(guess) - trial.change(LIKELIEST))
+        spread = spreads.get(unknown, Spread.even(0)).reaching(trial.offset(guess))
         spreads = spreads | {unknown: spread}
         yield Prediction(trial=trial, change=change, spreads=spreads)
 

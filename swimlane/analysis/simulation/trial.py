@@ -30,6 +30,10 @@ class Trial:
             self._results[unknowns] = self._simulate(unknowns)
         return self._results[unknowns]
 
+    def offset(self, guess: Unknowns) -> float:
+        """What this guess adds to the change, against the likeliest one in the same race."""
+        return self.change(guess) - self.change(Unknowns(seed=guess.seed))
+
     @property
     def is_possible_throughout(self) -> bool:
         """What each stretch allows, the run may refuse. That does not hang on the costs, which take long to measure."""
@@ -75,6 +79,7 @@ def _where_to_try(run: Schedule, changes: Changes) -> tuple[Sample, list[Changes
     """The sample, and the changes in each of its stretches. What is not typical of any takes the whole run."""
     sample = sample_of(run)
     if not sample.is_whole and not any(change.names_a_task(run.launch) for change in changes):
+        changes = [change.one_by_one(run.launch) for change in changes]
         in_stretch = [_possible_in(model_of(stretch.schedule), changes) for stretch in sample.stretches]
         if set().union(*map(_values, in_stretch)) == _values(changes):
             return sample, in_stretch

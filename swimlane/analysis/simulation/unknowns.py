@@ -20,6 +20,7 @@ class Unknowns(Struct, frozen=True, kw_only=True):
     block_cost: int = 1000  # nanoseconds of a row that pass before any work, and so do not divide
     overlap: float = 0.5  # how far the cube and vector parts of a newly fused block run at once, from 0 to 1
     submissions: Submissions | None = None  # None for what the capture suggests
+    slow: bool = False  # an orchestrator that is not recorded is as slow as the dispatches allow
     seed: int = 0  # of races for a core, of jitter and of a random division; 0 keeps the recorded order and times
     crowding: float = 0.0  # the share by which a row takes longer for each more core that is busy beside it
 

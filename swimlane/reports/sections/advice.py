@@ -16,9 +16,10 @@ def advice_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     basis = figures.advice_basis
     if basis is None or not figures.advice:
         return
-    direction = "faster" if basis.model_error_pct < 0 else "slower"
     repeats = f"; it holds in most of {basis.repeats + 1} launches" if basis.repeats else ""
-    yield Heading(f"Advice, from a model that is {abs(basis.model_error_pct):.1f}% {direction} than the run{repeats}")
+    yield Heading(
+        f"Advice, from a model that is within {max(abs(basis.model_error_pct), 0.1):.1f}% of the run{repeats}"
+    )
     if medium is not Medium.REPORT:  # which puts a card for each under the heading
         sentences = (advice_sentence(each, in_full=medium.lists_everything) for each in figures.advice)
         commands = (as_options(each.prediction.arguments) for each in figures.advice)

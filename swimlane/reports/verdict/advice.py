@@ -16,7 +16,7 @@ def advice_sentence(advice: Advice, *, in_full: bool) -> Text:
     """What to do and what it gains. In full, also why, and what makes the gain uncertain."""
     candidate, prediction = advice.candidate, advice.prediction
     gain = Text("{}: {} ({}).", imperative(advice), PercentChange(prediction.change_pct), range_words(prediction))
-    edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source or candidate.producers else []
+    edit = [Text("Edit: {}.", candidate.edit.words)] if candidate.edit.source or in_full else []
     if not in_full:
         return joined([gain, *_odd_row(advice), *edit], " ")
     depends_on = Text("The range depends on {}.", DEPENDS_ON[prediction.depends_on])

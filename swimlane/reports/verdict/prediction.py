@@ -12,7 +12,7 @@ from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.guesses import Unknown
 from swimlane.analysis.simulation.model import MAX_CORES, Fit, Model, Obstacle, has_stamps, submissions_of
 from swimlane.analysis.simulation.prediction import Outlook, Prediction
-from swimlane.analysis.simulation.unknowns import Submissions
+from swimlane.analysis.simulation.unknowns import Division, Submissions, Unknowns
 from swimlane.analysis.simulation.what_if import WhatIf
 from swimlane.analysis.units import us
 from swimlane.model.values import Option, PercentChange, Subcommand, Text, Time, joined
@@ -39,6 +39,7 @@ DEPENDS_ON: dict[Unknown, str] = {
     "level": "waits that this capture does not explain, such as late submissions; a capture at level 4 would show them",
     "model": "how closely the model follows the scheduler; a capture of the changed program would show it",
 }
+_WAYS_TO_DIVIDE: tuple[Division, ...] = ("strided", "neighbours", "equal")
 _OUTLOOKS: dict[Outlook, str] = {"gain": "a gain", "loss": "a loss", "unclear": "neither a clear gain nor a clear loss"}
 
 
@@ -103,6 +104,11 @@ def _remarks(prediction: Prediction) -> Iterator[Text]:
             "If that time is a transfer or a late submission, the change will not save it.",
             Time(us(costs.hand_over)),
             costs.hand_overs,
+        )
+    if prediction.depends_on == "division":
+        ways = (PercentChange(prediction.change_pct_under(Unknowns(division=way))) for way in _WAYS_TO_DIVIDE)
+        yield Text(
+            "With every n-th piece of the work in a block: {}. With neighbours: {}. With equal shares: {}.", *ways
         )
     for change in prediction.changes:
         yield from change.remarks(prediction.model, prediction.changed.program)

@@ -11,7 +11,7 @@ from swimlane.analysis.schedule.critical_path import CAUSES, main_cause
 from swimlane.analysis.simulation.advice import AdviceBasis
 from swimlane.analysis.simulation.model import Fit
 from swimlane.model.names import UNKNOWN_KERNEL
-from swimlane.model.values import Count, Number, Share, Text, Time, Words, joined, listed, time_with_share
+from swimlane.model.values import Count, Number, Share, Subcommand, Text, Time, Words, joined, listed, time_with_share
 from swimlane.reports.verdict.advice import first_to_try
 from swimlane.reports.verdict.doubts import doubt_sentence
 from swimlane.reports.verdict.prediction import misfit_sentence
@@ -218,6 +218,9 @@ class _Wording:
             yield from self._first_step(analysis.advice_basis)
         elif own:
             yield from self._busiest(own[0])
+        if analysis.is_too_long_for_advice:
+            simulate = Subcommand("simulate")
+            yield Text("The run is too long for advice, with no quiet place to cut it. {} tries one change.", simulate)
         family = next((each.kernel for each in analysis.leverage), own[0].family if own else None)
         for each in own:
             if each.family == family != UNKNOWN_KERNEL and (each.mix_imbalance or 0) >= _NOTABLE_IMBALANCE:

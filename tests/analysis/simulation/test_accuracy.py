@@ -120,6 +120,42 @@ def test_each_kind_of_change_is_predicted(captured, name, change):
     assert is_near(simulation.change_pct, true_pct), (simulation.change_pct, true_pct)
 
 
+def waves_behind_a_ring():
+    """Each wave of small tasks fills the ring, so the long `side` task after it is submitted late."""
+    tasks = []
+    for layer in range(3):
+        head = task("head", "aiv", 4, 60, tasks[-1:], layer=layer)
+        tiles = [task("tile", "aic", 1, 10, [head], layer=layer) for _ in range(20)]
+        side = task("side", "aiv", 2, 60, layer=layer)
+        tasks += [head, *tiles, side, task("store", "aiv", 1, 4, [*tiles, side], layer=layer)]
+    return Program(tasks, replace(A2A3, ring=16))
+
+
+@pytest.mark.parametrize("level", [2, 4])
+@pytest.mark.parametrize("change", ["--group tile", "--ungroup head", "--scale head=0.5"])
+def test_the_stalls_of_a_full_ring_move_with_the_number_of_tasks(tmp_path, change, level):
+    result = try_case(Case(0, waves_behind_a_ring(), level, change.split()), tmp_path, runs=1)
+    assert result.change_pct == pytest.approx(result.true_pct, abs=3)
+
+
+def test_new_edges_cost_the_orchestrator_time(tmp_path):
+    heads = [task("head", "aiv", 1, 2) for _ in range(16)]
+    joins = [task("join", "aiv", 1, 2, heads) for _ in range(12)]
+    tasks = [*heads, *joins, *(task("tile", "aic", 1, 2) for _ in range(30))]
+    case = Case(0, Program(tasks, replace(A2A3, link=400)), 4, ["--add-edge", "head:tile"])
+    result = try_case(case, tmp_path, runs=1)
+    assert result.true_pct > 50
+    assert result.change_pct == pytest.approx(result.true_pct, rel=0.15)
+
+
+def test_a_gain_that_an_unrecorded_orchestrator_may_take_is_unclear(tmp_path):
+    tasks = chain(*(task("step", "aiv", 1, 2) for _ in range(40)))
+    case = Case(0, Program(tasks, replace(A2A3, submit=2500)), 2, ["--drop-edge", "step:step"])
+    result = try_case(case, tmp_path, runs=1)
+    assert result.holds
+    assert result.change_pct < result.true_pct - 20
+
+
 @pytest.mark.parametrize("name", ["layer", "layer on a5"])
 @pytest.mark.parametrize("level", [1, 2, 4])
 def test_the_unchanged_program_is_within_five_percent(captured, name, level):

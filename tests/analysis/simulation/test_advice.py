@@ -72,6 +72,7 @@ def test_early_dispatch_names_the_producers_that_lack_the_flag(capture):
     )
     advice = next(each for each in swimlane.analyze(capture(jobs, SLOW_SCHEDULER)).advice if each["kind"] == "early")
     assert advice["producers"] == ["quant", "mm", "add"]
+    assert advice["change"] == ["--flag", "quant,mm,add"]
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A prediction is a range over what the capture does not tell."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -103,6 +104,29 @@ def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kern
     assert not result["advice_basis"]["whole_run"]
     assert result["what_if"]["change_pct"] == approx(-50 * time_us / 8300, abs=1)
     assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
+
+
+def test_a_long_run_can_flag_kernels_that_no_one_stretch_has_all_of(long_run):
+    together, apart = (swimlane.simulate(long_run, flag=names) for names in (["embed,mm"], ["embed", "mm"]))
+    assert together.range_pct == apart.range_pct
+
+
+def test_a_very_long_run_without_a_quiet_place_says_that_it_gets_no_advice(tmp_path):
+    steps = [
+        Task("step", [(core, 10 * at, 10 * at + 9) for core in range(24, 72)], [at - 1] if at else [])
+        for at in range(700)
+    ]
+    analysis = swimlane.analyze(chip_capture(tmp_path, [*steps, Task("background", [(0, 0, 6990)])], clusters=24))
+    assert analysis.to_dict()["advice_basis"] is None
+    assert any("too long for advice" in sentence for sentence in analysis.verdict)
+
+
+def test_a_note_gives_the_figure_for_each_way_of_merging_uneven_blocks(tmp_path):
+    rows = [(core, 0, 40 if core < 2 else 10) for core in range(4)]
+    simulation = swimlane.simulate(chip_capture(tmp_path, [Task("mm", rows)], clusters=4), blocks={"mm": 2})
+    [note] = [each for each in simulation.notes if "With neighbours" in each]
+    strided, neighbours, _ = map(float, re.findall(r"([-+][\d.]+)%", note))
+    assert (strided, neighbours) == approx((25, 100), abs=5)
 
 
 def test_a_long_run_bears_one_damaged_row(tmp_path):

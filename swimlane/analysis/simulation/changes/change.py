@@ -94,6 +94,10 @@ class Change(ABC):
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         """Raises a `SwimlaneError` with the reason if the change cannot be made."""
 
+    def one_by_one(self, launch: Launch) -> "Change":
+        """The same change with a value for each kernel, since a stretch of the run may lack some."""
+        return self
+
     def names_a_task(self, launch: Launch) -> bool:
         """Whether a value is the label of a single task."""
         return False

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.simulation.changes.chains import Chains
-from swimlane.analysis.simulation.changes.change import Candidate, Listed
+from swimlane.analysis.simulation.changes.change import Candidate, Change, Listed
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task, names_a_label
@@ -24,6 +24,7 @@ from swimlane.model.tables import TASK_KIND_NAMES, TaskKind
 from swimlane.model.values import Count, Option, Text, Time, Words, joined, listed
 
 _STAGED_AT_ONCE = 5  # families in one piece of advice, so that it stays one edit
+_MOST_NAMED = 3  # kernels in the sentence; its arguments name them all
 _WITHOUT_STAMPS = Text("Early dispatch may gain less: only a capture at level 2 tells how much of a gap it can remove.")
 _NO_KERNELS = {
     TaskKind.DUMMY: "dummy tasks, which PyPTO cannot flag",
@@ -36,6 +37,7 @@ _NO_KERNELS = {
 class Flag(Listed):
     option = "--flag"
     saves_hand_overs = True
+    advice_kind = "early"
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         for selected in self._named(launch):
@@ -44,6 +46,14 @@ class Flag(Listed):
                 raise SwimlaneError(f"{selected.name} cannot be flagged: its pl.spmd lies inside pl.cluster().")
             program = _with_flags(program, selected.among(program))
         return program
+
+    @property
+    def arguments(self) -> list[str]:
+        """Advice flags many kernels, so they share one option unless a name has a comma."""
+        return super().arguments if any("," in text for text in self.texts) else [self.option, ",".join(self.texts)]
+
+    def one_by_one(self, launch: Launch) -> Change:
+        return Flag(selected.name for selected in self._named(launch))
 
     def _named(self, launch: Launch) -> Iterator[Selected]:
         for text in self.texts:
@@ -71,11 +81,40 @@ class Flag(Listed):
             if model.program.tasks.flagged[tasks].all():
                 yield Text("{} changes nothing: its tasks have the flag already.", Option("flag", name))
 
+    @classmethod
+    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
+        """One hand-over is short, so several families are staged together."""
+        program, launch, schedule = chains.program, chains.launch, chains.schedule
+        if not chains.costs.know_hand_overs:
+            return
+        possible = _with_flags(program, _can_take_flag(program, launch)).stageable
+        follows_others = _consumers(program, (program.tasks.blocks > 0) & ~chains.is_editable)
+        barred = chains.of_families(chains.families_in(follows_others))
+        kept_back = chains.after_producer & possible & ~program.stageable & ~barred
+        # Staging saves the time after the last producer was noticed.
+        noticed = np.clip(schedule.noticed, chains.ready, schedule.start)
+        families = chains.largest(kept_back, noticed, schedule.start)[:_STAGED_AT_ONCE]
+        if not families:
+            return
+        names, wait = [family.name for family in families], sum(family.time for family in families)
+        producers = chains.families_in(_to_flag(program, launch, chains.of_families(names)) & ~program.tasks.flagged)
+        named = listed(producers) if len(producers) <= _MOST_NAMED else Count(len(producers), "kernel")
+        yield Candidate(
+            change=cls(producers),
+            against="scheduling",
+            families=names,
+            producers=producers,
+            action=Text("flag {} for early dispatch", named),
+            assumption=Text("" if has_flags(launch) else "if not done already"),
+            evidence=Text("The path waits {} for the dispatch of {}.", Time(us(wait)), listed(names)),
+            edit=edit_at(launch, producers, "add allow_early_resolve=True to {}"),
+            promise=wait,
+        )
+
 
 class Early(Listed):
     option = "--early"
     saves_hand_overs = True
-    advice_kind = "early"
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         named = np.any([selected.among(program) for selected in each_named(launch, self.texts)], axis=0)
@@ -106,35 +145,6 @@ class Early(Listed):
                 yield Text(
                     "{} changes nothing: its tasks are already staged where there is room.", Option("early", name)
                 )
-
-    @classmethod
-    def candidates(cls, chains: Chains) -> Iterator[Candidate]:
-        """One hand-over is short, so several families are staged together."""
-        program, launch, schedule = chains.program, chains.launch, chains.schedule
-        if not chains.costs.know_hand_overs:
-            return
-        possible = _with_flags(program, _can_take_flag(program, launch)).stageable
-        follows_others = _consumers(program, (program.tasks.blocks > 0) & ~chains.is_editable)
-        barred = chains.of_families(chains.families_in(follows_others))
-        kept_back = chains.after_producer & possible & ~program.stageable & ~barred
-        # Staging saves the time after the last producer was noticed.
-        noticed = np.clip(schedule.noticed, chains.ready, schedule.start)
-        families = chains.largest(kept_back, noticed, schedule.start)[:_STAGED_AT_ONCE]
-        if not families:
-            return
-        names, wait = [family.name for family in families], sum(family.time for family in families)
-        producers = chains.families_in(_to_flag(program, launch, chains.of_families(names)) & ~program.tasks.flagged)
-        yield Candidate(
-            change=cls(names),
-            against="scheduling",
-            families=names,
-            producers=producers,
-            action=Text("flag {} for early dispatch", listed(producers, most=3)),
-            assumption=Text("" if has_flags(launch) else "if the flags are not there already"),
-            evidence=Text("The path waits {} for the dispatch of {}.", Time(us(wait)), listed(names)),
-            edit=edit_at(launch, producers, "add allow_early_resolve=True to {}"),
-            promise=wait,
-        )
 
 
 def _with_flags(program: Program, tasks: Mask) -> Program:

@@ -10,7 +10,6 @@ from swimlane.analysis.simulation.changes.graph import distinct_edges, require_r
 from swimlane.analysis.simulation.changes.selection import each_named
 from swimlane.analysis.simulation.changes.work import with_work, work_of
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
-from swimlane.analysis.simulation.runtime.submissions import USUAL_SUBMISSION
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import Ints, Mask, expand_ranges, missing, order_by, pick, place_in_run, run_starts, sum_by
 from swimlane.model.errors import SwimlaneError
@@ -40,11 +39,12 @@ def _submission_costs(program: Program, launch: Launch) -> Ints:
     """What one more task like each would cost the orchestrator: its own record, and the usual gap between records."""
     tasks, steps = program.tasks, launch.steps.take(launch.steps.task >= 0)
     if not len(steps):
-        return np.full(len(tasks), USUAL_SUBMISSION)
+        return np.full(len(tasks), program.pace)
     recorded = sum_by(steps.task, steps.end - steps.start, len(tasks))
     gaps = np.sort(steps.start)[1:] - np.sort(steps.end)[:-1]
     cost = recorded + (max(int(np.median(gaps)), 0) if len(gaps) else 0)
-    return np.where(tasks.anchor >= 0, np.minimum(cost, tasks.submit_cost), cost)  # without the wait for a full ring
+    may_have_stalled = (tasks.anchor >= 0) | (tasks.slots > 0)
+    return np.where(may_have_stalled, np.minimum(cost, tasks.submit_cost), cost)
 
 
 def _ungrouped(program: Program, chosen: Mask, submission: Ints) -> Program:

@@ -12,12 +12,12 @@ from typing import TypeAlias
 import numpy as np
 
 from swimlane.analysis.schedule.chip import NO_CORE, ON_AIC, ON_AIV
-from swimlane.analysis.schedule.dag import adjacency
+from swimlane.analysis.schedule.dag import adjacency, positions
 from swimlane.analysis.simulation.runtime.cores import NEVER, CorePool, Footprint
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.orchestrator import Orchestrator
 from swimlane.analysis.simulation.runtime.program import Program, Role
-from swimlane.model.columns import MISSING, distinct, order_by
+from swimlane.model.columns import MISSING, distinct, max_by, order_by
 
 Queue: TypeAlias = OrderedDict[int, Footprint]  # tasks in order of arrival; unlike a deque, it lets any leave at once
 LANES = SYNC_START, MIX, AIC, AIV = range(4)  # each has its own queue; they are served in this order
@@ -52,6 +52,8 @@ class Board:
 
         by_turn = order_by(tasks.turn[edges.succ])
         self._consumer_bounds, self._consumers = adjacency(len(tasks), edges.pred[by_turn], edges.succ[by_turn])
+        in_order = order_by(tasks.submit_order)
+        self._last_consumer = in_order[max_by(edges.pred, positions(in_order)[edges.succ], len(tasks))].tolist()
         producers = np.bincount(edges.succ, minlength=len(tasks))
         self._producers_not_done = producers.tolist()
         self._producers_not_launched = self._producers_not_done.copy()
@@ -81,6 +83,13 @@ class Board:
             else:
                 self._advance(task, now)
         return task
+
+    def known_consumers(self, task: int, now: int) -> int:
+        """How many of the task's consumers have been submitted. The others will find it done."""
+        first, until, submitted = self._consumer_bounds[task], self._consumer_bounds[task + 1], self._submitted
+        if 0 <= submitted[self._last_consumer[task]] <= now:
+            return until - first
+        return sum(0 <= submitted[each] <= now for each in self._consumers[first:until])
 
     def has_queued(self) -> bool:
         return any(self.ready) or any(self.to_stage)

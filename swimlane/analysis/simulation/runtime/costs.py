@@ -35,7 +35,7 @@ class Costs(Struct, frozen=True, kw_only=True):
 
     notice: Service  # from a row's end to its finish
     complete: int  # a thread's time for a task whose last row it has noticed...
-    release: int  # ...and for each of its consumers
+    release: int  # ...and for each of its consumers that has been submitted
     dispatch: Service  # from a block's being ready to its dispatch
     dummy: int  # a thread's time to retire a dummy task
     pickup: int  # from a batch's dispatch to the start of its first row, on an idle core

@@ -2,8 +2,21 @@
 
 import numpy as np
 
-from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.schedule.dag import positions
+from swimlane.analysis.schedule.recorded import Links
+from swimlane.analysis.simulation.runtime.program import Program, Role
+from swimlane.analysis.simulation.runtime.ring import slot_waits
 from swimlane.model.columns import MISSING, order_by
+
+
+def waits_of(program: Program) -> Links:
+    """To each task, from those that must be done before it is submitted."""
+    tasks, edges = program.tasks, program.edges
+    waits = Links(np.concatenate([tasks.reads, tasks.anchor]), np.tile(np.arange(len(tasks)), 2))
+    if tasks.slots.any():
+        edges = edges.where(tasks.role[edges.succ] != Role.JUNCTION)
+        waits = waits.joined(slot_waits(order_by(tasks.submit_order), tasks.slots * program.is_submitted, edges))
+    return waits.where(waits.pred >= 0)
 
 
 class Orchestrator:
@@ -12,14 +25,14 @@ class Orchestrator:
     def __init__(self, program: Program, done: list[int]) -> None:
         tasks = program.tasks
         in_order = order_by(tasks.submit_order)
-        cost = tasks.submit_cost.copy()
-        cost[program.fused_away] = 0
-        waits = np.column_stack([tasks.reads, tasks.anchor])[in_order]
-        place, which = np.nonzero(waits >= 0)
+        more_links = np.bincount(program.edges.succ, minlength=len(tasks)) - tasks.links
+        cost = np.maximum(tasks.submit_cost + program.link_cost * more_links, 0) * program.is_submitted
+        waits = waits_of(program)
+        place = positions(in_order)[waits.succ]
         self._done = done
         self._in_order: list[int] = in_order.tolist()
         self._cost = cost.tolist()
-        self._waits = list(zip(place.tolist(), waits[place, which].tolist(), strict=True))[::-1]  # the next is last
+        self._waits = sorted(zip(place.tolist(), waits.pred.tolist(), strict=True), reverse=True)  # the next is last
         self._place = self._clock = 0
         self.submitted = [MISSING] * len(tasks)
         self.awaited = MISSING

@@ -22,7 +22,7 @@ from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs
-from swimlane.analysis.simulation.runtime.submissions import submission_columns
+from swimlane.analysis.simulation.runtime.submissions import USUAL_PACE, submission_columns
 from swimlane.model.columns import (
     Ints,
     Mask,
@@ -62,8 +62,10 @@ class ProgramTasks(Table, frozen=True, eq=False, kw_only=True):
     transfer: Ints  # how long after its last finish its consumers are released
     submit_order: Ints  # the lowest is submitted first; of equals, the one with the lowest index
     submit_cost: Ints  # the orchestrator's own time for it; none is paid for a task that was fused into another
+    links: Ints  # the number of producers for which that time is
     reads: Ints  # the task whose value the orchestrator waits for before it submits this one, if any
-    anchor: Ints  # the task whose retirement it waits for, since a ring is full, if any
+    anchor: Ints  # the task whose retirement it waits for, since a ring of unknown size is full, if any
+    slots: Ints  # the size of its ring of task slots, if that was seen to fill; else 0
 
     @classmethod
     def junctions(cls, size: int) -> "ProgramTasks":
@@ -113,6 +115,8 @@ class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
     edges: Links
     kernel_names: dict[int, str]
     done_by: Ints  # for each of the launch's tasks, the task that does its work: itself, unless it was fused
+    pace: int = USUAL_PACE  # the orchestrator's time for a task, where no record tells
+    link_cost: int = 0  # its time for each producer of a task
 
     @cached_property
     def layout(self) -> RowLayout:
@@ -134,6 +138,11 @@ class Program(Struct, frozen=True, eq=False, dict=True, kw_only=True):
         return waits & ~is_barred & ~tasks.predicated & (tasks.blocks > 0)
 
     @property
+    def is_submitted(self) -> Mask:
+        """The tasks that the orchestrator knows of."""
+        return np.asarray((self.tasks.role != Role.JUNCTION) & ~marked(len(self.tasks), self.fused_away))
+
+    @property
     def fused_away(self) -> Ints:
         """The tasks that were fused into another."""
         return np.flatnonzero(self.done_by != np.arange(len(self.done_by)))
@@ -148,11 +157,11 @@ def reached_from(sources: Mask, edges: Links, is_junction: Mask) -> Mask:
     return reached
 
 
-def program_of(schedule: Schedule, costs: Costs) -> Program:
+def program_of(schedule: Schedule, costs: Costs, *, slow: bool = False) -> Program:
     launch = schedule.launch
     chip = chip_of(launch)
     shape, blocks = shapes_and_blocks(schedule, chip)
-    submissions = submission_columns(schedule, costs, began=_first_claim(schedule, costs))
+    submissions = submission_columns(schedule, costs, _first_claim(schedule, costs), slow=slow)
     tasks = ProgramTasks(
         role=np.select([blocks > 0, launch.tasks.kind == TaskKind.ALLOC], [Role.KERNEL, Role.ALLOC], Role.DUMMY),
         shape=shape,
@@ -164,8 +173,10 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
         transfer=transfer_time(schedule),
         submit_order=submissions.order,
         submit_cost=submissions.cost,
+        links=np.bincount(schedule.binding.succ, minlength=len(blocks)),
         reads=submissions.reads,
         anchor=submissions.anchor,
+        slots=submissions.slots,
     )
     return Program(
         chip=chip,
@@ -174,6 +185,8 @@ def program_of(schedule: Schedule, costs: Costs) -> Program:
         edges=schedule.binding,
         kernel_names=dict(launch.kernel_names),
         done_by=np.arange(len(tasks)),
+        pace=submissions.pace,
+        link_cost=submissions.link,
     )
 
 

@@ -192,7 +192,9 @@ def _steps(schedule: Schedule, released: Ints, late: Mask) -> _Steps:
     size = np.diff(begins, append=len(order))
     tasks = np.add.reduceat(is_first | run_starts(task[order]), begins, dtype=np.int64)
     is_last_row = marked(len(rows), argmax_by(rows.task, rows.finish, len(schedule.start)))
-    consumers = np.bincount(schedule.binding.pred, minlength=len(schedule.start))[rows.task]
+    edges = schedule.binding
+    was_submitted = schedule.submitted[edges.succ] <= schedule.finish[edges.pred]
+    consumers = np.bincount(edges.pred[was_submitted], minlength=len(schedule.start))[rows.task]
 
     dispatchable, may_be_held_back = _dispatchable(schedule, released)
     possible = over_steps(np.maximum, rows.end, dispatchable)

@@ -5,6 +5,8 @@ had ended, though cores and a thread were free for it, and no task that follows 
 The others were submitted in time for all we know.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 
@@ -13,6 +15,7 @@ from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.holds import release_of, ring_anchor, starts_together, submission_time
 from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.simulation.runtime.costs import FEWEST_HAND_OVERS, Costs, served_first
+from swimlane.analysis.simulation.runtime.ring import filled_ring
 from swimlane.model.columns import (
     MISSING,
     Ints,
@@ -27,8 +30,10 @@ from swimlane.model.columns import (
     run_starts,
 )
 
-USUAL_SUBMISSION = 1000  # nanoseconds on a2a3, for a capture that records none
+USUAL_PACE = 1000  # nanoseconds for a submission on a2a3, for a capture that records none
 
+_SLOW_PACE = 3500  # seen on hardware, in a program whose edges are all inferred
+_STALL = 4  # times the length of a quick submission; a shorter wait for a slot may be a coincidence
 _UNEXPLAINED = 8000  # nanoseconds beyond a thread's work; on hardware, tasks that were submitted in time wait less
 _SCATTER = 1.5  # a thread's work can take this much longer than its rows suggest
 _FIXED_IN_ROWS = 4  # what a hand-over costs besides its rows
@@ -36,26 +41,66 @@ _HEAD_START = 10_000  # on hardware, the first dispatch comes at least about thi
 _ON_PACE = 0.9  # a late task that the steady pace explains to this share was waiting for that pace
 
 
-class SubmissionColumns(Struct, frozen=True, eq=False):
-    """The columns of `ProgramTasks` that say when each task is submitted."""
+class SubmissionColumns(Struct, frozen=True, eq=False, kw_only=True):
+    """The fields of `Program` and `ProgramTasks` that say when each task is submitted."""
 
     order: Ints
     cost: Ints
     reads: Ints
     anchor: Ints
+    slots: Ints
+    pace: int
+    link: int
 
 
-def submission_columns(schedule: Schedule, costs: Costs, began: int) -> SubmissionColumns:
+class _Submitted(NamedTuple):
+    time: Ints
+    anchor: Ints
+    slots: Ints
+    slot_freed: Ints
+    pace: int
+
+
+def submission_columns(schedule: Schedule, costs: Costs, began: int, *, slow: bool) -> SubmissionColumns:
     """Time 0 is `began`. A task without a record is submitted along with the task before it."""
-    submitted = np.where(schedule.start >= 0, submission_time(schedule), schedule.submitted)
     in_order = _in_order(schedule)
-    reads = _first_of_each(schedule.awaited, in_order)
+    is_recorded = (schedule.submitted >= 0).any()
+    submitted = _recorded(schedule, in_order) if is_recorded else _inferred(schedule, costs, began, slow)
+    reads, done = _first_of_each(schedule.awaited, in_order), fill_missing(schedule.finish, schedule.end)
+    waited_until = np.maximum.reduce([pick(done, submitted.anchor), pick(done, reads), submitted.slot_freed])
+    return SubmissionColumns(
+        order=positions(in_order),
+        cost=costs_between(in_order, submitted.time - began, waited_until - began),
+        reads=reads,
+        anchor=submitted.anchor,
+        slots=submitted.slots,
+        pace=submitted.pace,
+        link=_link_cost(schedule, waited_until),
+    )
+
+
+def _recorded(schedule: Schedule, in_order: Ints) -> _Submitted:
+    """A stall that the ring of slots does not explain, as for heap, stays tied to the task that seems to end it."""
+    began, ended = schedule.submission_began, schedule.submitted
+    lengths = np.sort((ended - began)[ended >= 0])
+    held_after = began + _STALL * lengths[len(lengths) // 10]
+    slots, freed = filled_ring(schedule, in_order, ended, np.where(ended > held_after, held_after, MISSING))
     anchor = _first_of_each(pick(schedule.launch.rows.task, ring_anchor(schedule)), in_order)
-    if not (schedule.submitted >= 0).any():
-        submitted, anchor = _inferred_submissions(schedule, costs, began)
-    done = fill_missing(schedule.finish, schedule.end) - began
-    cost = costs_between(in_order, submitted - began, np.maximum(pick(done, anchor), pick(done, reads)))
-    return SubmissionColumns(positions(in_order), cost, reads, anchor)
+    time = np.where(schedule.start >= 0, submission_time(schedule), ended)
+    return _Submitted(time, np.where(freed > began, MISSING, anchor), slots, freed, USUAL_PACE)
+
+
+def _link_cost(schedule: Schedule, waited_until: Ints) -> int:
+    """How much longer a submission takes for each producer: the slope between tasks with few and tasks with many."""
+    began = schedule.submission_began
+    plain = waited_until < began
+    length = (schedule.submitted - began)[plain]
+    producers = np.bincount(schedule.binding.succ, minlength=len(began))[plain]
+    many = producers * len(producers) > producers.sum()
+    if not many.any():
+        return 0
+    longer, more = (np.median(each[many]) - np.median(each[~many]) for each in (length, producers))
+    return max(round(float(longer / more)), 0)
 
 
 def costs_between(in_order: Ints, submitted: Ints, waited_until: Ints) -> Ints:
@@ -96,17 +141,19 @@ def submitted_late(schedule: Schedule, costs: Costs) -> Mask:
     return late
 
 
-def _inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple[Ints, Ints]:
-    """When each task was submitted, and the task that the orchestrator then seems to have waited for, if any.
+def _inferred(schedule: Schedule, costs: Costs, began: int, slow: bool) -> _Submitted:
+    """The orchestrator goes at a steady pace, and pauses for slots and for tasks.
 
-    It goes at a steady pace, and pauses for tasks. A pause that does not end just after a task has no known cause,
-    so it is left out, and shows as the model's error.
+    A pause that does not end just after a task has no known cause, so it is left out, and shows as the model's error.
     """
     place, size = schedule.graph_place, len(schedule.start)
     in_order = order_by(place)
-    late = submitted_late(schedule, costs)[in_order]
-    latest = np.maximum(_latest_possible(schedule)[in_order] - costs.dispatch.first_row - began, 0)
-    paced = (_pace(latest, late) * np.arange(size) - _HEAD_START).clip(0)
+    late, by = submitted_late(schedule, costs), _latest_possible(schedule)
+    slots, freed = filled_ring(schedule, in_order, by, np.where(late, by - _UNEXPLAINED, MISSING))
+    late, latest = late[in_order], np.maximum(by[in_order] - costs.dispatch.first_row - began, 0)
+    pace = _pace(latest, late, slow)
+    paced = (pace * np.arange(size) - _HEAD_START).clip(0)
+    paced += np.maximum.accumulate(np.where(freed >= 0, freed - began + pace - paced[place], 0).clip(0)[in_order])
     opens_the_run = (latest <= _HEAD_START) & (schedule.launch.timed & (schedule.gate < 0))[in_order]
 
     done = fill_missing(schedule.finish, schedule.end)
@@ -117,16 +164,20 @@ def _inferred_submissions(schedule: Schedule, costs: Costs, began: int) -> tuple
 
     behind = np.maximum.accumulate(np.where(resumes, latest - paced, 0).clip(0))
     times = np.clip(paced + behind, np.maximum.accumulate(np.where(opens_the_run, latest, 0)), latest)
-    is_wait = resumes & (waited_until - np.concatenate([[0], times[:-1]]) > _UNEXPLAINED)
-    return began + times[place], np.where(is_wait, last_done, MISSING)[place]
+    since = np.maximum(np.concatenate([[0], times[:-1]]), freed[in_order] - began)
+    is_wait = resumes & (waited_until - since > _UNEXPLAINED)
+    return _Submitted(began + times[place], np.where(is_wait, last_done, MISSING)[place], slots, freed, pace)
 
 
-def _pace(latest: Ints, late: Mask) -> int:
-    """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most."""
+def _pace(latest: Ints, late: Mask, slow: bool) -> int:
+    """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most.
+
+    For the guess that the orchestrator is `slow`, one such task is enough.
+    """
     bound = (latest[1:] + _HEAD_START) / np.arange(1, len(latest))
     slowest = float(bound.min(initial=np.inf))
-    is_shown = count(late[1:] & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
-    return int(slowest if is_shown else min(slowest, USUAL_SUBMISSION))
+    is_shown = count(late[1:] & (_ON_PACE * bound <= slowest)) >= (1 if slow else FEWEST_HAND_OVERS)
+    return int(slowest if is_shown else min(slowest, _SLOW_PACE if slow else USUAL_PACE))
 
 
 def _sent(schedule: Schedule) -> Ints:

@@ -58,8 +58,6 @@ class Threads:
         self._rows_not_noticed = np.diff(layout.bounds).tolist()
         self._last_finish = [0] * len(tasks)
         self._transfer = tasks.transfer.tolist()
-        consumers = np.bincount(program.edges.pred, minlength=len(tasks))
-        self._release_time = (costs.complete + costs.release * consumers).tolist()
         self._drained_for: Footprint | None = None
         self._wake = [0] * program.chip.threads  # when each thread goes on
         self._is_asleep = [False] * program.chip.threads  # it found nothing to do, and news would wake it
@@ -149,7 +147,7 @@ class Threads:
             not_noticed[task] = left = not_noticed[task] - 1
             if not left:
                 heappush(self._board.agenda, (last_finish[task] + self._transfer[task], DONE, task))
-                now += self._release_time[task]
+                now += self._costs.complete + self._costs.release * self._board.known_consumers(task, now)
             if ends[0][0] > began:
                 return now
 
