@@ -221,3 +221,9 @@ def test_a_kernel_that_waits_for_other_ranks_is_none_to_tune(tmp_path):
     text = str(swimlane.analyze(tmp_path, rank="rank0"))
     assert "mm: bound by mte2" in text
     assert "all_reduce: bound by" not in text
+
+
+def test_counting_is_named_in_a_comparison_and_without_a_graph(counted):
+    assert [each["code"] for each in swimlane.compare(counted, counted).to_dict()["findings"]] == ["pmu_on"]
+    (counted / "deps.json").unlink()
+    assert "with counters on" in swimlane.analyze(counted).verdict[0]

@@ -142,7 +142,9 @@ def _unequal_profiling(base: Collection[Repeat], new: Collection[Repeat]) -> lis
         "so the change is not the program's alone. Capture all runs at one level."
     )
     counters = "Only some runs counted hardware events, which slows every hand-over. Capture all runs without counters."
+    counted = "Both sides counted hardware events. Kernel times compare, but the waits and the total are distorted."
     return [
+        *make_finding(FindingKind.PMU_ON, counted, all(run.pmu_on for run in runs)),
         *make_finding(FindingKind.UNEQUAL_PROFILING, levels, len({run.level for run in runs}) > 1),
         *make_finding(FindingKind.UNEQUAL_PROFILING, counters, len({run.pmu_on for run in runs}) > 1),
     ]

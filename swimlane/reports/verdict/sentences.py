@@ -73,9 +73,10 @@ class _Wording:
             yield Text("{}, and this capture cannot tell what limits it, or how busy the cores were.", takes)
         elif self._trust.doubts:
             yield Text("{}, and this capture cannot tell what limits it. By its records, {}.", takes, busy)
-        elif self._trust.has_graph and self._trust.pmu_on:
+        elif self._trust.pmu_on:
             yield Text("{} with counters on, which slow every hand-over, and {}.", takes, busy)
-            yield Text("Capture it without counters to see what limits it.")
+            graph = "" if self._trust.has_graph else ", and with its dependency graph,"
+            yield Text("Capture it without counters{} to see what limits it.", graph)
         elif self._trust.has_graph:
             yield Text("{}, and {}. It holds too few whole tasks to tell what limits it.", takes, busy)
             yield from self._waits()
