@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
@@ -25,8 +24,8 @@ from swimlane.model.columns import (
     min_by,
     order_by,
     pick,
-    place_in_run,
     run_starts,
+    turns,
 )
 from swimlane.model.launch import Launch
 from swimlane.model.names import kernel_family
@@ -171,7 +170,8 @@ class Schedule:
     def _ordering_edges(self) -> tuple[Ints, Ints]:
         """A sub-graph starts after its outer task's producers, and ends with its last node."""
         edges, parent = self.launch.edges, self.launch.tasks.parent
-        pred, succ = astuple(Links(edges.pred, edges.succ).where(edges.orders))
+        ordering = Links(edges.pred, edges.succ).where(edges.orders)
+        pred, succ = ordering.pred, ordering.succ
         nodes = np.flatnonzero((parent >= 0) & self.launch.timed)
         if not len(nodes):
             return pred, succ
@@ -316,7 +316,7 @@ class Stack(Schedule):
     """The schedule of several launches of one file, as one; see `model/stack.py`.
 
     Its columns are those of its parts, one after the other. So are its checks, its path, and its tasks' slack.
-    It has no one start or end, so it refuses the figures of a whole run.
+    It has `run_starts` and `run_ends`, but no `run_start`, `run_end` or `makespan`.
     """
 
     def __init__(self, parts: Sequence[Schedule]) -> None:
@@ -383,15 +383,9 @@ def block_of_row(schedule: Schedule) -> Ints:
         )
         # A block with one vector row may use either core, so there the turns are counted over both.
         takes_either = (own.core_type == AIV) & (vector_rows <= matrix_rows)
-        turn = _turns(visit, np.where(takes_either, len(launch.launched), own.core_id))
+        turn = turns(visit, np.where(takes_either, len(launch.launched), own.core_id))
         in_task[mixed] = factorize(visit, turn)[1]
     return factorize(rows.task, in_task)[1]
-
-
-def _turns(*keys: Ints) -> Ints:
-    """0, 1, 2, ... among the entries with the same keys."""
-    order = order_by(*keys)
-    return place_in_run(run_starts(*(key[order] for key in keys)))[positions(order)]
 
 
 class Families(Struct, frozen=True, eq=False):

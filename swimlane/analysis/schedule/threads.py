@@ -24,13 +24,11 @@ def threads_by_dispatches(launch: Launch) -> Ints:
     cores, dispatching = launch.cores, launch.phases.is_kind(*phase_kinds.DISPATCHING)
     if not dispatching.any():
         return missing(len(cores))
-    rows, voters, votes = np.arange(len(launch.rows)), [], []
+    row, voters, votes = np.arange(len(launch.rows)), [], []
     for thread in distinct(launch.phases.thread[dispatching]).tolist():
-        asked = np.full(len(rows), thread)
-        voters.append(
-            cores.of_row[phase_holding(launch, phase_kinds.DISPATCHING, rows, asked, launch.rows.dispatch) >= 0]
-        )
-        votes.append(asked[: len(voters[-1])])
+        phase = phase_holding(launch, phase_kinds.DISPATCHING, row, np.full(len(row), thread), launch.rows.dispatch)
+        voters.append(cores.of_row[phase >= 0])
+        votes.append(np.full(len(voters[-1]), thread))
     core, vote = np.concatenate(voters), np.concatenate(votes)
     sample, ballot = factorize(core, vote)
     return pick(vote[sample], argmax_by(core[sample], np.bincount(ballot), len(cores)))

@@ -6,7 +6,6 @@ dispatched just after the poll.
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from swimlane.analysis.schedule.dag import adjacency, longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
@@ -41,8 +40,9 @@ def _transfers(schedule: Schedule) -> _Transfers:
     if not len(polls):
         return _Transfers(time, is_guessed)
     if len(schedule.parts) > 1:
+        own = list(map(_transfers, schedule.parts))
         return _Transfers(
-            *map(np.concatenate, zip(*(astuple(_transfers(part)) for part in schedule.parts), strict=True))
+            np.concatenate([each.time for each in own]), np.concatenate([each.is_guessed for each in own])
         )
     polls = polls[order_by(phases.start[polls])]
     poll_starts = np.sort(phases.start[is_poll])

@@ -20,7 +20,7 @@ from swimlane.model.columns import (
     count,
     factorize,
     marked,
-    max_by,
+    match,
     missing,
     order_by,
     pick,
@@ -123,13 +123,10 @@ def join_rows(document: Document, raw: RawRows, to_ns: Callable[[Ints], Ints]) -
     scheduled, scheduler_turn = _in_key_order(document, scheduled, keys_are_unique=raw.tokens_count_dispatches)
 
     # A key that repeats pairs its first core row with its first scheduler row, and so on.
-    keys = zip(
+    partner = match(
         (cores.epoch, cores.core_id, cores.token, core_turn),
         (scheduled.epoch, scheduled.core_id, scheduled.token, scheduler_turn),
-        strict=True,
     )
-    sample, key = factorize(*map(np.concatenate, keys))
-    partner = max_by(key[len(cores) :], np.arange(len(scheduled)), len(sample))[key[: len(cores)]]
     lone = scheduled.take(~marked(len(scheduled), partner))
     message = "Scheduler rows have no core row, so their task and kernel time are lost. Their dispatch bars are drawn."
     document.note(make_finding(FindingKind.UNMATCHED_SCHEDULER_ROWS, message, len(lone), _places(lone)))
