@@ -223,7 +223,9 @@ def test_a_kernel_that_waits_for_other_ranks_is_none_to_tune(tmp_path):
     assert "all_reduce: bound by" not in text
 
 
-def test_counting_is_named_in_a_comparison_and_without_a_graph(counted):
-    assert [each["code"] for each in swimlane.compare(counted, counted).to_dict()["findings"]] == ["pmu_on"]
-    (counted / "deps.json").unlink()
-    assert "with counters on" in swimlane.analyze(counted).verdict[0]
+def test_counting_is_named_in_a_comparison_and_without_a_graph(tmp_path):
+    model(tmp_path, [[Step("mm", 500, first_core=core) for core in range(4)]])
+    write_counters(tmp_path, tmp_path / "pmu.csv", BUSY)
+    assert [each["code"] for each in swimlane.compare(tmp_path, tmp_path).to_dict()["findings"]] == ["pmu_on"]
+    (tmp_path / "deps.json").unlink()
+    assert "with counters on" in swimlane.analyze(tmp_path).verdict[0]
