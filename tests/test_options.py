@@ -30,6 +30,7 @@ from swimlane.pipeline import options
 from swimlane.reports.progress import silent
 from swimlane.viewer import server
 from tests.support.captures import make_raw
+from tests.support.chips import Task, chip_capture
 from tests.support.models import DENSE, Step, model, slowed
 from tests.support.programs import trace_processor
 
@@ -83,7 +84,13 @@ TRIALS = {
     "blocks": Trial({"qkv": 2}),
     "fuse": Trial(["embed,cast"]),
     "drop_edge": Trial(["qkv:attention"]),
+    "add_edge": Trial(["side:mm"], "blocks"),
     "early": Trial(["attention"]),
+    "flag": Trial(["qkv"]),
+    "group": Trial(["qkv"]),
+    "ungroup": Trial(["mm"], "blocks"),
+    "balance": Trial(["mm"], "blocks"),
+    "sync_start": Trial({"mm": True}, "blocks"),
     "depth": Trial(2, beside={"task": "5"}),
     "fold": Trial(True),
     "reduce": Trial(True),
@@ -158,6 +165,7 @@ def captures(tmp_path_factory):
         model(folder / "ranks" / "rank1" / "d0", [layer], stalls={0: 40})
         for seed in range(3):
             model(folder / "repeats" / f"run{seed}", [layer], jitter=0.1, seed=seed)
+    chip_capture(root / "blocks", [Task("side", [(0, 0, 20)]), Task("mm", [(1, 0, 10), (0, 21, 60)])])
     model(root / "no_graph", [DENSE], graph=False)
     model(root / "no_names", [DENSE])
     (root / "no_names" / "name_map.json").unlink()
@@ -244,7 +252,7 @@ def as_words(option, value):
     if value is True:
         return [option]
     if isinstance(value, dict):
-        value = [f"{key}={each}" for key, each in value.items()]
+        value = [f"{key}={'on' if each is True else each}" for key, each in value.items()]
     return [word for each in (value if isinstance(value, list) else [value]) for word in (option, each)]
 
 
