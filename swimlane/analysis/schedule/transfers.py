@@ -11,6 +11,7 @@ from swimlane.analysis.schedule.dag import adjacency, longest_paths
 from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.model import phase_kinds
 from swimlane.model.columns import Ints, Mask, min_by, order_by, pick, split_by
+from swimlane.model.tables import AIV
 
 _NEVER = 2**62
 
@@ -49,6 +50,8 @@ def _transfers(schedule: Schedule) -> _Transfers:
     first_dispatch = _earliest_of_consumers(schedule, schedule.dispatch)
     producers = adjacency(size, schedule.binding.succ, schedule.binding.pred)
 
+    may_be_waiter = (schedule.row_count == 1) & schedule.runs_on(AIV)
+
     unclaimed = 0
     for poll, consumers in zip(polls.tolist(), _released_by(schedule, polls), strict=True):
         unclaimed += int(phases.tasks_processed[poll])
@@ -59,7 +62,7 @@ def _transfers(schedule: Schedule) -> _Transfers:
                 if first_dispatch[task] >= phases.start[poll] and schedule.finish[task] >= 0
             ]
             if held and unclaimed and not time[held].any():
-                sender = _likeliest_sender(schedule.finish[held], poll_starts)
+                sender = _likeliest_sender(schedule.finish[held], may_be_waiter[held], poll_starts)
                 time[held[sender]] = phases.end[poll] - schedule.finish[held[sender]]
                 is_guessed[held[sender]] = len(held) > 1
                 unclaimed -= 1
@@ -82,10 +85,13 @@ def _released_by(schedule: Schedule, polls: Ints) -> list[Ints]:
     return [task[clear[own]] for own in split_by(nth[clear], len(polls))]
 
 
-def _likeliest_sender(finishes: Ints, poll_starts: Ints) -> int:
-    """Polling begins with a transfer: take the last producer to finish before the first poll that follows any."""
+def _likeliest_sender(finishes: Ints, may_be_waiter: Mask, poll_starts: Ints) -> int:
+    """Polling begins with a transfer: take the last producer to finish before the first poll that follows any.
+
+    Of those, one that looks like PyPTO's waiter comes first: a single AIV block.
+    """
     next_poll = np.minimum(np.searchsorted(poll_starts, finishes), len(poll_starts) - 1)
-    return int(order_by(next_poll, -finishes)[0])
+    return int(order_by(next_poll, ~may_be_waiter, -finishes)[0])
 
 
 def _timed_producers(schedule: Schedule, producers: tuple[list[int], list[int]], consumer: int) -> list[int]:

@@ -15,14 +15,13 @@ from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.changes.change import Candidate
 from swimlane.analysis.simulation.changes.kinds import candidates
 from swimlane.analysis.simulation.model import model_of, obstacle, submissions_of
-from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, prediction_if_gain
+from swimlane.analysis.simulation.prediction import LEAST_CHANGE, Prediction, may_gain, prediction_if_gain
 from swimlane.analysis.simulation.sample import Sample, sample_of
 from swimlane.analysis.simulation.trial import Trial, fit_of
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Submissions
 from swimlane.model.errors import SwimlaneError
 
 _MOST_SCREENED = 8  # candidates; each costs a run of the model
-_WORTH_A_RANGE = 0.02  # of the makespan; the scatter of runs alone would swallow a smaller gain
 _MOST_ROWS_TRIED = 30_000  # in the sample of a run without quiet places; advice on these takes about ten seconds
 _MOST_PIECES = 3  # savings do not add up, so a tuner tries a few and captures again; each costs up to ten more runs
 _MOST_REPEATS = 4  # besides the launch itself; of five, a majority is no accident
@@ -116,7 +115,7 @@ def _screened(run: Schedule, proposals: list[Proposal]) -> list[tuple[Proposal, 
     for proposal in proposals:
         with suppress(SwimlaneError):  # such as a fusion that would close a cycle
             trial = Trial(run, [proposal.candidate.change])
-            if trial.change(LIKELIEST) < -_WORTH_A_RANGE:
+            if may_gain(trial, races=1):
                 screened.append((proposal, trial))
     return sorted(screened, key=lambda each: each[1].change(LIKELIEST))
 

@@ -58,16 +58,15 @@ def model_under(schedule: Schedule, unknowns: Unknowns) -> Model:
         model = model_of(schedule)
         if key.slow:
             slowed = program_of(schedule, model.costs, slow=True)
-            if slowed.pace == model.program.pace:
-                return models.setdefault(key, model)
-            model = replace(model, program=slowed)
+            model = replace(model, program=slowed) if slowed.pace > model.program.pace else model
         reads = model.program.tasks.reads
         if key.submissions == "follow":
             model = model.with_waits(_anchors(model), reads)
         elif key.submissions == "keep":
             model = model.with_waits(missing(len(reads)), missing(len(reads)) if schedule.guesses_reads else reads)
-        program = _with_jitter(model.program, key.seed) if key.seed else model.program
-        models[key] = replace(model, program=program, unknowns=key)
+        if key.seed:
+            model = replace(model, program=_with_jitter(model.program, key.seed), unknowns=key)
+        models[key] = model
     return models[key]
 
 

@@ -65,7 +65,9 @@ class Model(Struct, frozen=True, eq=False, dict=True):
         waits = waits_of(replace(self.program, tasks=tasks))
         waited_until = max_by(waits.succ, self.outcome.done[waits.pred], len(tasks))
         cost = costs_between(order_by(tasks.submit_order), self.outcome.submitted, waited_until)
-        return replace(self, program=replace(self.program, tasks=replace(tasks, submit_cost=cost)))
+        same = replace(self, program=replace(self.program, tasks=replace(tasks, submit_cost=cost)))
+        vars(same)["outcome"] = self.outcome
+        return same
 
     @cached_property
     def fit(self) -> Fit:
@@ -89,6 +91,7 @@ def model_of(schedule: Schedule) -> Model:
     return Model(schedule, costs, program_of(schedule, costs))
 
 
+@once_per_schedule
 def submissions_of(schedule: Schedule) -> Submissions | None:
     """What the model takes submissions to do when the run changes. None if none is recorded."""
     if not (schedule.submitted >= 0).any():

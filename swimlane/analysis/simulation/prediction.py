@@ -129,9 +129,17 @@ def predict(run: Schedule, changes: Changes, *, waits_for_peers: bool = False) -
     return widest
 
 
+def may_gain(trial: Trial, races: int) -> bool:
+    """Whether the first races gain enough for the narrowest range that there could be."""
+    changes = [trial.change(race) for race in RACES[:races]]
+    change = sum(changes) / races
+    at_best = Prediction(trial=trial, change=change, spreads=_spreads(trial, change, scatter=0))
+    return max(changes) < -LEAST_CHANGE and at_best.outlook == "gain"
+
+
 def prediction_if_gain(trial: Trial) -> Prediction | None:
-    """The same, but given up as soon as the range is too wide, since each guess costs a run of the model."""
-    if not all(trial.change(race) < -LEAST_CHANGE for race in RACES):
+    """As `predict`, but given up as soon as the range is too wide, since each guess costs a run of the model."""
+    if not all(may_gain(trial, races + 1) for races in range(len(RACES))):
         return None
     for prediction in _widening(trial):
         if prediction.outlook != "gain":
@@ -139,16 +147,21 @@ def prediction_if_gain(trial: Trial) -> Prediction | None:
     return prediction
 
 
-def _widening(trial: Trial) -> Iterator[Prediction]:
-    """The likeliest change is the median over the races. Each other guess, tried alone, then widens the range."""
-    run, change = trial.sample.run, sorted(map(trial.change, RACES))[len(RACES) // 2]
+def _spreads(trial: Trial, change: float, scatter: float) -> dict[Unknown, Spread]:
+    """Those that need no other guess."""
     # What the model misses of the recorded run was luck, or has a cause. The change may remove either, or add as much.
-    misfit: Unknown = "luck" if submissions_of(run) else "level"
-    spreads: dict[Unknown, Spread] = {
-        "seed": Spread.even(hypot(_DEVIATIONS * _scatter(trial), _BETWEEN_RUNS * (1 + change))),
+    misfit: Unknown = "luck" if submissions_of(trial.sample.run) else "level"
+    return {
+        "seed": Spread.even(hypot(_DEVIATIONS * scatter, _BETWEEN_RUNS * (1 + change))),
         misfit: Spread.even(abs(fit_of(trial.sample).error_pct) / 100),
         "model": Spread.even(_MODEL_ERROR * min(abs(change), 1 + change)),
     }
+
+
+def _widening(trial: Trial) -> Iterator[Prediction]:
+    """The likeliest change is the median over the races. Each other guess, tried alone, then widens the range."""
+    run, change = trial.sample.run, sorted(map(trial.change, RACES))[len(RACES) // 2]
+    spreads = _spreads(trial, change, _scatter(trial))
     yield Prediction(trial=trial, change=change, spreads=spreads)
     for unknown, guess in other_guesses(run, trial.changes):
         spread = spreads.get(unknown, Spread.even(0)).reaching(trial.offset(guess))

@@ -178,6 +178,16 @@ def test_a_producer_that_may_not_have_started_the_transfer_has_no_leverage(tmp_p
     assert [each["kernel"] for each in analysis.leverage] == ["use"]
 
 
+def test_a_transfer_that_may_be_either_producers_is_the_waiters(tmp_path):
+    tasks = [
+        Task("wait", [(2, 1, 11, 0, 12)]),
+        Task("mm", [(0, 1, 101, 0, 102)]),
+        Task("use", [(0, 413, 433, 412, 434)], [0, 1]),
+    ]
+    folder = chip_capture(tmp_path, tasks, phases=[("async_poll", 411, 411.5, 1)])
+    assert swimlane.simulate(folder, scale={"mm": 0.5}).change_pct == approx(0, abs=0.5)
+
+
 def test_kernels_that_fill_the_same_cores_together_have_equal_leverage(tmp_path):
     jobs = [Job(kernel, "aic", 5, 20) for _ in range(8) for kernel in ("gate", "up")]
     leverage = swimlane.analyze(Runtime(jobs, Machine(clusters=4)).capture(tmp_path)).leverage

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from swimlane.analysis.schedule.chip import SLOTS
 from swimlane.analysis.simulation.runtime.program import Program
-from swimlane.analysis.simulation.unknowns import Unknowns
+from swimlane.analysis.simulation.unknowns import Unknowns, noise
 from swimlane.model.columns import Floats, Ints, Mask, expand_ranges, missing, order_by
 from swimlane.model.tables import Table
 
@@ -111,7 +111,7 @@ def _new_weights(weight: Floats, had: Ints, wanted: Ints, unknowns: Unknowns) ->
     if unknowns.division == "random":  # if sums of n unrelated pieces differ, the pieces differ sqrt(n) times as much
         variance = mean_by(np.repeat(np.arange(len(had)), had), (weight - 1) ** 2)[task]
         reach = np.sqrt(3 * variance * (np.bincount(old)[old, None] - 1))
-        of_piece = of_piece * (1 + np.minimum(reach, 1) * (2 * _chance(len(piece), -unknowns.seed)[:, None] - 1))
+        of_piece = of_piece * (1 + np.minimum(reach, 1) * (2 * _chance(len(piece), 2 * unknowns.seed)[:, None] - 1))
     return mean_by(new, of_piece)
 
 
@@ -120,11 +120,10 @@ def _whole_of(piece: Ints, pieces: Ints, wholes: Ints, unknowns: Unknowns) -> In
     if unknowns.division == "neighbours":
         return piece * wholes // pieces
     if unknowns.division == "random":
-        return np.where(piece < wholes, piece, (_chance(len(piece), unknowns.seed + 1) * wholes).astype(np.int64))
+        return np.where(piece < wholes, piece, (_chance(len(piece), 2 * unknowns.seed + 1) * wholes).astype(np.int64))
     return piece % wholes
 
 
 def _chance(size: int, seed: int) -> Floats:
-    """Numbers from 0 to 1 without a pattern. Unlike a generator's stream, they are the same with any NumPy."""
-    scattered: Floats = np.sin(np.arange(1, size + 1) * 12.9898 + seed * 78.233) * 43758.5453 % 1
-    return scattered
+    """Spread evenly from 0 to 1. The seeds of the rows' jitter are not negative, so it is unrelated to that."""
+    return np.asarray((np.arcsin(noise(size, -seed - 1)) / np.pi + 0.5) % 1)

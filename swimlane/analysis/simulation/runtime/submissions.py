@@ -172,11 +172,11 @@ def _inferred(schedule: Schedule, costs: Costs, began: int, slow: bool) -> _Subm
 def _pace(latest: Ints, late: Mask, slow: bool) -> int:
     """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most.
 
-    For the guess that the orchestrator is `slow`, one such task is enough.
+    Under the guess that the orchestrator is `slow`, any late task is put down to its pace.
     """
     bound = (latest[1:] + _HEAD_START) / np.arange(1, len(latest))
-    slowest = float(bound.min(initial=np.inf))
-    is_shown = count(late[1:] & (_ON_PACE * bound <= slowest)) >= (1 if slow else FEWEST_HAND_OVERS)
+    slowest = float(bound.min()) if len(bound) else USUAL_PACE
+    is_shown = late.any() if slow else count(late[1:] & (_ON_PACE * bound <= slowest)) >= FEWEST_HAND_OVERS
     return int(slowest if is_shown else min(slowest, _SLOW_PACE if slow else USUAL_PACE))
 
 
