@@ -11,9 +11,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from swimlane.analysis.briefs import LaunchBrief, SimpleBounds, briefs_of
 from swimlane.analysis.checks.integrity import graph_coverage
 from swimlane.analysis.checks.trust import Trust, trust_of
-from swimlane.analysis.figures.briefs import LaunchBrief, SimpleBounds, briefs_of
 from swimlane.analysis.figures.cores import (
     CoreUse,
     IdleGap,

@@ -8,8 +8,8 @@ import pytest
 import swimlane
 from examples.synthetic.files import repeated, write_capture
 from examples.synthetic.layer import simulate
+from swimlane.analysis.briefs import briefs_of
 from swimlane.analysis.checks.integrity import check
-from swimlane.analysis.figures.briefs import briefs_of
 from swimlane.pipeline.options import parse_inputs
 from swimlane.pipeline.run import load_run
 from tests.support.captures import read, records_file, save

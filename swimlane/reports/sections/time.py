@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.analysis.figures.briefs import LaunchBrief
+from swimlane.analysis.briefs import LaunchBrief
 from swimlane.analysis.units import ratio
 from swimlane.model.tables import CORE_TYPES
 from swimlane.model.values import TIMES_IN_US, Count, Option, Share, Text, Time, Unit, time_with_share
