@@ -183,7 +183,8 @@ def ring_anchor(schedule: Schedule) -> Ints:
         _last_to_make_room(began[tasks], submitted[tasks], schedule.end[tasks], row_end[rows])
         for tasks, rows in zip(launch.task_segments, launch.row_segments, strict=True)
     )
-    return np.where(pick(row_end, anchor) < submission_time(schedule), anchor, MISSING)
+    in_time = pick(row_end, anchor) < np.where(launch.timed, submission_time(schedule), submitted)
+    return np.where(in_time, anchor, MISSING)
 
 
 def _last_to_make_room(began: Ints, submitted: Ints, task_end: Ints, row_end: Ints) -> Ints:

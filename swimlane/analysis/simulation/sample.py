@@ -14,6 +14,9 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import submission_anchor, submission_time
 from swimlane.analysis.schedule.recorded import Schedule, families_of, once_per_schedule
+from swimlane.analysis.simulation.model import model_of, submissions_of
+from swimlane.analysis.simulation.runtime.submissions import steady_submissions
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.columns import MISSING, Floats, Ints, Mask, marked, missing, pick, sum_by
 from swimlane.model.launch import Launch
 from swimlane.model.tables import Rows, Steps
@@ -46,18 +49,29 @@ class Sample(Struct, frozen=True, eq=False, dict=True):
     def is_whole(self) -> bool:
         return self.stretches[0].schedule is self.run
 
-    def within_submissions(self, change: float, tasks_left: float = 1, *, keep_all: bool = False) -> float:
+    def within_submissions(self, change: float, tasks_left: float = 1, unknowns: Unknowns = LIKELIEST) -> float:
         """The run's change, given that of its stretches, which cannot show it catching up with its orchestrator.
 
         A task of the path starts no sooner than it is submitted, which is sooner if only a share of the tasks is left.
         """
-        if self.is_whole:
+        if self.is_whole or unknowns.submissions == "follow":
             return change
         run, task = self.run, observed_path(self.run).task
-        task = task[(submission_time(run)[task] >= 0) & (keep_all | (submission_anchor(run)[task] < 0))]
-        submitted = tasks_left * (submission_time(run)[task] - run.run_start)
+        time = self._slow_submissions if unknowns.slow else self._submissions
+        task = task[(time[task] >= 0) & ((unknowns.submissions == "keep") | (submission_anchor(run)[task] < 0))]
+        submitted = tasks_left * (time[task] - run.run_start)
         ends = submitted + (1 + change) * (run.run_end - run.start[task])
         return max(change, float(ends.max(initial=0)) / run.makespan - 1)
+
+    @cached_property
+    def _submissions(self) -> Ints:
+        if submissions_of(self.run):
+            return submission_time(self.run)
+        return steady_submissions(self.run, model_of(self.stretches[0].schedule).costs, slow=False)
+
+    @cached_property
+    def _slow_submissions(self) -> Ints:
+        return steady_submissions(self.run, model_of(self.stretches[0].schedule).costs, slow=True)
 
 
 @once_per_schedule

@@ -52,9 +52,7 @@ class Trial:
             after = self._after(before, changes, unknowns)
             change += stretch.share * (after.makespan - before.makespan) / max(before.makespan, 1)
             tasks_left += stretch.share * _tasks(after) / _tasks(before)
-        if unknowns.submissions == "follow":
-            return change
-        return self.sample.within_submissions(change, min(tasks_left, 1), keep_all=unknowns.submissions == "keep")
+        return self.sample.within_submissions(change, min(tasks_left, 1), unknowns)
 
     def _after(self, before: Model, changes: Changes, unknowns: Unknowns) -> Model:
         """Guesses differ only in the rows' times, and those that give the same times share one run of the model."""

@@ -69,6 +69,26 @@ def test_submissions_follow_a_stalled_orchestrator(tmp_path):
     assert low < 100 * (run(30).makespan_us / run(60).makespan_us - 1) < high < -30
 
 
+def test_a_stall_in_a_task_without_rows_follows_the_run_too(tmp_path):
+    def run(gemm_us):
+        jobs = chain(*(Job(*each) for _ in range(20) for each in [("", "alloc"), ("gemm", "aic", 4, gemm_us)]))
+        for alloc, gemm in zip(jobs[2::2], jobs[3::2], strict=True):
+            gemm.after, alloc.after = [*alloc.after, alloc], []
+        return Runtime(jobs, Machine(clusters=4, ring=5))
+
+    simulation = swimlane.simulate(run(60).capture(tmp_path), scale={"gemm": 0.5})
+    assert simulation.change_pct == approx(100 * (run(30).makespan_us / run(60).makespan_us - 1), abs=3)
+
+
+def test_a_long_run_that_waits_for_an_unrecorded_orchestrator_gains_nothing(tmp_path):
+    jobs = []
+    for _ in range(21):
+        tiles = [Job("tile", "aic", 1, 6, jobs[-1:]) for _ in range(150)]
+        jobs += [*tiles, Job("store", "aiv", 1, 30, tiles)]
+    folder = Runtime(jobs, Machine(submit=1500, poll=1000)).capture(tmp_path, level=2)
+    assert swimlane.simulate(folder, scale={"store": 0.1}).change_pct == approx(0, abs=2)
+
+
 def test_a_slow_orchestrator_keeps_its_times(tmp_path):
     jobs = chain(*(Job("gemm", "aic", 4, 30) for _ in range(12)))
     folder = Runtime(jobs, Machine(clusters=4, submit=40_000)).capture(tmp_path)

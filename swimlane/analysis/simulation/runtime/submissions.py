@@ -169,6 +169,14 @@ def _inferred(schedule: Schedule, costs: Costs, began: int, slow: bool) -> _Subm
     return _Submitted(began + times[place], np.where(is_wait, last_done, MISSING)[place], slots, freed, pace)
 
 
+def steady_submissions(schedule: Schedule, costs: Costs, *, slow: bool) -> Ints:
+    """For a capture that records none: when each task is submitted if the orchestrator never waits."""
+    in_order = order_by(schedule.graph_place)
+    latest = np.maximum(_latest_possible(schedule) - schedule.run_start, 0)
+    pace = _pace(latest[in_order], submitted_late(schedule, costs)[in_order], slow)
+    return schedule.run_start + (pace * schedule.graph_place - _HEAD_START).clip(0)
+
+
 def _pace(latest: Ints, late: Mask, slow: bool) -> int:
     """The slowest that lets every task go out in time, if several waited for just that; else the usual one at most.
 
