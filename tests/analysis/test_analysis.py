@@ -46,4 +46,4 @@ def test_a_line_agrees_with_the_analysis_of_its_launch():
 
 def test_the_document_has_each_declared_figure_and_the_sentences():
     keys = swimlane.analyze(EXAMPLES / "level4").to_dict().keys()
-    assert keys == {*analysis.Analysis.figure_types(), "verdict", "limitations"}
+    assert keys == {*analysis.Analysis.figure_types(), "verdict", "limitations", "kernels_to_tune"}

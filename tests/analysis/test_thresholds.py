@@ -102,7 +102,9 @@ def second_part_is_told(folder, narrow_us):
 
 
 def waits_are_told(folder, wait_us):
-    return says("The critical path waits", folder, [wave("a", 0, 50), wave("b", 50 + wait_us, 100, [0])])
+    """In a window that cuts its tasks, which therefore has no ledger."""
+    tasks = [wave("a", 0, 60), wave("b", 60 + wait_us, 120, [0])]
+    return "The critical path waits" in " ".join(figures_of(folder, tasks, from_time=10, to_time=110)["verdict"])
 
 
 @pytest.mark.parametrize(

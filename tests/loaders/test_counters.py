@@ -7,7 +7,7 @@ import pytest
 import swimlane
 from examples.synthetic.counters import write_counters
 from swimlane.analysis.figures.kernels import kernel_costs
-from tests.support.captures import SHARED, make_raw, needs_real_captures
+from tests.support.captures import SHARED, make_raw, needs_real_captures, read, records_file, save
 from tests.support.models import DENSE, Step, model, schedule_of
 from tests.support.ranks import late_pair
 
@@ -123,6 +123,13 @@ def test_early_a5_wrote_group_4_two_columns_to_the_right(tmp_path):
     header = "thread_id,core_id,task_id,func_id,core_type,pmu_total_cycles,bif_sc_pmu_read_main_instr_core,event_type"
     (tmp_path / "pmu.csv").write_text(f"{header}\n0,0,0x7,0,0,18500,0,0,33,4\n")
     assert counters_of(tmp_path)["mm"]["sums"]["bif_sc_pmu_read_main_instr_core"] == 33
+
+
+def test_lost_rows_leave_untold_how_many_cores_ran_a_kernel_at_once(counted):
+    assert counters_of(counted)["mlp"]["cores_at_once"] >= 1
+    records = read(records_file(counted))
+    save(records_file(counted), records | {"tasks": records["tasks"][::2]})
+    assert {each["cores_at_once"] for each in counters_of(counted).values() if each} == {None}
 
 
 def test_a_task_that_lost_one_of_its_lines_on_a_core_is_not_guessed(tmp_path):

@@ -214,6 +214,16 @@ def test_source_that_disagrees_with_the_graph_is_stale(main, build, kernel, task
     assert (stale and stale.examples[0].rpartition(": ")[2]) == disagreement
 
 
+@pytest.mark.parametrize(("more", "is_stale"), [("", True), ("BLOCKS *= 2", False), ("def main(BLOCKS): pass", False)])
+def test_a_block_count_may_be_a_constant_that_nothing_else_binds(main, build, more, is_stale):
+    main.write_text(f'BLOCKS = 4\ndef f():\n    for i in pl.spmd(BLOCKS, name_hint="proj"):\n        pass\n{more}')
+    assert ("stale_source" in findings_of(run_of(build, ["proj"], block_num=8), source=main)) == is_stale
+
+
+def test_a_source_that_holds_no_kernel_of_the_run_is_said_to_be_idle(main, build):
+    assert "idle_option" in {each.code for each in swimlane.load(run_of(build, ["elsewhere"]), source=main).findings}
+
+
 @pytest.mark.parametrize("content", ['with pl.at(name_hint="proj"', "\0" * (2**22 + 1)], ids=["broken", "large"])
 def test_a_file_that_does_not_parse_is_named_and_passed_over(main, build, content):
     main.with_name("attention.py").write_text(content)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from msgspec import Struct
 
+from swimlane.analysis.checks.trust import trust_of
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.stretches.intervals import covered_time
 from swimlane.model.columns import Ints, factorize, sum_by
 from swimlane.model.counters import TOTAL_CYCLES, Counters, Platform
@@ -55,15 +57,16 @@ class KernelCounters(Struct, frozen=True, kw_only=True):
     platform: Platform | None
     same_run: bool  # or else the counters are of another run, and rates use this run's mean row
     rows: int  # that were counted
-    cores_at_once: float  # how many cores run the kernel, on average, while any does
+    cores_at_once: float | None  # how many run the kernel, on average, while any does; null if rows are lost
     busiest_pipe: str | None  # only group 2 tells
     sums: dict[str, int]
     ratios: dict[str, float]
     unconfirmed: list[str]  # the ratios whose formula no file from real hardware has confirmed
 
 
-def kernel_counters(launch: Launch) -> dict[str, KernelCounters]:
+def kernel_counters(schedule: Schedule) -> dict[str, KernelCounters]:
     """By name, for the kernels that have any."""
+    launch = schedule.launch
     counters, kernels = launch.counters, launch.kernels
     if counters is None or not len(launch.rows):
         return {}
@@ -91,7 +94,7 @@ def kernel_counters(launch: Launch) -> dict[str, KernelCounters]:
             platform=counters.platform,
             same_run=counters.same_run,
             rows=int(rows[at]),
-            cores_at_once=float(cores_at_once[at]),
+            cores_at_once=float(cores_at_once[at]) if trust_of(schedule).tells_idle_time else None,
             busiest_pipe=max(shares, key=shares.__getitem__) if any(shares.values()) else None,
             sums=sums,
             ratios=ratios,

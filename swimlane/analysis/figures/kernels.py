@@ -77,7 +77,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     first_type = min_by(kernel, rows.core_type, size)
     last_type = max_by(kernel, rows.core_type, size)
     imbalances = _worst_imbalances(schedule)
-    counters = kernel_counters(launch)
+    counters = kernel_counters(schedule)
     costs = [
         KernelCost(
             kernel=name,

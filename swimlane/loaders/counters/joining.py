@@ -106,8 +106,10 @@ class _Join:
         if 2 * count(is_known) <= len(is_known):
             message = (
                 f"The tasks and kernels of {self._name} are not this run's, so its counters are not used. "
-                "Give those of the same program. To take those of another run, this one needs its deps.json."
+                "Give those of the same program."
             )
+            if not self._launches[0].has_graph:
+                message += " To take those of another run, this one needs its deps.json."
             return self._launches, self._finding(FindingKind.PMU_UNJOINED, message, np.ones_like(is_known))
         kept = is_known & (self._cycles > 0)
         counters = replace(counters, values=counters.values[kept], func_id=counters.func_id[kept], same_run=False)

@@ -11,7 +11,7 @@ from swimlane.loaders.source.module import Definition, Module
 from swimlane.loaders.source.naming import Naming, without_half
 from swimlane.loaders.source.program import Program
 from swimlane.model.columns import Ints, distinct, split_by
-from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import kernel_family
 from swimlane.model.source import Site, SourceLine
@@ -44,6 +44,8 @@ class Locator:
         findings += _stale([each for launch in launches for each in _disagreements(launch)])
         if self._source or search.sites:
             findings += _unplaced(launches)
+        if self._source and not any(search.sites.keys() & launch.kernels.names for launch in launches):
+            findings += idle_option(Option("source"), "none of the run's kernels is found in it")
         files = replace(recording.files, sought=tuple(self._program.sought))
         return search.companions.accounted_for(
             replace(recording, files=files, launches=launches, findings=recording.findings + findings)

@@ -2,7 +2,7 @@
 
 import ast
 import glob
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -65,7 +65,7 @@ class Module(Struct, kw_only=True):
     launches: dict[str, list[Site | None]] = {}  # by the function called; None is a plain call
     functions: list[Function]  # the first is the file's own code
     originals: dict[str, str] = {}  # of the names that `from ... import ... as` gives
-    constants: dict[str, ast.expr | None] = {}  # None for one that is assigned twice
+    constants: dict[str, ast.expr] = {}
     imports: list[Path] = []  # that may or may not exist, without `.py`
 
 
@@ -78,10 +78,10 @@ class _Context(Struct, frozen=True):
 
 
 def read_module(path: Path, source: bytes) -> Module:
+    tree = parse_python(path, source, "Mend the file")
     module = Module(path=path, file=valid_text(path), launches=defaultdict(list), functions=[Function(name="")])
-    pending: list[tuple[ast.AST, _Context]] = [
-        (parse_python(path, source, "Mend the file"), _Context(module.functions[0]))
-    ]
+    module.constants = _constants(tree)
+    pending: list[tuple[ast.AST, _Context]] = [(tree, _Context(module.functions[0]))]
     while pending:  # a long expression is too deep for recursion
         node, context = pending.pop()
         if isinstance(node, ast.stmt | ast.expr):
@@ -89,6 +89,21 @@ def read_module(path: Path, source: bytes) -> Module:
             context = _note(module, node, context)
         pending += reversed([(child, context) for child in ast.iter_child_nodes(node)])
     return module
+
+
+def _constants(tree: ast.Module) -> dict[str, ast.expr]:
+    """The values of the names that the file gives at its top, and binds nowhere else."""
+    bindings = Counter[str]()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) | ast.alias(name=name, asname=None):
+                bindings[name] += 1
+    constants = {}
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name(id=name)], value) | ast.AnnAssign(ast.Name(id=name), value=ast.expr() as value):
+                constants[name] = value
+    return {name: value for name, value in constants.items() if bindings[name] == 1}
 
 
 def _note(module: Module, node: ast.stmt | ast.expr, context: _Context) -> _Context:
@@ -150,7 +165,6 @@ def _note_assignment(module: Module, targets: list[ast.expr], value: ast.expr | 
     """As in `attend = pl.jit.inline(_attend)`, each name may lead to whatever the value mentions."""
     steps: list[Step] = []
     for name in filter(None, (_name(part) for target in targets for part in ast.walk(target))):
-        module.constants[name] = None if name in module.constants else value
         module.functions.append(
             Function(name=name, is_program=_name(getattr(value, "func", None)) in _COMPILED, steps=steps)
         )
@@ -208,7 +222,8 @@ def _site(module: Module, call: ast.Call, form: Form, context: _Context) -> Site
     unset = None if context.spmd or context.in_cluster else False  # the task may get its flags from around it
     blocks = _literal(call, "core_num", int, None)
     if form == "pl.spmd" and call.args:
-        blocks = _constant(call.args[0], int)
+        count = call.args[0]
+        blocks = _constant(module.constants.get(count.id, count) if isinstance(count, ast.Name) else count, int)
     return Site(
         place=SourceLine(module.file, call.lineno),
         form=form,

@@ -57,8 +57,10 @@ def _traffic(counters: KernelCounters) -> Text:
     rates = [Text(words, Number(counters.ratios[name], 1)) for name, words in _RATES.items() if name in counters.ratios]
     if not rates:
         return Text()
-    cores = Number(counters.cores_at_once, 1)
-    return Text("a core asks device memory for {}, with {} cores at once", joined(rates, " and "), cores)
+    asks = Text("a core asks device memory for {}", joined(rates, " and "))
+    if counters.cores_at_once is None:
+        return asks
+    return Text("{}, with {} cores at once", asks, Number(counters.cores_at_once, 1))
 
 
 def _shares(counters: KernelCounters) -> list[Text]:

@@ -14,7 +14,7 @@ from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.counters import kernel_counters
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.schedule.critical_path import CAUSES
-from swimlane.model.launch import Launch, core_name
+from swimlane.model.launch import core_name
 from swimlane.model.names import kernel_family
 from swimlane.model.source import short_places
 from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
@@ -189,15 +189,16 @@ def _launch(panel: Panel, placed: Placed, bins: Bins | None, kernel_codes: dict[
         detail=detail_of(schedule, kept_rows, np.array([kernel_codes[name] for name in launch.kernels.names])),
         summary=bins.summary(kernel_codes) if bins else None,
         arguments=shlex.join(panel.arguments_for(placed)) if bins else "",
-        kernel_notes=_kernel_notes(launch, kernel_codes) if kept_rows.any() else {},
+        kernel_notes=_kernel_notes(placed, kernel_codes) if kept_rows.any() else {},
     )
 
 
-def _kernel_notes(launch: Launch, kernel_codes: dict[str, int]) -> dict[int, _KernelNote]:
+def _kernel_notes(placed: Placed, kernel_codes: dict[str, int]) -> dict[int, _KernelNote]:
+    launch = placed.launch
     places = {name: shortened(place) for name, place in short_places(launch.sites).items()}
     counters = {
         name: f"Its kernel{'' if each.same_run else ' in another run'}: {counters_sentence(each)}."
-        for name, each in kernel_counters(launch).items()
+        for name, each in kernel_counters(placed.schedule).items()
     }
     return {
         kernel_codes[name]: _KernelNote(places.get(name), counters.get(name))
