@@ -103,7 +103,7 @@ def second_part_is_told(folder, narrow_us):
 
 def waits_are_told(folder, wait_us):
     """In a window that cuts its tasks, which therefore has no ledger."""
-    tasks = [wave("a", 0, 60), wave("b", 60 + wait_us, 120, [0])]
+    tasks = [Task("a", [(0, 0, 60, 0, 60)], []), Task("b", [(0, 60 + wait_us, 120, 60 + wait_us, 120)], [0])]
     return "The critical path waits" in " ".join(figures_of(folder, tasks, from_time=10, to_time=110)["verdict"])
 
 
