@@ -5,22 +5,10 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from swimlane.api.arguments import public
 from swimlane.api.capture import Capture, run_of
-from swimlane.pipeline.options import (
-    ConvertOptions,
-    Drawing,
-    InputOptions,
-    PathLike,
-    as_path,
-    inputs_and_drawing,
-    parse_inputs,
-)
-from swimlane.pipeline.run import Run
-from swimlane.pipeline.tracing import Trace, trace_path, write_trace
-from swimlane.reports.progress import ShowProgress, silent
+from swimlane.pipeline.options import ConvertOptions, InputOptions, PathLike, as_path, inputs_and_drawing, parse_inputs
+from swimlane.pipeline.tracing import Trace, convert_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,12 +32,6 @@ def convert(
     """
     inputs, drawing = inputs_and_drawing(options)
     return convert_run(run_of(capture, inputs), output, drawing)
-
-
-def convert_run(run: Run, output: PathLike | None, drawing: Drawing, progress: ShowProgress = silent) -> Trace:
-    wanted = trace_path(output, run.folder, run.recordings[0].files.records)
-    trace = write_trace(run.placed, wanted, drawing, run.inputs, progress)
-    return replace(trace, findings=run.findings + trace.findings)
 
 
 @public(InputOptions)

@@ -18,7 +18,7 @@ from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
 from swimlane.model.values import Option, Subcommand
 from swimlane.pipeline.destination import DefaultName, origin_of, output_path, settle_path
 from swimlane.pipeline.options import Drawing, PathLike, comma_separated
-from swimlane.pipeline.run import layer_parts
+from swimlane.pipeline.run import Run, layer_parts
 from swimlane.pipeline.trace_notes import notes_about
 from swimlane.reports.progress import ShowProgress, silent
 from swimlane.timeline.builder import build_timeline
@@ -41,6 +41,12 @@ class Trace(Struct, frozen=True, kw_only=True):
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+
+def convert_run(run: Run, output: PathLike | None, drawing: Drawing, progress: ShowProgress = silent) -> Trace:
+    wanted = trace_path(output, run.folder, run.recordings[0].files.records)
+    trace = write_trace(run.placed, wanted, drawing, run.inputs, progress)
+    return replace(trace, findings=run.findings + trace.findings)
 
 
 def trace_path(output: PathLike | None, folder: Path, source: Path | None = None) -> Path | DefaultName:

@@ -60,9 +60,9 @@ def convert(
 
     Example: swimlane convert examples/level4 -o layer.pftrace --arrows gating
     """
-    from swimlane.api.traces import convert_run
     from swimlane.cli.conversion import conversion_document, show_conversion
     from swimlane.cli.inputs import working_on
+    from swimlane.pipeline.tracing import convert_run
 
     if as_json and open_trace:
         raise UsageError("Choose one of --json and --open. `swimlane open` takes the trace afterwards.")
