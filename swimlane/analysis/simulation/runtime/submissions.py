@@ -174,7 +174,7 @@ def steady_submissions(schedule: Schedule, costs: Costs, *, slow: bool) -> Ints:
     in_order = order_by(schedule.graph_place)
     latest = np.maximum(_latest_possible(schedule) - schedule.run_start, 0)
     pace = _pace(latest[in_order], submitted_late(schedule, costs)[in_order], slow)
-    return schedule.run_start + (pace * schedule.graph_place - _HEAD_START).clip(0)
+    return np.asarray(schedule.run_start + (pace * schedule.graph_place - _HEAD_START).clip(0))
 
 
 def _pace(latest: Ints, late: Mask, slow: bool) -> int:
