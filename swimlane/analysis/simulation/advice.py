@@ -75,7 +75,7 @@ def guidance_for(run: Schedule, others: Iterable[Schedule], left_out: Collection
     if obstacle(run) or trust_of(run).is_in_doubt:
         return Guidance()
     sample, repeats = sample_of(run), _repeats(run, others)
-    if sum(len(stretch.schedule.launch.rows) for stretch in sample.stretches) > _MOST_ROWS_TRIED:
+    if not _is_small_enough(sample):
         return Guidance(is_too_long=True)
     fit = fit_of(sample)
     basis = AdviceBasis(
@@ -127,10 +127,22 @@ def _gaining(screened: list[tuple[Proposal, Trial]], repeats: Sequence[Schedule]
         targets = {(candidate.change.option, family) for family in candidate.families}
         if targets & taken:
             continue
-        prediction = prediction_if_gain(trial)
-        if prediction and trial.is_possible_throughout and _holds_in_most(candidate, repeats):
+        prediction = _gain_in_whole_run(trial)
+        if prediction and _holds_in_most(candidate, repeats):
             taken |= targets
             yield Advice(candidate, prediction, seen_in, None if repeats else _odd_row(candidate, prediction))
+
+
+def _gain_in_whole_run(trial: Trial) -> Prediction | None:
+    """Only what gains in the sample is held against the run, which takes long if the run is long."""
+    with suppress(SwimlaneError):
+        if prediction_if_gain(trial) and _is_small_enough((checked := trial.checked()).sample):
+            return prediction_if_gain(checked)
+    return None
+
+
+def _is_small_enough(sample: Sample) -> bool:
+    return sum(len(stretch.schedule.launch.rows) for stretch in sample.stretches) <= _MOST_ROWS_TRIED
 
 
 def _repeats(run: Schedule, others: Iterable[Schedule]) -> list[Schedule]:

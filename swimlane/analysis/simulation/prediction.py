@@ -123,7 +123,7 @@ class Prediction(Struct, frozen=True, eq=False, dict=True, kw_only=True):
 def predict(run: Schedule, changes: Changes, *, waits_for_peers: bool = False) -> Prediction:
     """For a run to which there is no `obstacle`. A change that cannot be made raises a `SwimlaneError`."""
     apply_changes(model_of(run), changes)  # a refusal must be about the run, and not about a stretch of it
-    *_, widest = _widening(Trial(run, changes))
+    *_, widest = _widening(Trial(run, changes).checked())
     if waits_for_peers:  # the wait takes up whatever is gained or lost before it
         return replace(widest, spreads=widest.spreads | {"peers": Spread.even(0).reaching(-widest.change)})
     return widest

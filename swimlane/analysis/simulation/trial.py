@@ -18,9 +18,9 @@ from swimlane.model.errors import SwimlaneError
 
 
 class Trial:
-    def __init__(self, run: Schedule, changes: Changes) -> None:
+    def __init__(self, run: Schedule, changes: Changes, *, on_whole_run: bool = False) -> None:
         self.changes = changes
-        self.sample, self._in_stretch = _where_to_try(run, changes)
+        self.sample, self._in_stretch = (Sample.whole(run), [changes]) if on_whole_run else _where_to_try(run, changes)
         self._results: dict[Unknowns, float] = {}
         self._changed: dict[tuple[Model, bytes], Model] = {}
 
@@ -34,16 +34,21 @@ class Trial:
         """What this guess adds to the change, against the likeliest one in the same race."""
         return self.change(guess) - self.change(Unknowns(seed=guess.seed))
 
-    @property
-    def is_possible_throughout(self) -> bool:
-        """What each stretch allows, the run may refuse. That does not hang on the costs, which take long to measure."""
-        run, costs = self.sample.run, model_of(self.sample.stretches[0].schedule).costs
-        try:
-            if not self.sample.is_whole:
-                apply_changes(Model(run, costs, program_of(run, costs)), self.changes)
-        except SwimlaneError:
-            return False
-        return True
+    def checked(self) -> "Trial":
+        """This trial, or one on the whole run if the changes join tasks of several stretches, as a grouping may.
+
+        What each stretch allows, the run may refuse, which raises a `SwimlaneError`.
+        """
+        if self.sample.is_whole:
+            return self
+        # Neither question hangs on the run's own costs, which take long to measure.
+        run, models = self.sample.run, [model_of(stretch.schedule) for stretch in self.sample.stretches]
+        recorded = program_of(run, models[0].costs)
+        changed = apply_changes(Model(run, models[0].costs, recorded), self.changes).program
+        seen = [recorded, *(each.program for each in map(apply_changes, models, self._in_stretch))]
+        if changed.tasks.blocks.max() <= max(program.tasks.blocks.max() for program in seen):
+            return self
+        return Trial(run, self.changes, on_whole_run=True)
 
     def _simulate(self, unknowns: Unknowns) -> float:
         change = tasks_left = 0.0

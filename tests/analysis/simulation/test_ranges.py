@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import swimlane
+from swimlane.analysis.simulation import sample
 from tests.support.captures import SHARED, edit, needs_real_captures, records_file
 from tests.support.chips import Task, chip_capture
 from tests.support.runtime import Job, Machine, Runtime, chain
@@ -186,6 +187,15 @@ def test_a_long_run_gains_only_if_its_orchestrator_keeps_up(tmp_path, period_us,
     assert not result["advice_basis"]["whole_run"]
     assert result["what_if"]["change_pct"] == approx(change_pct, abs=1.5)
     assert sum(each["gain_pct"] for each in result["leverage"]) == approx(-change_pct / 5, abs=0.3)
+
+
+def test_a_grouping_that_spans_stretches_is_simulated_on_the_whole_run(tmp_path, monkeypatch):
+    tasks = [Task("mm", [(at % 4, 3 * at + 1, 3 * at + 3, 3 * at, 3 * at + 4)], submitted=3 * at) for at in range(3100)]
+    folder = chip_capture(tmp_path, tasks, clusters=4)
+    assert not swimlane.analyze(folder).to_dict()["advice_basis"]["whole_run"]
+    of_long_run = swimlane.simulate(folder, group=["mm"]).range_pct
+    monkeypatch.setattr(sample, "_MOST_ROWS_WHOLE", len(tasks))
+    assert of_long_run == swimlane.simulate(folder, group=["mm"]).range_pct
 
 
 def test_a_producer_that_may_not_have_started_the_transfer_has_no_leverage(tmp_path):
