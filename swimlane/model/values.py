@@ -91,9 +91,12 @@ class Number(Value, frozen=True):
     signed: bool = False
 
     def __str__(self) -> str:
+        if self.value is None:
+            return ABSENT
         sign = "+" if self.signed else ""
         digits = "g" if self.decimals is None else f".{self.decimals}f"
-        return ABSENT if self.value is None else format(self.value, sign + digits)
+        is_zero = not float(format(self.value, digits))  # as it is shown; it must not read as -0.0
+        return format(0.0 if is_zero else self.value, sign + digits)
 
 
 class Time(Value, frozen=True):
@@ -143,7 +146,7 @@ class PercentChange(Value, frozen=True):
     decimals: int = 1
 
     def __str__(self) -> str:
-        return ABSENT if self.pct is None else f"{self.pct:+.{self.decimals}f}%"
+        return ABSENT if self.pct is None else f"{Number(self.pct, self.decimals, signed=True)}%"
 
 
 class Count(Value, frozen=True):

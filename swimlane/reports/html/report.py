@@ -24,7 +24,7 @@ from swimlane.reports.inventory import overview_page
 from swimlane.reports.page import Heading, Medium
 from swimlane.reports.sections.advice import advice_section
 from swimlane.reports.sections.contents import SECTIONS, sections_page
-from swimlane.reports.sections.time import REMEDIES
+from swimlane.reports.sections.time import REMEDIES, part_name
 from swimlane.reports.verdict.doubts import WITHOUT_GRAPH
 
 _MAX_BYTES = 2_950_000
@@ -33,6 +33,7 @@ _LEAST_TIMELINE_BYTES = 200_000
 
 class _LedgerPart(NamedTuple):
     name: str
+    title: str
     time_us: float
     share: float
     remedy: str
@@ -96,7 +97,14 @@ def _ledger_parts(figures: Analysis) -> list[_LedgerPart]:
         return []
     times: dict[str, float] = {name: time for name, time in figures.ledger.largest_first() if time}
     return [
-        _LedgerPart(name, times[name], times[name] / figures.makespan_us, remedy, is_limit=name == figures.limit)
+        _LedgerPart(
+            name,
+            part_name(name, figures),
+            times[name],
+            times[name] / figures.makespan_us,
+            remedy,
+            is_limit=name == figures.limit,
+        )
         for name, remedy in REMEDIES.items()
         if name in times
     ]

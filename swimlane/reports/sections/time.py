@@ -88,7 +88,7 @@ def ledger_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     )
     if figures.ledger:
         rows = [
-            (_part_name(part, figures), REMEDIES[part], Time(time), Share(ratio(time, figures.makespan_us or 0)))
+            (part_name(part, figures), REMEDIES[part], Time(time), Share(ratio(time, figures.makespan_us or 0)))
             for part, time in figures.ledger.largest_first()
             if time
         ]
@@ -99,7 +99,7 @@ def ledger_section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     yield Facts(facts)
 
 
-def _part_name(part: str, figures: Analysis) -> str:
+def part_name(part: str, figures: Analysis) -> str:
     trust = figures.trust
     tells_them_apart = trust.has_submissions and trust.has_one_clock
     return "scheduling or submission" if part == "scheduling" and not tells_them_apart else part
