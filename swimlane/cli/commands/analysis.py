@@ -32,7 +32,7 @@ def analyze(
     ] = None,
     verbose: Annotated[
         bool,
-        Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel, core and row of the path."),
+        Option("--verbose", "-v", help="Add the bounds, the scheduler, and every kernel and row of the path."),
     ] = False,
     brief: Annotated[
         bool, Option("--brief", help="Only the verdict, what to change, the ledger and findings; at most 6 KB of JSON.")

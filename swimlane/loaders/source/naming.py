@@ -2,7 +2,7 @@
 
 `k` is a hint or an in-core function; `k_0` is `k` again; `f_k` is `k` again in the function `f`; `f_incore_0` is a
 scope without a hint in `f`; and `_aic` and `_aiv` mark the halves of a MIX kernel. A hint may itself look like any.
-The numbers rise in the order of the program.
+The numbers rise in the order of the program, as they do in every capture from hardware.
 """
 
 import re
