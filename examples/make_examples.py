@@ -9,7 +9,7 @@ from examples.synthetic.ranks import write_ranks
 
 
 def make_examples(folder: Path) -> None:
-    run = simulate(seed=1)
+    run = simulate(seed=1, merge_blocks=2)  # a flaw for the advice to find: ten vector cores idle
     for level in (1, 2, 3, 4):
         write_capture(run, folder / f"level{level}", level=level)
     write_capture(simulate(seed=2, factors={"gate_proj": 0.5}), folder / "tuned", form="r6")

@@ -30,7 +30,7 @@ def test_a_wheel_built_from_a_git_url_runs_outside_the_checkout(tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
 
     assert output(sys.executable, "-c", "import swimlane; print(swimlane.__file__)").startswith(str(site))
-    assert json.loads(output(site / "bin" / "swimlane", "info", EXAMPLES / "level4", "--json"))["rows"] == 144
+    assert json.loads(output(site / "bin" / "swimlane", "info", EXAMPLES / "level4", "--json"))["rows"] == 134
     assert "Wrote" in output(site / "bin" / "swimlane", "report", EXAMPLES / "level4", "-o", "report.html")
     assert (site / "swimlane" / "py.typed").exists()
     assert list(site.glob("swimlane_perfetto-*.dist-info"))

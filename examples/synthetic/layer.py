@@ -29,16 +29,26 @@ _MACHINE = Machine(ticks_per_us=50, poll=800, notice=300, release=20, pop=200, p
 _RING_1 = 1 << 32
 
 
-def simulate(seed: int, *, clusters: int = 6, factors: Mapping[str, float] | None = None, jitter: float = 0.0) -> Run:
-    """Run one layer. `factors` scale kernels; `jitter` is the spread of a whole run's speed."""
+def simulate(
+    seed: int,
+    *,
+    clusters: int = 6,
+    factors: Mapping[str, float] | None = None,
+    jitter: float = 0.0,
+    merge_blocks: int | None = None,
+) -> Run:
+    """Run one layer. `factors` scale kernels; `jitter` is the spread of a whole run's speed.
+
+    `softmax_merge` has a block for each vector core, unless its work is shared among `merge_blocks`.
+    """
     chance = random.Random(seed)
     speed = 1 + jitter * (sum(chance.random() for _ in range(12)) - 6)
     row_us = {name: time * speed * (factors or {}).get(name, 1) for name, time in _ROW_US.items()}
     machine = replace(_MACHINE, clusters=clusters, seed=seed)
-    return run_program(_decoder_layer(clusters, row_us), machine, first_id=_RING_1)
+    return run_program(_decoder_layer(clusters, row_us, merge_blocks or 2 * clusters), machine, first_id=_RING_1)
 
 
-def _decoder_layer(clusters: int, row_us: Mapping[str, float]) -> list[Job]:
+def _decoder_layer(clusters: int, row_us: Mapping[str, float], merge_blocks: int) -> list[Job]:
     """The tasks in submission order, sized for this many clusters of one AIC and two AIV cores."""
     jobs = []
 
@@ -51,7 +61,8 @@ def _decoder_layer(clusters: int, row_us: Mapping[str, float]) -> list[Job]:
     rope = submit("rope", "aiv", projections, clusters)
     attention = submit("attention_aic", "mix", [rope], clusters)
     attention.vector_kernel, attention.vector_share = "attention_aiv", row_us["attention_aiv"] / attention.block_us
-    merged = submit("softmax_merge", "aiv", [attention], 2 * clusters)
+    merged = submit("softmax_merge", "aiv", [attention], merge_blocks)
+    merged.block_us *= 2 * clusters / merge_blocks
     barrier = submit("", "dummy", [submit("out_proj", "aic", [merged]) for _ in range(2 * clusters)])
     residual = [submit("residual_norm", "aiv", [barrier]) for _ in range(3)]
     activations = []
