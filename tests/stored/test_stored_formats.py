@@ -16,7 +16,14 @@ every_release = pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 
 
 @pytest.mark.parametrize(
-    ("trace", "capture"), [("0.1.0/trace.json", plain), ("0.2.0/trace.json", plain), ("0.2.0/ranks.json", two_ranks)]
+    ("trace", "capture"),
+    [
+        ("0.1.0/trace.json", plain),
+        ("0.2.0/trace.json", plain),
+        ("0.2.0/ranks.json", two_ranks),
+        ("0.3.0/trace.json", plain),
+        ("0.3.0/ranks.json", two_ranks),
+    ],
 )
 def test_a_trace_gives_the_figures_of_its_capture(tmp_path, trace, capture):
     figures, expected = swimlane.analyze(STORED / trace).to_dict(), swimlane.analyze(capture(tmp_path)).to_dict()
