@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from examples.synthetic.files import write_capture
-from examples.synthetic.layer import simulate
 from examples.synthetic.loop import write_loop
 from examples.synthetic.ranks import write_ranks
+from examples.synthetic.scheduler import simulate
 
 
 def make_examples(folder: Path) -> None:

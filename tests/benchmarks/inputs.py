@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from examples.synthetic.files import repeated, write_capture
-from examples.synthetic.layer import simulate
+from examples.synthetic.scheduler import simulate
 from tests.support.captures import listed, make, make_raw, phase, row
 from tests.support.submissions import INPUT, OUTPUT_EXISTING, record, tensor
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import swimlane
 import swimlane.compat
 from examples.synthetic.files import FORMS, write_capture
-from examples.synthetic.layer import simulate
+from examples.synthetic.scheduler import simulate
 from swimlane.cli import run
 from swimlane.loaders.decoding import files
 from tests.support.captures import EXAMPLES, edit, make, make_raw, read, records_file, row, save

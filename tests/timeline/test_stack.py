@@ -7,7 +7,7 @@ import pytest
 
 import swimlane
 from examples.synthetic.files import repeated, write_capture
-from examples.synthetic.layer import simulate
+from examples.synthetic.scheduler import simulate
 from swimlane.analysis.briefs import briefs_of
 from swimlane.analysis.checks.integrity import check
 from swimlane.pipeline.options import parse_inputs

@@ -5,7 +5,7 @@ import pytest
 
 import swimlane
 from examples.synthetic.files import FORMS, write_capture
-from examples.synthetic.layer import simulate
+from examples.synthetic.scheduler import simulate
 from tests.support.captures import HARDWARE, SHARED, listed, make_raw, needs_real_captures, troubles
 
 STAMPS = ["dispatch_us", "receive_us", "start_us", "end_us", "finish_us"]

@@ -3,7 +3,7 @@ import pytest
 
 import swimlane
 from examples.synthetic.files import repeated, write_capture
-from examples.synthetic.layer import simulate
+from examples.synthetic.scheduler import simulate
 from swimlane.pipeline import trace_notes
 from tests.support.captures import (
     EXAMPLES,
