@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from swimlane.analysis.checks.trust import trust_of
@@ -38,7 +39,8 @@ def notes_about(parts: Sequence[Placed], origin: Origin, *, shows_all_rows: bool
     if sum(len(graph.ids) + len(graph.pred) for graph in graphs.values()) > _LARGEST_GRAPH:
         graphs = {}
     chips = {label: _chip_notes(own, graphs.get(label)) for label, own in by_chip.items()}
-    return {NOTES_KEY: TraceNotes(chips=chips, origin=origin)}
+    # Encoded now, so that the graph's lists are gone before the trace is written.
+    return {NOTES_KEY: msgspec.Raw(msgspec.json.encode(TraceNotes(chips=chips, origin=origin)))}
 
 
 def _chip_notes(parts: list[Placed], graph: GraphNotes | None) -> ChipNotes:
