@@ -164,6 +164,17 @@ def test_a_task_whose_producer_is_lost_gets_no_confident_cause(opened, tmp_path)
     assert timeline.root.locator("[data-track$=busy], [data-track='Critical path']").count() == 0
 
 
+def test_a_folded_rank_that_lost_rows_is_painted_without_an_error(opened, tmp_path):
+    for rank in range(2):
+        tasks = [Task("first", [(0, 0, 10)]), Task("lost", [], [0], blocks=1), Task("last", [(0, 50, 90)], [1])]
+        chip_capture(tmp_path / f"rank{rank}" / "d0", tasks)
+    timeline, errors = opened(swimlane.report(tmp_path)), []
+    timeline.page.on("pageerror", lambda error: errors.append(error.message))
+    timeline.root.locator("[aria-expanded=true]").first.click()
+    timeline.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert errors == []
+
+
 def test_layers_and_stages_lead_to_their_place(opened, tmp_path):
     begins = model(tmp_path, [DENSE] * 3 + [slowed(DENSE, "mlp", 100)] + [DENSE] * 4)
     timeline = opened(swimlane.report(tmp_path))

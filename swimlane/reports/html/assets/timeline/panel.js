@@ -106,7 +106,7 @@ export class PanelView {
   }
 
   #hatchSummaries(pen) {
-    const { top } = this.#tracks.find((track) => !(track instanceof BandTrack));
+    const top = this.#tracks.find((track) => !(track instanceof BandTrack))?.top ?? pen.height;
     const inView = ({ start, end }) => end > this.state.from && start < this.state.to;
     const summarised = this.panel.launches.flatMap((launch) => launch.summarised);
     for (const stretch of summarised.filter(inView)) pen.hatch(stretch, top, pen.height - top);
