@@ -110,7 +110,7 @@ OUTPUTS = {
 def all_schemas() -> dict[str, Schema]:
     described = INPUTS | {
         f"{command.replace(' --', '-')}-output": (
-            f"What `swimlane {command.replace('-', ' --')} --json` prints.",
+            f"What `swimlane {command} --json` prints.",
             shape,
         )
         for command, shape in OUTPUTS.items()
