@@ -188,6 +188,8 @@ def _shell_words(flag: str, value: object) -> list[str]:
     match value:
         case None | True:
             return [flag]
+        case False:
+            return [flag.replace("--", "--no-", 1)]
         case dict():
             written = {
                 name: ("on" if each else "off") if isinstance(each, bool) else each for name, each in value.items()

@@ -26,7 +26,7 @@ def plan_overview(
             return options, []
         reason = (
             f"The whole trace would have about {events / 1e6:.1f} million events and be slow to open "
-            f"({Option('no_overview')} draws it all the same). "
+            f"({Option('overview', False)} draws it all the same). "
         )
     choice = choose_overview(parts, options)
     is_all_there = not choice.without_room and [excerpt.title for excerpt in choice.excerpts] == [WHOLE_RUN]

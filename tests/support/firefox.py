@@ -30,7 +30,7 @@ def firefox_page(profile):
             with closing(create_connection(f"{url}/session", _TIMEOUT_S, suppress_origin=True)) as socket:
                 yield FirefoxPage(socket)
         finally:
-            process.terminate()
+            process.kill()
 
 
 class FirefoxPage:

@@ -65,7 +65,7 @@ def jupyter_lab(folder, cells, theme="Dark"):
             running = json.loads(announcement.read_bytes())
             yield f"{running['url']}lab/tree/run.ipynb?token={running['token']}"
         finally:
-            server.terminate()
+            server.kill()  # asked to stop, it sometimes hangs; its kernels end with it
 
 
 def brightness_on_the_path(ui):

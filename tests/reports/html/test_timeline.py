@@ -1,6 +1,8 @@
 """Each interaction of the timeline, in Chromium."""
 
+import time
 from html import escape
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect
@@ -110,13 +112,19 @@ def test_fingers_zoom_pan_and_select(timeline):
     session = timeline.page.context.new_cdp_session(timeline.page)
     x, y = timeline.point("AIV_10", 1300)
 
-    def swipe(*positions):
-        for at, fingers in enumerate(positions):
-            points = [{"x": x + shift, "y": y, "id": finger} for finger, shift in enumerate(fingers)]
-            session.send(
-                "Input.dispatchTouchEvent", {"type": "touchMove" if at else "touchStart", "touchPoints": points}
-            )
-        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    # Fingers that leave while they move start a fling, and the browser spends the next tap on stopping it.
+    # So the events come a second apart, by a clock of their own, however busy the machine is.
+    clock = count(time.time() - 10)
+
+    def touch(kind, fingers):
+        points = [{"x": x + shift, "y": y, "id": finger} for finger, shift in enumerate(fingers)]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": next(clock)})
+
+    def swipe(first, *later):
+        touch("touchStart", first)
+        for fingers in later:
+            touch("touchMove", fingers)
+        touch("touchEnd", ())
 
     whole = timeline.span
     swipe((-50, 50), (-100, 100), (-150, 150))
