@@ -75,6 +75,12 @@ def shuffled(folder, chance):
         threads = [*records.get("aicpu_scheduler_phases", []), *records.get("aicpu_orchestrator_phases", [])]
         for rows in (records["aicore_tasks"], scheduler_rows(records), *threads):
             chance.shuffle(rows)
+        for stream in records.get("scheduler_records", {}).get("streams", []):
+            order = chance.sample(range(len(stream["records"])), len(stream["records"]))
+            stream["records"] = [stream["records"][at] for at in order]
+            place = {was: now for now, was in enumerate(order)}
+            for metric in stream.get("metrics", []):
+                metric["record_index"] = place[metric["record_index"]]
 
     def in_graph(graph):
         for key in ("tasks", "edges", "tensors"):

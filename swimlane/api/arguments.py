@@ -138,7 +138,7 @@ def _checked(function: str, name: str, value: Any) -> Any:
     """The value; an iterator comes back as a list, since checking uses it up."""
     takes = TAKES[name]
     if takes.fits(value):
-        return value
+        return bool(value) if takes is _SWITCH else value
     is_several = takes.or_several and isinstance(value, Iterable) and not _is_named("DataFrame")(value)
     if is_several and isinstance(value, Iterator):
         value = list(value)

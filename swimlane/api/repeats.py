@@ -16,6 +16,7 @@ from swimlane.analysis.ranks.group import FASTEST_RANK, by_rank, fastest_rank, r
 from swimlane.analysis.ranks.lateness import start_skew_us
 from swimlane.api.capture import Capture, run_of
 from swimlane.loaders.bench_log import logs_at, read_log
+from swimlane.loaders.folders.companions import GOING_ON
 from swimlane.loaders.folders.discovery import find_runs
 from swimlane.loaders.folders.walk import lacks_data, natural_order
 from swimlane.model.benchmark import BenchLog
@@ -65,7 +66,7 @@ class Found:
         logs: dict[str, BenchLog] = {}
         findings = []
         for log in map(read_log, sorted(self.logs, key=natural_order)):
-            if logs.setdefault(log.digest, log) is not log:
+            if logs.setdefault(log.digest if log.timings else log.path, log) is not log:
                 findings += _given_twice(self.name, log.path)
         return list(logs.values()), findings
 
@@ -122,7 +123,8 @@ class Repeats:
             path += f" (launch {run.placed[0].launch.number})"
         for finding in run.findings:
             if finding.code == FindingKind.UNREADABLE_RANK.code:
-                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {finding.message}")
+                cause = finding.message.removesuffix(GOING_ON)
+                raise SwimlaneError(f"{path}: a run that lacks a rank cannot be compared. {cause}")
         if not any(len(part.launch.rows) for part in run.placed):
             raise SwimlaneError(
                 f"{path}: there is no usable task row to compare. Take this capture out of the {self.name} side."

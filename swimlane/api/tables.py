@@ -23,7 +23,8 @@ class Record(dict[str, Any]):
 class Listing(list[_Item]):
     """A row for each item, which `as_table` makes of what the list holds by then."""
 
-    def __init__(self, items: Iterable[_Item], as_table: Callable[[list[_Item]], Element]) -> None:
+    def __init__(self, items: Iterable[_Item], as_table: Callable[[list[_Item]], Element] | None = None) -> None:
+        """`dataclasses.asdict` copies a list by calling its class with the items alone."""
         super().__init__(items)
         self._as_table = as_table
 
@@ -34,7 +35,9 @@ class Listing(list[_Item]):
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        if self._as_table is None:
+            return None
         return _html(self._as_table(self) if self else Sentences(["The list is empty."]))
 
 

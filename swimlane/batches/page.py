@@ -70,7 +70,7 @@ def outcome_page(lines: Sequence[RunLine], notes: Sequence[Finding]) -> Iterator
 def _short_names(lines: Sequence[RunLine]) -> dict[str, str]:
     """What tells each capture from the others: its folder if that is enough, and without the part that all share."""
     paths = [Path(line.path) for line in lines if Path(line.path).is_absolute()]  # the others are roots, as given
-    folders = [path.parent for path in paths]
+    folders = [path.parent if os.path.isfile(path) else path for path in paths]  # noqa: PTH113 - it never raises
     named = folders if len(set(folders)) == len(paths) else paths
     shared = os.path.commonpath([path.parent for path in named])
     short = {path: str(name.relative_to(shared)) for path, name in zip(paths, named, strict=True)}

@@ -18,7 +18,7 @@ LOG_LIMIT = SizeLimit(64 * 2**20, "Keep only its lines with [RUN]")
 
 _MARK = "[RUN]"
 _LOG_SUFFIXES = (".log", ".txt", ".out")
-_HEAD_BYTES = 2**20  # a compiler may print much before the harness does
+_HEAD_BYTES = 2**20  # searched in a file that is not named as a log; a compiler may print much before the harness
 _COLOUR = re.compile(r"(?:\x1b|\^\[|␛)\[[0-9;]*[A-Za-z]")  # also as pagers and CI pages spell the escape
 _NUMBER = r"\d{1,12}(?:\.\d+)?"
 _FIGURES = re.compile(rf"\bmin=(?P<min>{_NUMBER})\s+median=(?P<median>{_NUMBER})\s+mean={_NUMBER}\s+max=\d")
@@ -87,7 +87,8 @@ def _harness_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _has_mark(file: Path) -> bool:
-    return _MARK in _COLOUR.sub("", read_head(file, _HEAD_BYTES)) and not (is_records_file(file) or is_trace(file))
+    head = read_head(file, LOG_LIMIT.size if _suffix(file) in _LOG_SUFFIXES else _HEAD_BYTES)
+    return _MARK in _COLOUR.sub("", head) and not (is_records_file(file) or is_trace(file))
 
 
 def _suffix(file: Path) -> str:

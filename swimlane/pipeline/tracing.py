@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from swimlane.analysis.checks.trust import missing_for_overhead
+from swimlane.analysis.checks.trust import missing_for_overhead, trust_of
 from swimlane.analysis.placed import Placed
 from swimlane.analysis.stretches.scope import Scope
 from swimlane.loaders.folders.recognition import CONVERTED_PREFIX, is_json_trace
 from swimlane.model.errors import SwimlaneError
-from swimlane.model.findings import Finding, FindingKind, idle_option
+from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
 from swimlane.model.launch import Launch
 from swimlane.model.names import require_kernels
 from swimlane.model.paths import PROTOBUF_SUFFIXES, is_protobuf_name
@@ -85,6 +85,15 @@ def write_trace(
     )
 
 
+def _missing_for_arrows(parts: Sequence[Placed], arrows: str) -> list[Finding]:
+    if arrows not in ("gating", "critical") or any(trust_of(part.schedule).tells_path for part in parts):
+        return []
+    if any(part.launch.has_graph for part in parts):
+        message = f"{Option('arrows', arrows)} draws no dependency: rows are lost, so no task's last producer is known."
+        return make_finding(FindingKind.IDLE_OPTION, message)
+    return idle_option(Option("arrows", arrows), "the capture has no dependency graph")
+
+
 def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, list[Finding]]:
     """The timeline, and what its reader should know of how it was drawn."""
     launches = [part.launch for part in parts]
@@ -95,8 +104,7 @@ def timeline_of(parts: Sequence[Placed], drawing: Drawing) -> tuple[Timeline, li
         from_ns, to_ns = _layer_in_trace(parts, scope)
         chosen = replace(chosen, from_ns=from_ns, to_ns=to_ns)
     findings = missing_for_overhead([part.schedule for part in parts]) if chosen.overhead else []
-    needs_graph = chosen.arrows in ("gating", "critical") and not any(launch.has_graph for launch in launches)
-    findings += idle_option(Option("arrows", chosen.arrows), "the capture has no dependency graph", needs_graph)
+    findings += _missing_for_arrows(parts, chosen.arrows)
     if drawing.overview or drawing.overview is None:
         from swimlane.pipeline.overview import plan_overview
 

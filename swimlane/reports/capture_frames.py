@@ -50,6 +50,7 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
     is_seen = [trust.tells_idle_time and time is not None for time in time_by_cause(schedule, waits).values()]
     by_cause = zip(CAUSES, np.where(is_seen, waits, -1).T, strict=True)
     slack = task_slack(schedule)[task] if trust.tells_path else missing(len(task))
+    waited_for = release_of(schedule).producer[task] if trust.tells_path else missing(len(task))
     on_path = marked(len(launch.tasks), observed_path(schedule).task)[task]
     return pd.DataFrame(
         {
@@ -57,7 +58,7 @@ def task_waits_frame(schedule: Schedule) -> pd.DataFrame:
             "task_id": launch.tasks.id[task],
             "task": _texts(launch.labels, task),
             "kernel": _texts(launch.kernels.names, schedule.kernel[task]),
-            "waited_for": _texts(launch.labels, release_of(schedule).producer[task]),
+            "waited_for": _texts(launch.labels, waited_for),
             "ready_us": _micros(schedule.ready[task]),
             "start_us": _micros(schedule.start[task]),
             "end_us": _micros(schedule.end[task]),

@@ -12,7 +12,6 @@ from msgspec import Struct
 from swimlane.analysis.schedule.chip import known_row_threads
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.dag import longest_paths
-from swimlane.analysis.schedule.holds import release_of
 from swimlane.analysis.schedule.recorded import Links, Schedule
 from swimlane.analysis.schedule.threads import phase_holding
 from swimlane.model import phase_kinds
@@ -106,11 +105,11 @@ def draw_dependencies(canvas: Canvas, texts: TaskTexts, bars: Bars) -> None:
 
 def _gating_links(texts: TaskTexts, *, drawn: Mask, only_critical: bool) -> Links:
     """From the producer that each task waited for last."""
-    gate = release_of(texts.schedule).producer
+    gate = texts.waited_for
     wanted = (gate >= 0) & drawn & drawn[gate]
-    if only_critical and texts.tells_path.any():
+    if only_critical and wanted.any():
         path = observed_path(texts.schedule)
-        wanted &= marked(len(gate), path.task[~path.after_core]) | ~texts.tells_path
+        wanted &= marked(len(gate), path.task[~path.after_core])
     return Links(gate, np.arange(len(gate))).where(wanted)
 
 

@@ -53,7 +53,7 @@ class TaskTexts:
         }
 
     def criticality(self, task: Ints) -> dict[str, Argument]:
-        return {"waited_for": self.label(release_of(self.schedule).producer[task]), "slack_us": Time(self._slack[task])}
+        return {"waited_for": self.label(self.waited_for[task]), "slack_us": Time(self._slack[task])}
 
     def _codes(self, task: Ints) -> Ints:
         """The ids of one launch are distinct and sorted, so the tasks' own column serves, and takes no more memory."""
@@ -67,6 +67,12 @@ class TaskTexts:
     def tells_path(self) -> Mask:
         """For each task, whether its launch does."""
         return self.launch.task_segments.where(trusted(self.schedule, lambda trust: trust.tells_path))
+
+    @cached_property
+    def waited_for(self) -> Ints:
+        """Each task's last producer. Where rows are lost, it may be one that the capture does not show."""
+        producer = release_of(self.schedule).producer
+        return producer if self.tells_path.all() else np.where(self.tells_path, producer, MISSING)
 
     @cached_property
     def _labels(self) -> list[str]:

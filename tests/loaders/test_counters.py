@@ -72,7 +72,9 @@ def test_the_text_and_the_report_say_what_bounds_a_kernel(counted, tmp_path):
     assert "attention: no pipe bounds it" in text
     assert "No file from real hardware has confirmed" in text
     assert "bound by mte2" in swimlane.report(counted, tmp_path / "report.html").read_text()
-    assert swimlane.analyze(counted).counters.set_index("kernel").cube_share["mlp"] == pytest.approx(0.5, abs=1e-4)
+    assert swimlane.analyze(counted).kernel_counters.set_index("kernel").cube_share["mlp"] == pytest.approx(
+        0.5, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(

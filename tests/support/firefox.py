@@ -45,8 +45,8 @@ class FirefoxPage:
     def command(self, method, **params):
         return self._send(method, context=self._context, **params)
 
-    def open(self, path, width=1280):
-        self.command("browsingContext.setViewport", viewport={"width": width, "height": 800})
+    def open(self, path):
+        self.command("browsingContext.setViewport", viewport={"width": 1280, "height": 800})
         self.command("browsingContext.navigate", url=path.as_uri(), wait="complete")
 
     def evaluate(self, expression):

@@ -169,12 +169,12 @@ def _lacks_rows(schedule: Schedule) -> Mask:
 
 
 def _hidden_time(schedule: Schedule) -> int | None:
-    """A lost row ran between its task's producers and its consumers. Without a consumer, it may be any length."""
+    """A lost row ran between its task's producers and its consumers. Without either, it may be any length."""
     links, lost = schedule.binding, _lacks_rows(schedule)
-    until = min_by(links.pred, schedule.start[links.succ], len(lost))[lost]
-    if (until < 0).any() or (schedule.launch.damaged_rows.task < 0).any():
+    since, until = schedule.ready[lost], min_by(links.pred, schedule.start[links.succ], len(lost))[lost]
+    if (since < 0).any() or (until < 0).any() or (schedule.launch.damaged_rows.task < 0).any():
         return None
-    hidden = int(np.maximum(until - np.maximum(schedule.ready[lost], schedule.run_start), 0).sum())
+    hidden = int(np.maximum(until - since, 0).sum())
     return hidden if hidden < _SMALL_LOSS * schedule.makespan else None
 
 

@@ -179,6 +179,8 @@ class WindowAccount(Account):
 
     @cached_property
     def bounds(self) -> Bounds:
+        if self.work_us is None:
+            return Bounds()
         if self.ledger is None:
             return Bounds(work_us=self.work_us, work_core_type=self._work[0], lower_us=self.work_us)
         inner = self._inner.bounds

@@ -21,6 +21,7 @@ from swimlane.analysis.stretches.intervals import covered_time
 from swimlane.model.columns import Ints, factorize, max_by, min_by
 from swimlane.model.launch import Launch
 
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _USUAL_NAME = re.compile(
     r"(?<![a-z])(all_?(reduce|gatherv?|to_?allv?|2_?allv?)|reduce_?scatterv?|barrier"
     r"|(dispatch|combine|peers?|recv|signal|notify)_wait|wait_(peers?|recv|signal|notify))(?![a-z])",
@@ -88,7 +89,8 @@ NO_COLLECTIVES = Collectives()
 
 
 def has_usual_name(kernel: str) -> bool:
-    return bool(_USUAL_NAME.search(kernel)) and not _BESIDE_A_COLLECTIVE.search(kernel)
+    words = _CAMEL_HUMP.sub("_", kernel)
+    return bool(_USUAL_NAME.search(words)) and not _BESIDE_A_COLLECTIVE.search(words)
 
 
 def match_collectives(shared: SharedLaunch, collectives: Collectives) -> Matching:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.placed import Placed, place_launches
 from swimlane.analysis.ranks.axis import SharedLaunch, best_axis, has_good_clock
-from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, match_collectives
+from swimlane.analysis.ranks.collectives import NO_COLLECTIVES, Collectives, has_losses, match_collectives
 from swimlane.analysis.ranks.lateness import Lateness, Timing, lateness_of, timing_of
 from swimlane.analysis.ranks.recognition import behaving_as_collectives, named_collectives
 from swimlane.model.columns import grouped, median
@@ -77,7 +77,13 @@ def fastest_rank(runs: Sequence[Mapping[str, int]]) -> str | None:
 def keep_rank(name: str, recordings: Sequence[Recording], source: Path) -> list[Recording]:
     """`rank1`, or `1` for short; with several nodes, `node0 rank1` or `node0/rank1`; or `fastest`."""
     if name == FASTEST_RANK:
-        name = fastest_rank([rank_times(place_launches(recordings))]) or name
+        placed = place_launches(recordings)
+        name = fastest_rank([rank_times(placed)]) or name
+        if has_losses(part for part in placed if part.rank == name):
+            raise SwimlaneError(
+                f"{source}: {name} looks fastest, but it lost rows, so it may have taken longer. "
+                f"Name a rank, as in {Option('rank', name)}."
+            )
     ranks = list(dict.fromkeys(recording.rank for recording in recordings if recording.rank))
     wanted = next((rank for rank in ranks if rank in (str(name).replace("/", " "), f"rank{name}")), None)
     if wanted is None:

@@ -4,7 +4,9 @@ A prediction takes a dozen runs of the model, and advice several times as many. 
 quietest, stretches that are alike are put together, and one of each kind stands for the time that its kind takes.
 """
 
+from collections.abc import Collection
 from functools import cached_property
+from math import isclose
 from typing import TypeVar
 
 import numpy as np
@@ -48,6 +50,16 @@ class Sample(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def is_whole(self) -> bool:
         return self.stretches[0].schedule is self.run
+
+    def is_typical_for(self, kernels: Collection[str]) -> bool:
+        """Whether these kernels keep as many cores busy in the stretches as they do in the run."""
+
+        def busy_cores(schedule: Schedule) -> float:
+            rows, is_named = schedule.launch.rows, schedule.launch.kernels.rows_named(kernels)
+            return int((rows.end - rows.start)[is_named].sum()) / max(schedule.makespan, 1)
+
+        in_sample = sum(stretch.share * busy_cores(stretch.schedule) for stretch in self.stretches)
+        return isclose(in_sample, busy_cores(self.run), rel_tol=_ALIKE_WITHIN)
 
     def within_submissions(self, change: float, tasks_left: float = 1, unknowns: Unknowns = LIKELIEST) -> float:
         """The run's change, given that of its stretches, which cannot show it catching up with its orchestrator.

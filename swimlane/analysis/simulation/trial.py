@@ -81,7 +81,7 @@ def fit_of(sample: Sample) -> Fit:
 def _where_to_try(run: Schedule, changes: Changes) -> tuple[Sample, list[Changes]]:
     """The sample, and the changes in each of its stretches. What is not typical of any takes the whole run."""
     sample = sample_of(run)
-    if not sample.is_whole and not any(change.names_a_task(run.launch) for change in changes):
+    if not sample.is_whole and not any(change.needs_whole_run(sample) for change in changes):
         changes = [change.one_by_one(run.launch) for change in changes]
         in_stretch = [_possible_in(model_of(stretch.schedule), changes) for stretch in sample.stretches]
         if set().union(*map(_values, in_stretch)) == _values(changes):

@@ -104,10 +104,13 @@ class Repeats:
 
     @property
     def has_a_split(self) -> bool:
-        """Whether one odd repeat has only some of the usual kernels, as when the marker came twice in a layer."""
+        """Whether an odd repeat and its neighbour make one usual repeat, as when the marker came twice in a layer."""
         is_odd = np.bincount(self.kind)[self.kind] == 1
         is_usual = self.has_kernel[self.kind == 0].any(axis=0)
-        return bool((is_odd & ~self.has_kernel[:, ~is_usual].any(axis=1)).any())
+        is_piece = is_odd & ~self.has_kernel[:, ~is_usual].any(axis=1)
+        longest_usual = (1 + _LENGTH_TOLERANCE) * median(self.lengths[self.kind == 0])
+        fit_together = self.lengths[:-1] + self.lengths[1:] <= longest_usual
+        return bool(((is_piece[:-1] | is_piece[1:]) & fit_together).any())
 
 
 def proposed_marks(program: KernelSequence) -> list[Ints]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.findings import Finding, FindingKind, make_finding
+from swimlane.model.values import Subcommand
 
 _PLACE = re.compile(r"(.*?)(?: - at `(key` in `)?\$(.*)`)?", re.DOTALL)
 _BYTE = re.compile(r" ?\(byte (\d+)\)")
@@ -162,6 +163,8 @@ def _holds_objects(shape: msgspec.inspect.Type) -> bool:
 def _syntax_problem(data: bytes, fault: JsonFault) -> str:
     if data.startswith(b"PK\x03\x04") or data[257:262] == b"ustar":
         return "this is an archive. Unpack it, and give the folder."
+    if b"[RUN]" in data and data.lstrip()[:1] != b"{":
+        return f"this is a benchmark log, which has no tasks. Give two sets of logs to {Subcommand('compare')}."
     at = len(data) if fault.byte is None else min(fault.byte, len(data))
     line = data.count(b"\n", 0, at) + 1
     place = f"byte {at:,} (line {line:,})"

@@ -41,7 +41,7 @@ class Companions(Struct, frozen=True):
 
 
 class _Kind(Struct, frozen=True):
-    names: tuple[str, ...]  # the better source first; a `*` stands for any text, and each may also end in `.gz`
+    names: tuple[str, ...]  # the better source first; a `*` stands for any text, and a single file may end in `.gz`
     option: str = ""  # the field of `Companions` that names a file in place of those nearby
     limit: SizeLimit = CAPTURE_LIMIT
 
@@ -78,6 +78,7 @@ class CompanionFile(Enum):
 
 
 GRAPH_NAMES = CompanionFile.GRAPH.spellings()
+GOING_ON = " Going on without this file."
 
 
 class CompanionReader:
@@ -122,7 +123,7 @@ class CompanionReader:
 
 
 def going_on_without(error: SwimlaneError, kind: FindingKind = FindingKind.UNREADABLE_COMPANION) -> list[Finding]:
-    return make_finding(kind, f"{error} Going on without this file.")
+    return make_finding(kind, f"{error}{GOING_ON}")
 
 
 def nearby_files(records: Path) -> list[Path]:
@@ -219,8 +220,8 @@ def _listing(folder: Path) -> list[str]:
 
 
 def _kernel_configs(records: Path) -> list[Path]:
-    name = CompanionFile.KERNEL_CONFIG.value.names[0]
-    return [path for folder in _build_folders(records) if (path := folder / name).is_file()]
+    names = CompanionFile.KERNEL_CONFIG.spellings()
+    return [path for folder in _build_folders(records) for name in names if (path := folder / name).is_file()]
 
 
 def _built_kernels(records: Path) -> list[Path]:

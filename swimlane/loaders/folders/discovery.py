@@ -144,7 +144,7 @@ def _no_records_error(folder: Path, passed_over: list[PassedOver]) -> SwimlaneEr
         return SwimlaneError(f"{unreadable[0].place}: {unreadable[0].message}")
     return SwimlaneError(
         f"{folder}: no records file (such as l2_perf_records.json) in this folder or below it. "
-        "Name the folder of a profiled run, or the file itself."
+        f"Name the folder of a profiled run, or the file itself. Benchmark logs are for {Subcommand('compare')}."
     )
 
 

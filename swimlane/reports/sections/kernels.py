@@ -148,7 +148,7 @@ class KernelFrames(Frames):
         return frame
 
     @cached_property
-    def counters(self) -> pd.DataFrame:
+    def kernel_counters(self) -> pd.DataFrame:
         """A line for each kernel that has hardware counters: their sums, then the ratios of those."""
         import pandas as pd
 

@@ -44,12 +44,12 @@ def doubt_sentence(doubt: Doubt) -> Text:
 
 def limitations(analysis: Analysis) -> list[Text]:
     trust = trust_of(analysis.whole)
-    notes = list(_missing_records(trust))
+    notes = list(_missing_records(trust, analysis.whole.launch.setting.level))
     if len(analysis.whole.launch.rows) and not trust.lists_idle_cores:
         notes.append(
             Text(
                 "The file does not say how many cores were launched, so any that ran nothing are left out of the "
-                "utilisation and the bounds. A records file says it from level 3, and from R4 at any level."
+                "utilisation and the bounds. A records file says it if it has scheduler phases, and from R4 always."
             )
         )
     if trust.reports_a_loss and trust.tells_causes and not trust.row_doubts:
@@ -67,7 +67,8 @@ def limitations(analysis: Analysis) -> list[Text]:
     return notes
 
 
-def _missing_records(trust: Trust) -> Iterator[Text]:
+def _missing_records(trust: Trust, level: int) -> Iterator[Text]:
+    has_none = f"The file has none, though it is of level {level}."
     if not trust.has_graph:
         yield WITHOUT_GRAPH
     if not trust.has_dispatch_stamps:
@@ -77,13 +78,13 @@ def _missing_records(trust: Trust) -> Iterator[Text]:
         )
     elif not trust.has_phases:
         yield Text(
-            "No scheduler phases, so no loop budget, and a wait for an asynchronous transfer counts as scheduling. "
-            "Capture at level 3 or higher."
+            "No scheduler phases, so no loop budget, and a wait for an asynchronous transfer counts as scheduling. {}",
+            "Capture at level 3 or higher." if level < 3 else has_none,
         )
     if trust.has_dispatch_stamps and not trust.has_submissions:
         yield Text(
-            "No orchestrator records, so a task that was submitted late counts as ready, not dispatched. "
-            "Capture at level 4."
+            "No orchestrator records, so a task that was submitted late counts as ready, not dispatched. {}",
+            "Capture at level 4." if level < 4 else has_none,
         )
     elif not trust.has_one_clock:
         yield Text("The host's clock is not aligned with the device's, so submission times play no part in the waits.")

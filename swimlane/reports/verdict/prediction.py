@@ -12,7 +12,7 @@ from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.guesses import Unknown
 from swimlane.analysis.simulation.model import MAX_CORES, Fit, Model, Obstacle, has_stamps, submissions_of
 from swimlane.analysis.simulation.prediction import Outlook, Prediction
-from swimlane.analysis.simulation.unknowns import Division, Submissions, Unknowns
+from swimlane.analysis.simulation.unknowns import LIKELIEST, Division, Submissions, Unknowns
 from swimlane.analysis.simulation.what_if import WhatIf
 from swimlane.analysis.units import us
 from swimlane.model.values import Option, PercentChange, Subcommand, Text, Time, joined
@@ -115,8 +115,12 @@ def _remarks(prediction: Prediction) -> Iterator[Text]:
 
 
 def _why_no_effect(prediction: Prediction) -> Iterator[Text]:
-    model, changed = prediction.model, prediction.changed
-    if reasons := [reason for change in prediction.changes for reason in change.already_so(model, changed.program)]:
+    program, launch = prediction.model.program, prediction.run.launch
+    reasons: list[Text] = []
+    for change in prediction.changes:
+        reasons += change.already_so(program, launch)
+        program = change.apply(program, launch, LIKELIEST)
+    if reasons:
         yield from reasons
     elif prediction.changes and not prediction.change:
         yield Text(

@@ -83,7 +83,7 @@ def _taking_turns(lateness: Lateness) -> Text:
 
 def _own_wait(wait: Wait, *, names_kernels: bool = True) -> Text:
     return Text(
-        "Of these {length}, {rank} waits {time} ({share}) for other ranks{where}.",
+        "{rank} waits {time} of {length} ({share}) for other ranks{where}.",
         length=Time(wait.out_of_ns / 1000),
         rank=wait.rank,
         time=Time(wait.time_ns / 1000),

@@ -252,7 +252,8 @@ class _Wording:
             return
         share, launch = Share(kernel.busy_share), self._analysis.schedule.launch
         if kernel.kernel != UNKNOWN_KERNEL:
-            yield Text("{} is the busiest kernel, with {} of all kernel time.", kernel.kernel, share)
+            among = "" if kernel is self._analysis.kernels[0] else " apart from the collectives"
+            yield Text("{} is the busiest kernel{}, with {} of all kernel time.", kernel.kernel, among, share)
         elif (launch.tasks.parent[launch.rows.task[launch.kernels.rows_named([UNKNOWN_KERNEL])]] >= 0).all():
             time = Time(kernel.busy_us)
             yield Text("{} of the kernel time ({}) is in nodes of sub-graphs, which have no names.", share, time)

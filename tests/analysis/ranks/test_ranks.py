@@ -220,7 +220,7 @@ def test_a_good_clock_overrules_the_name_of_the_only_collective(tmp_path):
     [
         ("rank1", (0, 55), "rank0 waits 30.00 us for it"),
         ("rank1", (0, 30), "rank0 waits 10.00 us for it"),
-        ("rank0", (55, 150), "Of these 95.00 us, rank0 waits 70.00 us"),
+        ("rank0", (55, 150), "rank0 waits 70.00 us of 95.00 us"),
     ],
 )
 def test_a_window_counts_only_the_waiting_within_it(tmp_path, name, window, words):

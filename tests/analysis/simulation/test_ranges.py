@@ -228,7 +228,8 @@ def test_kernels_that_fill_the_same_cores_together_have_equal_leverage(tmp_path)
 @pytest.mark.parametrize("folder", sorted(SHARED.glob("captures/*hardware*")), ids=lambda path: path.name)
 def test_a_tiny_change_predicts_a_tiny_effect(folder):
     capture = swimlane.load(folder)
-    for kernel in swimlane.analyze(capture).leverage[:2]:
+    first, second, *_ = swimlane.analyze(capture).leverage
+    for kernel in (first, second):
         simulation = swimlane.simulate(capture, scale={kernel["kernel"]: 0.999})
         assert abs(simulation.change_pct) < 0.5
         assert simulation.outlook == "unclear"

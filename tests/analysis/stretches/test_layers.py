@@ -28,6 +28,8 @@ MODELS = {
     "one layer has its first kernel twice": [DENSE[1:]] * 5
     + [[*DENSE[1:3], *DENSE[1:2], *DENSE[3:]]]
     + [DENSE[1:]] * 6,
+    "one layer lacks a kernel": [DENSE] * 3 + [DENSE[:2] + DENSE[3:]] + [DENSE] * 4,
+    "the last layer lacks a kernel": [DENSE] * 7 + [DENSE[:2] + DENSE[3:]],
     "one layer of experts last": [DENSE] * 4 + [EXPERTS],
     "alternating kinds": [DENSE, EXPERTS] * 5,
     "every fourth differs": [WINDOWED, WINDOWED, WINDOWED, DENSE] * 3,

@@ -69,5 +69,6 @@ def test_advice_shows_its_predicted_run_and_back_stays_on_the_page(page):
 
 def test_nothing_overflows_a_narrow_window(page):
     page.command("browsingContext.setViewport", viewport={"width": 400, "height": 800})
+    page.wait_until()
     boxes = "[document.documentElement, ...document.querySelectorAll('.wide')]"
     assert page.evaluate(f"{boxes}.filter((box) => box.scrollWidth > box.clientWidth).length") == 0

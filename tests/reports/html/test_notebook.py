@@ -31,7 +31,7 @@ def shown_cell(view):
 
 
 @contextmanager
-def jupyter_lab(folder, cells, theme="Dark"):
+def jupyter_lab(folder, cells):
     """Yields the address of the trusted `run.ipynb`, beside which is an `untrusted.ipynb`.
 
     The server keeps all its files in `folder`.
@@ -44,7 +44,7 @@ def jupyter_lab(folder, cells, theme="Dark"):
         new_notebook(cells=[*cells, new_code_cell()], metadata={"kernelspec": kernel}), folder / "untrusted.ipynb"
     )
     settings = folder / "lab/user-settings/@jupyterlab/apputils-extension/themes.jupyterlab-settings"
-    save(settings, {"theme": f"JupyterLab {theme}"})
+    save(settings, {"theme": "JupyterLab Dark"})
     subprocess.run([sys.executable, "-m", "jupyter", "trust", "run.ipynb"], cwd=folder, env=environment, check=True)
     command = [
         sys.executable,

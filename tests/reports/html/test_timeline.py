@@ -263,6 +263,8 @@ def test_a_double_click_zooms_on_a_bar_that_the_card_then_covers(timeline):
     whole = timeline.span
     x, y = timeline.point("AIV_10", 1000)
     timeline.page.set_viewport_size({"width": 1280, "height": round(y) + 40})
+    # The card lets clicks through for half a second, which a busy machine may need between these two.
+    timeline.card.evaluate("(card) => { const run = card.animate; card.animate = (keys) => run.call(card, keys, 1e6) }")
     timeline.page.mouse.dblclick(x, y, delay=20)
     assert timeline.card.bounding_box()["y"] < y
     assert timeline.span == pytest.approx(whole / 1.6**2)

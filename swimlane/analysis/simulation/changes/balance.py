@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from swimlane.analysis.simulation.changes.chains import Chains
-from swimlane.analysis.simulation.changes.change import Candidate, Listed
+from swimlane.analysis.simulation.changes.change import Candidate, Kernels
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.selection import each_named
 from swimlane.analysis.simulation.changes.work import mean_by, with_work, work_of
@@ -23,7 +23,7 @@ _WORTH_BALANCING = 1.3
 _EDIT = "give each block of {} the same share of the work, such as every n-th piece"
 
 
-class Balance(Listed):
+class Balance(Kernels):
     option = "--balance"
     advice_kind = "balance"
 

@@ -15,7 +15,6 @@ from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import by_kernel
 from swimlane.analysis.simulation.changes.work import DIVIDING, MAX_BLOCKS, block_cost, divided, with_work, work_of
-from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.costs import Costs
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
@@ -59,11 +58,9 @@ class Blocks(Assignments[int]):
             )
         return with_work(program, program, divided(work_of(program), blocks, unknowns))
 
-    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
-        if len(changed.fused_away):  # a fused task is not what either of its parts was
-            return
+    def already_so(self, program: Program, launch: Launch) -> Iterator[Text]:
         for pattern, blocks in self.values.items():
-            if (model.program.tasks.blocks[by_kernel(model.schedule.launch, pattern).tasks] == blocks).all():
+            if (program.tasks.blocks[by_kernel(launch, pattern).among(program)] == blocks).all():
                 yield Text("{} changes nothing: its tasks have that many already.", Option("blocks", {pattern: blocks}))
 
     @classmethod
@@ -153,8 +150,9 @@ def _evidence(task: _Task, better: int, costs: Costs) -> Text:
     if better > task.blocks:
         return Text("{} on {} {}.", runs, task.width, cores)
     if _fills_waves(task, better):
+        free = cores if task.room == task.width else f"{cores} that the other tasks leave"
         return Text(
-            "{} on {} {}, so its last wave is {}/{} full.", runs, task.width, cores, task.blocks - better, task.room
+            "{} on {} {}, so its last wave is {}/{} full.", runs, task.room, free, task.blocks - better, task.room
         )
     each = Time(us(round(task.work / task.blocks)))
     handling = Time(us((costs.dispatch.per_row + costs.notice.per_row) * len(slots_of(task.shape))))

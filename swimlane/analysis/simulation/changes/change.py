@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.chip import shape_name
 from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.edits import Edit
-from swimlane.analysis.simulation.changes.selection import names_a_label
+from swimlane.analysis.simulation.changes.selection import each_named, names_a_label
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.sample import Sample
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns
 from swimlane.model.errors import SwimlaneError, UsageError
 from swimlane.model.launch import Launch
@@ -98,16 +99,16 @@ class Change(ABC):
         """The same change with a value for each kernel, since a stretch of the run may lack some."""
         return self
 
-    def names_a_task(self, launch: Launch) -> bool:
-        """Whether a value is the label of a single task."""
+    def needs_whole_run(self, sample: Sample) -> bool:
+        """Whether the sample's stretches cannot stand for the run in what this changes."""
         return False
 
     def remarks(self, model: Model, changed: Program) -> Iterable[Text]:
         """What limits a prediction of this change."""
         return ()
 
-    def already_so(self, model: Model, changed: Program) -> Iterable[Text]:
-        """The values that ask for what the recorded program has."""
+    def already_so(self, program: Program, launch: Launch) -> Iterable[Text]:
+        """The values that ask for what the program has by the time this change is applied."""
         return ()
 
     @classmethod
@@ -151,6 +152,13 @@ class Listed(Change):
         return self._texts
 
 
+class Kernels(Listed):
+    """Each value names kernels, and may list several with commas, as in `--early A,B`."""
+
+    def one_by_one(self, launch: Launch) -> Change:
+        return type(self)(selected.name for selected in each_named(launch, self.texts))
+
+
 class Pairs(Listed):
     """Each value is a producer and its consumer, as in `--fuse A,B`. In Python it may be a tuple."""
 
@@ -173,7 +181,9 @@ class Pairs(Listed):
                 return producer + cls.separator + consumer
         return value
 
-    def names_a_task(self, launch: Launch) -> bool:
+    def needs_whole_run(self, sample: Sample) -> bool:
+        """A single task is typical of no stretch."""
+        launch = sample.run.launch
         return any(names_a_label(launch, part) for text in self.texts for part in text.split(self.separator))
 
 

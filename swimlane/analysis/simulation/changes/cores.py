@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from swimlane.analysis.simulation.changes.change import Assignments, Change, require_count
-from swimlane.analysis.simulation.model import MAX_CORES, Model
+from swimlane.analysis.simulation.model import MAX_CORES
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.errors import UsageError
@@ -31,7 +31,7 @@ class Cores(Assignments[int]):
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         return replace(program, chip=replace(program.chip, **self.values))
 
-    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
+    def already_so(self, program: Program, launch: Launch) -> Iterator[Text]:
         for core_type, cores in self.values.items():
-            if getattr(model.program.chip, core_type) == cores:
+            if getattr(program.chip, core_type) == cores:
                 yield Text("{} changes nothing: the run had that many.", Option("cores", {core_type: cores}))

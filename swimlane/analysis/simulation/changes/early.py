@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.simulation.changes.chains import Chains
-from swimlane.analysis.simulation.changes.change import Candidate, Change, Listed
+from swimlane.analysis.simulation.changes.change import Candidate, Kernels
 from swimlane.analysis.simulation.changes.edits import edit_at
 from swimlane.analysis.simulation.changes.graph import refuse_waiters
 from swimlane.analysis.simulation.changes.selection import Selected, each_named, family_of_task, names_a_label
@@ -34,7 +34,7 @@ _NO_KERNELS = {
 }
 
 
-class Flag(Listed):
+class Flag(Kernels):
     option = "--flag"
     saves_hand_overs = True
     advice_kind = "early"
@@ -51,9 +51,6 @@ class Flag(Listed):
     def arguments(self) -> list[str]:
         """Advice flags many kernels, so they share one option unless a name has a comma."""
         return super().arguments if any("," in text for text in self.texts) else [self.option, ",".join(self.texts)]
-
-    def one_by_one(self, launch: Launch) -> Change:
-        return Flag(selected.name for selected in self._named(launch))
 
     def _named(self, launch: Launch) -> Iterator[Selected]:
         for text in self.texts:
@@ -76,10 +73,10 @@ class Flag(Listed):
                     "After {}, {} still cannot be staged: {}.", selected.name, kernels, _bars(changed, launch, left)
                 )
 
-    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
-        for name, tasks in self._named(model.schedule.launch):
-            if model.program.tasks.flagged[tasks].all():
-                yield Text("{} changes nothing: its tasks have the flag already.", Option("flag", name))
+    def already_so(self, program: Program, launch: Launch) -> Iterator[Text]:
+        for selected in self._named(launch):
+            if program.tasks.flagged[selected.among(program)].all():
+                yield Text("{} changes nothing: its tasks have the flag already.", Option("flag", selected.name))
 
     @classmethod
     def candidates(cls, chains: Chains) -> Iterator[Candidate]:
@@ -112,7 +109,7 @@ class Flag(Listed):
         )
 
 
-class Early(Listed):
+class Early(Kernels):
     option = "--early"
     saves_hand_overs = True
 
@@ -128,23 +125,17 @@ class Early(Listed):
         if not has_stamps(model.schedule):
             yield _WITHOUT_STAMPS
         for selected in each_named(launch, self.texts):
-            own = selected.among(changed)
-            waits = _consumers(changed, changed.tasks.role != Role.ALLOC)
-            if (left := own & waits & ~changed.stageable).any():
+            if (left := selected.among(changed) & _has_producer(changed) & ~changed.stageable).any():
                 tasks = Count(count(left), "task")
                 yield Text("{} cannot be staged in {}: {}.", selected.name, tasks, _bars(changed, launch, left))
 
-    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
-        if len(changed.fused_away):  # a fused task is not what either of its parts was
-            return
-        for name, tasks in each_named(model.schedule.launch, self.texts):
-            waiting = tasks[model.schedule.gate[tasks] >= 0]
-            if not len(waiting):
-                yield Text("{} changes nothing: its tasks wait for no other kernel.", Option("early", name))
-            elif model.program.stageable[waiting].all():
-                yield Text(
-                    "{} changes nothing: its tasks are already staged where there is room.", Option("early", name)
-                )
+    def already_so(self, program: Program, launch: Launch) -> Iterator[Text]:
+        for selected in each_named(launch, self.texts):
+            asked, waiting = Option("early", selected.name), selected.among(program) & _has_producer(program)
+            if not waiting.any():
+                yield Text("{} changes nothing: its tasks wait for no other kernel.", asked)
+            elif program.stageable[waiting].all():
+                yield Text("{} changes nothing: its tasks are already staged where there is room.", asked)
 
 
 def _with_flags(program: Program, tasks: Mask) -> Program:
@@ -157,7 +148,12 @@ def _to_flag(program: Program, launch: Launch, consumers: Mask) -> Mask:
 
 
 def _consumers(program: Program, producers: Mask) -> Mask:
-    return marked(len(producers), program.edges.succ[producers[program.edges.pred]])
+    return reached_from(producers, program.edges, program.tasks.role == Role.JUNCTION)
+
+
+def _has_producer(program: Program) -> Mask:
+    role = program.tasks.role
+    return _consumers(program, (role != Role.JUNCTION) & (role != Role.ALLOC))
 
 
 def _producers(program: Program, consumers: Mask) -> Mask:

@@ -136,8 +136,11 @@ def _require_joins(program: Program, joins: Links, first: Selected, second: Sele
 
 
 def _hosts(program: Program, joins: Links) -> Ints:
-    """The task that each ends up in: the first to be submitted of those that are joined to it."""
-    in_order = order_by(program.tasks.submit_order)
+    """The task that each ends up in: of those joined to it, the first after all values that they need are read."""
+    tasks = program.tasks
+    submitted = order_by(tasks.submit_order)
+    reads_before = np.cumsum(tasks.reads[submitted] >= 0, dtype=np.int64)[positions(submitted)]
+    in_order = order_by(-reads_before, tasks.submit_order)
     rank = positions(in_order)
     pred, succ, head = rank[joins.pred], rank[joins.succ], np.arange(len(rank))
     while (head[pred] != head[succ]).any():

@@ -8,7 +8,7 @@ from swimlane.analysis.schedule.dag import longest_paths, positions, topological
 from swimlane.analysis.schedule.recorded import Links
 from swimlane.analysis.simulation.changes.selection import Selected
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks, Role
-from swimlane.model.columns import MISSING, Ints, factorize, marked, max_by, order_by, pick
+from swimlane.model.columns import MISSING, Ints, argmin_by, factorize, marked, max_by, order_by, pick
 from swimlane.model.errors import SwimlaneError
 
 _MAX_ADDED_EDGES = 5_000_000  # a limit on the model's time and memory
@@ -44,7 +44,8 @@ def merged(program: Program, host: Ints) -> Program:
 def with_edges(program: Program, edges: Links) -> Program:
     """An edge must name a task that was submitted before, so a task that now waits for a later one moves behind it."""
     edges = distinct_edges(edges)
-    tasks, waits = program.tasks, edges.joined(_through_reads(program))
+    tasks, through_reads = program.tasks, _through_reads(program)
+    waits = edges.joined(through_reads)
     pred, succ = waits.pred, waits.succ
     was = order_by(tasks.submit_order)
     place = topological_places(pred, succ, was)
@@ -55,7 +56,12 @@ def with_edges(program: Program, edges: Links) -> Program:
     earliest = np.where(tasks.role == Role.JUNCTION, 0, positions(was))
     latest = longest_paths(pred[forward], succ[forward], np.zeros_like(place), earliest)
     order = positions(order_by(latest, place))
-    return replace(program, tasks=replace(tasks, submit_order=order), edges=edges)
+    # The task before which a value was read may have moved, and the others still need that value.
+    reads = tasks.reads.copy()
+    first = argmin_by(through_reads.pred, order[through_reads.succ], len(tasks))
+    first = first[first >= 0]
+    reads[through_reads.succ[first]] = through_reads.pred[first]
+    return replace(program, tasks=replace(tasks, submit_order=order, reads=reads), edges=edges)
 
 
 def distinct_edges(edges: Links) -> Links:

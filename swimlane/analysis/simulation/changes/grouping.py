@@ -73,6 +73,9 @@ class Group(Assignments[int | None]):
     def texts(self) -> list[str]:
         return [name if size is None else f"{name}={size}" for name, size in self.values.items()]
 
+    def one_by_one(self, launch: Launch) -> Change:
+        return Group({each.name: size for text, size in self.values.items() for each in each_named(launch, [text])})
+
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
         """All kernels are grouped at once, since grouping one moves the places of the others."""
         place, host = _places(program), np.arange(len(program.tasks))

@@ -10,6 +10,7 @@ from swimlane.analysis.simulation.changes.change import Assignments
 from swimlane.analysis.simulation.changes.selection import kernels_of
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
+from swimlane.analysis.simulation.sample import Sample
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.model.columns import distinct, factorize, marked
 from swimlane.model.errors import UsageError
@@ -45,6 +46,10 @@ class Scale(Assignments[float]):
         names = [kernel_name(func_id, program.kernel_names) for func_id in rows.func_id[sample].tolist()]
         factor = np.array([factors.get(name, 1.0) for name in names])[kernel]
         return replace(program, rows=replace(rows, duration=np.rint(rows.duration * factor).astype(np.int64)))
+
+    def needs_whole_run(self, sample: Sample) -> bool:
+        """A factor can make much of a kernel that was too light to tell stretches apart."""
+        return not all(sample.is_typical_for(kernels_of(sample.run.launch, pattern)) for pattern in self.values)
 
     def remarks(self, model: Model, changed: Program) -> Iterator[Text]:
         if halves := self.unscaled_halves(model.schedule.launch):

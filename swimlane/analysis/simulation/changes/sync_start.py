@@ -9,7 +9,6 @@ from swimlane.analysis.simulation.changes.chains import Chains
 from swimlane.analysis.simulation.changes.change import Assignments, Candidate
 from swimlane.analysis.simulation.changes.edits import edit_at, sites_of
 from swimlane.analysis.simulation.changes.selection import by_kernel
-from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.simulation.runtime.program import Program
 from swimlane.analysis.simulation.unknowns import Unknowns
 from swimlane.analysis.units import us
@@ -44,13 +43,13 @@ class SyncStart(Assignments[bool]):
             together = np.where(by_kernel(launch, pattern).among(program), is_on & (tasks.blocks > 1), together)
         return replace(program, tasks=replace(tasks, together=together))
 
-    def already_so(self, model: Model, changed: Program) -> Iterator[Text]:
+    def already_so(self, program: Program, launch: Launch) -> Iterator[Text]:
         for pattern, is_on in self.values.items():
             asked = Option("sync_start", {pattern: is_on})
-            selected = by_kernel(model.schedule.launch, pattern)
-            if (changed.tasks.blocks[selected.among(changed)] <= 1).all():
+            chosen = by_kernel(launch, pattern).among(program)
+            if (program.tasks.blocks[chosen] <= 1).all():
                 yield Text("{} changes nothing: the runtime ignores it for one block.", asked)
-            elif (model.program.tasks.together[selected.tasks] == is_on).all():
+            elif (program.tasks.together[chosen] == is_on).all():
                 seen = "wait for each other already" if is_on else "were not seen to wait for each other"
                 yield Text("{} changes nothing: its blocks {}.", asked, seen)
 

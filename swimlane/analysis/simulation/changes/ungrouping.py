@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.recorded import Links
-from swimlane.analysis.simulation.changes.change import Listed
+from swimlane.analysis.simulation.changes.change import Kernels
 from swimlane.analysis.simulation.changes.graph import distinct_edges, require_room_for_edges
 from swimlane.analysis.simulation.changes.selection import each_named
 from swimlane.analysis.simulation.changes.work import with_work, work_of
@@ -17,7 +17,7 @@ from swimlane.model.launch import Launch
 from swimlane.model.values import Option
 
 
-class Ungroup(Listed):
+class Ungroup(Kernels):
     option = "--ungroup"
 
     def apply(self, program: Program, launch: Launch, unknowns: Unknowns) -> Program:
