@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 
 import swimlane
@@ -182,3 +183,22 @@ def test_a_capture_with_a_log_beside_it_is_a_capture(tmp_path):
     capture = copy_example("level4", tmp_path / "run")
     (capture / "run.log").write_text(bench_log(100))
     assert swimlane.compare(capture, EXAMPLES / "tuned").to_dict()["measure"] == "makespan"
+
+
+def test_logs_of_different_crashes_are_no_copies(cli, tmp_path, base):
+    said = cli("compare", base, side(tmp_path / "new", 100, "Segmentation fault\n", "Traceback\n"))
+    assert "given twice" not in said.out + said.err
+
+
+def test_a_folder_of_logs_is_known_however_much_the_compiler_printed_first(tmp_path, base):
+    texts = ("compiling\n" * 2**17 + headline(time) + PASSED for time in (119, 120, 121))
+    assert swimlane.compare(base, side(tmp_path / "new", *texts)).makespan_change_pct == pytest.approx(20)
+
+
+@pytest.mark.parametrize("name", ["", "run0.log"])
+def test_another_command_says_what_logs_are_for(cli, base, name):
+    assert "`swimlane compare`" in cli("analyze", base / name).err
+
+
+def test_a_switch_may_come_from_a_data_frame(tmp_path, base):
+    assert swimlane.compare(base, side(tmp_path / "new", 119, 120, 121), paired=np.True_).to_dict()["paired"] is True

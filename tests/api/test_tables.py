@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+from dataclasses import asdict, make_dataclass
 from html import unescape
 
 import pandas as pd
@@ -27,6 +28,7 @@ def test_a_result_that_shows_as_a_table_is_a_plain_list_or_dictionary_to_a_progr
     result, plain = getattr(analysis, name), analysis.to_dict()[name]
     assert isinstance(result, type(plain))
     assert result == plain == json.loads(json.dumps(result)) == pickle.loads(pickle.dumps(result))
+    assert asdict(make_dataclass("Kept", ["result"])(result)) == {"result": plain}
     assert "swimlane" in result._repr_html_()
 
 

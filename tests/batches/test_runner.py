@@ -38,3 +38,9 @@ def test_the_traces_of_a_batch_count_only_if_asked_for(root, tmp_path):
 
 def test_a_batch_into_its_own_root_does_not_grow(root):
     assert converted(root / "run1", root / "run1") == converted(root / "run1", root / "run1") == [(3, True)]
+
+
+def test_a_root_that_fails_is_listed_under_its_own_name(cli, tmp_path):
+    found = make(tmp_path / "runs/found", [row(0, 0, 0, 10)])
+    lines = cli("batch", found, tmp_path / "runs/absent", "-o", tmp_path / "out", "-j", 1).out.splitlines()
+    assert any(line.split()[:1] == ["absent"] for line in lines)

@@ -238,3 +238,8 @@ def test_counting_is_named_in_a_comparison_and_without_a_graph(tmp_path):
     assert [each["code"] for each in swimlane.compare(tmp_path, tmp_path).to_dict()["findings"]] == ["pmu_on"]
     (tmp_path / "deps.json").unlink()
     assert "with counters on" in swimlane.analyze(tmp_path).verdict[0]
+
+
+def test_the_tables_of_a_capture_and_of_its_analysis_share_a_folder(counted, tmp_path):
+    written = [*swimlane.load(counted).export(tmp_path / "out"), *swimlane.analyze(counted).export(tmp_path / "out")]
+    assert len(set(written)) == len(written)

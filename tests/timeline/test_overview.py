@@ -147,8 +147,15 @@ def test_open_chooses_an_overview_of_a_large_run_and_says_so(tmp_path, cli, monk
     monkeypatch.setattr(deciding, "_COMFORTABLE_EVENTS", limit)
     result = cli("open", layered(tmp_path), "--no-browser", "--port", 0, "--timeout", 0, *arguments)
     assert ("This trace is an overview" in result.err) == is_overview
+    assert ("(--no-overview draws it all" in result.err) == (is_overview and not arguments)
 
 
 def test_convert_draws_everything_unless_asked(tmp_path, monkeypatch):
     monkeypatch.setattr(deciding, "_COMFORTABLE_EVENTS", 1000)
     assert swimlane.convert(layered(tmp_path), tmp_path / "t.json").slices_left_out == 0
+
+
+def test_python_is_told_its_own_way_to_draw_everything(tmp_path, monkeypatch):
+    monkeypatch.setattr(deciding, "_COMFORTABLE_EVENTS", 1000)
+    trace = swimlane.convert(layered(tmp_path), tmp_path / "t.json", overview=None)
+    assert any("`overview=False` draws it all" in finding.message for finding in trace.findings)

@@ -14,6 +14,7 @@ from swimlane.model.findings import Finding, FindingKind, make_finding
 from swimlane.model.values import Subcommand
 
 _PLACE = re.compile(r"(.*?)(?: - at `(key` in `)?\$(.*)`)?", re.DOTALL)
+_BENCHMARK_LOG = re.compile(rb"(?!\s*\{).*?\[RUN\]", re.DOTALL)
 _BYTE = re.compile(r" ?\(byte (\d+)\)")
 
 
@@ -90,6 +91,8 @@ class Document:
     def _split(self, data: bytes) -> dict[str, msgspec.Raw]:
         if not data or data.isspace():
             raise SwimlaneError(f"{self.path}: the file is empty. The run may have crashed; capture it again.")
+        if _BENCHMARK_LOG.match(data):
+            raise SwimlaneError(f"{self.path}: this is a benchmark log. Give logs to {Subcommand('compare')}.")
         with self._located("the top level", data):
             return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
 
@@ -163,8 +166,6 @@ def _holds_objects(shape: msgspec.inspect.Type) -> bool:
 def _syntax_problem(data: bytes, fault: JsonFault) -> str:
     if data.startswith(b"PK\x03\x04") or data[257:262] == b"ustar":
         return "this is an archive. Unpack it, and give the folder."
-    if b"[RUN]" in data and data.lstrip()[:1] != b"{":
-        return f"this is a benchmark log, which has no tasks. Give two sets of logs to {Subcommand('compare')}."
     at = len(data) if fault.byte is None else min(fault.byte, len(data))
     line = data.count(b"\n", 0, at) + 1
     place = f"byte {at:,} (line {line:,})"

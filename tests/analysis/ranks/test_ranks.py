@@ -308,3 +308,23 @@ def test_a_node_that_lost_a_rank_is_noticed_though_each_counts_its_own(cli, tmp_
 
 def test_unequal_waits_of_the_others_are_called_a_median(tmp_path):
     assert "the others wait a median of 70.00 us" in verdict_of(in_step(tmp_path, [[20], [40], [100]]))
+
+
+def test_a_rank_is_not_the_fastest_by_losing_rows(tmp_path):
+    for name, last_us in (("rank0", 10), ("rank1", 200)):
+        rank(tmp_path / name / "d0", [("mm", 100), ("add", 50), ("norm", last_us)])
+    lose(tmp_path / "rank1/d0", [2])
+    with pytest.raises(swimlane.SwimlaneError, match="rank1 looks fastest, but it lost rows"):
+        swimlane.analyze(tmp_path, rank="fastest")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "is_collective"), [("TpAllReduce", True), ("PostAllReduce", False), ("smallReduce", False)]
+)
+def test_a_collective_may_be_named_in_camel_case(tmp_path, kernel, is_collective):
+    assert bool(ranks_of(late_pair(tmp_path, kernel))["collectives"]) == is_collective
+
+
+def test_a_kernel_is_not_called_the_busiest_when_a_collective_is(tmp_path):
+    verdict = verdict_of(in_step(tmp_path, [[20], [28]], cost=70), rank="rank0")
+    assert "mm is the busiest kernel apart from the collectives" in verdict

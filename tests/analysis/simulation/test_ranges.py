@@ -127,9 +127,26 @@ def test_a_long_run_of_unlike_layers_gets_the_figure_of_the_whole(long_run, kern
     assert leverage[kernel] == approx(10 * time_us / 8300, abs=0.2)
 
 
-def test_a_long_run_can_flag_kernels_that_no_one_stretch_has_all_of(long_run):
-    together, apart = (swimlane.simulate(long_run, flag=names) for names in (["embed,mm"], ["embed", "mm"]))
+@pytest.fixture(scope="module")
+def uneven_run(tmp_path_factory):
+    """Towards the end, `late` takes turns with `mm`."""
+    jobs = [Job("late" if at >= 560 and at % 2 else "mm", "aic", 4, 10) for at in range(800)]
+    return swimlane.load(Runtime(chain(*jobs), Machine(clusters=4)).capture(tmp_path_factory.mktemp("uneven")))
+
+
+@pytest.mark.parametrize("kind", ["flag", "early", "ungroup"])
+def test_a_list_may_name_kernels_that_not_every_stretch_has_all_of(uneven_run, kind):
+    together, apart = (swimlane.simulate(uneven_run, **{kind: names}) for names in (["late,mm"], ["late", "mm"]))
     assert together.range_pct == apart.range_pct
+
+
+def test_a_light_kernel_that_is_made_heavy_counts_as_often_as_the_run_has_it(tmp_path):
+    jobs = []
+    for at in range(800):
+        jobs += [Job("mm", "aic", 4, 10), *[Job("light", "aic", 1, 15)] * (at < 530 and at % 20 == 0)]
+    capture = swimlane.load(Runtime(chain(*jobs), Machine(clusters=4)).capture(tmp_path))
+    simulation = swimlane.simulate(capture, scale={"light": 20})
+    assert simulation.change_pct == approx(100 * 27 * 19 * 15 / swimlane.analyze(capture).makespan_us, abs=2)
 
 
 def test_a_very_long_run_without_a_quiet_place_says_that_it_gets_no_advice(tmp_path):

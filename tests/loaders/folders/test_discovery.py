@@ -62,7 +62,7 @@ def test_one_unreadable_rank_costs_only_itself(ranks):
     records_file(ranks / "dfx_outputs/rank2/d0").write_text("{")
     assert findings(ranks)["unreadable_rank"] == ("error", 1)
     assert swimlane.load(ranks).rows["rank"].unique().tolist() == ["rank0", "rank10"]
-    with pytest.raises(swimlane.SwimlaneError, match="lacks a rank"):
+    with pytest.raises(swimlane.SwimlaneError, match=r"(?s)lacks a rank(?!.*Going on)"):
         swimlane.compare(ranks, ranks)
 
 

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import swimlane
-from tests.support.captures import SHARED, make, make_raw, needs_real_captures, row
+from tests.support.captures import SHARED, edit, make, make_raw, needs_real_captures, records_file, row
 from tests.support.chips import Task, chip_capture
 
 
@@ -252,3 +252,11 @@ def test_no_kernel_is_on_a_real_path_for_longer_than_it_ran():
     analysis = swimlane.analyze(SHARED / "captures" / "r6-dsv4-csa-hardware")
     assert (analysis.kernels["critical_us"] <= analysis.kernels["wall_us"]).all()
     assert analysis.critical_path["compute_us"].min() > 0
+
+
+@pytest.mark.parametrize(("level", "remedy"), [(2, "Capture at level 3"), (4, "though it is of level 4")])
+def test_a_higher_level_is_the_remedy_only_for_a_lower_one(tmp_path, level, remedy):
+    folder = make(tmp_path, [row(0, 0, 10, 20, 9, 21)])
+    edit(records_file(folder), lambda content: content.update(l2_perf_level=level))
+    [said] = [each for each in swimlane.analyze(folder).to_dict()["limitations"] if "No scheduler phases" in each]
+    assert remedy in said
