@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from swimlane.analysis.comparison.benchmarks import BenchmarkChange, ProgramChange, benchmark_change
-from swimlane.analysis.comparison.change import Change, change
+from swimlane.analysis.comparison.change import MeasuredChange, change
 from swimlane.analysis.comparison.kernel_changes import KernelChange
 from swimlane.analysis.comparison.significance import Verdict
 from swimlane.analysis.comparison.task_waits import task_pair
@@ -54,7 +54,7 @@ class Comparison:
     ) -> None:
         found = Found("base", base), Found("new", new)
         self._sides: tuple[Repeats, Repeats] | None = None
-        self._change: Change | BenchmarkChange
+        self._change: MeasuredChange | BenchmarkChange
         if any(side.logs for side in found):
             _refuse_for_logs(*found, inputs, task)
             self._change = _change_in_logs(*found, paired=paired, fastest=inputs.rank == FASTEST_RANK)
@@ -108,7 +108,7 @@ class Comparison:
         """The waits of the chosen `task` on both sides, by cause."""
         from swimlane.reports.record_frames import records_frame
 
-        pair = self._change.task if isinstance(self._change, Change) else None
+        pair = self._change.task if isinstance(self._change, MeasuredChange) else None
         return records_frame(TaskWait, task_waits(pair) if pair else [])
 
     def to_dict(self) -> dict[str, Any]:
@@ -137,7 +137,7 @@ class Comparison:
 
     @cached_property
     def _document(self) -> ComparisonDocument | BenchmarkDocument:
-        if isinstance(self._change, Change):
+        if isinstance(self._change, MeasuredChange):
             return comparison_document(self._change)
         return benchmark_document(self._change)
 
@@ -147,7 +147,7 @@ class Comparison:
         return records_frame(kind, getattr(self._document, key, []))
 
     def _page(self, *, verbose: bool = False) -> Iterator[Element]:
-        if isinstance(self._change, Change):
+        if isinstance(self._change, MeasuredChange):
             return comparison_page(self._change, None if verbose else TOP_LINES)
         return benchmark_page(self._change, None if verbose else TOP_LINES)
 
@@ -182,7 +182,9 @@ def compare(
     return Comparison(base, new, parse_inputs({"rank": rank, "collectives": collectives}), paired=paired, task=task)
 
 
-def change_between(base: Repeats, new: Repeats, *, paired: bool = False, task: str | int | None = None) -> Change:
+def change_between(
+    base: Repeats, new: Repeats, *, paired: bool = False, task: str | int | None = None
+) -> MeasuredChange:
     findings = merge_findings(base.findings + new.findings + _check_pairs(base.repeats, new.repeats, paired=paired))
 
     def launches() -> list[Schedule]:

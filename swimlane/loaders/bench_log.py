@@ -11,7 +11,7 @@ from pathlib import Path
 from swimlane.loaders.decoding.files import SizeLimit, read_head, read_utf8
 from swimlane.loaders.folders.recognition import is_records_file, is_trace
 from swimlane.loaders.folders.walk import natural_order, walk
-from swimlane.model.benchmark import BenchLog, Timing
+from swimlane.model.benchmark import BenchLog, ProgramTime
 from swimlane.model.paths import valid_text
 
 LOG_LIMIT = SizeLimit(64 * 2**20, "Keep only its lines with [RUN]")
@@ -44,7 +44,7 @@ def logs_at(path: Path) -> list[Path]:
 
 def read_log(path: Path) -> BenchLog:
     text = read_utf8(path, LOG_LIMIT).decode(errors="replace")
-    timings: list[Timing] = []
+    timings: list[ProgramTime] = []
     kernels = []
     failures = []
     has_passed = is_flattened = has_untimed_rounds = False
@@ -55,7 +55,7 @@ def read_log(path: Path) -> BenchLog:
         median = (float(figures["median"]) or None) if figures else None
         is_flattened |= "fallback_flattened=1" in line
         if line.startswith("effective_us"):
-            timings.append(Timing(line=number, median_us=median))
+            timings.append(ProgramTime(line=number, median_us=median))
             has_untimed_rounds |= bool(median and figures and not float(figures["min"]))
             has_passed = False
         elif _RANK.match(line) and timings:

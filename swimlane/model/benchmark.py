@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Timing(Struct, frozen=True, kw_only=True):
+class ProgramTime(Struct, frozen=True, kw_only=True):
     """One program's effective time, which is no makespan. A median is None where the log has no usable one."""
 
     line: int  # of its headline
@@ -14,7 +14,7 @@ class Timing(Struct, frozen=True, kw_only=True):
 class BenchLog(Struct, frozen=True, kw_only=True):
     path: str
     digest: str
-    timings: list[Timing]  # one for each program
+    timings: list[ProgramTime]  # one for each program
     kernels: list[str]  # the programs' names, where the log gives them
     failed_at: int | None  # the first line that reports wrong results
     has_passed: bool  # the closing PASS follows the last timing

@@ -25,7 +25,7 @@ from swimlane.pipeline.run import Run, load_run
 from swimlane.reports.graph import graphviz
 from swimlane.reports.graph.graphviz import as_dot
 from swimlane.reports.graph.picture import as_html, as_svg
-from swimlane.reports.graph.wording import Drawing, Tensors, view_sentence
+from swimlane.reports.graph.wording import GraphDrawing, Tensors, view_sentence
 from swimlane.writers.output import write_file
 
 FORMATS = (".dot", ".svg", ".html", ".json")
@@ -85,7 +85,7 @@ class Graph:
     def summary(self) -> GraphSummary:
         return graph_summary(self._schedule)
 
-    def write(self, output: Path, options: ViewOptions) -> Drawing:
+    def write(self, output: Path, options: ViewOptions) -> GraphDrawing:
         """Write the file, and return what is in it."""
         suffix = graph_format(output, options)
         if suffix == ".json":
@@ -108,13 +108,13 @@ class Graph:
             refuse_input(output)
         write_file(output, [content], inputs=self._run.inputs)
 
-    def draw(self, options: ViewOptions, *, for_layout: bool = False) -> Drawing:
+    def draw(self, options: ViewOptions, *, for_layout: bool = False) -> GraphDrawing:
         details = TensorFile(self._file) if self._file and (options.reduce or options.tensors) else None
         retaining = details.retaining_pairs() if details and options.reduce else None
         focus = None if options.task is None else self._launch.find_task(options.task)
         tasks = task_view(self._schedule, self._retains(retaining), focus, options.depth)
         view = self._fit_for_layout(tasks, options) if for_layout else _shape(tasks, options)
-        return Drawing(
+        return GraphDrawing(
             view,
             tensors=self._tensors(view, details) if options.tensors else None,
             retention_is_recorded=retaining is not None,

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from swimlane.analysis.comparison.significance import Judgement, interval_of_change, judgement, percent_change
-from swimlane.model.benchmark import BenchLog, Timing
+from swimlane.model.benchmark import BenchLog, ProgramTime
 from swimlane.model.findings import Finding, FindingKind, idle_option, make_finding
 from swimlane.model.values import Option
 
@@ -82,7 +82,7 @@ def benchmark_change(
     )
 
 
-def _time(timing: Timing, *, fastest: bool) -> float:
+def _time(timing: ProgramTime, *, fastest: bool) -> float:
     """0 if there is none. If a rank has no timing, neither the slowest nor the fastest is known."""
     ranks = [time or 0 for time in timing.rank_medians_us]
     if not timing.median_us or not all(ranks):

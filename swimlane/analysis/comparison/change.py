@@ -40,7 +40,7 @@ class ChangeFigures(Judgement, frozen=True, kw_only=True):
     task: TaskPair | None = None
 
 
-class Change(ChangeFigures, frozen=True, kw_only=True):
+class MeasuredChange(ChangeFigures, frozen=True, kw_only=True):
     """With what a report puts into words."""
 
     shortfalls: list[Shortfall]  # the new side's first; with any, the verdict is `unknown`
@@ -57,7 +57,9 @@ class Change(ChangeFigures, frozen=True, kw_only=True):
         return any(finding.code == FindingKind.DIFFERENT_PROGRAMS.code for finding in self.findings)
 
 
-def change(base: SideRuns, new: SideRuns, findings: list[Finding], load: Launches, *, paired: bool = False) -> Change:
+def change(
+    base: SideRuns, new: SideRuns, findings: list[Finding], load: Launches, *, paired: bool = False
+) -> MeasuredChange:
     """With `paired`, the i-th runs of the two sides are a pair."""
     before = _side(base.repeats)
     after = _side(new.repeats)
@@ -80,7 +82,7 @@ def change(base: SideRuns, new: SideRuns, findings: list[Finding], load: Launche
     has_paths = all(run.tells_idle_time for side in (base, new) for run in side.repeats.values())
     kernels = kernel_changes(*profiles, paired=paired)
     structure = structure_changes(*structures) if is_whole else []
-    return Change(
+    return MeasuredChange(
         **asdict(judged),
         shortfalls=of_new + of_base,
         base=before,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.comparison.change import Change, Side
+from swimlane.analysis.comparison.change import MeasuredChange, Side
 from swimlane.analysis.ranks.lateness import NOTABLE_SHARE_OF_RUN
 from swimlane.model.findings import MAX_EXAMPLES
 from swimlane.model.values import Option, PercentChange, Text, Time, Words
@@ -15,7 +15,7 @@ from swimlane.reports.findings import finding_line
 from swimlane.reports.page import Element, Sentences
 
 
-def comparison_page(change: Change, limit: int | None) -> Iterator[Element]:
+def comparison_page(change: MeasuredChange, limit: int | None) -> Iterator[Element]:
     """`limit` is the number of changes of structure, of shifts, and of kernels that both sides have."""
     if not change.is_of_different_programs:
         yield from structure_section(change.structure, limit)
@@ -23,7 +23,7 @@ def comparison_page(change: Change, limit: int | None) -> Iterator[Element]:
     yield from table_sections(change, limit)
 
 
-def answer_section(change: Change) -> Iterator[Element]:
+def answer_section(change: MeasuredChange) -> Iterator[Element]:
     runs = len(change.base.captures), len(change.new.captures)
     yield verdict_heading(change, *runs, lacks_data=bool(change.shortfalls))
     yield Sentences(list(_answer(change)))
@@ -31,7 +31,7 @@ def answer_section(change: Change) -> Iterator[Element]:
         yield Sentences(list(map(finding_line, change.findings)), bulleted=True)
 
 
-def table_sections(change: Change, limit: int | None) -> Iterator[Element]:
+def table_sections(change: MeasuredChange, limit: int | None) -> Iterator[Element]:
     yield means_table(change)
     if change.task:
         yield from task_section(change.task, has_repeats=change.has_repeats)
@@ -39,7 +39,7 @@ def table_sections(change: Change, limit: int | None) -> Iterator[Element]:
     yield from kernels_section(change, limit)
 
 
-def _answer(change: Change) -> Iterator[Words]:
+def _answer(change: MeasuredChange) -> Iterator[Words]:
     base, new = change.base, change.new
     percent = PercentChange(change.makespan_change_pct)
     moved = Text("from {} to {}: {}.", Time(base.makespan_us), Time(new.makespan_us), percent)
@@ -53,7 +53,7 @@ def _answer(change: Change) -> Iterator[Words]:
     yield from _about_ranks(change)
 
 
-def _about_ranks(change: Change) -> Iterator[Words]:
+def _about_ranks(change: MeasuredChange) -> Iterator[Words]:
     base, new = change.base, change.new
     if base.typical_rank and new.typical_rank:
         ranks = " against ".join(dict.fromkeys([base.typical_rank, new.typical_rank]))

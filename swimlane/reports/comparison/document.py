@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 
 from swimlane.analysis.comparison.attribution import ShiftKind
 from swimlane.analysis.comparison.benchmarks import BenchmarkChange, BenchmarkFigures
-from swimlane.analysis.comparison.change import Change, ChangeFigures
+from swimlane.analysis.comparison.change import ChangeFigures, MeasuredChange
 from swimlane.analysis.comparison.expectation import Unpredicted
 from swimlane.analysis.comparison.structure import StructureChange
 from swimlane.analysis.simulation.prediction import Prediction
@@ -58,7 +58,7 @@ class BenchmarkDocument(BenchmarkFigures, frozen=True, kw_only=True, tag_field="
     doubts: list[str]  # which logs are flawed; with any, the verdict is `unknown`
 
 
-def comparison_document(change: Change) -> ComparisonDocument:
+def comparison_document(change: MeasuredChange) -> ComparisonDocument:
     figures = [name for name in ShiftLine.__struct_fields__ if name != "what"]
     return ComparisonDocument(
         **{name: getattr(change, name) for name in ChangeFigures.__struct_fields__},
@@ -78,7 +78,7 @@ def benchmark_document(change: BenchmarkChange) -> BenchmarkDocument:
     return BenchmarkDocument(**figures, doubts=list(map(flaw_sentence, change.flawed)))
 
 
-def _predicted(prediction: Prediction, change: Change) -> Predicted:
+def _predicted(prediction: Prediction, change: MeasuredChange) -> Predicted:
     return Predicted(
         **asdict(forecast(prediction)),
         holds=holds(prediction, change),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from swimlane.analysis.comparison.benchmarks import BenchmarkChange
-from swimlane.analysis.comparison.change import Change
+from swimlane.analysis.comparison.change import MeasuredChange
 from swimlane.analysis.comparison.significance import BEYOND_JITTER, SAME_WITHIN_PCT, Judgement
 from swimlane.model.values import ABSENT, Count, Option, PercentChange, Share, Text, Time, Words
 from swimlane.reports.comparison.doubts import flaw_sentence, shortfall_sentence
@@ -67,15 +67,15 @@ def _interval_end(pct: float) -> PercentChange:
     return PercentChange(0)
 
 
-def gate_failure(change: Change | BenchmarkChange, limit_pct: float) -> Text | None:
+def gate_failure(change: MeasuredChange | BenchmarkChange, limit_pct: float) -> Text | None:
     if isinstance(change, BenchmarkChange) and change.flawed:
         return Text("The gate needs right results and a timing in every log. {}", flaw_sentence(change.flawed[0]))
-    if isinstance(change, Change) and not change.new_is_complete:
+    if isinstance(change, MeasuredChange) and not change.new_is_complete:
         return Text("The gate cannot pass on less data than its base. {}", shortfall_sentence(change.shortfalls[0]))
     if not change.exceeds(limit_pct):
         return None
     moved = PercentChange(change.makespan_change_pct)
-    measure = "makespan" if isinstance(change, Change) else "effective time"
+    measure = "makespan" if isinstance(change, MeasuredChange) else "effective time"
     failure = Text("The {} changed by {}, which is above the limit of {:g}%.", measure, moved, limit_pct)
     if change.verdict == "unknown" and not change.interval_pct:
         failure += " These runs give no interval, so the change alone decides."

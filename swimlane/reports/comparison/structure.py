@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from swimlane.analysis.comparison.change import Change
+from swimlane.analysis.comparison.change import MeasuredChange
 from swimlane.analysis.comparison.expectation import Unpredicted
 from swimlane.analysis.comparison.structure import Figure, StructureChange
 from swimlane.analysis.simulation.changes.kinds import as_options
@@ -73,7 +73,7 @@ def _setting(figure: Figure) -> str:
     return f"on for {figure} of its tasks"
 
 
-def prediction_sentences(change: Change) -> Iterator[Words]:
+def prediction_sentences(change: MeasuredChange) -> Iterator[Words]:
     predicted = change.predicted
     has_graphs = None not in (change.base.critical_wait_us, change.new.critical_wait_us)
     if has_graphs and not change.structure and all(each.base_rows == each.new_rows for each in change.kernels):
@@ -95,6 +95,6 @@ def prediction_sentences(change: Change) -> Iterator[Words]:
         yield from notes_on(predicted)
 
 
-def holds(predicted: Prediction, change: Change) -> bool:
+def holds(predicted: Prediction, change: MeasuredChange) -> bool:
     low, high = predicted.range_pct
     return low <= (change.makespan_change_pct or 0) <= high

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from swimlane.analysis.comparison.change import Change
+from swimlane.analysis.comparison.change import MeasuredChange
 from swimlane.analysis.comparison.kernel_changes import KernelChange, names_cannot_match
 from swimlane.analysis.comparison.shifts import Shift
 from swimlane.analysis.schedule.critical_path import CAUSES
@@ -50,7 +50,7 @@ def shift_name(shift: Shift) -> str:
     return kernel
 
 
-def means_table(change: Change) -> Table:
+def means_table(change: MeasuredChange) -> Table:
     base, new = change.base, change.new
     times = {
         "Makespan": (base.makespan_us, new.makespan_us),
@@ -73,7 +73,7 @@ def means_table(change: Change) -> Table:
     return Table([first, *SIDES_HEADER], rows)
 
 
-def shifts_section(change: Change, limit: int | None) -> Iterator[Element]:
+def shifts_section(change: MeasuredChange, limit: int | None) -> Iterator[Element]:
     if not change.shifts:
         return
     yield Heading(
@@ -108,7 +108,7 @@ def _place(shift: Shift) -> Place:
     return Place(shift.start_us, shift.end_us, launch=shift.launch, in_base=True)
 
 
-def kernels_section(change: Change, limit: int | None) -> Iterator[Element]:
+def kernels_section(change: MeasuredChange, limit: int | None) -> Iterator[Element]:
     in_base = [kernel.kernel for kernel in change.kernels if kernel.status != "added"]
     in_new = [kernel.kernel for kernel in change.kernels if kernel.status != "removed"]
     if names_cannot_match(in_base, in_new):

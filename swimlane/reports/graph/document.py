@@ -9,7 +9,7 @@ from swimlane.analysis.contents.graph_view import GraphSummary, ImpliedEdge, Nod
 from swimlane.model.findings import Finding
 from swimlane.model.paths import valid_text
 from swimlane.model.tensors import EdgeReason, TaskArgument
-from swimlane.reports.graph.wording import Drawing
+from swimlane.reports.graph.wording import GraphDrawing
 
 
 class NodeJson(Node, frozen=True, kw_only=True):
@@ -39,7 +39,7 @@ class GraphDocument(GraphSummary, frozen=True, kw_only=True):
 
 
 def graph_document(
-    summary: GraphSummary, drawing: Drawing | None, written: Path | None, findings: list[Finding]
+    summary: GraphSummary, drawing: GraphDrawing | None, written: Path | None, findings: list[Finding]
 ) -> GraphDocument:
     return GraphDocument(
         **asdict(summary),
@@ -49,7 +49,7 @@ def graph_document(
     )
 
 
-def _view(drawing: Drawing) -> ViewJson:
+def _view(drawing: GraphDrawing) -> ViewJson:
     view, tensors = drawing.view, drawing.tensors
     edges = zip(view.edges.pred.tolist(), view.edges.succ.tolist(), view.edges.merged.tolist(), strict=True)
     return ViewJson(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textwrap import wrap
 
 from swimlane.model.errors import SwimlaneError
-from swimlane.reports.graph.wording import DASHED, Drawing, edges_not_shown, excerpt_sentence
+from swimlane.reports.graph.wording import DASHED, GraphDrawing, edges_not_shown, excerpt_sentence
 from swimlane.reports.text import printable
 
 FILLS = {"aic": "#c9d8fb", "aiv": "#fbe7b2", "mix": "#cdebd3", "": "#eceef1"}
@@ -22,7 +22,7 @@ _QUICK_LAYOUT = ("-Gnslimit=1", "-Gnslimit1=1", "-Gmclimit=0.1", "-Gsplines=line
 _SIDE_TO_SIDE = ("-Etailport=e", "-Eheadport=w")
 
 
-def as_dot(drawing: Drawing, *, captioned: bool = True) -> str:
+def as_dot(drawing: GraphDrawing, *, captioned: bool = True) -> str:
     """A page has its own place for the caption of an excerpt."""
     view = drawing.view
     lines = [

@@ -5,7 +5,14 @@ from itertools import islice
 
 from swimlane.analysis.contents.graph_view import GraphSummary
 from swimlane.model.values import Count, Option, Text
-from swimlane.reports.graph.wording import KEEPS_ALIVE, Drawing, excerpt_sentence, member_list, node_name, view_sentence
+from swimlane.reports.graph.wording import (
+    KEEPS_ALIVE,
+    GraphDrawing,
+    excerpt_sentence,
+    member_list,
+    node_name,
+    view_sentence,
+)
 from swimlane.reports.page import Element, Facts, Heading, Sentences, Table, tally
 
 _LISTED_KERNELS = 12
@@ -33,7 +40,7 @@ def summary_page(summary: GraphSummary) -> Iterator[Element]:
     yield Facts(facts)
 
 
-def view_page(drawing: Drawing) -> Iterator[Element]:
+def view_page(drawing: GraphDrawing) -> Iterator[Element]:
     view = drawing.view
     if view.hidden:
         yield from _hidden(drawing)
@@ -49,7 +56,7 @@ def view_page(drawing: Drawing) -> Iterator[Element]:
         yield from _arguments(drawing)
 
 
-def _edges(drawing: Drawing) -> Iterator[Element]:
+def _edges(drawing: GraphDrawing) -> Iterator[Element]:
     view = drawing.view
     last_column = "Reason" if drawing.tensors else ""
     if view.task is None:
@@ -62,7 +69,7 @@ def _edges(drawing: Drawing) -> Iterator[Element]:
     yield from _first_rows(["Producer", "Consumer", last_column], rows)
 
 
-def _arguments(drawing: Drawing) -> Iterator[Element]:
+def _arguments(drawing: GraphDrawing) -> Iterator[Element]:
     yield Heading("Tensors of each task")
     rows = (
         [node_name(node), line]
@@ -72,7 +79,7 @@ def _arguments(drawing: Drawing) -> Iterator[Element]:
     yield from _first_rows(["Task", "Argument"], rows)
 
 
-def _hidden(drawing: Drawing) -> Iterator[Element]:
+def _hidden(drawing: GraphDrawing) -> Iterator[Element]:
     names = [node_name(node) for node in drawing.view.nodes]
     rows = (
         [names[edge.pred], names[edge.succ], names[edge.via], KEEPS_ALIVE if edge.retains else ""]

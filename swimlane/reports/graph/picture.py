@@ -18,7 +18,7 @@ from swimlane.reports.graph.graphviz import FILLS, as_dot
 from swimlane.reports.graph.wording import (
     DASHED,
     KEEPS_ALIVE,
-    Drawing,
+    GraphDrawing,
     excerpt_sentence,
     member_list,
     node_name,
@@ -50,7 +50,7 @@ class _PageNode(Struct):
     members: tuple[str, ...]
 
 
-def as_svg(drawing: Drawing, schedule: Schedule, *, captioned: bool = True) -> str:
+def as_svg(drawing: GraphDrawing, schedule: Schedule, *, captioned: bool = True) -> str:
     """Each node and edge has a tooltip in words, and says in `data-` attributes which it is."""
     view = drawing.view
     names = [node_name(node) for node in view.nodes]
@@ -68,7 +68,7 @@ def as_svg(drawing: Drawing, schedule: Schedule, *, captioned: bool = True) -> s
     return _OWN_TOOLTIP.sub(retitle, svg.replace("<title>swimlane</title>", ""))
 
 
-def as_html(drawing: Drawing, schedule: Schedule, title: str, findings: Sequence[Finding]) -> str:
+def as_html(drawing: GraphDrawing, schedule: Schedule, title: str, findings: Sequence[Finding]) -> str:
     from swimlane.reports.html.documents import render
 
     view = drawing.view
@@ -94,7 +94,7 @@ def as_html(drawing: Drawing, schedule: Schedule, title: str, findings: Sequence
     )
 
 
-def _page_node(drawing: Drawing, schedule: Schedule, at: int) -> _PageNode:
+def _page_node(drawing: GraphDrawing, schedule: Schedule, at: int) -> _PageNode:
     view = drawing.view
     node = view.nodes[at]
     return _PageNode(
@@ -108,7 +108,7 @@ def _page_node(drawing: Drawing, schedule: Schedule, at: int) -> _PageNode:
     )
 
 
-def _node_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
+def _node_facts(drawing: GraphDrawing, schedule: Schedule, at: int) -> list[str]:
     view = drawing.view
     node = view.nodes[at]
     if view.task is None:
@@ -132,7 +132,7 @@ def _node_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
     return facts
 
 
-def _edge_facts(drawing: Drawing, schedule: Schedule, at: int) -> list[str]:
+def _edge_facts(drawing: GraphDrawing, schedule: Schedule, at: int) -> list[str]:
     edges = drawing.view.edges
     if drawing.view.task is None:
         return [str(Count(int(edges.merged[at]), "edge"))]

@@ -19,7 +19,7 @@ class Tensors(Struct, frozen=True):
     of_node: list[list[TaskArgument]]
 
 
-class Drawing(Struct, frozen=True):
+class GraphDrawing(Struct, frozen=True):
     """A view, and what was read from the graph's file to go with it."""
 
     view: GraphView

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from swimlane.analysis.comparison.change import Change, Side
+from swimlane.analysis.comparison.change import MeasuredChange, Side
 from swimlane.model.paths import valid_text
 from swimlane.model.values import Count, Text, Time, Words
 from swimlane.reports.comparison.captures import answer_section, table_sections
@@ -29,10 +29,10 @@ class Base(NamedTuple):
     """The base side's typical run, and the change from that side."""
 
     run: ShownRun
-    change: Change
+    change: MeasuredChange
 
 
-def program_changes(change: Change) -> Iterator[Element]:
+def program_changes(change: MeasuredChange) -> Iterator[Element]:
     """The first few; `comparison_details` has the others."""
     if not change.structure or change.is_of_different_programs:
         return
@@ -42,17 +42,17 @@ def program_changes(change: Change) -> Iterator[Element]:
         yield Sentences([f"Under the timeline: {Count(len(others), 'more change')}."])
 
 
-def _listed(change: Change, part: slice) -> Sentences:
+def _listed(change: MeasuredChange, part: slice) -> Sentences:
     shown = change.structure[part]
     places = [Place(kernels=[each.kernel]) for each in shown]
     return Sentences(list(map(change_words, shown)), bulleted=True, places=places)
 
 
-def comparison_answer(subject: Subject, change: Change) -> list[Element]:
+def comparison_answer(subject: Subject, change: MeasuredChange) -> list[Element]:
     return [*answer_section(change), Sentences(list(_scope(subject, change)))]
 
 
-def _scope(subject: Subject, change: Change) -> Iterator[Words]:
+def _scope(subject: Subject, change: MeasuredChange) -> Iterator[Words]:
     """Why the makespan of the comparison is not that of the verdict, where it is not."""
     if len(change.base.captures) > 1 or len(change.new.captures) > 1:
         yield "These are means. The timeline shows each side's median run, and the verdict describes the new one."
@@ -67,7 +67,7 @@ def _scope(subject: Subject, change: Change) -> Iterator[Words]:
         )
 
 
-def comparison_details(subject: Subject, change: Change) -> Iterator[Element]:
+def comparison_details(subject: Subject, change: MeasuredChange) -> Iterator[Element]:
     others = _listed(change, slice(_CHANGES_ON_TOP, None))
     if others.lines and not change.is_of_different_programs:
         yield from (Heading("More changes in the program"), others)
