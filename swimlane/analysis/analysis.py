@@ -23,7 +23,13 @@ from swimlane.analysis.figures.cores import (
     time_all_idle,
     utilization,
 )
-from swimlane.analysis.figures.kernels import KernelCost, kernel_costs, kernel_costs_in
+from swimlane.analysis.figures.kernels import (
+    KernelCost,
+    UnevenKernel,
+    kernel_costs,
+    kernel_costs_in,
+    most_uneven_on_path,
+)
 from swimlane.analysis.figures.layers import LayerFigures, layer_figures
 from swimlane.analysis.figures.ledger import Account, Bounds, Ledger, Limit, WindowAccount
 from swimlane.analysis.figures.path import CriticalPath, StaticChain, path_figures, static_chain
@@ -192,6 +198,10 @@ class Analysis:
     @figure
     def critical_path(self) -> CriticalPath:
         return path_figures(self.whole, self._path, self.schedule.makespan) if self._path else CriticalPath()
+
+    @cached_property
+    def uneven_on_path(self) -> UnevenKernel | None:
+        return most_uneven_on_path(self.whole.launch, self._path) if self._path else None
 
     @figure
     def static_path(self) -> StaticChain | None:

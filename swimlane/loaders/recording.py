@@ -13,10 +13,9 @@ from swimlane.loaders.folders.companions import (
     Companions,
     going_on_without,
     graph_pass_of,
-    names_of,
 )
 from swimlane.loaders.graph.choice import choose_graph, read_graph_file, reading_ahead
-from swimlane.loaders.names import choose_names
+from swimlane.loaders.names import Names, choose_names
 from swimlane.loaders.records.generations import read_records
 from swimlane.model.columns import count
 from swimlane.model.errors import SwimlaneError
@@ -36,7 +35,7 @@ def load_recording(records: Path, given: Companions) -> Recording:
     if graph is None:
         return _load(records, given)
     try:
-        recording = _load(records, _with_files_of(graph, records, given))
+        recording = _load(records, replace(given, deps_json=graph), graph_pass=graph)
     except SwimlaneError as error:
         findings = going_on_without(error)  # if the records are what is broken, the next load raises again
     else:
@@ -74,7 +73,8 @@ def add_counters(recording: Recording, given: Companions) -> Recording:
     return with_counters(recording, CompanionReader(records, given), nearby)
 
 
-def _load(path: Path, given: Companions) -> Recording:
+def _load(path: Path, given: Companions, graph_pass: Path | None = None) -> Recording:
+    """A graph pass also lends its kernel names, if there are no others."""
     companions = CompanionReader(path, given)
     with reading_ahead(companions) as read_graph:
         content = read_records(path)
@@ -82,19 +82,16 @@ def _load(path: Path, given: Companions) -> Recording:
         graph = choose_graph(companions, content.fanout, read_graph) if has_task_ids else NO_GRAPH
     troubles_before = len(companions.findings)
     names = choose_names(companions)
+    if graph_pass and names == Names():
+        lender = CompanionReader(graph_pass)
+        names = choose_names(lender)
+        companions.files_read += lender.files_read
+        companions.findings += lender.findings
     is_explained = names.findings or len(companions.findings) > troubles_before
     recording = assemble(_with_layout_of(graph, content), graph, names, companions)
     if names.by_id or is_explained:
         return recording
     return replace(recording, findings=recording.findings + _ask_for_names(recording.launches))
-
-
-def _with_files_of(graph: Path, records: Path, given: Companions) -> Companions:
-    """The graph pass also lends its kernel names, if there are no others."""
-    if given.func_names or given.kernel_config or names_of(records) != Companions():
-        return replace(given, deps_json=graph)
-    lent = names_of(graph)
-    return replace(given, deps_json=graph, func_names=lent.func_names, kernel_config=lent.kernel_config)
 
 
 def _graph_fits(launch: Launch) -> bool:

@@ -89,7 +89,7 @@ def as_html_comment(origin: Origin) -> bytes:
 
 
 def _supersedes(new: Origin, path: Path) -> bool:
-    """Whether the file is our own output of the same records, and holds nothing that the new one lacks."""
+    """Whether the file is our own output of the same records, and was made from no input that the new one lacks."""
     old = _read_origin(path)
     return (
         old is not None

@@ -137,9 +137,9 @@ def test_each_shape_of_program_gives_the_places_that_its_comments_name(title, tm
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
         for number, line in enumerate(text.splitlines(), 1):
-            mark = re.search("# (is|may be|op|none) (.*)", line)
+            mark = re.search("# (is|may be|op|both|none) (.*)", line)
             for kernel in mark[2].split() if mark else ():
-                operations[kernel] += [(f"/gone/{name}", number)] * (mark[1] == "op")
+                operations[kernel] += [(f"/gone/{name}", number)] * (mark[1] in ("op", "both"))
                 if mark[1] != "op":
                     expected[kernel] += [f"{Path(name).name}:{number}"] * (mark[1] != "none")
     write_build(build, {kernel: places for kernel, places in operations.items() if places})
@@ -234,9 +234,9 @@ def test_a_file_that_does_not_parse_is_named_and_passed_over(main, build, conten
 
 
 def test_a_broken_file_of_the_build_costs_only_its_kernel(main, build):
-    write_build(build, {"cast": [(main, 18)]})
+    write_build(build, {"cast": [(main, 16)]})
     (build / "ptoas" / "cast_0.pto").write_bytes(b"\x89PNG")
-    assert places_in(run_of(build, ["cast", "cast_0"])) == {"cast": ["main.py:17"], "cast_0": []}
+    assert places_in(run_of(build, ["cast", "cast_0"])) == {"cast": ["main.py:15"], "cast_0": []}
     assert any("cast_0.pto" in each.message for each in swimlane.load(run_of(build)).findings)
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from swimlane.analysis.checks.trust import trust_of
 from swimlane.analysis.figures.counters import KernelCounters, kernel_counters
+from swimlane.analysis.figures.shape import UNEVEN
 from swimlane.analysis.figures.window import Window
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import setup_time
@@ -153,10 +154,39 @@ class _Imbalances(NamedTuple):
     aic_to_aiv: list[float | None]
 
 
+class UnevenKernel(NamedTuple):
+    kernel: str
+    imbalance: float  # of its worst task on the path
+
+
+def most_uneven_on_path(launch: Launch, path: ObservedPath) -> UnevenKernel | None:
+    """The kernel whose unequal blocks hold the path longest."""
+    sample, piece = _pieces(launch)
+    imbalance = _block_imbalance(launch, sample, piece)[piece[path.row]]
+    is_uneven = (imbalance > UNEVEN) & (path.compute > 0)
+    if not is_uneven.any():
+        return None
+    kernel, imbalance = path.kernel[is_uneven], imbalance[is_uneven]
+    worst = int(np.bincount(kernel, path.compute[is_uneven] * (1 - 1 / imbalance)).argmax())
+    return UnevenKernel(launch.kernels.names[worst], float(imbalance[kernel == worst].max()))
+
+
+def _pieces(launch: Launch) -> tuple[Ints, Ints]:
+    """A piece is what one kernel does for one task. Returns a row of each, and the piece of each row."""
+    return factorize(launch.rows.task, launch.kernels.of_row)
+
+
+def _block_imbalance(launch: Launch, sample: Ints, piece: Ints) -> Floats:
+    """For each piece of an SPMD task, its longest block over the mean; else NaN."""
+    duration, kind = launch.rows.end - launch.rows.start, launch.tasks.kind[launch.rows.task[sample]]
+    blocks = _quotient(max_by(piece, duration, len(sample)) * np.bincount(piece), sum_by(piece, duration, len(sample)))
+    return np.where((kind == TaskKind.SPMD) | (kind == TaskKind.SPMD_MIX), blocks, np.nan)
+
+
 def _worst_imbalances(schedule: Schedule) -> _Imbalances:
     launch, rows = schedule.launch, schedule.launch.rows
     duration = rows.end - rows.start
-    sample, piece = factorize(rows.task, launch.kernels.of_row)  # a piece is what one kernel does for one task
+    sample, piece = _pieces(launch)
     task = rows.task[sample]
 
     def worst(of_piece: Floats) -> list[float | None]:
@@ -164,11 +194,9 @@ def _worst_imbalances(schedule: Schedule) -> _Imbalances:
         np.fmax.at(largest, launch.kernels.of_row[sample], of_piece)
         return [None if np.isnan(value) else value for value in largest.tolist()]
 
-    is_spmd = (launch.tasks.kind[task] == TaskKind.SPMD) | (launch.tasks.kind[task] == TaskKind.SPMD_MIX)
-    blocks = _quotient(max_by(piece, duration, len(sample)) * np.bincount(piece), sum_by(piece, duration, len(sample)))
     halves, aic_to_aiv = _mix_ratios(schedule, duration)
     return _Imbalances(
-        spmd=worst(np.where(is_spmd, blocks, np.nan)),
+        spmd=worst(_block_imbalance(launch, sample, piece)),
         mix=worst(np.where(rows.core_type[sample] == AIV, halves[task], np.nan)),
         aic_to_aiv=worst(aic_to_aiv[task]),
     )

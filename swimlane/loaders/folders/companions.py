@@ -145,13 +145,6 @@ def graph_pass_of(records: Path) -> Path | None:
     return next((before / name for name in GRAPH_NAMES if name in names), None)
 
 
-def names_of(file: Path) -> Companions:
-    """The nearest files that name the kernels of a records file or a graph."""
-    return Companions(
-        func_names=next(iter(_name_maps(file)), None), kernel_config=next(iter(_kernel_configs(file)), None)
-    )
-
-
 def logs_of(records: Path, *, knows_process: bool) -> list[Path]:
     """The host logs in which to look for a launch.
 

@@ -105,11 +105,11 @@ def find_capture(path: Path) -> RunFiles:
     """The one run that a CAPTURE argument stands for."""
     runs, _ = find_runs(path)
     if len(runs) > 1:
-        raise unrelated_captures(path, runs)
+        raise _unrelated_captures(path, runs)
     return runs[0]
 
 
-def unrelated_captures(folder: Path, runs: list[RunFiles]) -> SwimlaneError:
+def _unrelated_captures(folder: Path, runs: list[RunFiles]) -> SwimlaneError:
     first, second = (run.sources[0].path.relative_to(folder) for run in runs[:2])
     return SwimlaneError(
         f"{folder}: holds {len(runs)} unrelated captures, such as {first} and {second}. "

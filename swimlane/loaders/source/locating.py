@@ -109,8 +109,9 @@ class _Search:
         lines = {self._place(each) for each in located}
         current = {self._place(each) for each in located if each.file not in self._changed}
         if confirmed := [each for each in self._naming.candidates[kernel] if _holds(each, current)]:
-            candidates = confirmed
-        elif any(self._may_be_unparsed(each.name or each.function) for each in candidates):
+            # If the names' order says otherwise, an edit may have moved a twin to the lines of the build.
+            candidates = candidates + confirmed if set(candidates).isdisjoint(confirmed) else confirmed
+        elif self._has_unknown_hint(current) or any(map(self._may_be_unparsed, candidates)):
             candidates = []
         elif not (self._has_all_files and not located):
             # Its code is inlined or has moved. A scope in a file that the build does not name for it is another's.
@@ -120,8 +121,12 @@ class _Search:
         sites = [site for each in candidates for site in self._launches(each)]
         return tuple(dict.fromkeys(sites or self._body(located)))
 
-    def _may_be_unparsed(self, name: str) -> bool:
-        """Whether a file that could not be parsed may define it too."""
+    def _has_unknown_hint(self, lines: set[SourceLine]) -> bool:
+        return any(_holds(scope, lines) for module in self._all for scope in module.scopes_of_unknown_hint)
+
+    def _may_be_unparsed(self, definition: Definition) -> bool:
+        """Whether a file that could not be parsed may define its name too."""
+        name = definition.name or definition.function
         spellings = [f'"{name}"', f"'{name}'", f"def {name}("]
         return any(each.encode(errors="replace") in source for source in self._unparsed for each in spellings)
 
@@ -129,7 +134,8 @@ class _Search:
         """An in-core function's flags and blocks are set where it is submitted."""
         if definition.site.form != "def":
             return [definition.site]
-        calls = [site for module in self._all for site in module.launches.get(definition.function, [])]
+        spellings = definition.function, f"{Path(definition.site.place.file).stem}.{definition.function}"
+        calls = [site for module in self._all for name in spellings for site in module.launches.get(name, [])]
         return [site or definition.site for site in calls or [None]]
 
     def _body(self, located: list[Location]) -> list[Site]:

@@ -62,9 +62,10 @@ class Module(Struct, kw_only=True):
     file: str  # the path, as text that any output can hold
     code_lines: set[int] = set()  # those in which a statement or an expression begins
     definitions: list[Definition] = []
-    launches: dict[str, list[Site | None]] = {}  # by the function called; None is a plain call
+    scopes_of_unknown_hint: list[Definition] = []  # they may have made any kernel
+    launches: dict[str, list[Site | None]] = {}  # by the function called, as `f` or `module.f`; None is a plain call
     functions: list[Function]  # the first is the file's own code
-    originals: dict[str, str] = {}  # of the names that `from ... import ... as` gives
+    originals: dict[str, str] = {}  # of the names that `import ... as` gives
     constants: dict[str, ast.expr] = {}
     imports: list[Path] = []  # that may or may not exist, without `.py`
 
@@ -143,10 +144,11 @@ def _add_step(context: _Context, node: ast.expr, target: Definition | Use, *, is
 
 def _note_import(module: Module, node: ast.Import | ast.ImportFrom) -> None:
     module.imports += _imported(node, module.path.parent)
-    if isinstance(node, ast.ImportFrom):
-        for alias in node.names:
-            name, origin = alias.asname or alias.name, (node.module or "?").rpartition(".")[2]
-            module.originals[name] = alias.name
+    for alias in node.names:
+        name = alias.asname or alias.name
+        module.originals[name] = alias.name.rpartition(".")[2]
+        if isinstance(node, ast.ImportFrom):
+            origin = (node.module or "?").rpartition(".")[2]
             module.functions.append(Function(name=name, steps=[Step((0, 0), Use(alias.name, origin), is_once=True)]))
 
 
@@ -174,7 +176,9 @@ def _note_assignment(module: Module, targets: list[ast.expr], value: ast.expr | 
 def _note_call(module: Module, call: ast.Call, context: _Context) -> None:
     if call.args and (form := _SUBMITS.get(_called(module, call))):
         module.launches[_original(module, call.args[0])].append(_site(module, call, form, context))
-    elif not isinstance(call.func, ast.Attribute) or _name(call.func.value) == "self":  # not `pl.gather`
+    elif isinstance(call.func, ast.Attribute) and _name(call.func.value) != "self":  # `pl.gather` is no `gather`
+        module.launches[f"{_original(module, call.func.value)}.{call.func.attr}"].append(context.spmd)
+    else:
         module.launches[_called(module, call)].append(context.spmd)
 
 
@@ -195,10 +199,12 @@ def _note_scope(
     handle = target.id if isinstance(target, ast.Name) else None
     site = replace(_site(module, call, form, context), is_loop=isinstance(block, ast.For), handle=handle)
     hint, is_pattern = _hint(module, call)
-    if hint is not None:  # an unknown hint tells nothing, and neither is its scope one without a hint
-        definition = Definition(
-            site=site, lines=_lines(block), name=hint or None, function=context.function.name, is_pattern=is_pattern
-        )
+    definition = Definition(
+        site=site, lines=_lines(block), name=hint or None, function=context.function.name, is_pattern=is_pattern
+    )
+    if hint is None:  # which is not the same as a scope without a hint
+        module.scopes_of_unknown_hint.append(definition)
+    else:
         module.definitions.append(definition)
         # `with pl.spmd(n):` may only launch a function, and `pl.at` has levels that make no kernel.
         is_kernel = bool(hint) or site.is_loop or "CORE_GROUP" in map(_name, ast.walk(call))

@@ -56,10 +56,16 @@ class Naming:
         possible: set[Definition] = set()
         for program in programs:
             copies = [each for hint in hints for each in program.get(hint, [])]
-            if name in turns and not (copies := _at_turn(copies, turns.index(name), len(turns))):
-                return candidates  # the source does not explain the names, so their order tells nothing
-            possible |= {each.definition for each in copies}
+            at_turn = _at_turn(copies, turns.index(name), len(turns)) if name in turns else copies
+            if name in turns and not at_turn:  # the source does not explain the names, so their order tells nothing
+                return [] if self._is_overbooked(candidates, len(copies)) else candidates
+            possible |= {each.definition for each in at_turn}
         return [each for each in candidates if each in possible] or candidates
+
+    def _is_overbooked(self, candidates: list[Definition], copies: int) -> bool:
+        """Whether one scope is all that more kernels have than it can make. Some come from code that was not read."""
+        sharing = {without_half(kernel) for kernel, own in self.candidates.items() if own == candidates}
+        return len(candidates) == 1 and len(sharing) > copies
 
     def _has_every_kernel(self, program: Scopes) -> bool:
         scopes = {each.definition for copies in program.values() for each in copies}

@@ -48,7 +48,7 @@ def _what_changed(change: StructureChange) -> str:
             return f"{Count(base, change.what.removesuffix('s'))} to {new:,}"
         case "edges", dict(base), dict(new):
             return "; ".join(
-                f"{Count(base[name], 'edge')} from {name} to {new[name]:,}"
+                f"edges from {name}, {base[name]:,} to {new[name]:,}"
                 if base[name] and new[name]
                 else f"{'now' if new[name] else 'no longer'} waits directly for {name}"
                 for name in base

@@ -37,7 +37,7 @@ def task_section(pair: TaskPair, *, has_repeats: bool) -> Iterator[Element]:
         Text("Task {}{}", ", ".join([" against ".join(names), *(each for each in places if each)]), TIMES_IN_US)
     )
     if not pair.base or not pair.new:
-        yield Sentences([f"Only the {'base' if pair.base else 'new'} side has this kernel."])
+        yield Sentences([f"Only the {'base' if pair.base else 'new'} side has a kernel of this name."])
     elif not pair.is_same_task:
         yield Sentences(["The kernel's number of tasks changed, so these two need not do the same work."])
     before, after = map(_times, stories)

@@ -112,4 +112,5 @@ def bounded(page: Page) -> Iterator[Element]:
                 yield element
         if left_out > 0:
             whole = Command(["--json"], "to_dict()")
-            yield Sentences([f"{left_out:,} more lines are left out; {whole} has them all."])
+            of = f"{Subcommand('analyze')} or {Subcommand('compare')}"
+            yield Sentences([f"{left_out:,} more lines are left out; {whole} of {of} has them all."])

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from swimlane.analysis.analysis import Analysis
-from swimlane.analysis.figures.kernels import KernelCost
-from swimlane.analysis.figures.shape import UNEVEN
+from swimlane.analysis.figures.kernels import KernelCost, UnevenKernel
 from swimlane.model.source import short_places
 from swimlane.model.values import TIMES_IN_US, Number, Share, Text, Time, joined
 from swimlane.reports.page import Cell, Column, Element, Heading, Medium, Place, Sentences, Table
@@ -63,23 +62,17 @@ def _kernels(figures: Analysis, medium: Medium) -> Iterator[Element]:
         for kernel, row in zip(shown, rows, strict=True):
             row.insert(1, sources.get(kernel.kernel))
     yield Table(header, rows, text_columns=3 if sources else 2, places=places)
-    if uneven := _uneven_on_path(kernels):
+    if uneven := figures.uneven_on_path:
         yield Sentences([_imbalance(uneven)], places=[Place(kernels=[uneven.kernel], exact=True)])
     if medium.lists_everything and any(kernel.spmd_imbalance or kernel.mix_imbalance for kernel in shown):
         yield Sentences([_IMBALANCE])
 
 
-def _uneven_on_path(kernels: list[KernelCost]) -> KernelCost | None:
-    """The kernel whose unequal blocks hold the path longest."""
-    uneven = [each for each in kernels if each.critical_us and (each.spmd_imbalance or 0) > UNEVEN]
-    return max(uneven, key=lambda each: (each.critical_us or 0) * (1 - 1 / (each.spmd_imbalance or 1)), default=None)
-
-
-def _imbalance(kernel: KernelCost) -> Text:
+def _imbalance(uneven: UnevenKernel) -> Text:
     return Text(
         "Imbalance on the path: the longest block of {} takes {} times the mean of its task.",
-        kernel.kernel,
-        Number(kernel.spmd_imbalance, decimals=1),
+        uneven.kernel,
+        Number(uneven.imbalance, decimals=1),
     )
 
 

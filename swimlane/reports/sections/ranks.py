@@ -97,7 +97,7 @@ def _slowest(ranks: RankComparison, launches: int) -> Words:
     if ranks.slower_than_others_pct is None:
         return "The other ranks take no time to compare with."
     scope = ""
-    if ranks.shared_launches and launches > len(ranks.lines):
+    if ranks.shared_launches > 1 or (ranks.shared_launches and launches > len(ranks.lines)):
         scope += f" in {Count(ranks.shared_launches, 'shared launch', 'shared launches')}"
     if ranks.collectives:
         scope += ", not counting the waiting in collectives,"

@@ -7,6 +7,7 @@ from swimlane.analysis.figures.task_story import Neighbour, TaskStory
 from swimlane.analysis.schedule.critical_path import CAUSES, causes_that_took_time
 from swimlane.model.values import Count, Number, Text, Time, Words
 from swimlane.reports.page import Element, Fact, Facts, Heading, Medium, Sentences
+from swimlane.reports.sections.time import has_several_launches
 
 _LISTED_TASKS = 10
 _STAMPS = ("submitted", "ready", "dispatch", "start", "end", "finish")
@@ -16,7 +17,9 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     story = figures.task
     if story is None:
         return
-    yield Heading(f"Task {story.kernel}({story.task}): id {story.task_id}, {story.kind}, {Count(story.rows, 'row')}")
+    launch = f"launch {figures.launch}" if has_several_launches(figures) else None
+    name = ", ".join(filter(None, [f"{story.kernel}({story.task})", figures.rank, launch]))
+    yield Heading(f"Task {name}: id {story.task_id}, {story.kind}, {Count(story.rows, 'row')}")
     yield Sentences(list(_sentences(story)))
     yield Facts(list(_facts(story, has_graph=figures.trust.has_graph)))
 

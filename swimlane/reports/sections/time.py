@@ -66,8 +66,7 @@ def _launches(figures: Analysis, medium: Medium) -> Iterator[Element]:
 
 def has_several_launches(figures: Analysis) -> bool:
     """More than one for each rank."""
-    ranks = len(figures.ranks.lines) if figures.ranks else 1
-    return len(figures.launches) > ranks
+    return len(figures.launches) > len({brief.rank for brief in figures.launches})
 
 
 def _launch_cells(brief: LaunchBrief) -> list[Cell]:

@@ -19,7 +19,8 @@ def section(figures: Analysis, medium: Medium) -> Iterator[Element]:
     if figures.rank:
         subject.append(figures.rank)
     if has_several_launches(figures):
-        subject.append(Text("launch {}, the longest (choose another with {})", figures.launch, Option("launch")))
+        longest = "its longest" if figures.rank else "the longest"
+        subject.append(Text("launch {}, {} (choose another with {})", figures.launch, longest, Option("launch")))
     if figures.window:
         subject.append(Text("the time from {} to {}", Time(figures.window.start_us), Time(figures.window.end_us)))
     yield Heading(Text("Verdict for {}", joined(subject)) if subject else "Verdict")

@@ -44,8 +44,10 @@ def doubt_sentence(doubt: Doubt) -> Text:
 
 def limitations(analysis: Analysis) -> list[Text]:
     trust = trust_of(analysis.whole)
+    if not len(analysis.whole.launch.rows):
+        return []
     notes = list(_missing_records(trust, analysis.whole.launch.setting.level))
-    if len(analysis.whole.launch.rows) and not trust.lists_idle_cores:
+    if not trust.lists_idle_cores:
         notes.append(
             Text(
                 "The file does not say how many cores were launched, so any that ran nothing are left out of the "

@@ -40,12 +40,13 @@ _SHAPES = {
 
 def verdict(analysis: Analysis) -> list[Text]:
     """Doubts come first, since all else rests on the rows and the graph."""
+    doubts = list(map(doubt_sentence, analysis.trust.doubts))
     if not analysis.makespan_us:
-        return [Text("No kernel took any time, so there is nothing to explain.")]
+        return [*doubts, Text("No recorded kernel took any time, so there is nothing to explain.")]
     alone = _Wording(analysis, analysis.makespan_us).sentences()
     causes = analysis.ranks.late_causes if analysis.ranks else []
     sentences = among_ranks(alone, analysis.waiting, causes, analysis.hiding_wait, analysis.ledger is not None)
-    return [*map(doubt_sentence, analysis.trust.doubts), *sentences]
+    return [*doubts, *sentences]
 
 
 class _Wording:

@@ -171,7 +171,7 @@ def test_a_task_is_followed_to_its_new_id(tmp_path):
         alone = swimlane.analyze(tmp_path / side, task="mm").to_dict()["task"]["waits_us"]
         assert waits[f"{side}_us"].to_dict() == {cause: alone.get(cause, 0) for cause in waits.index}
     assert waits["change_us"].sum() > 30
-    assert "Only the new side has this kernel" in str(
+    assert "Only the new side has a kernel of this name" in str(
         swimlane.compare(tmp_path / "base", tmp_path / "new", task="early")
     )
     with pytest.raises(swimlane.SwimlaneError, match="There is no task 'nothing'"):

@@ -328,3 +328,13 @@ def test_a_collective_may_be_named_in_camel_case(tmp_path, kernel, is_collective
 def test_a_kernel_is_not_called_the_busiest_when_a_collective_is(tmp_path):
     verdict = verdict_of(in_step(tmp_path, [[20], [28]], cost=70), rank="rank0")
     assert "mm is the busiest kernel apart from the collectives" in verdict
+
+
+def test_every_heading_says_which_launches_of_which_rank_it_is_about(cli, tmp_path):
+    for name, lengths in (("rank0", (30, 60, 50)), ("rank1", (100, 10, 10)), ("rank2", (10, 10, 10))):
+        for turn, length in enumerate(lengths):
+            rank(tmp_path / name / f"d{turn}", [("mm", length)])
+    text = cli("analyze", tmp_path, "--rank", "rank0", "--task", "t0").out
+    assert "Verdict for rank0, launch 1, its longest" in text
+    assert "Task mm(t0), rank0, launch 1:" in text
+    assert "The slowest in 3 shared launches is rank0" in cli("analyze", tmp_path, "--launch", 0).out

@@ -202,3 +202,10 @@ def test_a_run_that_the_model_cannot_follow_gets_no_advice(tmp_path):
 )
 def test_the_reference_captures(folder, kinds):
     assert kinds <= {each["kind"] for each in swimlane.analyze(SHARED / folder).advice}
+
+
+def test_the_run_that_is_no_repeat_of_the_others_is_named(tmp_path):
+    for number, tasks in enumerate([narrow_then_wide(50), narrow_then_wide(50), narrow_then_wide(50)[:-1]]):
+        chip_capture(tmp_path / f"run{number}", tasks, clusters=4)
+    with pytest.raises(swimlane.SwimlaneError, match=r"run0/\S+ and run2/\S+ differ"):
+        swimlane.analyze(tmp_path)

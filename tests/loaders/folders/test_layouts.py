@@ -103,6 +103,14 @@ def test_a_graph_pass_lends_its_graph_and_its_names(two_passes):
     assert findings(folder) == {"graph_from_sibling": ("info", 1)}
 
 
+def test_the_name_maps_of_a_graph_pass_are_checked_like_any_that_lie_nearby(two_passes):
+    folder = two_passes(listed(0, aic=0), listed(1, aiv0=1))
+    for name in ("one", "other"):
+        save(folder / f"dfx_outputs/rank0/d0/name_map_{name}.json", {"callable_id_to_name": {"0": name}})
+    assert swimlane.load(folder).rows["kernel"].tolist() == ["matmul", "softmax"]
+    assert "ambiguous_names" in findings(folder)
+
+
 @pytest.mark.parametrize(
     "tasks",
     [

@@ -260,3 +260,20 @@ def test_a_higher_level_is_the_remedy_only_for_a_lower_one(tmp_path, level, reme
     edit(records_file(folder), lambda content: content.update(l2_perf_level=level))
     [said] = [each for each in swimlane.analyze(folder).to_dict()["limitations"] if "No scheduler phases" in each]
     assert remedy in said
+
+
+@pytest.mark.parametrize(("path_block_us", "is_said"), [(100, False), (10, True)])
+def test_imbalance_is_on_the_path_only_if_a_task_of_the_path_has_it(analyze, path_block_us, is_said):
+    on_path, aside = Task("mm", [(0, 0, 100), (1, 0, path_block_us)]), Task("mm", [(2, 0, 20), (3, 0, 1)])
+    text = " ".join(str(analyze([on_path, aside, Task("add", [(4, 100, 110)], [0, 1])])).split())
+    assert (
+        ("Imbalance on the path" in text) == ("the longest block of mm takes 1.8 times the mean of" in text) == is_said
+    )
+
+
+def test_a_capture_that_lost_every_row_says_so_first(tmp_path):
+    folder = chip_capture(tmp_path, [Task("mm", [(0, 1, 10, 0, 11)]), Task("add", [(4, 12, 20, 11, 21)], [0])])
+    edit(records_file(folder), lambda content: content.update(aicore_tasks=[]))
+    result = swimlane.analyze(folder).to_dict()
+    assert "cores that look idle may have been working" in result["verdict"][0]
+    assert result["limitations"] == []

@@ -41,7 +41,7 @@ function labelCells(table) {
 /** After an underscore, so that a table fits before its names turn into columns of letters. */
 function letNamesWrap(node) {
   if (node.textContent.length <= LONGEST_UNBROKEN) return;
-  const pieces = node.textContent.match(/[^_ ]{0,15}[_ ]|[^_ ]{1,16}/g) ?? [];
+  const pieces = node.textContent.match(/[^_ ]{0,15}[_ ]|[^_ ]{1,16}/gu) ?? [];
   node.replaceChildren(...pieces.flatMap((piece, at) => (at ? [element("wbr"), piece] : piece)));
 }
 
