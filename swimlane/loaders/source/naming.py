@@ -65,7 +65,7 @@ class Naming:
     def _is_overbooked(self, candidates: list[Definition], copies: int) -> bool:
         """Whether one scope is all that more kernels have than it can make. Some come from code that was not read."""
         sharing = {without_half(kernel) for kernel, own in self.candidates.items() if own == candidates}
-        return len(candidates) == 1 and len(sharing) > copies
+        return len(candidates) == 1 and len(sharing) > max(copies, 1)
 
     def _has_every_kernel(self, program: Scopes) -> bool:
         scopes = {each.definition for copies in program.values() for each in copies}

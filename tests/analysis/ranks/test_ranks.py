@@ -334,7 +334,6 @@ def test_every_heading_says_which_launches_of_which_rank_it_is_about(cli, tmp_pa
     for name, lengths in (("rank0", (30, 60, 50)), ("rank1", (100, 10, 10)), ("rank2", (10, 10, 10))):
         for turn, length in enumerate(lengths):
             rank(tmp_path / name / f"d{turn}", [("mm", length)])
-    text = cli("analyze", tmp_path, "--rank", "rank0", "--task", "t0").out
-    assert "Verdict for rank0, launch 1, its longest" in text
-    assert "Task mm(t0), rank0, launch 1:" in text
+    assert "Verdict for rank0, launch 1, its longest" in cli("analyze", tmp_path, "--rank", "rank0").out
+    assert "Task mm(t0), rank0, launch 1:" in cli("analyze", tmp_path, "--rank", "rank0", "--task", "t0").out
     assert "The slowest in 3 shared launches is rank0" in cli("analyze", tmp_path, "--launch", 0).out
