@@ -120,7 +120,7 @@ def _group_of_new_file(folder: Path) -> int | None:
 
 
 def _allowed_mode(inputs: Sequence[Path], group: int | None) -> int:
-    """The most that a file of this group may grant, so that nobody gains access to what the inputs hold."""
+    """The most that a file of this group may grant: no more than the inputs' own modes do."""
     allowed = 0o777
     for source in inputs:
         try:
