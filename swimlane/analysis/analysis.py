@@ -201,7 +201,7 @@ class Analysis:
 
     @cached_property
     def uneven_on_path(self) -> UnevenKernel | None:
-        return most_uneven_on_path(self.whole.launch, self._path) if self._path else None
+        return most_uneven_on_path(self.whole, self._path) if self._path else None
 
     @figure
     def static_path(self) -> StaticChain | None:
@@ -221,6 +221,11 @@ class Analysis:
         """Slack is always that in the whole run."""
         slack = task_slack(self.whole) if self._path else None
         return kernel_costs_in(self._window, slack) if self._window else kernel_costs(self.whole, self._path, slack)
+
+    @property
+    def working_kernels(self) -> list[KernelCost]:
+        """Without those whose time is waiting for other ranks, which is nothing to tune."""
+        return [each for each in self.kernels if each.family not in self.waiting.families]
 
     @figure
     def cores(self) -> list[CoreUse]:

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from swimlane.model.columns import MISSING, Ids, Ints, Mask, marked
+from swimlane.model.columns import MISSING, Ids, Ints, Mask, fill_missing, marked
 from swimlane.model.ids import NO_TASK
 
 CORE_TYPES = ("aic", "aiv")
@@ -97,6 +97,11 @@ class Rows(Table, frozen=True, eq=False, kw_only=True):
     @property
     def has_scheduler_timing(self) -> Mask:
         return (self.dispatch >= 0) & (self.finish >= self.dispatch)
+
+    @property
+    def sent(self) -> Ints:
+        """When each row went to its core, by the earliest stamp that it has."""
+        return fill_missing(self.dispatch, fill_missing(self.receive, self.start))
 
     @property
     def scheduler_bar(self) -> tuple[Ints, Ints]:

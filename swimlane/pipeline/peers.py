@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from swimlane.analysis.ranks.group import find_collectives
 from swimlane.loaders.capture import load_recordings
 from swimlane.loaders.folders.discovery import run_around
 from swimlane.loaders.folders.places import absolute
+from swimlane.model.columns import distinct
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Recording
 from swimlane.pipeline.options import AS_FOUND
@@ -28,5 +27,5 @@ def collectives_among_peers(recordings: Sequence[Recording]) -> frozenset[str]:
         if (alone := own.get(absolute(each.files.records)))
         for launch, twin in zip(alone.launches, each.launches, strict=False)
         if len(launch.rows) == len(twin.rows)
-        for code in np.unique(launch.kernels.of_row[twin.kernels.rows_named(collectives)])
+        for code in distinct(launch.kernels.of_row[twin.kernels.rows_named(collectives)])
     )

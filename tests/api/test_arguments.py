@@ -20,13 +20,12 @@ from tests.support.runtime import Job, Machine, Runtime, chain
 
 FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]+|-[ok]\b)")
 PACKAGE = Path(swimlane.__file__).parent
-# Python has no `graph`, no `open` and no gate.
+# Python has no `graph` and no `open`.
 ONLY_FOR_THE_COMMAND = (
     "cli/",
     "reports/graph/",
     "pipeline/graphing",
     "analysis/contents/graph_view",
-    "reports/comparison/gate",
 )
 
 

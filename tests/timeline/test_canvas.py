@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swimlane.timeline.canvas import group_pid, lane_in_track, time_order
+from swimlane.timeline.canvas import group_pid
+from swimlane.timeline.packing import lane_in_track, time_order
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 15), st.integers(0, 8)), max_size=30))

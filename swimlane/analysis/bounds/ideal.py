@@ -16,8 +16,9 @@ from swimlane.analysis.bounds.workload import workload_of
 from swimlane.analysis.schedule.chip import SLOTS, chip_of
 from swimlane.analysis.schedule.dag import adjacency, longest_paths, positions
 from swimlane.analysis.schedule.holds import starts_together
-from swimlane.analysis.schedule.recorded import Schedule, block_of_row
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import replay_of
+from swimlane.analysis.schedule.row_groups import block_of_row
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.model.columns import Ints, factorize, match, max_by, order_by, run_starts
 from swimlane.model.tables import AIC

@@ -13,7 +13,7 @@ from swimlane.analysis.figures.shape import UNEVEN
 from swimlane.analysis.figures.window import Window
 from swimlane.analysis.schedule.critical_path import ObservedPath, observed_path
 from swimlane.analysis.schedule.holds import setup_time
-from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
 from swimlane.analysis.stretches.outline import wall_time_in_layer
 from swimlane.analysis.units import percentile_index, ratio, us, us_or_none
 from swimlane.model.columns import (
@@ -67,7 +67,7 @@ def kernel_costs(schedule: Schedule, path: ObservedPath | None = None, slack: In
     kernel = launch.kernels.of_row
     size = len(launch.kernels.names)
     counts = np.bincount(kernel, minlength=size)
-    tasks = count_distinct_by(kernel, rows.task, size)
+    tasks = np.bincount(kernel[_pieces(schedule).row], minlength=size)
     busy = busy_time(launch)
     all_busy = int(busy.sum())
     wall = wall_time_in_layer(schedule)
@@ -159,34 +159,39 @@ class UnevenKernel(NamedTuple):
     imbalance: float  # of its worst task on the path
 
 
-def most_uneven_on_path(launch: Launch, path: ObservedPath) -> UnevenKernel | None:
+def most_uneven_on_path(schedule: Schedule, path: ObservedPath) -> UnevenKernel | None:
     """The kernel whose unequal blocks hold the path longest."""
-    sample, piece = _pieces(launch)
-    imbalance = _block_imbalance(launch, sample, piece)[piece[path.row]]
+    pieces = _pieces(schedule)
+    imbalance = pieces.imbalance[pieces.of_row[path.row]]
     is_uneven = (imbalance > UNEVEN) & (path.compute > 0)
     if not is_uneven.any():
         return None
     kernel, imbalance = path.kernel[is_uneven], imbalance[is_uneven]
     worst = int(np.bincount(kernel, path.compute[is_uneven] * (1 - 1 / imbalance)).argmax())
-    return UnevenKernel(launch.kernels.names[worst], float(imbalance[kernel == worst].max()))
+    return UnevenKernel(schedule.launch.kernels.names[worst], float(imbalance[kernel == worst].max()))
 
 
-def _pieces(launch: Launch) -> tuple[Ints, Ints]:
-    """A piece is what one kernel does for one task. Returns a row of each, and the piece of each row."""
-    return factorize(launch.rows.task, launch.kernels.of_row)
+class _Pieces(NamedTuple):
+    """A piece is what one kernel does for one task."""
+
+    row: Ints  # one of each
+    of_row: Ints
+    imbalance: Floats  # in an SPMD task, its longest block over the mean; else NaN
 
 
-def _block_imbalance(launch: Launch, sample: Ints, piece: Ints) -> Floats:
-    """For each piece of an SPMD task, its longest block over the mean; else NaN."""
-    duration, kind = launch.rows.end - launch.rows.start, launch.tasks.kind[launch.rows.task[sample]]
-    blocks = _quotient(max_by(piece, duration, len(sample)) * np.bincount(piece), sum_by(piece, duration, len(sample)))
-    return np.where((kind == TaskKind.SPMD) | (kind == TaskKind.SPMD_MIX), blocks, np.nan)
+@once_per_schedule
+def _pieces(schedule: Schedule) -> _Pieces:
+    launch, rows = schedule.launch, schedule.launch.rows
+    row, piece = factorize(rows.task, launch.kernels.of_row)
+    duration, kind = rows.end - rows.start, launch.tasks.kind[rows.task[row]]
+    blocks = _quotient(max_by(piece, duration, len(row)) * np.bincount(piece), sum_by(piece, duration, len(row)))
+    return _Pieces(row, piece, np.where((kind == TaskKind.SPMD) | (kind == TaskKind.SPMD_MIX), blocks, np.nan))
 
 
 def _worst_imbalances(schedule: Schedule) -> _Imbalances:
     launch, rows = schedule.launch, schedule.launch.rows
     duration = rows.end - rows.start
-    sample, piece = _pieces(launch)
+    sample, _, of_blocks = _pieces(schedule)
     task = rows.task[sample]
 
     def worst(of_piece: Floats) -> list[float | None]:
@@ -196,7 +201,7 @@ def _worst_imbalances(schedule: Schedule) -> _Imbalances:
 
     halves, aic_to_aiv = _mix_ratios(schedule, duration)
     return _Imbalances(
-        spmd=worst(_block_imbalance(launch, sample, piece)),
+        spmd=worst(of_blocks),
         mix=worst(np.where(rows.core_type[sample] == AIV, halves[task], np.nan)),
         aic_to_aiv=worst(aic_to_aiv[task]),
     )

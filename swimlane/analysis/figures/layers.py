@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.stretches.intervals import covered_time, median_by
 from swimlane.analysis.stretches.layers import Layers
 from swimlane.analysis.units import us

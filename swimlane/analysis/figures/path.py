@@ -12,7 +12,8 @@ from swimlane.analysis.schedule.critical_path import (
     time_by_cause,
 )
 from swimlane.analysis.schedule.holds import Hold
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.schedule.staging import Staging, stagings
 from swimlane.analysis.units import ratio, us
 from swimlane.model.columns import MISSING, distinct, min_by, order_by, pick, sum_by

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from swimlane.analysis.ranks.axis import LEFT_APART_NS, Axis, SharedLaunch, axis_of_ends, given_axes, has_good_clock
 from swimlane.analysis.ranks.collectives import has_losses, has_usual_name, task_spans
-from swimlane.model.columns import Floats, Ints, Mask
+from swimlane.model.columns import Floats, Ints, Mask, distinct
 from swimlane.model.launch import Launch, Recording
 from swimlane.model.names import UNKNOWN_KERNEL, require_kernels
 from swimlane.model.tables import AIC
@@ -90,7 +90,7 @@ def behaving_as_collectives(shared: SharedLaunch, named: Collection[str]) -> set
 def _vector_kernels(launch: Launch) -> set[str]:
     """Only vector cores communicate."""
     names = launch.kernels.names
-    return set(names) - {names[code] for code in np.unique(launch.kernels.of_row[launch.rows.core_type == AIC])}
+    return set(names) - {names[code] for code in distinct(launch.kernels.of_row[launch.rows.core_type == AIC])}
 
 
 def _suspect(launches: Sequence[Launch], kernel: str) -> _Suspect | None:

@@ -85,9 +85,8 @@ def starts_together(schedule: Schedule) -> Mask:
     all_free = max_by(rows.task, schedule.core_free, size)
     all_started = max_by(rows.task, rows.start, size)
 
-    handed_over = fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start))
     released = np.maximum(release_of(schedule).time, schedule.noticed)[rows.task]
-    could_start = min_by(rows.task, np.maximum.reduce([handed_over, schedule.core_free, released]), size)
+    could_start = min_by(rows.task, np.maximum.reduce([rows.sent, schedule.core_free, released]), size)
     has_sign = all_free - could_start > _CLEAR_WAIT * (all_started - all_free)
     if launch.phases.is_kind(*phase_kinds.DRAINING).any():
         row, thread = np.arange(len(rows)), known_row_threads(launch)

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from swimlane.analysis.schedule.chip import fills_clusters, row_clusters
 from swimlane.analysis.schedule.dag import longest_paths, positions, topological_places
 from swimlane.analysis.schedule.reads import Reads, awaited_values
 from swimlane.model.columns import (
@@ -16,7 +15,6 @@ from swimlane.model.columns import (
     Mask,
     argmax_by,
     argmin_by,
-    factorize,
     fill_missing,
     marked,
     max_before,
@@ -25,12 +23,10 @@ from swimlane.model.columns import (
     order_by,
     pick,
     run_starts,
-    turns,
 )
 from swimlane.model.launch import Launch
-from swimlane.model.names import kernel_family
 from swimlane.model.stack import stacked
-from swimlane.model.tables import AIC, AIV, CORE_TYPES, TASK_KIND_NAMES, TaskKind
+from swimlane.model.tables import CORE_TYPES, TASK_KIND_NAMES
 
 _Result = TypeVar("_Result")
 
@@ -104,6 +100,11 @@ class Schedule:
     @cached_property
     def finish(self) -> Ints:
         return max_by(self.launch.rows.task, self.launch.rows.finish, len(self.launch.tasks))
+
+    @property
+    def finish_or_end(self) -> Ints:
+        """When each task was seen to be over. Without the scheduler's stamps, that is its end."""
+        return fill_missing(self.finish, self.end)
 
     @cached_property
     def row_count(self) -> Ints:
@@ -362,43 +363,3 @@ def once_per_schedule(derive: Callable[[Schedule], _Result]) -> Callable[[Schedu
         return result
 
     return remembered
-
-
-@once_per_schedule
-def block_of_row(schedule: Schedule) -> Ints:
-    """Blocks are numbered task by task. Where the clusters are not known, each row is a block.
-
-    A MIX block has up to three rows, which take their cores from one cluster.
-    Rows carry no block index, so those that a MIX task ran in one cluster are paired in order of time.
-    """
-    launch, rows = schedule.launch, schedule.launch.rows
-    kind = launch.tasks.kind[rows.task]
-    mixed = np.flatnonzero((kind == TaskKind.MIX) | (kind == TaskKind.SPMD_MIX))
-    in_task = np.arange(len(rows))
-    if len(mixed) and fills_clusters(launch):
-        own = rows.take(mixed)
-        _, visit = factorize(own.task, row_clusters(launch)[mixed])
-        matrix_rows, vector_rows = (
-            np.bincount(visit[own.core_type == core_type], minlength=len(mixed))[visit] for core_type in (AIC, AIV)
-        )
-        # A block with one vector row may use either core, so there the turns are counted over both.
-        takes_either = (own.core_type == AIV) & (vector_rows <= matrix_rows)
-        turn = turns(visit, np.where(takes_either, len(launch.launched), own.core_id))
-        in_task[mixed] = factorize(visit, turn)[1]
-    return factorize(rows.task, in_task)[1]
-
-
-class Families(Struct, frozen=True, eq=False):
-    """Kernels by family: the numbered copies and the halves of a kernel count as one."""
-
-    names: list[str]
-    of_kernel: Ints
-    of_row: Ints
-
-
-@once_per_schedule
-def families_of(schedule: Schedule) -> Families:
-    numbers: dict[str, int] = {}
-    kernels = schedule.launch.kernels
-    of_kernel = np.array([numbers.setdefault(kernel_family(name), len(numbers)) for name in kernels.names], np.int64)
-    return Families(list(numbers), of_kernel, of_kernel[kernels.of_row])

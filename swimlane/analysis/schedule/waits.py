@@ -15,7 +15,7 @@ from swimlane.analysis.schedule.critical_path import CAUSES, wait_boundaries
 from swimlane.analysis.schedule.holds import cores_free, starts_together
 from swimlane.analysis.schedule.occupancy import covering, time_covered
 from swimlane.analysis.schedule.recorded import Schedule
-from swimlane.model.columns import Ints, distinct, fill_missing, max_before, order_by, run_starts
+from swimlane.model.columns import Ints, distinct, max_before, order_by, run_starts
 from swimlane.model.tables import CORE_TYPES, TaskKind
 
 _CORE_BUSY, _QUEUED, _NOT_DISPATCHED, _PICK_UP = map(
@@ -74,7 +74,7 @@ def _all_taken(schedule: Schedule, need: int) -> _Clock:
         row, place, places = np.arange(len(rows)), row_clusters(launch), chip_of(launch).clusters
     else:
         row, place, places = np.flatnonzero(rows.core_type == need), launch.cores.of_row, cores_by_type(launch)[need]
-    given = np.minimum(fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start)), rows.start)
+    given = np.minimum(rows.sent, rows.start)
     row = row[order_by(place[row], given[row])]
     end = rows.end[row]
     start = np.clip(max_before(run_starts(place[row]), end), given[row], end)

@@ -10,7 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from swimlane.analysis.checks.trust import trust_of
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.schedule.staging import misses_flags
 from swimlane.analysis.simulation.changes.change import Candidate
 from swimlane.analysis.simulation.changes.kinds import candidates

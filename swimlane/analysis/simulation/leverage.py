@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import Hold, held_until
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
 from swimlane.analysis.schedule.replay import replay_of
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.schedule.transfers import transfer_is_guessed
 from swimlane.analysis.simulation.sample import sample_of
 from swimlane.model.columns import Ints, order_by, sum_by

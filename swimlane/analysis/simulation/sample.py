@@ -15,7 +15,8 @@ from msgspec.structs import replace
 
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import submission_anchor, submission_time
-from swimlane.analysis.schedule.recorded import Schedule, families_of, once_per_schedule
+from swimlane.analysis.schedule.recorded import Schedule, once_per_schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.simulation.model import model_of, submissions_of
 from swimlane.analysis.simulation.runtime.submissions import steady_submissions
 from swimlane.analysis.simulation.unknowns import LIKELIEST, Unknowns

@@ -10,7 +10,8 @@ from itertools import islice
 import numpy as np
 
 from swimlane.analysis.schedule.dag import longest_paths
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.stretches.intervals import Tiling, median_by
 from swimlane.analysis.stretches.repeats import (
     KernelSequence,

@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from swimlane.analysis.schedule.chip import cores_by_type
 from swimlane.analysis.schedule.occupancy import covering
-from swimlane.analysis.schedule.recorded import Schedule, families_of
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.stretches.intervals import Tiling, time_between
 from swimlane.model.columns import Floats, Ints, argmax_by, distinct, max_before, order_by, run_starts, sum_by
 from swimlane.model.tables import CORE_TYPES

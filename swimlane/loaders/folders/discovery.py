@@ -105,16 +105,12 @@ def find_capture(path: Path) -> RunFiles:
     """The one run that a CAPTURE argument stands for."""
     runs, _ = find_runs(path)
     if len(runs) > 1:
-        raise _unrelated_captures(path, runs)
+        first, second = (run.sources[0].path.relative_to(path) for run in runs[:2])
+        raise SwimlaneError(
+            f"{path}: holds {len(runs)} unrelated captures, such as {first} and {second}. "
+            f"Name one of them, or convert them all with {Subcommand('batch')}."
+        )
     return runs[0]
-
-
-def _unrelated_captures(folder: Path, runs: list[RunFiles]) -> SwimlaneError:
-    first, second = (run.sources[0].path.relative_to(folder) for run in runs[:2])
-    return SwimlaneError(
-        f"{folder}: holds {len(runs)} unrelated captures, such as {first} and {second}. "
-        f"Name one of them, or convert them all with {Subcommand('batch')}."
-    )
 
 
 def run_around(records: list[Path]) -> RunFiles | None:

@@ -52,8 +52,9 @@ def worth_tuning(analysis: Analysis) -> list[KernelCost]:
     """
     busiest = {(kernel.family, kernel.core_type): kernel for kernel in reversed(analysis.kernels)}
     chosen = [kernel for each in analysis.leverage for (family, _), kernel in busiest.items() if family == each.kernel]
-    working = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
-    return [each for each in chosen or working[:_MOST_WITHOUT_LEVERAGE] if each.counters or each.source]
+    return [
+        each for each in chosen or analysis.working_kernels[:_MOST_WITHOUT_LEVERAGE] if each.counters or each.source
+    ]
 
 
 def _sentence(kernel: str, counters: KernelCounters) -> str:

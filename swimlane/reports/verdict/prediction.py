@@ -115,11 +115,12 @@ def _remarks(prediction: Prediction) -> Iterator[Text]:
 
 
 def _why_no_effect(prediction: Prediction) -> Iterator[Text]:
-    program, launch = prediction.model.program, prediction.run.launch
+    changes, program, launch = prediction.changes, prediction.model.program, prediction.run.launch
     reasons: list[Text] = []
-    for change in prediction.changes:
+    for change in changes:
         reasons += change.already_so(program, launch)
-        program = change.apply(program, launch, LIKELIEST)
+        if change is not changes[-1]:
+            program = change.apply(program, launch, LIKELIEST)
     if reasons:
         yield from reasons
     elif prediction.changes and not prediction.change:

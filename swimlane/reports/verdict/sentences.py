@@ -213,9 +213,8 @@ class _Wording:
             )
 
     def _kernel(self) -> Iterator[Text]:
-        """A kernel whose time is waiting for other ranks is nothing to tune."""
         analysis = self._analysis
-        own = [each for each in analysis.kernels if each.family not in analysis.waiting.families]
+        own = analysis.working_kernels
         if analysis.advice_basis:
             yield from self._first_step(analysis.advice_basis)
         elif own:

@@ -7,8 +7,8 @@ import numpy as np
 
 from swimlane.analysis.schedule.critical_path import observed_path
 from swimlane.analysis.schedule.holds import Hold, held_until, release_of
-from swimlane.analysis.schedule.recorded import families_of
 from swimlane.analysis.schedule.replay import task_slack
+from swimlane.analysis.schedule.row_groups import families_of
 from swimlane.analysis.schedule.transfers import transfer_is_guessed
 from swimlane.analysis.simulation.model import Model
 from swimlane.analysis.stretches.intervals import covered_time

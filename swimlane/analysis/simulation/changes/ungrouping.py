@@ -11,7 +11,18 @@ from swimlane.analysis.simulation.changes.selection import each_named
 from swimlane.analysis.simulation.changes.work import with_work, work_of
 from swimlane.analysis.simulation.runtime.program import Program, ProgramTasks
 from swimlane.analysis.simulation.unknowns import Unknowns
-from swimlane.model.columns import Ints, Mask, expand_ranges, missing, order_by, pick, place_in_run, run_starts, sum_by
+from swimlane.model.columns import (
+    Ints,
+    Mask,
+    expand_ranges,
+    median,
+    missing,
+    order_by,
+    pick,
+    place_in_run,
+    run_starts,
+    sum_by,
+)
 from swimlane.model.errors import SwimlaneError
 from swimlane.model.launch import Launch
 from swimlane.model.values import Option
@@ -42,7 +53,7 @@ def _submission_costs(program: Program, launch: Launch) -> Ints:
         return np.full(len(tasks), program.pace)
     recorded = sum_by(steps.task, steps.end - steps.start, len(tasks))
     gaps = np.sort(steps.start)[1:] - np.sort(steps.end)[:-1]
-    cost = recorded + (max(int(np.median(gaps)), 0) if len(gaps) else 0)
+    cost = recorded + (max(int(median(gaps)), 0) if len(gaps) else 0)
     may_have_stalled = (tasks.anchor >= 0) | (tasks.slots > 0)
     return np.where(may_have_stalled, np.minimum(cost, tasks.submit_cost), cost)
 

@@ -18,7 +18,8 @@ from swimlane.analysis.schedule.chip import (
     slots_of,
 )
 from swimlane.analysis.schedule.holds import is_staged, starts_together
-from swimlane.analysis.schedule.recorded import Links, Schedule, block_of_row
+from swimlane.analysis.schedule.recorded import Links, Schedule
+from swimlane.analysis.schedule.row_groups import block_of_row
 from swimlane.analysis.schedule.staging import has_flags
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import Costs

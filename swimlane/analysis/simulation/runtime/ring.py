@@ -7,7 +7,7 @@ import numpy as np
 
 from swimlane.analysis.schedule.dag import positions
 from swimlane.analysis.schedule.recorded import Links, Schedule
-from swimlane.model.columns import Ints, count, distinct, fill_missing, max_by, missing
+from swimlane.model.columns import Ints, count, distinct, max_by, missing
 from swimlane.model.ids import high_bits
 
 
@@ -29,7 +29,7 @@ def filled_ring(schedule: Schedule, in_order: Ints, submitted_by: Ints, held_aft
     A task was held back if its slot came free after `held_after`. Where a time is missing, the task tells nothing.
     """
     size, ring = len(in_order), high_bits(schedule.launch.tasks.id)
-    done = fill_missing(schedule.finish, schedule.end)
+    done = schedule.finish_or_end
     found, most = (np.zeros(size, np.int64), missing(size)), 1  # one such task may be a coincidence
     for number in distinct(ring[held_after >= 0]).tolist():
         # The size is a power of two, and the smallest that no submission contradicts.

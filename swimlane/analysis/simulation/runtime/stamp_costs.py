@@ -10,7 +10,8 @@ import numpy as np
 
 from swimlane.analysis.schedule.chip import row_threads
 from swimlane.analysis.schedule.holds import is_staged, starts_together, submission_time
-from swimlane.analysis.schedule.recorded import Schedule, block_of_row
+from swimlane.analysis.schedule.recorded import Schedule
+from swimlane.analysis.schedule.row_groups import block_of_row
 from swimlane.analysis.schedule.staging import may_be_staged
 from swimlane.analysis.schedule.transfers import transfer_time
 from swimlane.analysis.simulation.runtime.costs import (

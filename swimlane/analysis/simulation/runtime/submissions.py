@@ -22,8 +22,10 @@ from swimlane.model.columns import (
     Mask,
     argmin_by,
     count,
+    distinct,
     fill_missing,
     marked,
+    median,
     missing,
     order_by,
     pick,
@@ -66,7 +68,7 @@ def submission_columns(schedule: Schedule, costs: Costs, began: int, *, slow: bo
     in_order = _in_order(schedule)
     is_recorded = (schedule.submitted >= 0).any()
     submitted = _recorded(schedule, in_order) if is_recorded else _inferred(schedule, costs, began, slow)
-    reads, done = _first_of_each(schedule.awaited, in_order), fill_missing(schedule.finish, schedule.end)
+    reads, done = _first_of_each(schedule.awaited, in_order), schedule.finish_or_end
     waited_until = np.maximum.reduce([pick(done, submitted.anchor), pick(done, reads), submitted.slot_freed])
     return SubmissionColumns(
         order=positions(in_order),
@@ -99,8 +101,8 @@ def _link_cost(schedule: Schedule, waited_until: Ints) -> int:
     many = producers * len(producers) > producers.sum()
     if not many.any():
         return 0
-    longer, more = (np.median(each[many]) - np.median(each[~many]) for each in (length, producers))
-    return max(round(float(longer / more)), 0)
+    longer, more = (median(each[many]) - median(each[~many]) for each in (length, producers))
+    return max(round(longer / more), 0)
 
 
 def costs_between(in_order: Ints, submitted: Ints, waited_until: Ints) -> Ints:
@@ -129,7 +131,7 @@ def submitted_late(schedule: Schedule, costs: Costs) -> Mask:
     late = np.zeros(size, np.bool_)
     if (schedule.submitted >= 0).any() or costs.counting or not costs.notice.per_row:
         return late
-    sent = _sent(schedule)
+    sent = rows.sent
     first_row = argmin_by(rows.task, sent, size)
     task = np.flatnonzero((first_row >= 0) & (pick(sent, first_row) <= _latest_possible(schedule)))
     task = task[~starts_together(schedule)[task]]
@@ -156,7 +158,7 @@ def _inferred(schedule: Schedule, costs: Costs, began: int, slow: bool) -> _Subm
     paced += np.maximum.accumulate(np.where(freed >= 0, freed - began + pace - paced[place], 0).clip(0)[in_order])
     opens_the_run = (latest <= _HEAD_START) & (schedule.launch.timed & (schedule.gate < 0))[in_order]
 
-    done = fill_missing(schedule.finish, schedule.end)
+    done = schedule.finish_or_end
     by_done = order_by(done)[count(done < 0) :]
     last_done = pick(by_done, np.searchsorted(done[by_done], began + latest, "right") - 1)
     waited_until = pick(done, last_done) - began
@@ -188,14 +190,9 @@ def _pace(latest: Ints, late: Mask, slow: bool) -> int:
     return int(slowest if is_shown else min(slowest, _SLOW_PACE if slow else USUAL_PACE))
 
 
-def _sent(schedule: Schedule) -> Ints:
-    rows = schedule.launch.rows
-    return fill_missing(rows.dispatch, fill_missing(rows.receive, rows.start))
-
-
 def _latest_possible(schedule: Schedule) -> Ints:
     """A task was submitted before it, or any task after it, went out."""
-    rows, sent = schedule.launch.rows, _sent(schedule)
+    rows, sent = schedule.launch.rows, schedule.launch.rows.sent
     first = pick(sent, argmin_by(rows.task, sent, len(schedule.start)))
     backwards = order_by(-schedule.graph_place)
     latest = np.minimum.accumulate(np.where(first >= 0, first, sent.max())[backwards])
@@ -204,7 +201,7 @@ def _latest_possible(schedule: Schedule) -> Ints:
 
 def _last_without_room(schedule: Schedule, task: Ints, until: Ints) -> Ints:
     """When most cores of a task's type were last taken before these times, or a task with priority last went out."""
-    rows, sent = schedule.launch.rows, _sent(schedule)
+    rows, sent = schedule.launch.rows, schedule.launch.rows.sent
     left, last = fill_missing(rows.finish, rows.end), missing(len(task))
     for core_type in schedule.core_types.values():
         own = rows.core_type == core_type
@@ -225,7 +222,7 @@ def _last_before(times: Ints, until: Ints) -> Ints:
 def _rows_handled(schedule: Schedule, row: Ints, since: Ints, costs: Costs) -> Ints:
     """How many rows were noticed or prepared from these times until each of these rows went out."""
     rows, chip = schedule.launch.rows, chip_of(schedule.launch)
-    sent, thread, task = _sent(schedule), row_threads(schedule.launch), rows.task[row]
+    sent, thread, task = rows.sent, row_threads(schedule.launch), rows.task[row]
     stamps, of_thread = np.concatenate([sent, fill_missing(rows.finish, rows.end)]), np.tile(thread, 2)
     handled = np.zeros(len(row), np.int64)
     if not rows.has_scheduler_timing.any():  # rows that ended earlier may be unnoticed, and the batch arrives later
@@ -233,7 +230,7 @@ def _rows_handled(schedule: Schedule, row: Ints, since: Ints, costs: Costs) -> I
         since = since - most * costs.notice.per_row
         handled = np.minimum(pick(schedule.row_count, schedule.gate[task]), most).clip(0)
         handled += np.minimum(schedule.row_count[task], most)
-    for number in np.unique(thread[row]).tolist():
+    for number in distinct(thread[row]).tolist():
         own, times = thread[row] == number, np.sort(stamps[of_thread == number])
         handled[own] += np.searchsorted(times, sent[row][own], "right") - np.searchsorted(times, since[own], "right")
     return handled
